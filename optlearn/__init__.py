@@ -1,0 +1,1 @@
+"""Compare optimizers and publish the tables."""

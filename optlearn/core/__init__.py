@@ -1,0 +1,1 @@
+"""What every other layer shares: problems, the objective, optimizers and registries."""

@@ -1,0 +1,126 @@
+"""How a numba loop evaluates any problem and still answers to the objective.
+
+    with lend(objective, 4096) as ledger:
+        loop(ledger, ...)  # calls evaluate(ledger, x, gradient) while rows_left(ledger)
+
+The problem is reached through a function pointer, so a loop is compiled once for all problems.
+"""
+
+import ctypes
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from optlearn.core.arrays import Array, IntArray
+from optlearn.core.jit import cached, jit
+from optlearn.core.objective import Objective
+from optlearn.core.problem import Kernel
+
+_REALS, _INTEGERS = types.CPointer(types.float64), types.CPointer(types.int64)
+_SIGNATURE = types.float64(_REALS, _REALS, _REALS, _INTEGERS)
+_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.POINTER(ctypes.c_double)] * 4)
+_USED, _ALLOWED = 0, 1
+
+
+def kernel_function(function: Callable[..., float], **options: Any) -> Any:
+    """Compile `f(x, gradient, reals, integers) -> value`, on pointers. Its `.address` is the
+    first field of a `Kernel`."""
+    return cached(numba.cfunc, _SIGNATURE, **options)(function)
+
+
+class Ledger(NamedTuple):
+    """Evaluations lent to a compiled loop, and the log of those it has made."""
+
+    kernel: Kernel
+    rows: IntArray  # used, allowed
+    values: Array
+    best_value: Array  # one element
+    best_point: Array
+
+
+@contextmanager
+def lend(objective: Objective, rows: int) -> Iterator[Ledger]:
+    """Up to `rows` values with gradients, charged when the block ends.
+
+    Limits other than the budget, and Ctrl-C, act between blocks: keep a block under a second.
+    """
+    allowed = objective.reserve(rows)
+    counts = np.array([0, allowed])
+    log = counts, np.empty(allowed), np.array([np.inf]), objective.start.copy()
+    if kernel := objective.problem.kernel():
+        ledger = Ledger(kernel, *log)
+        yield ledger
+        objective.report(ledger.values[: counts[_USED]], ledger.best_point)
+        return
+
+    raised: list[BaseException] = []
+
+    @_CALLBACK
+    def call_python(x: Any, gradient: Any, *_: Any) -> float:
+        try:
+            point = np.array(x[: objective.dim])
+            values, gradients = objective.value_and_gradient(point)
+            np.ctypeslib.as_array(gradient, (objective.dim,))[:] = gradients[0]
+            return values[0]
+        except BaseException as error:  # it cannot cross compiled frames: raise it after the loop
+            raised.append(error)
+            counts[_ALLOWED] = 0
+            return np.inf
+
+    address = ctypes.cast(call_python, ctypes.c_void_p).value or 0
+    yield Ledger(Kernel(address, np.empty(0), np.empty(0, dtype=np.int64)), *log)
+    if raised:
+        raise raised[0]
+
+
+@jit
+def rows_left(ledger: Ledger) -> int:
+    return max(0, ledger.rows[_ALLOWED] - ledger.rows[_USED])
+
+
+@jit
+def evaluate(ledger: Ledger, x: Array, gradient: Array) -> float:
+    """The value at a contiguous point inside the box; fills `gradient`.
+
+    NaN comes back as infinity. So does any call past the allowance, which evaluates nothing.
+    """
+    if rows_left(ledger) == 0:
+        gradient[:] = 0.0
+        return np.inf
+    kernel = ledger.kernel
+    value = _call(kernel.address, x, gradient, kernel.reals, kernel.integers)
+    if np.isnan(value):
+        value = np.inf
+    ledger.values[ledger.rows[_USED]] = value
+    ledger.rows[_USED] += 1
+    if value < ledger.best_value[0]:
+        ledger.best_value[0] = value
+        for i in range(x.size):
+            ledger.best_point[i] = x[i]
+    return value
+
+
+@intrinsic
+def _call(_: Any, address: Any, x: Any, gradient: Any, reals: Any, integers: Any) -> Any:
+    """Call the machine code at an address with the data pointers of four contiguous arrays."""
+    arrays = (x, gradient, reals, integers)
+    if x.dtype != types.float64 or gradient.dtype != types.float64:
+        return None
+    if any(array.layout != "C" for array in arrays):
+        return None
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        pointers = [
+            context.make_array(kind)(context, builder, array).data
+            for kind, array in zip(arrays, arguments[1:], strict=True)
+        ]
+        function = ir.FunctionType(ir.DoubleType(), [pointer.type for pointer in pointers])
+        return builder.call(builder.inttoptr(arguments[0], function.as_pointer()), pointers)
+
+    return types.float64(address, *arrays), generate

@@ -1,0 +1,29 @@
+"""Random streams named by what they are for, never by a place in the grid."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+
+import numpy as np
+
+
+def digest(*parts: object) -> str:
+    """A hash of JSON-like values that is the same on every machine and in every release."""
+    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def derive_seed(*parts: object) -> int:
+    # 48 bits: a spreadsheet keeps 15 digits of a number.
+    return int(digest(*parts)[:12], 16)
+
+
+@dataclass(frozen=True)
+class Instance:
+    """The draws of one run that every optimizer shares: a split, k-means, a starting point."""
+
+    seed: int = 0
+    run: int = 0
+
+    def rng(self, *purpose: object) -> np.random.Generator:
+        return np.random.default_rng(derive_seed("instance", self.seed, self.run, *purpose))

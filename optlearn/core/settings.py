@@ -1,0 +1,160 @@
+"""Settings are the annotated parameters of a function or dataclass, checked by pydantic."""
+
+import inspect
+import re
+import reprlib
+import typing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+
+from optlearn.core.errors import InputError, unknown
+
+Count = Annotated[int, Field(ge=1)]
+Whole = Annotated[int, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Probability = Annotated[float, Field(ge=0, le=1)]
+
+REQUIRED = inspect.Parameter.empty
+_RULES = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, arbitrary_types_allowed=True)
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A registered name with the checked settings that were given for it."""
+
+    name: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Tune:
+    """A setting left for the tuner: two numbers are a range, anything else a choice."""
+
+    options: tuple[Any, ...]
+
+    @property
+    def is_range(self) -> bool:
+        return len(self.options) == 2 and all(type(end) in (int, float) for end in self.options)
+
+
+def fold(name: object) -> str:
+    """A name without the case and separators that people vary: L-BFGS is lbfgs."""
+    return re.sub(r"[-_\s]", "", str(name)).lower()
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    annotation: Any
+    default: Any = REQUIRED
+
+    @cached_property
+    def _types(self) -> list[Any]:
+        return list(_alternatives(self.annotation))
+
+    @cached_property
+    def _adapter(self) -> TypeAdapter[Any]:
+        return TypeAdapter(self.annotation, config=_RULES)
+
+    @cached_property
+    def choices(self) -> list[Any]:
+        literals = [kind for kind in self._types if typing.get_origin(kind) is Literal]
+        return [choice for kind in literals for choice in typing.get_args(kind)]
+
+    @cached_property
+    def is_list(self) -> bool:
+        """A list by nature. For any other setting, a list is an axis of the grid."""
+        kinds = [typing.get_origin(kind) or kind for kind in self._types if kind is not NoneType]
+        return all(kind in (list, tuple, Sequence) for kind in kinds)
+
+    def check(self, value: Any, folder: Path | None = None) -> Any:
+        """The value in its proper type. A relative path starts at `folder`."""
+        if isinstance(value, Tune):
+            return Tune(tuple(self.check(option, folder) for option in value.options))
+        if self.is_list and not isinstance(value, list | tuple | None):
+            value = [value]
+        if isinstance(value, str):
+            value = next((choice for choice in self.choices if fold(choice) == fold(value)), value)
+        if isinstance(value, bool) and not {bool, Any} & set(self._types):
+            raise InputError(f"'{self.name}' cannot be {str(value).lower()}: it is not a switch")
+        try:
+            checked = self._adapter.validate_python(value)
+        except ValidationError as error:
+            raise InputError(self._explain(value, error)) from None
+        if isinstance(checked, Path):
+            return ((folder or Path()) / checked.expanduser()).absolute()
+        return checked
+
+    def _explain(self, value: Any, error: ValidationError) -> str:
+        problems = error.errors()
+        if isinstance(value, str) and all(each["type"] == "literal_error" for each in problems):
+            return unknown(self.name, value, map(str, self.choices))
+        reasons = dict.fromkeys(
+            each["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+            for each in problems
+        )
+        shown = "empty" if value is None else reprlib.repr(value)
+        return f"'{self.name}' cannot be {shown}: {'; or '.join(reasons)}"
+
+
+def _alternatives(annotation: Any) -> Iterator[Any]:
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin is Annotated:
+        yield from _alternatives(arguments[0])
+    elif origin in (typing.Union, UnionType):
+        for argument in arguments:
+            yield from _alternatives(argument)
+    else:
+        yield annotation
+
+
+@cache
+def settings_of(factory: Callable[..., Any]) -> dict[str, Setting]:
+    settings = {}
+    for name, parameter in inspect.signature(factory, eval_str=True).parameters.items():
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            annotation = Any if parameter.annotation is REQUIRED else parameter.annotation
+            settings[name] = Setting(name, annotation, parameter.default)
+    return settings
+
+
+def find_setting(settings: Mapping[str, Setting], name: object, owner: str) -> Setting:
+    if name in settings:
+        return settings[str(name)]
+    for setting in settings.values():
+        if fold(setting.name) == fold(name):
+            return setting
+    raise InputError(f"{owner}: {unknown('setting', name, settings)}")
+
+
+def show(value: Any) -> str:
+    """A setting's value as it would be typed in an experiment file."""
+    if isinstance(value, Tune):
+        return f"tune{show(value.options)}"
+    if isinstance(value, Spec):
+        return value.name
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(show, value))}]"
+    if isinstance(value, bool | None):
+        return {True: "true", False: "false", None: "null"}[value]
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def plain(value: Any) -> Any:
+    """A setting's value as JSON holds it."""
+    if isinstance(value, Tune):
+        return {"tune": plain(value.options)}
+    if isinstance(value, Spec):
+        return {"name": value.name, **plain(value.settings)}
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else str(value)

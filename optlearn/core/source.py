@@ -1,0 +1,18 @@
+"""A finished run of another experiment, as a transfer method receives it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from optlearn.core.arrays import Array
+from optlearn.core.settings import Spec
+
+
+@dataclass(frozen=True)
+class SourceRun:
+    problem: Spec
+    run: int
+    best: float
+    cost: float
+    point: Array
+    artifacts: Mapping[str, Any]

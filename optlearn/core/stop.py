@@ -1,0 +1,35 @@
+"""When a run ends."""
+
+from dataclasses import dataclass
+
+from optlearn.core.errors import InputError
+from optlearn.core.settings import Count, NonNegative, Positive
+
+
+@dataclass(frozen=True)
+class Stop:
+    """The limits of a run. The first one reached ends it and is recorded as the reason."""
+
+    budget: Count | None = None
+    budget_per_dim: Count | None = None
+    gap: NonNegative | None = None
+    seconds: Positive | None = None
+    iterations: Count | None = None
+    patience: Count | None = None
+    gradient_norm: NonNegative | None = None
+
+    def __post_init__(self) -> None:
+        if self.budget and self.budget_per_dim:
+            raise InputError("give 'budget' or 'budget_per_dim', not both")
+
+    def budget_at(self, dim: int) -> int | None:
+        return self.budget_per_dim * dim if self.budget_per_dim else self.budget
+
+
+class EndOfRun(BaseException):
+    """Raised by an objective at a limit. `except Exception` in a plug-in does not catch it."""
+
+    def __init__(self, reason: str, objective: object) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.objective = objective

@@ -1,0 +1,1 @@
+"""Architecture search for networks that solve a problem."""

@@ -1,0 +1,32 @@
+"""Optimizers. Each is a frozen dataclass of settings with a `minimize` method."""
+
+from optlearn.core.registry import OPTIMIZERS
+
+OPTIMIZERS.offer(
+    f"{__name__}.gradient",
+    steepest_descent="descent:SteepestDescent",
+    bfgs="descent:BFGS",
+    lbfgs="descent:LBFGS",
+    auto="descent:Auto",
+    trust_region="trust_region:TrustRegion",
+    adam="adam:Adam",
+    scipy="scipy_method:ScipyMethod",
+)
+OPTIMIZERS.offer(
+    f"{__name__}.population",
+    ga="genetic:GeneticAlgorithm",
+    pbil="pbil:PBIL",
+    gsa="gravitational:GravitationalSearch",
+    random="random_search:RandomSearch",
+    lshade="shade:LSHADE",
+    jso="shade:JSO",
+    ifabc="bee_colony:IFABC",
+    sgde="sgde:SGDE",
+    cmaes="cmaes:CMAES",
+)
+OPTIMIZERS.offer(
+    f"{__name__}.hybrid",
+    graduated="graduated:Graduated",
+    memetic="memetic:Memetic",
+    basin_hopping="basin_hopping:BasinHopping",
+)

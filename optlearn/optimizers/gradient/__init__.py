@@ -1,0 +1,1 @@
+"""Local methods, which follow one point downhill."""

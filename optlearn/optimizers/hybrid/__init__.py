@@ -1,0 +1,1 @@
+"""Global methods that use gradients."""

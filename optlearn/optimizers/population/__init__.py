@@ -1,0 +1,1 @@
+"""Derivative-free methods, which evaluate a population in one call."""

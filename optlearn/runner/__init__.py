@@ -1,0 +1,1 @@
+"""From an experiment file to records in a store."""
