@@ -1,0 +1,57 @@
+"""TensorFlow, imported quietly, with this worker's GPU set up. Take `tf` from here."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+_STDERR = 2
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """TensorFlow's C++ writes notices as it loads, before it reads its own log level."""
+    sys.stderr.flush()
+    terminal = os.dup(_STDERR)
+    try:
+        with Path(os.devnull).open("w") as nowhere:
+            os.dup2(nowhere.fileno(), _STDERR)
+        yield
+    finally:
+        os.dup2(terminal, _STDERR)
+        os.close(terminal)
+
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+with _silenced():
+    import tensorflow as tf
+
+    _GPUS = tf.config.list_physical_devices("GPU")
+
+__all__ = ["claim_gpu", "tf", "worker_device"]
+
+
+def _worker() -> int:
+    return int(os.environ.get("OPTLEARN_WORKER", "0"))
+
+
+def claim_gpu(gpus: list[object]) -> None:
+    """Show this worker one of the GPUs, and let its memory grow so that workers can share it."""
+    if gpus:
+        gpu = gpus[_worker() % len(gpus)]
+        with suppress(RuntimeError):  # the caller's own program has already started TensorFlow
+            tf.config.set_visible_devices(gpu, "GPU")
+            tf.config.experimental.set_memory_growth(gpu, True)
+
+
+def worker_device() -> "tf.config.LogicalDevice":
+    """Workers take the logical GPUs in turn, or the logical CPUs where there are none."""
+    devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
+    return devices[_worker() % len(devices)]
+
+
+# One trace for each architecture is the design, not the mistake that TensorFlow warns of.
+tf.get_logger().setLevel(logging.ERROR)
+claim_gpu(tf.config.get_visible_devices("GPU") if _GPUS else [])

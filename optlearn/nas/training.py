@@ -1,0 +1,73 @@
+"""The rules of training that every engine follows: inputs, the box, clipping and Adam.
+
+Networks work in coordinates where the problem's box is [-REACH, REACH].
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from optlearn.core.arrays import Array
+from optlearn.core.problem import Problem
+from optlearn.nas.plan import PIXELS
+
+REACH = 100.0
+INPUTS = 5000
+# The longest gradient that a row passes back. Overlapping residues give 1e30, and one such row
+# would swamp Adam's second moment for good.
+GRADIENT_LIMIT = 1.0
+RATE = 1e-3
+BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
+
+
+def draw_inputs(seed: int) -> Array:
+    """The fixed matrices, one a row. Training walks through them in order, and starts again."""
+    return np.random.default_rng(seed).uniform(-REACH, REACH, (INPUTS, PIXELS))
+
+
+class Box(NamedTuple):
+    """The map from a network's outputs to a problem's points."""
+
+    centre: Array
+    scale: Array
+    low: Array  # infinite where the problem has no walls
+    high: Array
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Box":
+        low, high = problem.bounds.T.copy()
+        far = np.full(problem.dim, np.inf)
+        walls = (low, high) if problem.bounded else (-far, far)
+        return cls((low + high) / 2, (high - low) / (2 * REACH), *walls)
+
+    def points(self, outputs: Array) -> Array:
+        """An output that is not finite, from a network that has diverged, becomes the centre."""
+        finite = np.where(np.isfinite(outputs), outputs, 0.0)
+        return np.clip(self.centre + self.scale * finite, self.low, self.high)
+
+    def pull_back(self, gradients: Array) -> Array:
+        """Each row's gradient at the outputs: straight through the walls, and clipped in length.
+
+        A row whose length is not finite passes back nothing.
+        """
+        slopes = gradients * self.scale
+        lengths = np.linalg.norm(slopes, axis=-1, keepdims=True)
+        shrink = GRADIENT_LIMIT / np.maximum(lengths, GRADIENT_LIMIT)
+        return np.where(np.isfinite(lengths), slopes, 0.0) * np.nan_to_num(shrink)
+
+
+class Adam:
+    """Kingma and Ba's update in the form that ends their section 2, as in Keras."""
+
+    def __init__(self, shape: int | tuple[int, ...]) -> None:
+        self._mean, self._square = np.zeros(shape), np.zeros(shape)
+        self._steps = 0
+
+    def update(self, weights: Array, gradient: Array, rate: float = RATE) -> None:
+        """Move the weights in place."""
+        self._steps += 1
+        self._mean += (1 - BETA_1) * (gradient - self._mean)
+        self._square += (1 - BETA_2) * (gradient**2 - self._square)
+        size = rate * math.sqrt(1 - BETA_2**self._steps) / (1 - BETA_1**self._steps)
+        weights -= size * self._mean / (np.sqrt(self._square) + EPSILON)
