@@ -1,6 +1,7 @@
 """Search strategies. Each proposes architectures with `ask` and learns from `tell`."""
 
-from typing import Annotated, Literal
+import pkgutil
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import AfterValidator
@@ -9,6 +10,8 @@ from optlearn.nas.notation import CHAIN, parse
 from optlearn.nas.strategies.base import Fixed, RandomCells, Strategy
 
 StrategyName = Literal["mac", "random", "rl", "pnas", "fixed"]
+# Imported at first use, since two of them load TensorFlow.
+_LEARNERS = {"mac": "mac:MAC", "rl": "reinforce:Reinforce", "pnas": "progressive:Progressive"}
 
 
 def _checked(genotype: str) -> str:
@@ -21,8 +24,10 @@ Genotype = Annotated[str, AfterValidator(_checked)]
 
 def make_strategy(
     name: StrategyName, rng: np.random.Generator, expected: int, genotype: str = CHAIN
-) -> Strategy:
+) -> Strategy[Any]:
     """A strategy paced for about `expected` candidates. Only `fixed` reads the genotype."""
     if name == "fixed":
         return Fixed(parse(genotype))
-    return RandomCells(rng)
+    if name == "random":
+        return RandomCells(rng)
+    return pkgutil.resolve_name(f"{__name__}.{_LEARNERS[name]}")(rng, expected)

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -13,16 +14,18 @@ from optlearn.nas.graph import Architecture
 
 _MAX_REJECTIONS = 1000
 
+Kind = TypeVar("Kind", bound=Architecture)
 
-class Strategy(ABC):
+
+class Strategy(ABC, Generic[Kind]):
     """Proposes architectures and learns from their scores, of which only the order counts."""
 
     def __init__(self) -> None:
-        self.scores: dict[Architecture, float] = {}
-        self._asked: dict[str, Architecture] = {}
+        self.scores: dict[Kind, float] = {}
+        self._asked: dict[str, Kind] = {}
         self._stream = self._proposals()
 
-    def ask(self) -> Architecture | None:
+    def ask(self) -> Kind | None:
         """A trainable architecture unlike all those asked before, or None if none is found."""
         for architecture in islice(self._stream, _MAX_REJECTIONS):
             if self._is_new(architecture):
@@ -30,15 +33,15 @@ class Strategy(ABC):
                 return architecture
         return None
 
-    def tell(self, architecture: Architecture, score: float) -> None:
+    def tell(self, architecture: Kind, score: float) -> None:
         """Lower is better. Scores may come late, in any order, or again to replace the last."""
         self.scores[architecture] = math.inf if math.isnan(score) else score
 
-    def _is_new(self, architecture: Architecture) -> bool:
+    def _is_new(self, architecture: Kind) -> bool:
         return not architecture.penalty and architecture.key not in self._asked
 
     @abstractmethod
-    def _proposals(self) -> Iterator[Architecture]:
+    def _proposals(self) -> Iterator[Kind]:
         """A generator that runs only when asked, so it sees every score told until then."""
 
 
@@ -51,17 +54,17 @@ def ranks(scores: Iterable[float]) -> Array:
     )
 
 
-class RandomCells(Strategy):
+class RandomCells(Strategy[Cell]):
     def __init__(self, rng: np.random.Generator) -> None:
         super().__init__()
         self._rng = rng
 
-    def _proposals(self) -> Iterator[Architecture]:
+    def _proposals(self) -> Iterator[Cell]:
         while True:
             yield Cell.sample(self._rng)
 
 
-class Fixed(Strategy):
+class Fixed(Strategy[Architecture]):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self._architecture = architecture

@@ -1,0 +1,58 @@
+"""The `rl` strategy (section 2.4): REINFORCE with a moving baseline trains a controller."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from optlearn.nas.cell import Cell
+from optlearn.nas.strategies import controller
+from optlearn.nas.strategies.base import Strategy, ranks
+
+# Zoph and Le's rate was for 12,800 candidates. Noisy steps add up as the root of their number.
+_ORIGINAL_RATE, _ORIGINAL_CANDIDATES = 0.0006, 12_800
+_BASELINE_DECAY = 0.9
+_DRAWS = 32
+# Untrainable cells outnumber the rest at first, and at full weight they would drown the scores.
+_PENALTY_WEIGHT = 0.1
+
+
+class Reinforce(Strategy[Cell]):
+    def __init__(self, rng: np.random.Generator, expected: int) -> None:
+        super().__init__()
+        self._rng = rng
+        self._rate = _ORIGINAL_RATE * math.sqrt(_ORIGINAL_CANDIDATES / max(expected, 10))
+        self._controller = controller.new_controller(rng)
+        self._baseline = 0.5
+        # Each candidate not yet learned from, with the cells that were drawn and refused before it.
+        self._episodes: dict[Cell, list[Cell]] = {}
+
+    def _proposals(self) -> Iterator[Cell]:
+        while True:
+            for candidate in [cell for cell in self._episodes if cell in self.scores]:
+                self._learn(candidate, self._episodes.pop(candidate))
+            refused: list[Cell] = []
+            for cell in map(Cell.from_genes, controller.draw(self._controller, _DRAWS, self._rng)):
+                if self._is_new(cell):
+                    self._episodes[cell] = refused
+                    yield cell
+                    break
+                refused.append(cell)
+            else:  # the controller has settled on cells that were all tried
+                yield Cell.sample(self._rng)
+
+    def _learn(self, candidate: Cell, refused: list[Cell]) -> None:
+        """A reward is from 0 to 1 by rank. A repeat has its twin's; a penalty is below 0."""
+        keys = (cell.key for cell in self.scores)
+        rewards = dict(zip(keys, 1 - ranks(self.scores.values()), strict=True))
+        advantages = {candidate: rewards[candidate.key] - self._baseline}
+        for cell in refused:
+            reward = -cell.penalty / 10 if cell.penalty else rewards.get(cell.key, self._baseline)
+            advantages[cell] = _PENALTY_WEIGHT * (reward - self._baseline) / len(refused)
+        self._controller = controller.reinforce(
+            self._controller,
+            np.array([cell.genes for cell in advantages], dtype=np.int32),
+            np.array(list(advantages.values()), dtype=np.float32),
+            np.float32(self._rate),
+        )
+        self._baseline += (1 - _BASELINE_DECAY) * advantages[candidate]
