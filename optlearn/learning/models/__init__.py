@@ -1,0 +1,1 @@
+"""Models: functions from attributes to outputs, with weights to train."""

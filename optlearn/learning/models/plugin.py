@@ -1,0 +1,95 @@
+"""A user's model or error, written for one set of weights and checked for its shapes."""
+
+import math
+import reprlib
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from optlearn.core.arrays import Array
+from optlearn.core.errors import InputError
+from optlearn.learning.datasets.dataset import Rows
+from optlearn.learning.transfers import TransferName
+
+Shape = tuple[int, ...]
+
+
+class PluginNetwork:
+    """A `Network` from `shapes(attributes, outputs)`, `predict(inputs, *weights)` and, if the
+    model has it, `gradient(inputs, slope, *weights)`."""
+
+    output: TransferName = "linear"
+    biases = slice(0)
+
+    def __init__(self, model: Any, rows: Rows) -> None:
+        self._model, self._name = model, type(model).__name__
+        if not (hasattr(model, "shapes") and hasattr(model, "predict")):
+            raise InputError(
+                f"the model {self._name} needs the methods shapes(attributes, outputs) and "
+                "predict(inputs, *weights), or else fit(inputs, targets)"
+            )
+        self._shapes = self._checked_shapes(model.shapes(rows.attributes, rows.outputs))
+        ends = [0, *accumulate(map(math.prod, self._shapes))]
+        self._spans = [slice(*span) for span in pairwise(ends)]
+        self.dim = ends[-1]
+        self.width = rows.outputs
+        self.has_gradient = hasattr(model, "gradient")
+
+    def features(self, inputs: Array) -> Array:
+        return inputs.T
+
+    def forward(self, points: Array, features: Array) -> list[Array]:
+        shape, role = (features.shape[1], self.width), f"{self._name}.predict"
+        outputs = np.empty((len(points), self.width, features.shape[1]))
+        for index, point in enumerate(points):
+            predicted = self._model.predict(features.T, *self._weights(point))
+            outputs[index] = shaped(predicted, shape, role, "rows by outputs").T
+        return [outputs]
+
+    def backward(self, points: Array, features: Array, layers: list[Array], slope: Array) -> Array:
+        gradients, role = np.empty_like(points), f"{self._name}.gradient"
+        for index, point in enumerate(points):
+            parts = self._model.gradient(features.T, slope[index].T, *self._weights(point))
+            if not isinstance(parts, list | tuple) or len(parts) != len(self._shapes):
+                raise InputError(f"{role} must return a list of arrays shaped {self._shapes}")
+            for part, span, shape in zip(parts, self._spans, self._shapes, strict=True):
+                gradients[index, span] = shaped(part, shape, role, "as in shapes()").ravel()
+        return gradients
+
+    def _weights(self, point: Array) -> list[Array]:
+        pairs = zip(self._spans, self._shapes, strict=True)
+        return [point[span].reshape(shape).copy() for span, shape in pairs]
+
+    def _checked_shapes(self, given: Any) -> list[Shape]:
+        try:
+            shapes = [np.broadcast_shapes(shape) for shape in given]
+        except (TypeError, ValueError):
+            shapes = []
+        if not any(map(math.prod, shapes)):
+            raise InputError(
+                f"{self._name}.shapes must return a list with the shape of each array of weights, "
+                f"such as [(attributes, outputs), (outputs,)], not {reprlib.repr(given)}"
+            )
+        return shapes
+
+
+def check_error(error: Any, targets: Array) -> None:
+    """Try an error on a few targets, given as (outputs, rows), before anything relies on it."""
+    name, sample = type(error).__name__, targets[:, :3]
+    if not hasattr(error, "loss"):
+        raise InputError(f"the error {name} needs the method loss(outputs, targets)")
+    for method in ("loss", "slope"):
+        if hasattr(error, method):
+            outputs = np.full((2, *sample.shape), 0.5)
+            result = getattr(error, method)(outputs, sample)
+            shaped(result, outputs.shape, f"{name}.{method}", "one number for each output")
+
+
+def shaped(result: Any, shape: Shape, role: str, meaning: str) -> Array:
+    array = np.asarray(result)
+    if array.shape != shape or array.dtype.kind not in "biuf":
+        is_array = array.ndim and array.dtype.kind in "biuf"
+        got = f"shape {array.shape}" if is_array else reprlib.repr(array.tolist())
+        raise InputError(f"{role} must return shape {shape}, {meaning}, but returned {got}")
+    return array

@@ -1,0 +1,162 @@
+"""Choosing hyperparameters with PBIL on a validation third (thesis section 5.3.1)."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from optlearn.core.arrays import Array
+from optlearn.core.errors import InputError
+from optlearn.core.optimizer import Solver
+from optlearn.core.problem import Problem
+from optlearn.core.registry import ERRORS, MODELS, OPTIMIZERS, Registry
+from optlearn.core.seeds import Instance
+from optlearn.core.settings import Count, Spec, Tune, show
+from optlearn.core.stop import Stop
+from optlearn.learning.datasets.dataset import Rows
+from optlearn.learning.datasets.splits import Fraction
+from optlearn.learning.fitting import fit
+from optlearn.learning.models.rbf import RBF
+
+_TRAINING_WEIGHT = 0.05
+_LEARNING_RATE = 0.2
+# A range of reals this wide, such as a penalty's, is searched by its logarithm.
+_LOGARITHMIC_RATIO = 1000
+_DIGITS = 4
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How long PBIL searches. It trains at most iterations x population models."""
+
+    iterations: Count = 10
+    population: Count = 10
+
+
+class Choice(NamedTuple):
+    model: Spec
+    error: Spec
+    text: str  # the tuned settings, as "error=mse, hidden=32"
+
+
+def corners(spec: Spec) -> Iterator[Spec]:
+    """The spec with every combination of its options, and of the ends of its ranges."""
+    options = (v.options if isinstance(v, Tune) else (v,) for v in spec.settings.values())
+    for values in product(*options):
+        yield Spec(spec.name, dict(zip(spec.settings, values, strict=True)))
+
+
+def suited(registry: Registry, spec: Spec, is_classification: bool) -> Spec | None:
+    """The spec without the options that make no sense for the task, if any are left."""
+    viable = [
+        corner.settings
+        for corner in corners(spec)
+        if is_classification or not getattr(registry.build(corner), "classification_only", False)
+    ]
+    settings = dict(spec.settings)
+    for key, value in settings.items():
+        if isinstance(value, Tune) and not value.is_range:
+            kept = (o for o in value.options if any(corner[key] == o for corner in viable))
+            settings[key] = Tune(tuple(kept))
+    return Spec(spec.name, settings) if viable else None
+
+
+@dataclass(frozen=True)
+class Space:
+    """What is left to decide. Each open setting is one coordinate of the unit cube."""
+
+    model: Spec
+    error: Spec | Tune
+
+    @property
+    def dim(self) -> int:
+        errors = self.error.options if isinstance(self.error, Tune) else (self.error,)
+        return (
+            len(_open(self.model))
+            + isinstance(self.error, Tune)
+            + max(len(_open(error)) for error in errors)
+        )
+
+    def decode(self, point: Array) -> Choice:
+        coordinates = iter(point.tolist())
+        error, shown = self.error, dict[str, Any]()
+        if isinstance(error, Tune):
+            error = _pick(error, next(coordinates))
+            shown = {"error": error.name, **error.settings}
+        assert isinstance(error, Spec)
+        specs = []
+        for spec in (error, self.model):
+            picked = {key: _pick(tune, next(coordinates)) for key, tune in _open(spec).items()}
+            specs.append(Spec(spec.name, {**spec.settings, **picked}))
+            shown |= picked
+        return Choice(specs[1], specs[0], ", ".join(f"{k}={show(v)}" for k, v in shown.items()))
+
+
+def choose(
+    space: Space, training: Rows, solver: Solver | None, instance: Instance, tuning: Tuning
+) -> Choice:
+    """The best settings found. It is given the training rows only."""
+    groups = training.targets.argmax(axis=1) * training.is_classification
+    fitting, held_out = Fraction(2 / 3).draw(groups, 0, instance.rng("validation"))
+    if not len(held_out):
+        raise InputError(f"{len(training)} training rows leave none to validate a tuned setting on")
+    inner, validation = training[fitting], training[held_out]
+
+    def assess(choice: Choice) -> float:
+        model, error = MODELS.build(choice.model), ERRORS.build(choice.error)
+        fitted = fit(inner, model, error, solver, instance)
+        merit = fitted.score(validation) + _TRAINING_WEIGHT * fitted.score(inner)
+        return -merit if training.is_classification else merit
+
+    pbil = OPTIMIZERS.create(
+        "pbil", population=tuning.population, rate=_LEARNING_RATE, mutation_chance=0
+    )
+    # Seeded by the instance, so that every optimizer is offered the same first settings.
+    seed = int(instance.rng("tuning").integers(2**48))
+    search = Solver(pbil, Stop(budget=tuning.iterations * tuning.population), seed=seed)
+    best = space.decode(search.solve(_Validation(space, assess)).point)
+    return _with_variance(best, training.attributes)
+
+
+class _Validation(Problem):
+    has_gradient = False
+
+    def __init__(self, space: Space, assess: Callable[[Choice], float]) -> None:
+        super().__init__([(0.0, 1.0)] * space.dim)
+        self._space, self._assess = space, assess
+        self._known: dict[str, float] = {}
+
+    def _value(self, points: Array) -> Array:
+        choices = [self._space.decode(point) for point in points]
+        for choice in choices:
+            if choice.text not in self._known:
+                self._known[choice.text] = self._assess(choice)
+        return np.array([self._known[choice.text] for choice in choices])
+
+
+def _open(spec: Spec) -> dict[str, Tune]:
+    return {key: value for key, value in spec.settings.items() if isinstance(value, Tune)}
+
+
+def _pick(tune: Tune, share: float) -> Any:
+    if not tune.is_range:
+        return tune.options[min(int(share * len(tune.options)), len(tune.options) - 1)]
+    low, high = sorted(tune.options)
+    if isinstance(low + high, int):
+        return min(low + math.floor(share * (high - low + 1)), high)
+    is_wide = low > 0 and high / low >= _LOGARITHMIC_RATIO
+    value = low * (high / low) ** share if is_wide else low + share * (high - low)
+    # Rounded, so that the value in the table is the value that was used.
+    return min(max(float(f"{value:.{_DIGITS}g}"), low), high)
+
+
+def _with_variance(choice: Choice, attributes: int) -> Choice:
+    """The thesis's table gives the variance that a spread stands for."""
+    model = MODELS.build(choice.model)
+    if isinstance(model, RBF) and model.spread:
+        variance = model.variance_for(attributes)
+        return choice._replace(text=f"{choice.text}, variance={variance:.{_DIGITS}g}")
+    return choice
