@@ -1,0 +1,91 @@
+"""From angles to bonds and positions, in a table that the compiled functions share.
+
+The table has a column for each residue, padded to whole lanes. Bond k leads from residue k to
+k + 1, and its angles stand in column k, so bond 0 has none and bond 1 no elevation.
+"""
+
+import math
+from typing import Any
+
+import numba
+import numpy as np
+
+from optlearn.core.arrays import Array
+from optlearn.core.jit import jit
+from optlearn.core.problem import Kernel
+from optlearn.problems.protein.lanes import LANES, load, spread, store
+
+# Rows. A vector takes three in a row, an angle two: its cosine, then its sine.
+WITH_A, WITH_B = 0, 1  # C of the pair potential, between each residue and an A or a B
+TURN, RISE = 2, 4
+BOND, POSITION, FORCE, OWN_FORCE = 6, 9, 12, 15
+_ROWS = 18
+# The kernel's integers.
+RESIDUES, AXES, WIDTH, WANTS_GRADIENT = range(4)
+
+_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(10, -1, -1))
+_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, -1, -1))
+_CACHE_LINE = 64
+
+
+def bind(address: int, chain: str, axes: int, gradient: bool = True) -> Kernel:
+    """A compiled function with a table of its own for this chain."""
+    width = -(-len(chain) // LANES) * LANES
+    padded = np.zeros(_ROWS * width + LANES)
+    reals = padded[-padded.ctypes.data % _CACHE_LINE // padded.itemsize :][: _ROWS * width]
+    is_a = np.frombuffer(chain.encode(), np.uint8) == ord("A")
+    table = reals.reshape(_ROWS, width)
+    table[WITH_A, : len(chain)] = 1.5 * is_a - 0.5
+    table[WITH_B, : len(chain)] = 0.5 - is_a
+    return Kernel(address, reals, np.array([len(chain), axes, width, gradient], dtype=np.int64))
+
+
+@jit(inline="always")
+def open_table(reals: Any, integers: Any) -> tuple[Array, int, bool]:
+    """The table, the number of residues, and whether the chain is in three dimensions."""
+    return numba.carray(reals, (_ROWS, integers[WIDTH])), integers[RESIDUES], integers[AXES] == 3
+
+
+@jit(fastmath={"contract"})
+def lay_out(angles: Any, table: Array, n: int, spatial: bool) -> None:
+    """Fill the rows TURN, RISE, BOND and POSITION."""
+    _cosines_and_sines(angles, 0, table, TURN, 1, n)
+    if spatial:
+        _cosines_and_sines(angles, n - 2, table, RISE, 2, n)
+    u, v, w = (0.0, 1.0, 0.0) if spatial else (1.0, 0.0, 0.0)
+    x = y = z = 0.0
+    for k in range(np.uint64(n - 1)):
+        cosine, sine = table[TURN, k], table[TURN + 1, k]
+        if not spatial:  # turns accumulate in the plane
+            u, v = u * cosine - v * sine, u * sine + v * cosine
+        elif k:
+            u, v, w = cosine * table[RISE, k], sine * table[RISE, k], table[RISE + 1, k]
+        table[BOND, k], table[BOND + 1, k], table[BOND + 2, k] = u, v, w
+        table[POSITION, k], table[POSITION + 1, k], table[POSITION + 2, k] = x, y, z
+        x, y, z = x + u, y + v, z + w
+    table[POSITION, n - 1], table[POSITION + 1, n - 1], table[POSITION + 2, n - 1] = x, y, z
+
+
+@jit
+def _cosines_and_sines(angles: Any, skip: int, table: Array, row: int, bond: int, n: int) -> None:
+    """Of the angles after the first `skip`, which belong to this bond and those that follow.
+
+    Taylor series of the half angle, exact to rounding: the C library takes one angle at a time,
+    and would cost more than all the pairs of a short chain.
+    """
+    for k in range(n - 1):
+        angle = angles[skip + k - bond] if k >= bond else 0.0
+        if abs(angle) > math.pi:
+            angle -= math.tau * np.rint(angle / math.tau)
+        table[row, k] = 0.5 * angle
+    table[row, n - 1 :] = 0.0
+    for k in range(0, n - 1, LANES):
+        half = load(table, row, k)
+        square = half * half
+        cosine, sine = spread(0.0), spread(0.0)
+        for term in range(len(_SINE)):
+            cosine = cosine * square + _COSINE[term]
+            sine = sine * square + _SINE[term]
+        sine = sine * half
+        store(table, row, k, (cosine - sine) * (cosine + sine))
+        store(table, row + 1, k, 2.0 * sine * cosine)

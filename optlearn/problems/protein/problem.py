@@ -1,0 +1,81 @@
+"""Folding a chain as a problem. Compiled code is imported at first use, not to check settings."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from optlearn.core.arrays import Array
+from optlearn.core.problem import Kernel, Problem
+from optlearn.problems.protein.model import Space, angle_count
+from optlearn.problems.protein.published import PAPER_CHAINS
+from optlearn.problems.protein.sequence import Sequence, ab_chain, lowest_published, normalise
+
+
+class Protein(Problem):
+    periodic = True
+
+    def __init__(self, sequence: str, space: Space) -> None:
+        self.sequence = normalise(sequence)
+        self.chain = ab_chain(self.sequence)
+        self.space = space
+        super().__init__([(-math.pi, math.pi)] * angle_count(len(self.chain), space))
+
+    def describe(self) -> Mapping[str, Any]:
+        energy, source = lowest_published(self.chain, self.space)
+        return {
+            "sequence": self.sequence,
+            "chain": self.chain,
+            "space": self.space,
+            "dim": self.dim,
+            "lowest_published": energy,
+            "published_source": source,
+        }
+
+    def _value(self, points: Array) -> Array:
+        return self._evaluate(points, gradient=False)[0]
+
+    def _value_and_gradient(self, points: Array) -> tuple[Array, Array]:
+        return self._evaluate(points, gradient=True)
+
+    def _evaluate(self, points: Array, gradient: bool) -> tuple[Array, Array]:
+        values = np.empty(len(points))
+        gradients = np.empty((len(points) if gradient else 1, self.dim))
+        self._evaluators[gradient](points, values, gradients)
+        return values, gradients
+
+    @cached_property
+    def _evaluators(self) -> list[Callable[[Array, Array, Array], None]]:
+        from optlearn.problems.protein.energy import energy, evaluate_rows
+
+        kernels = [self._bind(energy, gradient) for gradient in (False, True)]
+        return [partial(evaluate_rows, *kernel) for kernel in kernels]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Protein, (self.sequence, self.space)  # addresses mean nothing to another process
+
+    def kernel(self) -> Kernel:
+        from optlearn.problems.protein.energy import energy
+
+        return self._bind(energy)
+
+    def _bind(self, function: Any, gradient: bool = True) -> Kernel:
+        from optlearn.problems.protein.geometry import bind
+
+        return bind(function.address, self.chain, 2 if self.space == "2d" else 3, gradient)
+
+    def tensorflow_form(self) -> Callable[[Any], Any]:
+        from optlearn.problems.protein.tensorflow_form import energy_function
+
+        return energy_function(self.chain, self.space)
+
+
+def protein(sequence: Sequence, space: Space = "2d") -> Protein:
+    """The energy of a chain in the AB off-lattice model, over its angles in radians. A sequence
+    is a named chain (1BXP), a Fibonacci chain (F13), an AB string or amino-acid letters."""
+    return Protein(sequence, space)
+
+
+protein.axes = {"sequence": list(PAPER_CHAINS)}  # type: ignore[attr-defined]
