@@ -55,3 +55,5 @@ def worker_device() -> "tf.config.LogicalDevice":
 # One trace for each architecture is the design, not the mistake that TensorFlow warns of.
 tf.get_logger().setLevel(logging.ERROR)
 claim_gpu(tf.config.get_visible_devices("GPU") if _GPUS else [])
+# TensorFloat-32 keeps three digits of a point.
+tf.config.experimental.enable_tensor_float_32_execution(False)

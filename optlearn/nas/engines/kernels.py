@@ -1,0 +1,204 @@
+"""The native engine's layers. Each adds to its target, for every row of a batch.
+
+`source` and `target` are where two tensors start in a flat array, each laid out as (row, channel,
+pixel). A tap reads a plane `shifts[tap]` pixels along, and `masks` blanks the pixels that fall
+outside the image. Windows are symmetric, so a backward pass is the forward one with the taps'
+weights in reverse. The four channels are written out, to stay in registers.
+"""
+
+import numpy as np
+
+from optlearn.core.arrays import Array, IntArray
+from optlearn.core.jit import jit
+from optlearn.nas.engines.planes import (
+    LANES,
+    filled,
+    fold_into,
+    load,
+    store,
+    where_equal,
+    where_greater,
+)
+from optlearn.nas.plan import CHANNELS, PIXELS
+
+ROW = CHANNELS * PIXELS
+
+# Called only by compiled code, and allocating nothing: no wrappers, no reference counts.
+inner = jit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+@inner
+def add(memory: Array, source: int, target: int, rows: int) -> None:
+    for at in range(0, rows * ROW, PIXELS):
+        store(memory, target + at, load(memory, target + at) + load(memory, source + at))
+
+
+@inner
+def add_biases(memory: Array, target: int, rows: int, weights: Array, first: int) -> None:
+    for plane in range(rows * CHANNELS):
+        at = target + plane * PIXELS
+        store(memory, at, load(memory, at) + weights[first + plane % CHANNELS])
+
+
+@inner
+def bias_gradient(slopes: Array, target: int, rows: int, sums: Array, first: int) -> None:
+    for plane in range(rows * CHANNELS):
+        fold_into(sums, (first + plane % CHANNELS) * LANES, load(slopes, target + plane * PIXELS))
+
+
+@inner
+def convolve(
+    memory: Array,
+    source: int,
+    target: int,
+    rows: int,
+    channels: int,
+    shifts: IntArray,
+    masks: Array,
+    weights: Array,
+    layout: tuple[int, int, int, int],
+) -> None:
+    """`layout` is the first weight, and the strides of tap, channel in and channel out."""
+    first, per_tap, per_in, per_out = layout
+    zero = filled(memory, 0.0)
+    for row in range(0, rows * ROW, ROW):
+        at = target + row
+        a, b = load(memory, at), load(memory, at + PIXELS)
+        c, d = load(memory, at + 2 * PIXELS), load(memory, at + 3 * PIXELS)
+        for tap in range(len(shifts)):
+            mask = load(masks, tap * PIXELS)
+            for channel in range(channels):
+                x = load(memory, source + row + channel * PIXELS + shifts[tap])
+                x = where_greater(mask, zero, x, zero)
+                w = first + tap * per_tap + channel * per_in
+                a += x * weights[np.uint64(w)]  # unsigned, or numba tests for a negative index
+                b += x * weights[np.uint64(w + per_out)]
+                c += x * weights[np.uint64(w + 2 * per_out)]
+                d += x * weights[np.uint64(w + 3 * per_out)]
+        store(memory, at, a)
+        store(memory, at + PIXELS, b)
+        store(memory, at + 2 * PIXELS, c)
+        store(memory, at + 3 * PIXELS, d)
+
+
+@inner
+def convolution_gradient(
+    images: Array,
+    slopes: Array,
+    source: int,
+    target: int,
+    rows: int,
+    channels: int,
+    shifts: IntArray,
+    masks: Array,
+    sums: Array,
+    first: int,
+    per_tap: int,
+) -> None:
+    zero = filled(images, 0.0)
+    for row in range(0, rows * ROW, ROW):
+        at = target + row
+        a, b = load(slopes, at), load(slopes, at + PIXELS)
+        c, d = load(slopes, at + 2 * PIXELS), load(slopes, at + 3 * PIXELS)
+        for tap in range(len(shifts)):
+            mask = load(masks, tap * PIXELS)
+            for channel in range(channels):
+                x = load(images, source + row + channel * PIXELS + shifts[tap])
+                x = where_greater(mask, zero, x, zero)
+                w = (first + tap * per_tap + channel * CHANNELS) * LANES
+                fold_into(sums, w, x * a)
+                fold_into(sums, w + LANES, x * b)
+                fold_into(sums, w + 2 * LANES, x * c)
+                fold_into(sums, w + 3 * LANES, x * d)
+
+
+@inner
+def filter_channels(
+    memory: Array,
+    source: int,
+    target: int,
+    rows: int,
+    shifts: IntArray,
+    masks: Array,
+    weights: Array,
+    first: int,
+    per_tap: int,
+) -> None:
+    """A depthwise convolution. Masks multiply, so with weights of 1 they can also average."""
+    for row in range(0, rows * ROW, ROW):
+        at = target + row
+        a, b = load(memory, at), load(memory, at + PIXELS)
+        c, d = load(memory, at + 2 * PIXELS), load(memory, at + 3 * PIXELS)
+        for tap in range(len(shifts)):
+            mask = load(masks, tap * PIXELS)
+            x, w = source + row + shifts[tap], first + tap * per_tap
+            a += load(memory, x) * mask * weights[np.uint64(w)]
+            b += load(memory, x + PIXELS) * mask * weights[np.uint64(w + 1)]
+            c += load(memory, x + 2 * PIXELS) * mask * weights[np.uint64(w + 2)]
+            d += load(memory, x + 3 * PIXELS) * mask * weights[np.uint64(w + 3)]
+        store(memory, at, a)
+        store(memory, at + PIXELS, b)
+        store(memory, at + 2 * PIXELS, c)
+        store(memory, at + 3 * PIXELS, d)
+
+
+@inner
+def filter_gradient(
+    images: Array,
+    slopes: Array,
+    source: int,
+    target: int,
+    rows: int,
+    shifts: IntArray,
+    masks: Array,
+    sums: Array,
+    first: int,
+) -> None:
+    for plane in range(rows * CHANNELS):
+        slope = load(slopes, target + plane * PIXELS)
+        for tap in range(len(shifts)):
+            x = load(images, source + plane * PIXELS + shifts[tap]) * load(masks, tap * PIXELS)
+            fold_into(sums, (first + tap * CHANNELS + plane % CHANNELS) * LANES, x * slope)
+
+
+@inner
+def max_pool(
+    images: Array,
+    winners: Array,
+    source: int,
+    target: int,
+    rows: int,
+    shifts: IntArray,
+    masks: Array,
+) -> None:
+    """Notes the tap that wins each pixel: the first of equals, as in TensorFlow."""
+    zero, lowest = filled(images, 0.0), filled(images, -np.inf)
+    for at in range(0, rows * ROW, PIXELS):
+        best, winner = lowest, zero
+        for tap in range(len(shifts)):
+            x = load(images, source + at + shifts[tap])
+            x = where_greater(load(masks, tap * PIXELS), zero, x, lowest)
+            winner = where_greater(x, best, filled(images, tap), winner)
+            best = where_greater(x, best, x, best)
+        store(images, target + at, best)
+        store(winners, target + at, winner)
+
+
+@inner
+def max_pool_backward(
+    slopes: Array,
+    winners: Array,
+    source: int,
+    target: int,
+    rows: int,
+    shifts: IntArray,
+    masks: Array,
+) -> None:
+    zero = filled(slopes, 0.0)
+    for at in range(0, rows * ROW, PIXELS):
+        total = load(slopes, source + at)
+        for tap in range(len(shifts)):
+            neighbour, opposite = target + at + shifts[tap], filled(slopes, len(shifts) - 1 - tap)
+            won = where_equal(load(winners, neighbour), opposite, load(masks, tap * PIXELS), zero)
+            total += won * load(slopes, neighbour)
+        store(slopes, source + at, total)
