@@ -60,18 +60,19 @@ def sample(weights: Tensor, gumbel_noise: Tensor) -> Tensor:
 
 
 def log_probabilities(weights: Tensor, genotypes: Tensor) -> Tensor:
+    """Of each gene given those before it, a genotype a row."""
     genes = tf.transpose(genotypes)
     previous = tf.pad(genes[:-1], [[1, 0], [0, 0]])
     logits, _ = _logits(recurrent.unpack(weights, _SHAPES), tf.range(_GENES), previous)
-    return tf.reduce_sum(tf.nn.log_softmax(logits) * tf.one_hot(genes, _VALUES), axis=[0, 2])
+    return tf.transpose(tf.reduce_sum(tf.nn.log_softmax(logits) * tf.one_hot(genes, _VALUES), 2))
 
 
-@traced(recurrent.LEARNER, _GENOTYPES, recurrent.FLAT, recurrent.SCALAR)
+@traced(recurrent.LEARNER, _GENOTYPES, tf.TensorSpec([None, _GENES]), recurrent.SCALAR)
 def reinforce(learner: Learner, genotypes: Tensor, advantages: Tensor, rate: Tensor) -> Learner:
-    """One step along eq. 5."""
+    """One step along eq. 5, with an advantage for each gene."""
     # The fused LSTM logs a warning at every call if its batch and its units are both odd.
-    padding = [0, tf.size(advantages) % 2]
-    genotypes, advantages = tf.pad(genotypes, [padding, [0, 0]]), tf.pad(advantages, [padding])
+    padding = [[0, tf.shape(genotypes)[0] % 2], [0, 0]]
+    genotypes, advantages = tf.pad(genotypes, padding), tf.pad(advantages, padding)
 
     def loss(weights: Tensor) -> Tensor:
         return -tf.reduce_sum(advantages * log_probabilities(weights, genotypes))

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from optlearn.nas.cell import Cell
+from optlearn.core.arrays import Array
+from optlearn.nas.cell import EDGES, INNER, Cell
 from optlearn.nas.strategies import controller
 from optlearn.nas.strategies.base import Strategy, ranks
 
-# Zoph and Le's rate was for 12,800 candidates. Noisy steps add up as the root of their number.
-_ORIGINAL_RATE, _ORIGINAL_CANDIDATES = 0.0006, 12_800
+# Over the root of the number of candidates, as noisy steps add up. Zoph and Le, with 12,800
+# candidates, used 0.0006.
+_RATE = 0.15
 _BASELINE_DECAY = 0.9
 _DRAWS = 32
 # Untrainable cells outnumber the rest at first, and at full weight they would drown the scores.
@@ -21,7 +23,7 @@ class Reinforce(Strategy[Cell]):
     def __init__(self, rng: np.random.Generator, expected: int) -> None:
         super().__init__()
         self._rng = rng
-        self._rate = _ORIGINAL_RATE * math.sqrt(_ORIGINAL_CANDIDATES / max(expected, 10))
+        self._rate = _RATE / math.sqrt(max(expected, 10))
         self._controller = controller.new_controller(rng)
         self._baseline = 0.5
         # Each candidate not yet learned from, with the cells that were drawn and refused before it.
@@ -52,7 +54,14 @@ class Reinforce(Strategy[Cell]):
         self._controller = controller.reinforce(
             self._controller,
             np.array([cell.genes for cell in advantages], dtype=np.int32),
-            np.array(list(advantages.values()), dtype=np.float32),
+            np.array([gain * _counts(cell) for cell, gain in advantages.items()], dtype=np.float32),
             np.float32(self._rate),
         )
         self._baseline += (1 - _BASELINE_DECAY) * advantages[candidate]
+
+
+def _counts(cell: Cell) -> Array:
+    """1 for each gene that can have earned the reward. The others would add only noise."""
+    trained = not cell.penalty
+    operations = [trained and node in cell.live_nodes for node in INNER]
+    return np.array([*[True] * len(EDGES), *operations, trained], dtype=float)

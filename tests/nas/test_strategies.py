@@ -1,0 +1,140 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy.interpolate import RBFInterpolator
+from scipy.stats import mannwhitneyu, rankdata
+
+from optlearn.nas.blocks import BlockCell, possible_blocks
+from optlearn.nas.cell import CHOICES, Cell
+from optlearn.nas.notation import CHAIN, parse
+from optlearn.nas.strategies import make_strategy
+from optlearn.nas.strategies.base import ranks
+from optlearn.nas.strategies.mac import fisher_scores, fit_surrogate, mutate
+
+SEARCHES = ["random", "mac", "rl", "pnas"]
+
+
+def score(architecture):
+    """It likes average pools and batch size 1, and spans many orders of magnitude."""
+    operations = [node.operation for node in architecture.graph.nodes]
+    pools = 2 * operations.count("avg") - operations.count("max") - operations.count("conv")
+    return 10.0 ** (architecture.batch_size / 32 - pools)
+
+
+def search(name, seed, count, score=score, expected=None):
+    strategy = make_strategy(name, np.random.default_rng(seed), expected or count)
+    for _ in range(count):
+        architecture = strategy.ask()
+        strategy.tell(architecture, score(architecture))
+    return list(strategy.scores)
+
+
+def random_blocks(rng):
+    options = map(possible_blocks, range(3))
+    return BlockCell(tuple(blocks[rng.integers(len(blocks))] for blocks in options))
+
+
+@pytest.mark.parametrize(
+    ("name", "draw"), [("mac", Cell.sample), ("rl", Cell.sample), ("pnas", random_blocks)]
+)
+def test_it_beats_random_sampling_of_its_own_space(name, draw):
+    rng = np.random.default_rng(0)
+    chance = [np.log([score(draw(rng)) for _ in range(10)]).mean() for _ in range(40)]
+    learned = [np.log(list(map(score, search(name, seed, 30)[-10:]))).mean() for seed in range(6)]
+    assert mannwhitneyu(learned, chance, alternative="less").pvalue < 0.01
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+def test_it_depends_only_on_the_seed_and_the_order_of_scores(name):
+    first = search(name, 1, 8)
+    assert search(name, 1, 8, lambda architecture: np.log(score(architecture))) == first
+    assert search(name, 2, 8) != first
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+@pytest.mark.parametrize("constant", [1.0, np.nan])
+def test_candidates_are_new_and_trainable_past_the_expected_number(name, constant):
+    found = search(name, 0, 10, lambda _: constant, expected=1)
+    assert len({architecture.key for architecture in found}) == 10
+    assert not any(architecture.penalty for architecture in found)
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+def test_scores_may_come_late(name):
+    strategy = make_strategy(name, np.random.default_rng(0), 4)
+    asked = [strategy.ask() for _ in range(5)]
+    for architecture in reversed(asked):
+        strategy.tell(architecture, score(architecture))
+    assert len({architecture.key for architecture in [*asked, strategy.ask()]}) == 6
+
+
+def test_fixed_has_one_candidate():
+    strategy = make_strategy("fixed", np.random.default_rng(0), 10)
+    assert [strategy.ask(), strategy.ask()] == [parse(CHAIN), None]
+
+
+def test_asking_ends_when_only_repeats_are_drawn(monkeypatch):
+    chain = parse(CHAIN)
+    monkeypatch.setattr(Cell, "sample", lambda rng: chain)
+    strategy = make_strategy("random", np.random.default_rng(0), 10)
+    assert [strategy.ask(), strategy.ask()] == [chain, None]
+
+
+def test_pnas_extends_its_cells_a_block_at_a_time():
+    found = [cell.blocks for cell in search("pnas", 0, 24)]
+    assert [len(blocks) for blocks in found] == [1] * 8 + [2] * 8 + [3] * 8
+    assert all(blocks[:-1] in found for blocks in found[8:])
+
+
+def test_the_controller_samples_with_the_probabilities_that_it_trains():
+    from optlearn.nas.strategies import controller
+
+    rng = np.random.default_rng(0)
+    learner = controller.new_controller(rng)
+    learner = learner._replace(weights=rng.normal(0, 0.4, len(learner.weights)).astype("float32"))
+    genotypes = controller.draw(learner, 2000, rng)
+    chances = np.exp(controller.log_probabilities(learner.weights, genotypes))
+    assert (genotypes < CHOICES).all()
+    # Whatever the distribution, the mean of 1 / p(what was drawn) is the number of values.
+    assert (1 / chances).mean(axis=0) == pytest.approx(CHOICES, rel=0.25)
+
+
+def test_tensorflow_functions_are_traced_once():
+    from optlearn.nas.strategies import controller, predictor
+
+    for name in ("rl", "pnas"):
+        search(name, 3, 6)
+        search(name, 4, 9)
+    for function in (controller.sample, controller.reinforce, predictor._fit_and_predict):
+        assert function.experimental_get_tracing_count() == 1
+
+
+def test_mac_does_not_load_tensorflow():
+    code = """import sys, numpy, optlearn.nas.strategies as s
+s.make_strategy("mac", numpy.random.default_rng(), 1).ask()
+sys.exit("tensorflow" in sys.modules)"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_ranks_are_scipys():
+    scores = [3.0, np.inf, 1e-9, 3.0, np.inf, 7.0]
+    assert ranks(scores) == pytest.approx((rankdata(scores) - 0.5) / 6)
+
+
+def test_the_surrogate_without_a_ridge_is_scipys_cubic_interpolant():
+    rng = np.random.default_rng(0)
+    points, values, queries = rng.random((20, 4)), rng.random(20), rng.random((5, 4))
+    expected = RBFInterpolator(points, values, kernel="cubic", degree=1)(queries)
+    assert fit_surrogate(points, values, ridge=0)(queries) == pytest.approx(expected)
+
+
+def test_the_gene_that_separates_the_halves_mutates_most():
+    points = np.zeros((4, len(CHOICES)))
+    points[:, 3], points[:, 5] = [1, 1, 0, 0], [1, 0, 1, 0]
+    weights = fisher_scores(points, np.array([True, True, False, False]))
+    assert np.flatnonzero(weights).tolist() == [3]
+    trials = mutate(np.zeros(len(CHOICES), int), weights, np.random.default_rng(0))
+    changes = (trials != 0).sum(axis=0)
+    assert changes[3] > 3 * np.delete(changes, 3).max() > 0
