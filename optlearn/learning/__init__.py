@@ -11,6 +11,9 @@ DATASETS.offer(
     haberman="bundled:haberman",
     yeast="bundled:yeast",
     california="bundled:california",
+    usps="images:usps",
+    pie="images:pie",
+    csv="csv_file:csv_file",
 )
 MODELS.offer(
     f"{__name__}.models",

@@ -19,7 +19,7 @@ _START_BOUND = 0.25
 # Work goes in tiles of rows by points whose layers stay in the processor's cache, so memory
 # does not grow with the size of a population times that of the data.
 _ROWS_AT_ONCE = 1024
-_NUMBERS_PER_LAYER = 32_768
+_NUMBERS_PER_LAYER = 65_536
 
 
 class TrainingProblem(Problem):

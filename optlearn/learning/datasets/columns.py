@@ -1,0 +1,128 @@
+"""A table's columns as numbers or categories. What could be misread is refused, by line."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+
+from optlearn.core.arrays import Array, IntArray
+from optlearn.core.errors import InputError
+from optlearn.learning.datasets.arrays import number_by_appearance
+from optlearn.learning.datasets.table import Column
+
+Mark = Literal[".", ","]
+
+_MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null"}
+# Between thousands stands the other mark, an apostrophe, or a space of some width.
+_GROUPING: dict[Mark, str] = {".": "[,'\u2019\\s]", ",": "[.'\u2019\\s]"}
+_NUMBER = {
+    mark: re.compile(
+        rf"[-+\u2212]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}({grouping}\d{{3}})+)"
+        rf"([{mark}]\d*)?([eE][-+]?\d+)?"
+    )
+    for mark, grouping in _GROUPING.items()
+}
+_AMOUNT = re.compile(r"[-(]?[$€£¥]\s?-?[\d.,]+\)?|-?[\d.,]+\s?[%$€£¥]")
+_MAX_CATEGORIES = 1000
+
+
+def decimal_mark(columns: Sequence[Column], delimiter: str) -> Mark:
+    """The mark that the file's numbers prove: 5,1 proves the comma, and 1,234 proves nothing."""
+    point, comma = (_proof(columns, mark) for mark in _NUMBER)
+    advice = "set decimal: '.' or decimal: ','"
+    if point and comma:
+        raise InputError(f"decimal marks differ between {point} and {comma}: mend one, or {advice}")
+    if point or comma:
+        return "." if point else ","
+    suspects: list[Mark] = [",", "."] if delimiter == ";" else [","]
+    for mark in suspects:
+        for place, cell in _numbers_with(columns, mark):
+            raise InputError(f"{place}: '{cell}' may or may not be in thousands: {advice}")
+    return "."
+
+
+def as_numbers(column: Column, mark: Mark, way_out: str) -> Array | None:
+    """The column's numbers, or None if it has none."""
+    if (values := _plain_numbers(column.cells, mark)) is not None:
+        return values
+    texts, places = _distinct(column, _MISSING)
+    is_number = np.array([bool(_NUMBER[mark].fullmatch(text)) for text in texts])
+    if not is_number.any() and not any(map(_AMOUNT.fullmatch, texts)):
+        return None
+    values = np.full(len(texts), np.nan)
+    for index in np.flatnonzero(is_number):
+        bare = re.sub(_GROUPING[mark], "", texts[index])
+        values[index] = float(bare.replace(mark, ".").replace("\u2212", "-"))
+    if not np.isfinite(values).all():
+        row = int(np.isfinite(values)[places].argmin())
+        raise InputError(
+            f"{column.at(row)}: '{column.cells[row][:40]}' is not a plain number, in a column "
+            f"that holds numbers. Correct it, or {way_out}"
+        )
+    return values[places]
+
+
+def as_categories(column: Column, is_stated: bool) -> IntArray:
+    """Each row's category. If the user has said that these are categories, any text is one."""
+    texts, places = _distinct(column, {""} if is_stated else _MISSING)
+    if is_stated:
+        return places
+    rows, keep = len(places), "list the column under 'categorical'"
+    if len(texts) > min(_MAX_CATEGORIES, max(10, rows // 2)) or len(texts) == rows > 4:
+        raise InputError(
+            f"column '{column.name}' has {len(texts):,} different texts in {rows:,} rows, like an "
+            f"id, a name or a date. List it under 'drop', or to use it all the same, {keep}"
+        )
+    spellings: dict[str, str] = {}
+    for index, text in enumerate(texts):
+        if (first := spellings.setdefault(text.casefold(), text)) != text:
+            place = column.at(int(np.argmax(places == index)))
+            raise InputError(
+                f"{place}: '{text}' is '{first}' elsewhere. Spell them alike, or if they differ, "
+                f"{keep}"
+            )
+    return places
+
+
+def _distinct(column: Column, missing: set[str]) -> tuple[list[str], IntArray]:
+    texts, places = number_by_appearance(column.cells)
+    is_missing = np.array([text.casefold() in missing for text in texts])[places]
+    if is_missing.any():
+        row = int(is_missing.argmax())
+        shown = f" ('{column.cells[row]}')" if column.cells[row] else ""
+        keep = " If it is a category, list the column under 'categorical'." if shown else ""
+        raise InputError(
+            f"{column.at(row)}: a value is missing{shown}, {is_missing.sum():,} in this column. "
+            f"Fill it in, remove the row, or list the column under 'drop'.{keep}"
+        )
+    return texts, places
+
+
+def _plain_numbers(cells: np.ndarray, mark: Mark) -> Array | None:
+    """The quick way, for a column with nothing but digits and the decimal mark."""
+    if _holds(cells, "_").any() or (mark == "," and _holds(cells, ".").any()):
+        return None  # Python would read 1_2 as 12
+    try:
+        with np.errstate(over="ignore"):
+            values = (np.strings.replace(cells, ",", ".") if mark == "," else cells).astype(float)
+    except ValueError:
+        return None
+    return values if np.isfinite(values).all() else None
+
+
+def _holds(cells: np.ndarray, text: str) -> np.ndarray:
+    return np.strings.find(cells, text) >= 0
+
+
+def _proof(columns: Sequence[Column], mark: Mark) -> str | None:
+    other = _NUMBER["," if mark == "." else "."]
+    found = _numbers_with(columns, mark)
+    return next((f"'{cell}' ({place})" for place, cell in found if not other.fullmatch(cell)), None)
+
+
+def _numbers_with(columns: Sequence[Column], mark: Mark) -> Iterator[tuple[str, str]]:
+    for column in columns:
+        for row in np.flatnonzero(_holds(column.cells, mark)).tolist():
+            if _NUMBER[mark].fullmatch(cell := column.cells[row]):
+                yield column.at(row), cell
