@@ -3,3 +3,14 @@
 from optlearn.core.registry import OPTIMIZERS
 
 OPTIMIZERS.offer(__name__, nas="search:NAS")
+OPTIMIZERS.offer(
+    __name__,
+    nas1="transfer:FrozenBody",
+    nas2="transfer:FreshWeights",
+    jso2="transfer:WarmJSO",
+    jso3="transfer:FrozenJSO",
+    bagging="ensembles:Bagging",
+    stacking="ensembles:Stacking",
+    hybrid="ensembles:Hybrid",
+    seeded="ensembles:Seeded",
+)

@@ -1,0 +1,82 @@
+"""Ensembles of a source's networks (Tables 8 and 9), alone or to seed a population (Fig. 9)."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from optlearn.core.objective import Objective
+from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.settings import Count
+from optlearn.nas.engines import EngineName
+from optlearn.nas.frozen import Averaged, Head, Separate, Stacked
+from optlearn.nas.sources import FromNetworks, draw_members
+
+MAX_MEMBERS = 200
+
+Members = Annotated[int, Field(ge=1, le=MAX_MEMBERS)]
+Scheme = Literal["bagging", "stacking", "hybrid"]
+_MODELS: dict[str, type[Separate]] = {"bagging": Averaged, "stacking": Stacked, "hybrid": Separate}
+
+
+@dataclass(frozen=True)
+class _Ensemble(FromNetworks):
+    members: Members | None = None
+    head: Head = "new"
+    engine: EngineName = "auto"
+
+    label: ClassVar[str]
+
+    def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
+        runs = draw_members(objective, self.members, rng)
+        model = _MODELS[self.label.lower()](objective, runs, self.head, self.engine, rng)
+        model.train()
+
+
+@dataclass(frozen=True)
+class Bagging(_Ensemble):
+    """The source's networks, frozen, each with a new head. The mean of their points is trained."""
+
+    label = "Bagging"
+
+
+@dataclass(frozen=True)
+class Stacking(_Ensemble):
+    """The source's networks, frozen, each with a new head, under one more Dense layer."""
+
+    label = "Stacking"
+
+
+@dataclass(frozen=True)
+class Hybrid(_Ensemble):
+    """The source's networks, frozen, each with a new head. Every member's point is evaluated."""
+
+    label = "Hybrid"
+
+
+@dataclass(frozen=True)
+class Seeded(FromNetworks):
+    """A population method whose first points come from a briefly retrained ensemble."""
+
+    optimizer: Literal["sgde", "ifabc", "lshade", "jso"] = "sgde"
+    ensemble: Scheme = "bagging"
+    steps: Count = 100
+    members: Members | None = None
+    head: Head = "new"
+    engine: EngineName = "auto"
+
+    labelled: ClassVar[tuple[str, ...]] = ("optimizer", "ensemble")
+
+    @property
+    def label(self) -> str:
+        return f"{OPTIMIZERS.create(self.optimizer).label}+{self.ensemble.title()}"
+
+    def minimize(self, objective: Objective, rng: np.random.Generator) -> str | None:
+        runs = draw_members(objective, self.members, rng)
+        model = _MODELS[self.ensemble](objective, runs, self.head, self.engine, rng)
+        price = self.steps * model.points_a_step * objective.row_cost
+        steps = model.steps(min(price, objective.remaining / 2))
+        points, values = map(np.concatenate, zip(*steps, strict=True))
+        starts = points[values.argsort(kind="stable")]
+        return OPTIMIZERS.create(self.optimizer).minimize(objective, rng, starts)
