@@ -1,0 +1,68 @@
+"""Points as plain binary numbers. A coordinate's bits are packed in one integer, its code."""
+
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from optlearn.core.arrays import Array
+from optlearn.core.jit import jit
+from optlearn.core.objective import Objective
+from optlearn.optimizers.population.noise import draw_position, noise
+from optlearn.optimizers.population.start import first_population
+
+Bits = Annotated[int, Field(ge=1, le=32)]
+Codes = NDArray[np.uint32]
+
+
+class Grid:
+    """The 2^bits evenly spaced values of each coordinate, from wall to wall."""
+
+    def __init__(self, bounds: Array, bits: int) -> None:
+        self._low, self._width = bounds[:, 0].copy(), bounds[:, 1] - bounds[:, 0]
+        self._top = 2**bits - 1
+        self._spacing = self._width / self._top
+
+    def decode(self, codes: Codes) -> Array:
+        points = codes * self._spacing
+        points += self._low
+        return points
+
+    def encode(self, points: Array) -> Codes:
+        """Each code takes an equal share of the box, so uniform points give uniform bits."""
+        cells = (points - self._low) / self._width * (self._top + 1)
+        return cells.clip(0, self._top).astype(np.uint32)
+
+    def first_generation(
+        self, objective: Objective, rng: np.random.Generator, size: int, starts: Array | None
+    ) -> tuple[Codes, Array]:
+        """Codes, and the points to evaluate for them: given starts are not rounded to the grid."""
+        points = first_population(objective, rng, size, starts)
+        codes = self.encode(points)
+        given = 0 if starts is None else len(np.atleast_2d(starts))
+        points[given:] = self.decode(codes[given:])
+        return codes, points
+
+
+def sample_codes(chances: Array, size: int, rng: np.random.Generator) -> Codes:
+    """(dim, bits) chances that a bit is 1, the highest bit first -> (size, dim) codes."""
+    codes = np.empty((size, len(chances)), dtype=np.uint32)
+    # Whole vector registers only: a loop's remainder would take longer than the rest of it.
+    lanes = np.empty(-(-size // 64) * 64, dtype=np.uint32)
+    _fill_codes(codes, lanes, chances, draw_position(rng))
+    return codes
+
+
+@jit
+def _fill_codes(codes: Codes, lanes: Codes, chances: Array, position: int) -> None:
+    for j in range(chances.shape[0]):
+        for i in range(lanes.size):
+            lanes[i] = 0
+        for bit in range(chances.shape[1]):
+            last = np.int32(np.int64(chances[j, bit] * 2.0**31) - 1)
+            for i in range(lanes.size):
+                lanes[i] = 2 * lanes[i] + (noise(position + i) <= last)
+            position += lanes.size
+        for i in range(codes.shape[0]):
+            codes[i, j] = lanes[i]

@@ -1,0 +1,110 @@
+"""The genetic algorithm (thesis section 3.1), on binary or real vectors."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from optlearn.core.arrays import Array, IntArray
+from optlearn.core.objective import Objective
+from optlearn.core.settings import Positive, Probability
+from optlearn.optimizers.population.binary import Bits, Codes, Grid, sample_codes
+from optlearn.optimizers.population.fitness import shares
+from optlearn.optimizers.population.start import first_population
+
+
+@dataclass(frozen=True)
+class GeneticAlgorithm:
+    """Selection, crossover and mutation, without elitism (thesis Algorithm 8).
+
+    Binary vectors mutate by bit flips, and real ones by Gaussian noise of the given variance.
+    """
+
+    population: Annotated[int, Field(ge=2)] = 100
+    encoding: Literal["binary", "real"] = "binary"
+    bits: Bits = 24
+    selection: Literal["tournament", "roulette"] = "tournament"
+    tournament_size: Annotated[int, Field(ge=1, le=1000)] = 2
+    crossover: Literal["one_point", "uniform"] = "one_point"
+    crossover_chance: Probability = 0.7
+    mutation_chance: Probability = 0.05
+    variance: Positive | None = None
+
+    label: ClassVar = "GA"
+    labelled: ClassVar = ()
+
+    def minimize(
+        self, objective: Objective, rng: np.random.Generator, starts: Array | None = None
+    ) -> None:
+        evolve = self._evolve_bits if self.encoding == "binary" else self._evolve_reals
+        evolve(objective, rng, starts)
+
+    def _evolve_bits(
+        self, objective: Objective, rng: np.random.Generator, starts: Array | None
+    ) -> None:
+        grid = Grid(objective.bounds, self.bits)
+        codes, points = grid.first_generation(objective, rng, self.population, starts)
+        flip_chances = np.full((objective.dim, self.bits), self.mutation_chance)
+        while True:
+            codes = codes[self._select(objective.value(points), rng)]
+            objective.end_iteration()
+            first, second = codes[:-1:2], codes[1::2]  # an odd one out goes on uncrossed
+            swapped = (first ^ second) & self._crossings(objective.dim, self.bits, rng)
+            first ^= swapped
+            second ^= swapped
+            codes ^= sample_codes(flip_chances, self.population, rng)  # Algorithm 13
+            points = grid.decode(codes)
+
+    def _evolve_reals(
+        self, objective: Objective, rng: np.random.Generator, starts: Array | None
+    ) -> None:
+        points = first_population(objective, rng, self.population, starts)
+        low, high = objective.bounds.T
+        spread = np.full_like(low, math.sqrt(self.variance)) if self.variance else (high - low) / 20
+        while True:
+            points = points[self._select(objective.value(points), rng)]
+            objective.end_iteration()
+            first, second = points[:-1:2], points[1::2]
+            swap = self._crossings(objective.dim, 1, rng).astype(bool)
+            first[swap], second[swap] = second[swap], first[swap]
+            rows, axes = np.nonzero(rng.random(points.shape) < self.mutation_chance)
+            points[rows, axes] += spread[axes] * rng.standard_normal(len(axes))  # Algorithm 14
+            if objective.problem.bounded:
+                points = points.clip(low, high)
+
+    def _select(self, values: Array, rng: np.random.Generator) -> IntArray:
+        if self.selection == "roulette":
+            return roulette(values, rng)
+        return tournament(values, self.tournament_size, rng)
+
+    def _crossings(self, dim: int, bits: int, rng: np.random.Generator) -> Codes:
+        """For each pair of parents, a mask of the bits that they exchange."""
+        pairs = self.population // 2
+        masks = (one_point if self.crossover == "one_point" else uniform)(pairs, dim, bits, rng)
+        masks[rng.random(pairs) >= self.crossover_chance] = 0
+        return masks
+
+
+def roulette(values: Array, rng: np.random.Generator) -> IntArray:
+    """Algorithm 9."""
+    return rng.choice(len(values), size=len(values), p=shares(values))
+
+
+def tournament(values: Array, size: int, rng: np.random.Generator) -> IntArray:
+    """Algorithm 10."""
+    entrants = rng.integers(len(values), size=(len(values), size))
+    return entrants[np.arange(len(values)), values[entrants].argmin(axis=1)]
+
+
+def one_point(pairs: int, dim: int, bits: int, rng: np.random.Generator) -> Codes:
+    """Algorithm 11: every bit after a cut, which may fall inside a coordinate."""
+    cuts = rng.integers(1, max(2, dim * bits), size=(pairs, 1))
+    after_cut = (bits * np.arange(1, dim + 1) - cuts).clip(0, bits)
+    return ((1 << after_cut) - 1).astype(np.uint32)
+
+
+def uniform(pairs: int, dim: int, bits: int, rng: np.random.Generator) -> Codes:
+    """Algorithm 12: a coin for each bit."""
+    return rng.integers(2**bits, size=(pairs, dim), dtype=np.uint32)

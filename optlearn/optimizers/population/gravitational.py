@@ -1,0 +1,94 @@
+"""The gravitational search algorithm (thesis section 3.3)."""
+
+import math
+from dataclasses import dataclass
+from itertools import count
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from optlearn.core.arrays import Array, IntArray
+from optlearn.core.jit import jit
+from optlearn.core.objective import Objective
+from optlearn.core.settings import NonNegative, Positive
+from optlearn.optimizers.population.fitness import shares
+from optlearn.optimizers.population.noise import draw_position, noise
+from optlearn.optimizers.population.start import first_population
+
+_USUAL_ITERATIONS = 10_000
+_EPSILON = float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True)
+class GravitationalSearch:
+    """Bodies fall towards better ones, under a gravity that fades (thesis Algorithm 16).
+
+    It fades over the iteration limit or the budget, whichever would end the run first.
+    """
+
+    population: Annotated[int, Field(ge=2)] = 100
+    gravity: Positive = 100.0
+    decay: NonNegative = 20.0
+
+    label: ClassVar = "GSA"
+    labelled: ClassVar = ()
+
+    def minimize(
+        self, objective: Objective, rng: np.random.Generator, starts: Array | None = None
+    ) -> None:
+        size, horizon = self.population, self._horizon(objective)
+        # One body a column, so that the compiled loops run along the bodies.
+        bodies = first_population(objective, rng, size, starts).T.copy()
+        velocities = np.zeros_like(bodies)
+        for time in count(1):
+            masses = shares(objective.value(bodies.T))
+            objective.end_iteration()
+            elapsed = min(1.0, time / horizon)
+            heaviest = masses.argsort(kind="stable")[-int(size - (size - 1) * elapsed) :]
+            gravity = self.gravity * math.exp(-self.decay * elapsed)
+            accelerate(velocities, bodies, gravity * masses, heaviest, draw_position(rng))
+            _move(bodies, velocities, objective.bounds)
+
+    def _horizon(self, objective: Objective) -> float:
+        limit = min(objective.stop.iterations or math.inf, objective.remaining / self.population)
+        return _USUAL_ITERATIONS if limit == math.inf else limit
+
+
+@jit
+def accelerate(
+    velocities: Array, bodies: Array, pulls: Array, heaviest: IntArray, position: int
+) -> None:
+    """Eqs. 3.2 and 3.3, with a random number for each pair of bodies in each dimension.
+
+    A body's own mass cancels, and must: the worst body has none to divide by.
+    """
+    dim, size = bodies.shape
+    for j in range(dim):
+        for i in range(size):
+            velocities[j, i] *= noise(position + i) * 2.0**-31
+        position += size
+    weights = np.empty(size)
+    for b in heaviest:
+        for i in range(size):
+            weights[i] = 0.0
+        for j in range(dim):
+            centre = bodies[j, b]
+            for i in range(size):
+                weights[i] += (centre - bodies[j, i]) ** 2
+        pull = pulls[b] * 2.0**-31
+        for i in range(size):
+            weights[i] = pull / (math.sqrt(weights[i]) + _EPSILON)
+        for j in range(dim):
+            centre = bodies[j, b]
+            for i in range(size):
+                velocities[j, i] += noise(position + i) * weights[i] * (centre - bodies[j, i])
+            position += size
+
+
+@jit
+def _move(bodies: Array, velocities: Array, bounds: Array) -> None:
+    for j in range(bodies.shape[0]):
+        low, high = bounds[j, 0], bounds[j, 1]
+        for i in range(bodies.shape[1]):
+            bodies[j, i] = max(low, min(high, bodies[j, i] + velocities[j, i]))

@@ -1,0 +1,51 @@
+"""Population-based incremental learning (thesis section 3.2)."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from optlearn.core.arrays import Array
+from optlearn.core.errors import refuse_large_state
+from optlearn.core.objective import Objective
+from optlearn.core.settings import Count, Probability
+from optlearn.optimizers.population.binary import Bits, Grid, sample_codes
+
+
+@dataclass(frozen=True)
+class PBIL:
+    """Learns the chance of each bit being 1 from the best sample of each generation.
+
+    Thesis Algorithm 15. By default one chance mutates in a generation, on average.
+    """
+
+    population: Count = 100
+    bits: Bits = 24
+    rate: Probability = 0.1
+    mutation_chance: Probability | None = None
+    mutation_rate: Probability = 0.05
+
+    label: ClassVar = "PBIL"
+    labelled: ClassVar = ()
+
+    def minimize(
+        self, objective: Objective, rng: np.random.Generator, starts: Array | None = None
+    ) -> None:
+        dim, grid = objective.dim, Grid(objective.bounds, self.bits)
+        refuse_large_state(dim * self.bits, f"PBIL on {dim:,} parameters", "Use lbfgs.")
+        codes, points = grid.first_generation(objective, rng, self.population, starts)
+        chances = np.full((dim, self.bits), 0.5)
+        places = np.arange(self.bits, dtype=np.uint32)[::-1].copy()
+        while True:
+            best = codes[objective.value(points).argmin()]
+            objective.end_iteration()
+            chances += self.rate * (((best[:, None] >> places) & 1) - chances)
+            self._mutate(chances.reshape(-1), rng)
+            codes = sample_codes(chances, self.population, rng)
+            points = grid.decode(codes)
+
+    def _mutate(self, chances: Array, rng: np.random.Generator) -> None:
+        chance = 1 / chances.size if self.mutation_chance is None else self.mutation_chance
+        if count := rng.binomial(chances.size, chance):
+            chosen = rng.choice(chances.size, count, replace=False, shuffle=False)
+            chances[chosen] += self.mutation_rate * (rng.random(count) - chances[chosen])
