@@ -94,7 +94,7 @@ def evaluate(ledger: Ledger, x: Array, gradient: Array) -> float:
         gradient[:] = 0.0
         return np.inf
     kernel = ledger.kernel
-    value = _call(kernel.address, x, gradient, kernel.reals, kernel.integers)
+    value = call_address(kernel.address, x, gradient, kernel.reals, kernel.integers)
     if np.isnan(value):
         value = np.inf
     ledger.values[ledger.rows[_USED]] = value
@@ -107,7 +107,7 @@ def evaluate(ledger: Ledger, x: Array, gradient: Array) -> float:
 
 
 @intrinsic
-def _call(_: Any, address: Any, x: Any, gradient: Any, reals: Any, integers: Any) -> Any:
+def call_address(_: Any, address: Any, x: Any, gradient: Any, reals: Any, integers: Any) -> Any:
     """Call the machine code at an address with the data pointers of four contiguous arrays."""
     arrays = (x, gradient, reals, integers)
     if x.dtype != types.float64 or gradient.dtype != types.float64:

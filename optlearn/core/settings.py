@@ -138,7 +138,7 @@ def show(value: Any) -> str:
     """A setting's value as it would be typed in an experiment file."""
     if isinstance(value, Tune):
         return f"tune{show(value.options)}"
-    if isinstance(value, Spec):
+    if isinstance(value, Spec | Path):
         return value.name
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(show, value))}]"
