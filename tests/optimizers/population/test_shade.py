@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from optlearn.core.errors import InputError
+from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Solver
+from optlearn.core.problem import Problem
+from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.stop import EndOfRun, Stop
+from optlearn.optimizers.population.shade import JSO, LSHADE, Evolution
+from optlearn.problems.cec17.problem import cec17
+
+both = pytest.mark.parametrize("variant", [LSHADE(), JSO()], ids=["lshade", "jso"])
+
+
+class Bowl(Problem):
+    """A sphere around `centre`, NaN where the first coordinate is below `cliff`."""
+
+    def __init__(self, dim, centre=1.0, cliff=-np.inf):
+        super().__init__([(-5, 5)] * dim)
+        self.centre, self.cliff, self.batches = centre, cliff, []
+
+    def _value(self, points):
+        self.batches.append(points.copy())
+        values = ((points - self.centre) ** 2).sum(axis=1)
+        return np.where(points[:, 0] < self.cliff, np.nan, values)
+
+
+def test_labels_and_first_sizes_are_the_papers():
+    labels = [OPTIMIZERS.label(OPTIMIZERS.spec(name, {})) for name in ("lshade", "jso")]
+    assert labels == ["L-SHADE", "jSO"]
+    assert [JSO().first_size(dim) for dim in (10, 30, 50, 100)] == [182, 466, 692, 1151]
+
+
+def test_jso_agrees_with_its_authors_on_rastrigin():
+    # Brest, Maucec and Boskovic's 51 runs on F5 at D = 10.
+    mean, deviation, runs = 1.7558, 0.7600, 12
+    problem, stop = cec17(function=5, dim=10), Stop(budget_per_dim=10_000)
+    gaps = [Solver(JSO(), stop, seed=seed).solve(problem).gap for seed in range(runs)]
+    assert abs(np.mean(gaps) - mean) < 3 * deviation * np.sqrt(1 / runs + 1 / 51)
+
+
+@both
+def test_a_generation_is_one_batch_and_shrinks_linearly_to_four(variant):
+    problem = Bowl(5)
+    problem.has_gradient = False
+    Solver(variant, Stop(budget=3000)).solve(problem)
+    sizes = np.array([len(batch) for batch in problem.batches])
+    first = variant.first_size(5)
+    planned = np.floor(first + (4 - first) * sizes.cumsum() / 3000 + 0.5)
+    assert sizes[0] == sizes[1] == first
+    assert sizes[2:-1].tolist() == planned[1:-2].tolist()
+    assert sizes[-2] == 4
+
+
+def test_the_last_slot_of_jso_never_learns():
+    objective = Objective(Bowl(5), Stop(budget=10_000), np.zeros(5))
+    evolution = Evolution(JSO(), objective, np.random.default_rng(0))
+    for _ in range(6):
+        evolution.advance(0.0)
+    assert evolution.memory[-1].tolist() == [0.9, 0.9]
+    assert (evolution.memory[:-1] != [0.3, 0.8]).all()
+
+
+@both
+@pytest.mark.parametrize("dim", [1, 4])
+def test_it_converges_though_half_the_box_is_nan(variant, dim):
+    assert Solver(variant, Stop(budget=3000 * dim)).solve(Bowl(dim, cliff=0.0)).best < 1e-12
+
+
+@both
+def test_it_leaves_a_box_that_only_says_where_to_start(variant):
+    problem = Bowl(2, centre=7.0)
+    problem.bounded = False
+    assert Solver(variant, Stop(budget=5000)).solve(problem).point == pytest.approx([7, 7])
+
+
+@both
+@given(budget=st.integers(1, 300), dim=st.integers(1, 6), seed=st.integers(0, 99))
+def test_any_budget_is_spent_exactly_and_repeatably(variant, budget, dim, seed):
+    solver = Solver(variant, Stop(budget=budget), seed=seed)
+    first, second = solver.solve(Bowl(dim)), solver.solve(Bowl(dim))
+    assert (first.cost, first.stop, first.best) == (budget, "budget", second.best)
+
+
+@both
+def test_starting_points_join_the_first_population(variant):
+    objective = Objective(Bowl(3), Stop(budget=2), np.zeros(3))
+    with pytest.raises(EndOfRun):
+        variant.minimize(objective, np.random.default_rng(0), starts=np.ones((1, 3)))
+    assert objective.best_value == 0
+
+
+@both
+def test_a_population_too_large_for_memory_is_refused(variant):
+    with pytest.raises(InputError, match=f"{variant.label}.*lbfgs"):
+        Solver(variant, Stop(budget=10)).solve(Bowl(10_000))
