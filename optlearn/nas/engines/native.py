@@ -128,7 +128,9 @@ def _evaluate_rows(
         evaluate(ledger, point, gradient)
         squares = 0.0
         for i in range(dim):
-            gradient[i] *= scale[i]
+            slope = gradient[i]
+            blocked = (point[i] <= low[i]) & (slope > 0) | (point[i] >= high[i]) & (slope < 0)
+            gradient[i] = 0.0 if blocked else slope * scale[i]
             squares += gradient[i] * gradient[i]
         shrink = GRADIENT_LIMIT / max(math.sqrt(squares), GRADIENT_LIMIT) / rows
         for i in range(dim):

@@ -147,8 +147,8 @@ def _loop(plan: Plan, box: Box, evaluate: Any) -> Callable[..., _State]:
             outputs = run_plan(plan, state.weights, chosen)[1]
             points = _points(box, tf.cast(outputs, tf.float64))
             values, gradients, going = evaluate(points)
-            slopes = tf.cast(_pull_back(box, gradients) / tf.cast(size, tf.float64), outputs.dtype)
-            gradient = tf.gradients(outputs, state.weights, slopes)[0]
+            slopes = _pull_back(box, points, gradients) / tf.cast(size, tf.float64)
+            gradient = tf.gradients(outputs, state.weights, tf.cast(slopes, outputs.dtype))[0]
             moved = _adam(state, gradient, rate, steps_before + index + 1)
             return index + 1, going, _State(*moved, *_log(state, index, values, points))
 
@@ -167,8 +167,9 @@ def _points(box: Box, outputs: Tensor) -> Tensor:
     return tf.minimum(tf.maximum(finite * box.scale + box.centre, box.low), box.high)
 
 
-def _pull_back(box: Box, gradients: Tensor) -> Tensor:
-    slopes = gradients * box.scale
+def _pull_back(box: Box, points: Tensor, gradients: Tensor) -> Tensor:
+    blocked = (points <= box.low) & (gradients > 0) | (points >= box.high) & (gradients < 0)
+    slopes = _where(blocked, 0.0, gradients * box.scale)
     lengths = tf.sqrt(tf.reduce_sum(tf.square(slopes), 1, keepdims=True))
     clipped = slopes / tf.maximum(lengths / GRADIENT_LIMIT, 1.0)
     return _where(~tf.math.is_finite(lengths), 0.0, clipped)

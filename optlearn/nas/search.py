@@ -1,0 +1,151 @@
+"""The whole search as an optimizer: screen candidates, train the best slowly, and polish it."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from optlearn.core.arrays import Array
+from optlearn.core.errors import InputError, refuse_large_state
+from optlearn.core.objective import Objective
+from optlearn.nas.engines import EngineName, Precision, choose_engine
+from optlearn.nas.engines.network import Network
+from optlearn.nas.graph import Architecture
+from optlearn.nas.notation import CHAIN
+from optlearn.nas.plan import CHANNELS, PIXELS, build_plan
+from optlearn.nas.schedule import Schedule, Trainer, anneal, screen
+from optlearn.nas.strategies import Genotype, StrategyName, make_strategy
+from optlearn.nas.training import draw_inputs
+
+_LABELS = {"mac": "MAC", "rl": "RL", "pnas": "PNAS", "random": "NAS-random", "fixed": "NAS-fixed"}
+_STEPS_OF_SLOW_TRAINING = 1000
+_WIDEST_HEAD = 6 * CHANNELS * PIXELS
+_COPIES_OF_WEIGHTS = 9
+
+
+@dataclass(frozen=True)
+class NAS:
+    """Architecture search for a small CNN whose outputs, trained by Adam, minimise the problem.
+
+    Rakhshani et al. 2021. `genotype` is the architecture that the `fixed` strategy trains.
+    """
+
+    strategy: StrategyName = "mac"
+    engine: EngineName = "auto"
+    dtype: Precision = "float32"
+    genotype: Genotype = CHAIN
+
+    needs_budget: ClassVar[bool] = True
+    labelled: ClassVar[tuple[str, ...]] = ("strategy",)
+    schedule: ClassVar[Schedule] = Schedule()
+
+    def __post_init__(self) -> None:
+        if self.genotype != CHAIN and self.strategy != "fixed":
+            raise InputError(f"'genotype' needs the strategy 'fixed', not '{self.strategy}'")
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self.strategy]
+
+    def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
+        refuse_large_state(
+            _COPIES_OF_WEIGHTS * _WIDEST_HEAD * objective.dim * np.dtype(self.dtype).itemsize // 8,
+            f"a network with {objective.dim:,} outputs",
+            "Use 'adam' or 'lbfgs'.",
+        )
+        search = _Search(self, objective, rng)
+        try:
+            search.screen_candidates()
+            search.train_best()
+        finally:  # the objective ends the run by raising
+            search.leave_records()
+
+
+class _Best(NamedTuple):
+    value: float
+    architecture: Architecture
+    network: Network
+    weights: Array
+
+
+class _Search:
+    def __init__(self, settings: NAS, objective: Objective, rng: np.random.Generator) -> None:
+        self._settings, self._schedule = settings, settings.schedule
+        self._objective, self._rng = objective, rng
+        self._engine = choose_engine(settings.engine)
+        self._input_seed = int(rng.integers(2**32))
+        self._inputs = draw_inputs(self._input_seed).astype(settings.dtype)
+        self._rows = self._rows_left()
+        self._log: list[dict[str, Any]] = []
+        self._best: _Best | None = None
+
+    def screen_candidates(self) -> None:
+        settings, schedule = self._settings, self._schedule
+        share = schedule.screening_share * self._rows
+        most_rows = min(schedule.candidate_rows, share / schedule.fewest_candidates)
+        expected = round(share / most_rows * 2)
+        strategy = make_strategy(settings.strategy, self._rng, expected, settings.genotype)
+        while self._rows - self._rows_left() < share and (architecture := strategy.ask()):
+            plan = build_plan(architecture.graph, self._objective.dim)
+            network = self._engine(plan, plan.draw_weights(self._rng), self._inputs, settings.dtype)
+            with self._training(architecture, network, architecture.batch_size, self._log) as trainer:
+                screen(trainer, most_rows, schedule)
+            strategy.tell(architecture, trainer.lowest)
+
+    def train_best(self) -> None:
+        """Slowly from fresh weights, as often as the budget allows; then polish the best result."""
+        assert self._best
+        schedule, (_, architecture, network, _) = self._schedule, self._best
+        longest, kept = schedule.slow_share * self._rows, schedule.polish_share * self._rows
+        batch_size = self._slow_batch(architecture, longest)
+        while (rows := min(longest, self._rows_left() - kept)) > longest / 5:
+            network.restart(network.plan.draw_weights(self._rng))
+            with self._training(architecture, network, batch_size, []) as trainer:
+                anneal(trainer, rows, schedule)
+        network.restart(self._best.weights)
+        with self._training(architecture, network, batch_size, []) as trainer:
+            trainer.cool(self._rows_left(), *schedule.polish_rates, stages=20)
+            while True:
+                trainer.train(self._rows_left(), schedule.polish_rates[-1])
+
+    def leave_records(self) -> None:
+        self._objective.notes.update(candidates=len(self._log), engine_used=self._engine.engine)
+        if self._best:
+            self._objective.artifacts.update(
+                architecture=str(self._best.architecture),
+                cell=self._best.architecture.graph.drawing(),
+                weights=self._best.weights,
+                input_seed=self._input_seed,
+                candidates=self._log,
+            )
+
+    def _rows_left(self) -> float:
+        return self._objective.remaining / self._objective.row_cost
+
+    def _slow_batch(self, architecture: Architecture, rows: float) -> int:
+        if self._settings.strategy == "fixed":
+            return architecture.batch_size
+        return max(1, min(self._schedule.slow_batch, int(rows / _STEPS_OF_SLOW_TRAINING)))
+
+    @contextmanager
+    def _training(
+        self, architecture: Architecture, network: Network, batch_size: int, log: list[Any]
+    ) -> Iterator[Trainer]:
+        """Log a training and keep its weights if it is the best, even when the run ends in it."""
+        objective = self._objective
+        trainer = Trainer(objective, network, batch_size)
+        cost, record = objective.cost, objective.best_value
+        try:
+            yield trainer
+        finally:
+            lowest = objective.best_value if objective.best_value < record else trainer.lowest
+            if objective.cost > cost:
+                score = lowest if math.isfinite(lowest) else None
+                log.append(
+                    {"architecture": str(architecture), "cost": objective.cost - cost, "score": score}
+                )
+            if not self._best or lowest < self._best.value:
+                self._best = _Best(lowest, architecture, network, network.weights.copy())
