@@ -30,7 +30,8 @@ class TrainingProblem(Problem):
         network: Network = model.network(rows, rng) if is_built_in else PluginNetwork(model, rows)
         super().__init__(np.tile([-_SAMPLING_BOUND, _SAMPLING_BOUND], (network.dim, 1)))
         self._network = network
-        self._l1, self._l2 = (model.l1, model.l2) if is_built_in else (0.0, 0.0)
+        self._l1: float = model.l1 if is_built_in else 0.0
+        self._l2: float = model.l2 if is_built_in else 0.0
         output, self._error = fuse(network.output, error)
         self._output = TRANSFERS[output]
         self._blocks = [
@@ -41,6 +42,7 @@ class TrainingProblem(Problem):
         self._at_once = max(1, _NUMBERS_PER_LAYER // (network.width * self._blocks[0][1].shape[1]))
         self.has_gradient = network.has_gradient and hasattr(error, "slope")
         check_error(error, self._blocks[0][1])
+        _keep_freed_memory()
 
     def draw_start(self, rng: np.random.Generator) -> Array:
         return rng.uniform(-_START_BOUND, _START_BOUND, self.dim)
@@ -85,6 +87,12 @@ class TrainingProblem(Problem):
         weights[:, self._network.biases] = 0.0
         penalties = self._l1 * np.abs(weights).sum(axis=1) + self._l2 * np.vecdot(weights, weights)
         return penalties, self._l1 * np.sign(weights) + 2 * self._l2 * weights
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands a tile's memory back after each call and faults it in again, which doubles a
+    population's time, until a larger block has been freed (mallopt(3), M_MMAP_THRESHOLD)."""
+    np.empty(16 * _NUMBERS_PER_LAYER)
 
 
 def _blocks(table: Array) -> Iterator[Array]:

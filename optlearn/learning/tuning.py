@@ -12,7 +12,7 @@ from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError
 from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
-from optlearn.core.registry import ERRORS, MODELS, OPTIMIZERS, Registry
+from optlearn.core.registry import ERRORS, MODELS, Registry
 from optlearn.core.seeds import Instance
 from optlearn.core.settings import Count, Spec, Tune, show
 from optlearn.core.stop import Stop
@@ -99,6 +99,8 @@ def choose(
     space: Space, training: Rows, solver: Solver | None, instance: Instance, tuning: Tuning
 ) -> Choice:
     """The best settings found. It is given the training rows only."""
+    from optlearn.optimizers.population.pbil import PBIL  # loads numba, which few runs here need
+
     groups = training.targets.argmax(axis=1) * training.is_classification
     fitting, held_out = Fraction(2 / 3).draw(groups, 0, instance.rng("validation"))
     if not len(held_out):
@@ -111,9 +113,7 @@ def choose(
         merit = fitted.score(validation) + _TRAINING_WEIGHT * fitted.score(inner)
         return -merit if training.is_classification else merit
 
-    pbil = OPTIMIZERS.create(
-        "pbil", population=tuning.population, rate=_LEARNING_RATE, mutation_chance=0
-    )
+    pbil = PBIL(population=tuning.population, rate=_LEARNING_RATE, mutation_chance=0)
     # Seeded by the instance, so that every optimizer is offered the same first settings.
     seed = int(instance.rng("tuning").integers(2**48))
     search = Solver(pbil, Stop(budget=tuning.iterations * tuning.population), seed=seed)

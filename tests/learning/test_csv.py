@@ -54,6 +54,9 @@ SAVED = {
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
     "line break in a cell": CLEAN.replace("grün", '"dark,\ngreen"'),
+    "decomposed accents": CLEAN.replace("ö", "o\u0308")
+    .replace("red", "ré", 1)
+    .replace("red", "re\u0301"),
     "minus sign": CLEAN.replace("-", "\u2212"),
 }
 
@@ -112,6 +115,7 @@ def with_first_column(name, cells):
         (CLEAN.replace("4500", "4,5"), {}, "line 4 has 5 values, but the header has 4"),
         (CLEAN.replace("grün", '"grün'), {}, "line 3: .* unclosed quote"),
         (CLEAN.replace("grün", "Red"), {}, "line 3, column 'colour': 'Red' is 'red' elsewhere"),
+        (CLEAN.replace("grün", "red."), {}, "'red.' is 'red' elsewhere"),
         (with_first_column("who", "abcdef"), {}, "column 'who' .* like an id.* 'drop'"),
         (with_first_column("", range(6)), {}, "column 'column 1' only counts the rows"),
         (with_first_column("Größe", range(6)), {}, "2 columns are called 'Größe'"),

@@ -9,7 +9,7 @@ import numpy as np
 from optlearn.core.arrays import Array, IntArray
 from optlearn.core.errors import InputError
 from optlearn.learning.datasets.arrays import number_by_appearance
-from optlearn.learning.datasets.table import Column
+from optlearn.learning.datasets.table import Column, gist
 
 Mark = Literal[".", ","]
 
@@ -76,7 +76,7 @@ def as_categories(column: Column, is_stated: bool) -> IntArray:
         )
     spellings: dict[str, str] = {}
     for index, text in enumerate(texts):
-        if (first := spellings.setdefault(text.casefold(), text)) != text:
+        if (first := spellings.setdefault(gist(text), text)) != text:
             place = column.at(int(np.argmax(places == index)))
             raise InputError(
                 f"{place}: '{text}' is '{first}' elsewhere. Spell them alike, or if they differ, "
@@ -94,7 +94,7 @@ def _distinct(column: Column, missing: set[str]) -> tuple[list[str], IntArray]:
         keep = " If it is a category, list the column under 'categorical'." if shown else ""
         raise InputError(
             f"{column.at(row)}: a value is missing{shown}, {is_missing.sum():,} in this column. "
-            f"Fill it in, remove the row, or list the column under 'drop'.{keep}"
+            f"Fill it in, remove the row, or if it is not the target, 'drop' the column.{keep}"
         )
     return texts, places
 

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -48,7 +49,7 @@ class Table:
         """A column's place by its name, whatever the case or padding."""
         names = [column.name for column in self.columns]
         places = [i for i, other in enumerate(names) if other == name]
-        places = places or [i for i, other in enumerate(names) if _key(other) == _key(name)]
+        places = places or [i for i, other in enumerate(names) if gist(other) == gist(name)]
         if len(places) > 1:
             raise InputError(f"{len(places)} columns are called '{name}': rename all but one")
         if not places:
@@ -80,8 +81,10 @@ def read_table(path: Path, landmark: str | None = None, encoding: str | None = N
     return Table(columns, delimiter)
 
 
-def _key(name: str) -> str:
-    return " ".join(name.replace("_", " ").split()).casefold()
+def gist(text: str) -> str:
+    """Text without what people vary: case, spacing, the form of letters, a final stop."""
+    words = unicodedata.normalize("NFKC", text).replace("_", " ").split()
+    return " ".join(words).casefold().removesuffix(".")
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -106,7 +109,7 @@ def _as_utf8(data: bytes, encoding: str | None) -> bytes:
         raise InputError(
             f"it is not text in {' or '.join(candidates)}: save it as UTF-8, or set 'encoding'"
         )
-    return str(match).encode()
+    return unicodedata.normalize("NFC", str(match)).encode()
 
 
 def _rows(data: bytes, delimiter: str, strict: bool) -> Iterator[Line]:
@@ -154,7 +157,7 @@ def _layout(data: bytes, landmark: str | None) -> tuple[str, int]:
         widths = Counter(_width(row) for _, row in reversed(sample))
         usual = max(widths, key=widths.__getitem__, default=0)
         for line, row in sample if usual > 1 else ():
-            is_named = landmark is not None and len(row) > 1 and _key(landmark) in map(_key, row)
+            is_named = landmark is not None and len(row) > 1 and gist(landmark) in map(gist, row)
             found.append((not is_named, _width(row) < usual, precedence, line))
     if not found:
         raise InputError(
