@@ -1,0 +1,198 @@
+"""SGDE (Rakhshani, Idoumghar, Lepagnot and Brevilliers 2019), rebuilt from an outline of it."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from optlearn.core.arrays import Array, IntArray
+from optlearn.core.errors import refuse_large_state
+from optlearn.core.jit import REORDER, jit
+from optlearn.core.objective import Objective
+from optlearn.optimizers.population.cmaes import Strategy, state_size, usual_size
+from optlearn.optimizers.population.sgde_genes import DONORS, FIRST_RANDOM_DONOR, GenePool
+from optlearn.optimizers.population.sgde_surrogate import Surrogate
+from optlearn.optimizers.population.start import first_population
+
+_WINDOW = 96  # points that the surrogate passes through
+_ELITE = 0.2  # the top part of the population
+_BREEDING_PERIOD = 3  # generations
+_MOST_GROWTH = 4  # of the population, by restarts
+_PATIENCE = 100  # generations without progress before a restart
+_LONGEST_PAUSE = 16  # generations between two of CMA-ES
+_CMA_PATIENCE = 10  # its generations without a new best before it is moved to the best
+_CMA_STEP = 0.5  # its first step, as a part of the elite's spread
+_DONORS = len(DONORS)
+_COIN_SIDES = 2**16
+
+
+@dataclass(frozen=True)
+class SGDE:
+    """A reconstruction of SGDE: differential evolution for small budgets, in which a surrogate
+    picks among trials from evolving configurations, with help from CMA-ES.
+
+    `trials` are built for each parent, and one of them is evaluated.
+    """
+
+    population: Annotated[int, Field(ge=5)] = 24
+    trials: Annotated[int, Field(ge=1, le=32)] = 8
+
+    label: ClassVar[str] = "SGDE"
+    labelled: ClassVar[tuple[str, ...]] = ()
+
+    def minimize(
+        self, objective: Objective, rng: np.random.Generator, starts: Array | None = None
+    ) -> None:
+        dim, size, largest = objective.dim, self.population, _MOST_GROWTH * self.population
+        refuse_large_state(
+            state_size(usual_size(dim), dim) + largest * self.trials * (3 * dim + _WINDOW),
+            f"SGDE, with {size:,} points of {dim:,} coordinates,",
+            "Use lbfgs, or a smaller model.",
+        )
+        while True:
+            search = _Search(objective, rng, first_population(objective, rng, size, starts), self)
+            search.converge()
+            size, starts = min(2 * size, largest), None
+
+
+class _Search:
+    """One population, from its start until it stalls."""
+
+    def __init__(
+        self, objective: Objective, rng: np.random.Generator, points: Array, settings: SGDE
+    ) -> None:
+        self._objective, self._rng = objective, rng
+        self._points, self._values = points, objective.value(points)
+        self._pool = GenePool(settings.trials, rng)
+        self._surrogate = Surrogate(_WINDOW, objective.dim)
+        self._surrogate.remember(self._points, self._values)
+        no_walls = np.repeat([[-np.inf], [np.inf]], objective.dim, axis=1)
+        self._walls = objective.bounds.T.copy() if objective.problem.bounded else no_walls
+        self._assistant = _Assistant(objective, rng)
+
+    def converge(self) -> None:
+        generation = last_progress = next_help = 0
+        record = math.inf
+        while generation - last_progress < _PATIENCE:
+            generation += 1
+            self._evolve()
+            if generation % _BREEDING_PERIOD == 0:
+                self._pool.breed()
+            if generation >= next_help:
+                self._assist()
+                next_help = generation + self._assistant.pause
+            self._objective.end_iteration()
+            ordered = np.sort(self._values)
+            best, median = float(ordered[0]), float(ordered[len(ordered) // 2])
+            if median - best <= 1e-13 * abs(best):
+                return
+            if best + 1e-6 * abs(best) < record:
+                record, last_progress = best, generation
+
+    def _evolve(self) -> None:
+        """Each parent meets the one of its trials that the surrogate likes best."""
+        candidates = self._candidates()
+        size, count, dim = candidates.shape
+        scores = self._surrogate.predict_ranks(candidates.reshape(-1, dim))
+        chosen = scores.reshape(size, count).argmin(axis=1)
+        trials = candidates[np.arange(size), chosen]
+        values = self._objective.value(trials)
+        self._surrogate.remember(trials, values)
+        better = np.flatnonzero(values < self._values)
+        self._pool.reward(chosen[better], self._values[better] - values[better])
+        self._points[better], self._values[better] = trials[better], values[better]
+
+    def _candidates(self) -> Array:
+        rng, pool, (size, dim) = self._rng, self._pool, self._points.shape
+        candidates = np.empty((size, len(pool.rates), dim))
+        words = rng.bit_generator.random_raw((size, len(pool.rates), dim // 4 + 1))
+        build_trials(
+            candidates,
+            self._points,
+            self._elite(),
+            rng.permutation(size),
+            pool.weights,
+            pool.rates,
+            words.view(np.uint16),
+            self._walls,
+        )
+        return candidates
+
+    def _assist(self) -> None:
+        elite = self._elite()
+        best = elite[0]
+        points, values = self._assistant.advance(self._points[elite], self._values[best])
+        self._surrogate.remember(points, values)
+        if values.min() < self._values[best]:
+            self._points[best], self._values[best] = points[values.argmin()], values.min()
+
+    def _elite(self) -> IntArray:
+        return self._values.argsort(kind="stable")[: max(2, round(_ELITE * len(self._values)))]
+
+
+class _Assistant:
+    """CMA-ES about the best point. It pauses for twice as long each time it fails to beat it."""
+
+    def __init__(self, objective: Objective, rng: np.random.Generator) -> None:
+        self._objective, self._rng = objective, rng
+        self._strategy: Strategy | None = None
+        self._misses = 0
+        self.pause = 1
+
+    def advance(self, elite: Array, best_value: float) -> tuple[Array, Array]:
+        """One generation's points and values. The best point comes first in `elite`."""
+        objective = self._objective
+        if not self._strategy or self._misses >= _CMA_PATIENCE or self._strategy.has_converged():
+            spread = math.sqrt((elite / np.ptp(objective.bounds, axis=1)).var(axis=0).mean())
+            sigma, size = min(max(_CMA_STEP * spread, 1e-15), 1.0), usual_size(objective.dim)
+            self._strategy, self._misses = Strategy(objective, self._rng, elite[0], sigma, size), 0
+        points, values = self._strategy.advance()
+        if values.min() < best_value:
+            self._misses, self.pause = 0, 1
+        else:
+            self._misses, self.pause = self._misses + 1, min(2 * self.pause, _LONGEST_PAUSE)
+        return points, values
+
+
+@jit(fastmath=REORDER)
+def build_trials(
+    trials: Array,
+    points: Array,
+    elite: IntArray,
+    circle: IntArray,
+    weights: Array,
+    rates: Array,
+    coins: NDArray[np.uint16],
+    walls: Array,
+) -> None:
+    """Fill trials[parent, configuration]: mutation, binomial crossover, repair.
+
+    A parent's random donors follow it in `circle`, a permutation, so they all differ. A trial has
+    a coin for each coordinate and a last one that picks the coordinate it always takes.
+    """
+    size, count, dim = trials.shape
+    donors = np.empty((_DONORS, dim))
+    for place in range(size):
+        parent = circle[place]
+        for donor in range(_DONORS):
+            if donor == 0:
+                member = parent
+            elif donor < FIRST_RANDOM_DONOR:
+                member = elite[0 if donor == 1 else place % len(elite)]
+            else:
+                member = circle[(place + 1 + donor - FIRST_RANDOM_DONOR) % size]
+            for j in range(dim):
+                donors[donor, j] = points[member, j]
+        for k in range(count):
+            threshold, forced = rates[k] * _COIN_SIDES, coins[parent, k, dim] % dim
+            for j in range(dim):
+                own, mutant = donors[0, j], 0.0
+                for donor in range(_DONORS):
+                    mutant += weights[k, donor] * donors[donor, j]
+                wall = min(max(mutant, walls[0, j]), walls[1, j])
+                mutant = mutant if wall == mutant else 0.5 * (own + wall)
+                crossed = (coins[parent, k, j] < threshold) | (j == forced)
+                trials[parent, k, j] = mutant if crossed else own

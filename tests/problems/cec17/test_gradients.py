@@ -1,0 +1,57 @@
+"""Autodiff through the TensorFlow form is the oracle for the analytic gradients."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from optlearn.problems.cec17.compiled import CompiledForm
+from optlearn.problems.cec17.components import Component
+from optlearn.problems.cec17.problem import cec17
+from optlearn.problems.cec17.suite import FUNCTIONS
+from optlearn.problems.cec17.tensorflow_form import _BASIC, tensorflow_form
+
+
+def autodiff(form, points):
+    with tf.GradientTape() as tape:
+        tape.watch(points)
+        values = form(points)
+    return values, tape.gradient(values, points)
+
+
+def assert_agreement(problem, differentiate):
+    rng = np.random.default_rng(problem.function)
+    centres = np.array([each.shift for each in problem.components])
+    near = [centres + radius * rng.normal(size=centres.shape) for radius in (1e-2, 3)]
+    points = np.vstack([*near, rng.uniform(-100, 100, (6, problem.dim)), centres])
+    expected_values, expected = differentiate(problem.tensorflow_form(), tf.constant(points))
+    values, gradients = problem.value_and_gradient(points)
+    np.testing.assert_allclose(values, expected_values, rtol=1e-10)
+    assert np.isfinite(expected).all()
+    # Weierstrass's last terms turn rounding in z into 1e-5 of the slope. Centres are kinks.
+    tolerance = 1e-3 if problem.function in (19, 30) else 1e-8
+    errors = np.linalg.norm(gradients - expected, axis=1)[: -len(centres)]
+    assert (errors <= tolerance * np.linalg.norm(expected, axis=1)[: -len(centres)]).all()
+
+
+@pytest.mark.parametrize("name", _BASIC)
+def test_each_basic_function_alone(name):
+    """In a hybrid, a steep neighbour would hide an error in a gentle function."""
+    size = 11
+    alone = [Component(np.zeros(size), np.eye(size), ((name, size),), 1.0, 1.0)]
+    radii = np.array([[0.1], [3], [1000 if name == "schwefel" else 10]])
+    points = radii * np.random.default_rng(0).uniform(-1, 1, (3, size))
+    expected_values, expected = autodiff(tensorflow_form(alone, 0.0), tf.constant(points))
+    values, gradients = CompiledForm(alone, 0.0).value_and_gradient(points)
+    np.testing.assert_allclose(values, expected_values, rtol=1e-9)
+    np.testing.assert_allclose(gradients, expected, rtol=1e-2 if name == "weierstrass" else 1e-7)
+
+
+@pytest.mark.parametrize(
+    ("function", "dim"), [*((each, 10) for each in FUNCTIONS), (7, 100), (13, 30), (29, 50)]
+)
+def test_gradients_match_autodiff(function, dim):
+    assert_agreement(cec17(function, dim), autodiff)
+
+
+def test_the_form_compiles_under_xla():
+    assert_agreement(cec17(22, 10), tf.function(autodiff, jit_compile=True, autograph=False))
