@@ -122,6 +122,8 @@ def with_first_column(name, cells):
         (CLEAN.replace("large", "small"), {}, "'small' in every row"),
         (CLEAN, {"target": "color"}, "unknown column 'color'. Did you mean 'colour'"),
         (EUROPEAN, {"target": "kind"}, "Choose from: length, weight, colour, Größe"),
+        (CLEAN, {"target": "large"}, "unknown column 'large'"),
+        (CLEAN, {"target": 7}, "unknown column '7'"),
         (CLEAN, {"drop": "wieght"}, "Did you mean 'weight'"),
         (CLEAN, {"drop": "Größe"}, "also under 'drop'"),
         (CLEAN, {"drop": ["length", "weight", "colour"]}, "no column is left"),

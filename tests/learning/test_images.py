@@ -115,6 +115,13 @@ def test_csv_layouts(tmp_path, header, table):
     assert dataset.describe()["training_rows"] == 20
 
 
+def test_a_row_counter_is_not_taken_for_a_pixel(tmp_path):
+    table = np.c_[range(104), PIXELS[:, :2], DIGITS]
+    np.savetxt(tmp_path / "faces.csv", table, "%d", ",", header=",a,b,label", comments="")
+    with pytest.raises(InputError, match="only counts the rows"):
+        DATASETS.create("pie", path=tmp_path / "faces.csv")
+
+
 def test_bad_copies_name_the_cause(tmp_path):
     path = tmp_path / "copy.mat"
     for arrays, message in [

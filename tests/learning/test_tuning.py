@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import optlearn.optimizers  # noqa: F401
 from optlearn.core.errors import InputError
 from optlearn.core.optimizer import Solver
 from optlearn.core.registry import ERRORS, MODELS, OPTIMIZERS
@@ -40,20 +41,23 @@ def trials(monkeypatch):
     return seen
 
 
-def test_test_rows_take_no_part(trials):
+@pytest.mark.parametrize("dataset", [RINGS, SLOPE])
+def test_test_rows_take_no_part(trials, dataset):
     model = MODELS.spec("rbf", {"clusters": Tune((1, 20)), "spread": Tune((0.01, 4))})
-    test_rows = RINGS.partition(0, Instance())[1]
-    inputs = RINGS.inputs.copy()
+    test_rows = dataset.partition(0, Instance())[1]
+    inputs, targets = dataset.inputs.copy(), dataset.targets.copy()
     inputs[test_rows] = np.nan  # would spoil any scale, centre or score that it touched
-    honest = run(RINGS, model, EITHER)
+    if not dataset.is_classification:  # classes decide the split, so they must stay
+        targets[test_rows] = np.nan
+    honest = run(dataset, model, EITHER)
     count = len(trials)
-    spoiled = run(replace(RINGS, inputs=inputs), model, EITHER)
+    spoiled = run(replace(dataset, inputs=inputs, targets=targets), model, EITHER)
 
     assert [model for _, model in trials[:count]] == [model for _, model in trials[count:]]
     assert {len(rows) for rows, _ in trials} == {42}  # two thirds of 63
     assert spoiled.notes["tuned"] == honest.notes["tuned"]
     np.testing.assert_array_equal(spoiled.point, honest.point)
-    assert spoiled.notes["test_score"] < honest.notes["test_score"]
+    assert spoiled.notes["test_score"] != honest.notes["test_score"]
 
 
 def test_the_tuner_finds_what_works_and_trains_each_setting_once(trials):

@@ -24,6 +24,7 @@ _NUMBER = {
     for mark, grouping in _GROUPING.items()
 }
 _AMOUNT = re.compile(r"[-(]?[$€£¥]\s?-?[\d.,]+\)?|-?[\d.,]+\s?[%$€£¥]")
+_COUNTER_NAME = re.compile(r"column \d+|unnamed.*|(.*[ _])?id|index|row|no\.?|#", re.IGNORECASE)
 _MAX_CATEGORIES = 1000
 
 
@@ -83,6 +84,12 @@ def as_categories(column: Column, is_stated: bool) -> IntArray:
                 f"{keep}"
             )
     return places
+
+
+def counts_rows(column: Column, values: Array) -> bool:
+    """Whether it is a row number, which gives the class away in a file sorted by class."""
+    is_counting = len(values) > 4 and bool((np.diff(values) == 1).all())
+    return is_counting and bool(_COUNTER_NAME.fullmatch(column.name))
 
 
 def _distinct(column: Column, missing: set[str]) -> tuple[list[str], IntArray]:

@@ -1,6 +1,5 @@
 """The user's own table as a data set."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -11,11 +10,15 @@ import numpy as np
 from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError, refuse_large_state
 from optlearn.learning.datasets.arrays import FoldCount, Share, Task, from_arrays
-from optlearn.learning.datasets.columns import Mark, as_categories, as_numbers, decimal_mark
+from optlearn.learning.datasets.columns import (
+    Mark,
+    as_categories,
+    as_numbers,
+    counts_rows,
+    decimal_mark,
+)
 from optlearn.learning.datasets.dataset import Dataset, Scale
 from optlearn.learning.datasets.table import Column, read_table
-
-_COUNTER_NAME = re.compile(r"column \d+|unnamed.*|(.*[ _])?id|index|row|no\.?|#", re.IGNORECASE)
 
 
 def csv_file(
@@ -85,8 +88,7 @@ def _attribute(column: Column, mark: Mark, is_stated: bool) -> np.ndarray:
     values = None if is_stated else as_numbers(column, mark, way_out)
     if values is None:
         return as_categories(column, is_stated)
-    # In a file sorted by class, a row's number gives its class away.
-    if _COUNTER_NAME.fullmatch(column.name) and len(values) > 4 and (np.diff(values) == 1).all():
+    if counts_rows(column, values):
         raise InputError(
             f"column '{column.name}' only counts the rows. List it under 'drop', or rename it "
             "if it is an attribute"

@@ -10,7 +10,7 @@ import numpy as np
 from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError
 from optlearn.learning.datasets.arrays import from_arrays
-from optlearn.learning.datasets.columns import as_numbers, decimal_mark
+from optlearn.learning.datasets.columns import as_numbers, counts_rows, decimal_mark
 from optlearn.learning.datasets.csv_file import naming, stem
 from optlearn.learning.datasets.dataset import Dataset, Scale, Unavailable
 from optlearn.learning.datasets.splits import Balanced
@@ -115,6 +115,8 @@ def _read_csv(path: Path) -> Images:
     for column, numbers in zip(pixels, values, strict=True):
         if numbers is None:
             raise InputError(f"{column.at(0)}: '{column.cells[0]}' is not a pixel's value")
+        if counts_rows(column, numbers):
+            raise InputError(f"column '{column.name}' only counts the rows: remove it")
     return np.array(values).T, labels.cells
 
 

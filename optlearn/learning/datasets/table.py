@@ -148,17 +148,17 @@ def _width(row: list[str]) -> int:
 
 
 def _layout(data: bytes, landmark: str | None) -> tuple[str, int]:
-    """The delimiter and the header's line. The header is the first row that is as wide as the
-    data and names the landmark; failing that, the first that does one of the two."""
+    """The delimiter and the header's line. The header is the row that names the landmark,
+    or else the first that is as wide as the data."""
     found = []
     for precedence, delimiter in enumerate(_DELIMITERS):
         sample = list(islice(_rows(data, delimiter, strict=False), _ROWS_TO_SAMPLE))
         # Counted from the end, so that a tie goes to the data and not to a title.
         widths = Counter(_width(row) for _, row in reversed(sample))
         usual = max(widths, key=widths.__getitem__, default=0)
-        for line, row in sample if usual > 1 else ():
-            is_named = landmark is not None and len(row) > 1 and gist(landmark) in map(gist, row)
-            found.append((not is_named, _width(row) < usual, precedence, line))
+        if usual > 1:
+            named = _line_naming(landmark, sample)
+            found += [(n != named, _width(row) < usual, precedence, n) for n, row in sample]
     if not found:
         raise InputError(
             "it needs a header and rows of two columns or more, "
@@ -166,3 +166,12 @@ def _layout(data: bytes, landmark: str | None) -> tuple[str, int]:
         )
     *_, precedence, line = min(found)
     return _DELIMITERS[precedence], line
+
+
+def _line_naming(landmark: str | None, sample: list[Line]) -> int | None:
+    """A number, or a word that recurs, may be a value, and the rows above it would be lost."""
+    if landmark is None or not any(map(str.isalpha, landmark)):
+        return None
+    name = gist(landmark)
+    lines = [line for line, row in sample if _width(row) > 1 and name in map(gist, row)]
+    return lines[0] if len(lines) == 1 else None
