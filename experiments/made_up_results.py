@@ -1,0 +1,71 @@
+"""Results without runs behind them, for measuring and testing reports."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from optlearn.core.arrays import Array
+from optlearn.core.trace import cec_checkpoints
+from optlearn.runner.columns import COLUMNS
+from optlearn.runner.results import Results
+
+Samples = Mapping[tuple[str, str], Sequence[float]]
+
+
+class MadeUpResults(Results):
+    """A run's value falls as 1 / cost: at cost c it lies budget / c - 1 above its last."""
+
+    def traces(self) -> Iterator[tuple[int, Array]]:
+        for run in self.runs[self.runs["status"] == "ok"].itertuples():
+            grid = np.round(10 ** np.arange(0, math.log10(run.cost), 0.05))
+            costs = np.union1d(grid, cec_checkpoints(int(run.cost)))
+            yield run.Index, np.column_stack([costs, run.best + (run.cost / costs - 1)])
+
+    def points(self) -> Iterator[tuple[int, Array]]:
+        for run in self.runs[self.runs["status"] == "ok"].itertuples():
+            yield run.Index, np.random.default_rng(run.Index).uniform(-1, 1, int(run.dim))
+
+    def artifacts(self, run: int) -> dict[str, Any]:
+        nodes = ["input", "conv", "max pool", "conv", "output"]
+        return {"cell": {"nodes": nodes, "edges": [[0, 1], [0, 2], [1, 3], [2, 4], [3, 4]]}}
+
+    def failures(self) -> Iterator[tuple[int, str]]:
+        for run in self.runs.index[self.runs["status"] != "ok"]:
+            yield run, "Traceback (most recent call last):\nValueError: <i>broken</i>\n"
+
+
+def cec_problem(function: int, dim: int) -> dict[str, Any]:
+    facts = {"function": function, "dim": dim, "title": "Rastrigin", "optimum": 100.0 * function}
+    return {"name": "cec17", "settings": {}, **facts}
+
+
+def made_up(folder: Path, problems: dict[str, dict[str, Any]], samples: Samples) -> Results:
+    """`samples` holds the final gaps or values by problem and optimizer. NaN is a failed run."""
+    rows = [
+        _row(problem, problems[problem], optimizer, run, value)
+        for (problem, optimizer), values in samples.items()
+        for run, value in enumerate(values, start=1)
+    ]
+    optimizers = {
+        label: {"name": label, "settings": {}, "stop": {}, "gradient_cost": 1}
+        for _, label in samples
+    }
+    runs = pd.DataFrame(rows).reindex(columns=COLUMNS)
+    machine = {"python": "3.11", "processor": "made up"}
+    return MadeUpResults(
+        folder, runs, len(runs), problems, optimizers, {}, "optlearn run", [], [machine], {}
+    )
+
+
+def _row(problem: str, facts: dict[str, Any], optimizer: str, run: int, value: float) -> dict:
+    row = {"problem": problem, "optimizer": optimizer, "run": run, "dim": facts.get("dim", 2)}
+    if math.isnan(value):
+        return {**row, "status": "failed"}
+    optimum, budget = facts.get("optimum"), 10_000 * facts.get("dim", 2)
+    counts = dict.fromkeys(["budget", "values", "cost"], budget) | {"gradients": 0}
+    found = {"best": value + (optimum or 0), "gap": None if optimum is None else value}
+    return {**row, "status": "ok", **counts, **found}

@@ -1,0 +1,1 @@
+"""Figures, as PDF and PNG. Importing this package loads matplotlib."""

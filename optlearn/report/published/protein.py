@@ -1,0 +1,57 @@
+"""Our lowest energies beside the lowest that we have seen published."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from optlearn.report import captions
+from optlearn.report.selection import Selection
+from optlearn.report.suite import Suite
+from optlearn.report.table import Panel, Row, Table, contest, number, significant
+
+_COLUMNS = ["sequence", "space", "optimizer", "best", "lowest_published", "difference", "source"]
+
+
+def tables(selection: Selection) -> Iterator[Table]:
+    frames = [(suite, _records(suite)) for suite in selection.of_kind("protein")]
+    frames = [(suite, frame) for suite, frame in frames if len(frame)]
+    if frames:
+        data = pd.concat([frame for _, frame in frames])
+        yield Table("protein_published", data, [_panel(*each) for each in frames])
+
+
+def _records(suite: Suite) -> pd.DataFrame:
+    rows = []
+    for run in suite.best_runs().itertuples():
+        facts = suite.facts(run.problem)
+        if (lowest := facts.get("lowest_published")) is not None:
+            found = [facts["sequence"], facts["space"], run.optimizer, run.value]
+            rows.append([*found, lowest, run.value - lowest, facts["published_source"]])
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _energy(value: float) -> str:
+    """To the decimals that are published."""
+    return f"{round(value, 4) + 0.0:.4f}" if abs(value) < 1e4 else significant(value)
+
+
+def _panel(suite: Suite, frame: pd.DataFrame) -> Panel:
+    sources = {source: f"[{at}]" for at, source in enumerate(frame["source"].unique(), start=1)}
+    rows: list[Row] = [
+        [
+            row.sequence,
+            captions.starred(suite, row.optimizer),
+            *contest([row.best, row.lowest_published], _energy),
+            number(row.difference, _energy),
+            sources[row.source],
+        ]
+        for row in frame.itertuples()
+    ]
+    caption = captions.sentences(
+        "Ours is the best of all runs. The published figures had budgets of their own, some are",
+        "rounded, and lower ones may exist.",
+        *(f"{key} {source}." for source, key in sources.items()),
+        captions.protocol(suite.runs, suite.results),
+    )
+    header = ["Protein", "Found by", "Ours", "Published", "Difference", "Source"]
+    return Panel(f"{suite.title}: lowest energies", caption, header, [rows])

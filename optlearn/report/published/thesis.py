@@ -1,0 +1,160 @@
+"""Our figures beside the thesis's Tables 5.2 and 5.3."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from optlearn.core.settings import show
+from optlearn.report import captions
+from optlearn.report.published import load
+from optlearn.report.selection import Selection
+from optlearn.report.suite import Suite
+from optlearn.report.table import Number, Panel, Table, contest, failure_marks, group, whole
+from optlearn.report.tables import models
+from optlearn.report.tables.training import averages
+
+_CITATION = (
+    "J. Lovinger, A Tutorial on Supervised Learning from the Perspective of Mathematical "
+    "Optimization, MSc thesis, University of Massachusetts Dartmouth, 2018"
+)
+_STOP = {"gradient_norm": 4e-4, "iterations": 10_000, "patience": 200}
+_CLASSIFICATION_SETS = ["and", "xor", "iris", "cancer", "haberman", "yeast"]
+_REGRESSORS = ["LinReg", *(f"{kind}({size})" for kind in ("MLP", "RBF") for size in (2, 4, 8))]
+_CLASSIFIERS = [*_REGRESSORS, "LogReg", *(f"MLP({size},SM)" for size in (2, 4, 8))]
+_IMAGE_SETS = ("usps", "pie")
+
+
+def tables(selection: Selection) -> Iterator[Table]:
+    suites = selection.of_kind("training")
+    frames = [(suite, _beside_table_5_2(suite)) for suite in suites if _has_thesis_grid(suite)]
+    if frames := [(suite, frame) for suite, frame in frames if len(frame)]:
+        yield _optimizers(frames)
+    if len(scores := _beside_table_5_3(selection)):
+        yield _models(selection, scores)
+
+
+def _is_prepared_alike(dataset: dict[str, Any]) -> bool:
+    scale = "standard" if dataset["name"] in _IMAGE_SETS else "range"
+    usual = {"split": "thesis", "scale": scale}
+    return all(dataset["settings"].get(key, value) == value for key, value in usual.items())
+
+
+def _has_thesis_grid(suite: Suite) -> bool:
+    """Table 5.2 holds means, which compare only over the very same problems."""
+    facts = [suite.facts(problem) for problem in suite.medians.index]
+    error = suite.facts(suite.problems[0])["error"]["label"]
+    grid = [(name, model) for name in _CLASSIFICATION_SETS for model in _CLASSIFIERS]
+    grid += [] if error == "HL" else [("california", model) for model in _REGRESSORS]
+    ours = [(each["dataset"]["name"], each["model"]["label"]) for each in facts]
+    return sorted(ours) == sorted(grid) and all(_is_prepared_alike(f["dataset"]) for f in facts)
+
+
+def _is_run_alike(optimizer: dict[str, Any]) -> bool:
+    stop = {key: limit for key, limit in (optimizer["stop"] or _STOP).items() if limit is not None}
+    return stop == _STOP and optimizer["gradient_cost"] == 1
+
+
+def _beside_table_5_2(suite: Suite) -> pd.DataFrame:
+    frame = averages(suite, "mean")
+    printed = load("thesis")["optimizers"].get(frame["error"].iloc[0], {})
+    alike = [label for label in suite.optimizers if _is_run_alike(suite.results.optimizers[label])]
+    columns = ["thesis_evaluations", "thesis_error_value"]
+    theirs = pd.DataFrame.from_dict(printed, orient="index", columns=columns)
+    return frame[frame["optimizer"].isin(alike)].join(theirs, on="optimizer", how="inner")
+
+
+def _pairs(ours: pd.Series, theirs: pd.Series, flags: list[str], **options: Any) -> list[Any]:
+    """Two columns, with the better of each row in bold."""
+    rows = zip(ours, theirs, flags, strict=True)
+    return list(zip(*(contest([a, b], marks=[f, ""], **options) for a, b, f in rows), strict=True))
+
+
+def _optimizers(frames: list[tuple[Suite, pd.DataFrame]]) -> Table:
+    groups = []
+    for suite, frame in frames:
+        flags = failure_marks(frame["failed"])
+        labels = [captions.starred(suite, label) for label in frame["optimizer"]]
+        costs = _pairs(frame["mean_evaluations"], frame["thesis_evaluations"], flags, form=whole)
+        errors = frame["mean_error_value"], frame["thesis_error_value"]
+        figures = [*costs, *_pairs(*errors, flags, form="{:,.3f}".format)]
+        groups.append(group([frame["error"].iloc[0]], labels, *figures))
+    runs = pd.concat([s.runs[s.runs["optimizer"].isin(frame["optimizer"])] for s, frame in frames])
+    caption = captions.sentences(
+        f"Means over the same problems as in Table 5.2 of {_CITATION}.",
+        captions.protocol(runs, frames[0][0].results),
+        "Bold: the lower of each pair.",
+    )
+    header = ["Error", "Optimizer", "Our cost", "Thesis's cost", "Our error", "Thesis's error"]
+    columns = ["error", "optimizer", "mean_evaluations", "thesis_evaluations"]
+    data = pd.concat(frame for _, frame in frames)
+    return Table(
+        "optimizer_published",
+        data[[*columns, "mean_error_value", "thesis_error_value"]],
+        [Panel("Optimizers beside the thesis", caption, header, groups, keys=2)],
+    )
+
+
+def _printed_row(facts: dict[str, Any]) -> list[Any] | None:
+    """The row of Table 5.3 for a model that was tuned, as there, or given the values printed."""
+    dataset, model, error = facts["dataset"], facts["model"], facts["error"]["name"]
+    row = load("thesis")["models"].get(dataset["name"], {}).get(model["name"])
+    if row is None or not _is_prepared_alike(dataset):
+        return None
+    given = {**model["settings"], "error": error}
+    is_printed = all(given.get(key) == value for key, value in row[2].items())
+    is_tuned = error == "tuned" or (dataset["name"] == "california" and error == "mse")
+    ranges = all(isinstance(given.get(key), dict) for key in row[2].keys() & {"hidden", "clusters"})
+    return row if is_printed or (is_tuned and ranges) else None
+
+
+def _beside_table_5_3(selection: Selection) -> pd.DataFrame:
+    scores = models.scores(selection)
+    if scores.empty or scores["contenders"].max() > 1:
+        return pd.DataFrame()
+    rows = {label: _printed_row(selection.results.problems[label]) for label in scores["problem"]}
+    theirs = pd.DataFrame.from_dict(
+        {
+            label: [*row[:2], ", ".join(f"{key}={show(value)}" for key, value in row[2].items())]
+            for label, row in rows.items()
+            if row
+        },
+        orient="index",
+        columns=["thesis_training", "thesis_testing", "thesis_hyperparameters"],
+    )
+    return scores.join(theirs, on="problem", how="inner")
+
+
+def _models(selection: Selection, scores: pd.DataFrame) -> Table:
+    groups = []
+    for dataset, rows in scores.groupby("dataset", sort=False):
+        is_accuracy = rows["metric"].iloc[0] == "accuracy"
+        form = models.percent if is_accuracy else "{:.3f}".format
+        flags = failure_marks(rows["failed"])
+        columns: list[list[Number]] = [
+            column
+            for part in ("training", "testing")
+            for column in _pairs(
+                rows[part], rows[f"thesis_{part}"], flags, form=form, highest=is_accuracy
+            )
+        ]
+        groups.append(group([str(dataset)], rows["model"], *columns))
+    names = {selection.results.problems[label]["dataset"]["name"] for label in scores["problem"]}
+    runs = selection.runs[selection.runs["problem"].isin(scores["problem"])]
+    caption = captions.sentences(
+        f"Accuracy, or mean squared error for regression, beside Table 5.3 of {_CITATION}.",
+        "The image sets are only a loose guide: the thesis has 11,000 USPS and 1,407 PIE images, "
+        "in versions and splits that may differ from those named here."
+        if names.intersection(_IMAGE_SETS)
+        else "",
+        captions.protocol(runs, selection.results, star=False),
+        "Bold: the better of each pair.",
+    )
+    header = ["Data set", "Model", "Our training", "Thesis's training", "Our test", "Thesis's test"]
+    paired = [
+        f"{whose}{part}"
+        for part in ("training", "testing", "hyperparameters")
+        for whose in ("", "thesis_")
+    ]
+    panel = Panel("Models beside the thesis", caption, header, groups, keys=2)
+    return Table("model_published", scores[["dataset", "model", "metric", *paired]], [panel])

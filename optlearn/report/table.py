@@ -1,0 +1,141 @@
+"""A table, apart from how it is set in LaTeX, HTML or a terminal."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from optlearn.report.statistics import rounded
+
+FAILED = "†"
+Format = Callable[[float], str]
+
+
+class Number(NamedTuple):
+    text: str
+    bold: bool = False
+    mark: str = ""
+
+
+Row = Sequence[str | Number]
+
+
+@dataclass
+class Panel:
+    """One printed table. Rows come in groups, and the first `keys` columns say what a row is."""
+
+    title: str
+    caption: str
+    header: Sequence[str]
+    groups: Sequence[Sequence[Row]]
+    footer: Sequence[Row] = ()
+    keys: int = 1
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [row for group in [*self.groups, self.footer] for row in group]
+
+    @cached_property
+    def numeric(self) -> list[bool]:
+        columns = range(len(self.header))
+        return [any(isinstance(row[at], Number) for row in self.rows) for at in columns]
+
+    @cached_property
+    def mark_widths(self) -> list[int]:
+        """The room that each column leaves for marks, so that its digits line up."""
+        marks = [[cell.mark if isinstance(cell, Number) else "" for cell in r] for r in self.rows]
+        return [max(map(len, column)) for column in zip(*marks, strict=True)]
+
+    def columns(self, kept: Iterable[int]) -> "Panel":
+        """The keys and these columns."""
+        order = [*range(self.keys), *kept]
+        groups = [[[row[at] for at in order] for row in g] for g in [*self.groups, self.footer]]
+        header = [self.header[at] for at in order]
+        return Panel(self.title, self.caption, header, groups[:-1], groups[-1], self.keys)
+
+    def split(self, fits: Callable[["Panel"], bool]) -> list["Panel"]:
+        """The fewest parts of about equal width that fit."""
+        rest = np.arange(self.keys, len(self.header))
+        parts, count = [self], 1
+        while count < len(rest) and not all(map(fits, parts)):
+            count += 1
+            parts = [self.columns(kept) for kept in np.array_split(rest, count)]
+        return parts
+
+
+@dataclass
+class Table:
+    """`data` becomes name.csv, and the panels, if any, name.tex."""
+
+    name: str
+    data: pd.DataFrame
+    panels: Sequence[Panel] = field(default_factory=list)
+    brief: Sequence[Panel] = field(default_factory=list)  # what the terminal shows, if anything
+    verdicts: Sequence[str] = field(default_factory=list)  # and says under it
+
+
+def scientific(value: float) -> str:
+    return f"{value:.2e}"
+
+
+def significant(value: float, digits: int = 3) -> str:
+    return f"{value:#.{digits}g}".removesuffix(".")
+
+
+def energy(value: float) -> str:
+    return significant(value, 5)
+
+
+def whole(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+def hundredths(value: float) -> str:
+    return f"{value:,.2f}"
+
+
+def number(value: float, form: Format, mark: str = "") -> Number:
+    """NaN is a figure that does not exist, and infinity one that failed runs decide."""
+    if math.isnan(value):
+        return Number("", mark=mark)
+    return Number("failed" if value == math.inf else form(value + 0.0), mark=mark)
+
+
+def contest(
+    values: Iterable[float],
+    form: Format,
+    marks: Iterable[str] | None = None,
+    highest: bool = False,
+) -> list[Number]:
+    """Rival figures, with the best in bold and all that tie with it or print like it.
+
+    A figure marked as leaving failed runs out cannot win.
+    """
+    values = list(values)
+    cells = [
+        number(value, form, mark)
+        for value, mark in zip(values, [""] * len(values) if marks is None else marks, strict=True)
+    ]
+    scores = rounded(values) * (-1 if highest else 1)
+    rivals = [
+        i for i, cell in enumerate(cells) if np.isfinite(scores[i]) and FAILED not in cell.mark
+    ]
+    if len(values) < 2 or not rivals:
+        return cells
+    best = min(rivals, key=scores.__getitem__)
+    tied = {i for i in rivals if scores[i] == scores[best] or cells[i].text == cells[best].text}
+    return [cell._replace(bold=i in tied) for i, cell in enumerate(cells)]
+
+
+def failure_marks(failed: Iterable[float]) -> list[str]:
+    return [FAILED if count > 0 else "" for count in failed]
+
+
+def group(keys: Sequence[str], *columns: Iterable[str | Number]) -> list[Row]:
+    """Rows made of columns, after keys that only the first row shows."""
+    rows = zip(*columns, strict=True)
+    return [[*(keys if i == 0 else [""] * len(keys)), *row] for i, row in enumerate(rows)]

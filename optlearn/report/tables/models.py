@@ -1,0 +1,167 @@
+"""The thesis's Tables 5.3 and 5.1: how well the models predict, and on what data."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from optlearn.report import captions
+from optlearn.report.selection import Selection, error_label
+from optlearn.report.statistics import rounded
+from optlearn.report.suite import CELL
+from optlearn.report.table import (
+    Number,
+    Panel,
+    Row,
+    Table,
+    contest,
+    failure_marks,
+    group,
+    number,
+    significant,
+    whole,
+)
+
+_COLUMNS = [
+    "dataset", "model", "error", "optimizer", "runs", "metric", "training", "testing",
+    "testing_median", "testing_std", "hyperparameters",
+]  # fmt: skip
+_DATASET_COLUMNS = {
+    "type": "Type",
+    "samples": "Samples",
+    "training_samples": "Training samples",
+    "attributes": "Attributes",
+    "classes_or_outputs": "Classes or outputs",
+}
+_DATASET_FACTS = ["type", "rows", "training_rows", "attributes", "outputs"]
+
+
+def tables(selection: Selection) -> Iterator[Table]:
+    rows = scores(selection)
+    if len(rows):
+        yield _comparison(selection, rows)
+        yield _datasets(selection, rows)
+
+
+def percent(value: float) -> str:
+    return f"{value:.2%}"
+
+
+def scores(selection: Selection) -> pd.DataFrame:
+    """A row for each model. The training error picks its optimizer; no test score does."""
+    problems = {
+        key: facts for key, facts in selection.results.problems.items() if "name" not in facts
+    }
+    runs = selection.runs[selection.runs["problem"].isin(problems)]
+    if runs.empty:
+        return pd.DataFrame()
+    runs = runs.assign(failed=runs["status"] != "ok")
+    cells = runs.groupby(CELL, sort=False).agg(
+        runs=("value", "size"),
+        failed=("failed", "sum"),
+        value=("value", "median"),
+        training=("train_score", "mean"),
+        testing=("test_score", "mean"),
+        testing_median=("test_score", "median"),
+        testing_std=("test_score", "std"),
+    )
+    by_problem = cells.assign(value=rounded(cells["value"])).groupby("problem", sort=False)
+    rows = cells.loc[by_problem["value"].idxmin()].assign(contenders=by_problem.size().to_numpy())
+    tuned = runs.dropna(subset="tuned").groupby(CELL)["tuned"].agg(_commonest)
+    rows = rows.assign(hyperparameters=tuned.reindex(rows.index).fillna("")).reset_index()
+    facts = [problems[label] for label in rows["problem"]]
+    for part in ("dataset", "model"):
+        rows[part] = [each[part]["label"] for each in facts]
+    rows["error"] = list(map(error_label, facts))
+    tasks = [each["dataset"].get("task") for each in facts]
+    return rows.assign(metric=["mse" if task == "regression" else "accuracy" for task in tasks])
+
+
+def _commonest(choices: pd.Series) -> str:
+    counts = choices.value_counts(sort=False)
+    share = f" ({counts.max()} of {len(choices)})" if len(counts) > 1 else ""
+    return f"{counts.idxmax()}{share}"
+
+
+def _columns(rows: pd.DataFrame) -> dict[str, list]:
+    """Every column that one data set's rows can have."""
+    is_accuracy = rows["metric"].iloc[0] == "accuracy"
+    form = percent if is_accuracy else significant
+    flags = failure_marks(rows["failed"])
+    testing = contest(rows["testing"], form, flags, highest=is_accuracy)
+    return {
+        "Model": list(rows["model"]),
+        "Error": list(rows["error"]),
+        "Optimizer": list(rows["optimizer"]),
+        "Training": contest(rows["training"], form, flags, highest=is_accuracy),
+        "Testing": [
+            Number("failed") if lost else cell
+            for cell, lost in zip(testing, rows["failed"] == rows["runs"], strict=True)
+        ],
+        "Test median": contest(rows["testing_median"], form, flags, highest=is_accuracy),
+        "Test std": [number(std, form) for std in rows["testing_std"]],
+        "Hyperparameters": list(rows["hyperparameters"]),
+    }
+
+
+def _comparison(selection: Selection, rows: pd.DataFrame) -> Table:
+    repeated, contested = rows["runs"].max() > 1, rows["contenders"].max() > 1
+    shown = {
+        "Model": True,
+        "Error": not (rows["error"] == "tuned").all(),
+        "Optimizer": contested,
+        "Training": True,
+        "Testing": True,
+        "Test median": repeated,
+        "Test std": repeated,
+        "Hyperparameters": (rows["hyperparameters"] != "").any(),
+    }
+    header = [name for name, wanted in shown.items() if wanted]
+    groups = []
+    for dataset, part in rows.groupby("dataset", sort=False):
+        columns = _columns(part)
+        groups.append(group([str(dataset)], *(columns[name] for name in header)))
+    runs = selection.runs[selection.runs["problem"].isin(rows["problem"])]
+    about = captions.sentences(
+        "Training and Testing are means over runs." if repeated else "",
+        "Each model is shown with the optimizer of lowest median training error." * int(contested),
+        "Hyperparameters were tuned on training rows alone." * int(shown["Hyperparameters"]),
+    )
+    protocol = captions.protocol(runs, selection.results, star=False)
+    caption = captions.sentences(about, protocol, "Bold: the best on each data set.")
+    metrics = {"accuracy": "accuracy", "mse": "mean squared error"}
+    title = f"Models: {', or '.join(metrics[metric] for metric in rows['metric'].unique())}"
+    keys = 2 + shown["Error"]
+    panel = Panel(title, caption, ["Data set", *header], groups, keys=keys)
+    brief = Panel(title, about, panel.header, groups, keys=keys)
+    return Table("model_comparison", rows[_COLUMNS], [panel], [brief], list(_verdicts(rows)))
+
+
+def _datasets(selection: Selection, rows: pd.DataFrame) -> Table:
+    sets = [selection.results.problems[label]["dataset"] for label in rows["problem"]]
+    facts = {each["label"]: [each.get(fact) for fact in _DATASET_FACTS] for each in sets}
+    body: list[Row] = [
+        [label, kind, *(number(size, whole) for size in sizes)]
+        for label, (kind, *sizes) in facts.items()
+    ]
+    data = pd.DataFrame.from_dict(facts, orient="index", columns=list(_DATASET_COLUMNS))
+    panel = Panel("Data sets", "", ["Data set", *_DATASET_COLUMNS.values()], [body])
+    return Table("datasets", data.rename_axis("dataset").reset_index(), [panel])
+
+
+def _verdicts(rows: pd.DataFrame) -> Iterator[str]:
+    """The model that tests best on each data set."""
+    for dataset, part in rows.dropna(subset="testing").groupby("dataset", sort=False):
+        is_accuracy = part["metric"].iloc[0] == "accuracy"
+        form = percent if is_accuracy else significant
+        part = part.sort_values("testing", ascending=not is_accuracy, kind="stable")
+        if len(part) > 1:
+            first, second = part.head(2).itertuples()
+            names = [row.model for row in (first, second)]
+            if names[0] == names[1]:
+                names = [f"{row.model} with {row.error}" for row in (first, second)]
+            yield (
+                f"{dataset}: {names[0]} and {names[1]} test best, both at {form(first.testing)}."
+                if form(first.testing) == form(second.testing)
+                else f"{dataset}: {names[0]} tests best, at {form(first.testing)} against "
+                f"{form(second.testing)} for {names[1]}."
+            )
