@@ -1,1 +1,39 @@
-"""Compare optimizers and publish the tables."""
+"""Compare optimizers and publish the tables. The names in `__all__` are the public ones."""
+
+import pkgutil
+from typing import TYPE_CHECKING, Any
+
+from optlearn.core.version import __version__
+
+if TYPE_CHECKING:
+    from optlearn.api import *  # noqa: F403
+
+__all__ = [  # noqa: F405
+    "Dataset",
+    "InputError",
+    "Objective",
+    "Problem",
+    "__version__",
+    "from_arrays",
+    "from_function",
+    "load",
+    "minimize",
+    "problem",
+    "register_dataset",
+    "register_error",
+    "register_model",
+    "register_optimizer",
+    "register_problem",
+    "run",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that `optlearn --help` does not wait for numpy.
+    if name not in __all__:
+        raise AttributeError(f"module 'optlearn' has no attribute '{name}'")
+    return pkgutil.resolve_name(f"optlearn.api:{name}")
+
+
+def __dir__() -> list[str]:
+    return __all__

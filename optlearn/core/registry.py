@@ -35,6 +35,7 @@ class Registry:
         self.kind = kind
         self._names: dict[str, str] = {}
         self._factories: dict[str, Callable[..., Any] | str] = {}
+        self._built_in: set[str] = set()
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._factories)
@@ -54,6 +55,10 @@ class Registry:
         """Register built-ins as name="module:attribute", to be imported at first use."""
         for name, target in targets.items():
             self._add(name, f"{package}.{target}")
+            self._built_in.add(name)
+
+    def is_built_in(self, name: str) -> bool:
+        return name in self._built_in
 
     def remove(self, name: str) -> None:
         del self._factories[name], self._names[fold(name)]
@@ -96,7 +101,13 @@ class Registry:
         return Spec(name, {key: checked[key] for key in known if key in checked})
 
     def build(self, spec: Spec) -> Any:
-        return self.factory(spec.name)(**spec.settings)
+        try:
+            return self.factory(spec.name)(**spec.settings)
+        except Exception as error:
+            if isinstance(error, InputError) or self.is_built_in(spec.name):
+                raise
+            cause = f"{type(error).__name__}: {error}"
+            raise InputError(f"the {self.kind} '{spec.name}' raised {cause}") from error
 
     def create(self, name: str, /, **given: Any) -> Any:
         return self.build(self.spec(name, given))

@@ -1,6 +1,6 @@
 """When a run ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from optlearn.core.errors import InputError
 from optlearn.core.settings import Count, NonNegative, Positive
@@ -24,6 +24,18 @@ class Stop:
 
     def budget_at(self, dim: int) -> int | None:
         return self.budget_per_dim * dim if self.budget_per_dim else self.budget
+
+
+BUDGET_STOP = Stop(budget_per_dim=10_000)
+
+
+def with_hard_limit(stop: Stop, default: Stop = BUDGET_STOP) -> Stop:
+    """No limits mean the default's. Limits that may never be reached get its cap added."""
+    if stop == Stop():
+        return default
+    if stop.budget or stop.budget_per_dim or stop.iterations or stop.seconds:
+        return stop
+    return replace(stop, budget_per_dim=default.budget_per_dim, iterations=default.iterations)
 
 
 class EndOfRun(BaseException):

@@ -1,1 +1,6 @@
-"""From an experiment file to records in a store."""
+"""From an experiment file to stored runs."""
+
+import optlearn.learning
+import optlearn.nas
+import optlearn.optimizers
+import optlearn.problems  # noqa: F401  (each of these registers its built-in names)

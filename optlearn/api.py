@@ -1,0 +1,160 @@
+"""The Python API."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from optlearn.core.errors import InputError, unknown
+from optlearn.core.function import from_function
+from optlearn.core.objective import Objective
+from optlearn.core.optimizer import GradientCost, Optimizer, Solver
+from optlearn.core.problem import Problem
+from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEMS
+from optlearn.core.seeds import Instance
+from optlearn.core.settings import Count, Setting, Whole, find_setting, settings_of
+from optlearn.core.stop import Stop, with_hard_limit
+from optlearn.learning.datasets.arrays import from_arrays
+from optlearn.learning.datasets.dataset import Dataset
+from optlearn.runner.execution import Runner, Watcher
+from optlearn.runner.experiment import read_experiment
+from optlearn.runner.grid import Grid
+from optlearn.runner.plugins import Plugins
+from optlearn.runner.subjects import build_problem
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from scipy.optimize import OptimizeResult
+
+__all__ = [
+    "Dataset",
+    "InputError",
+    "Objective",
+    "Problem",
+    "from_arrays",
+    "from_function",
+    "load",
+    "minimize",
+    "problem",
+    "register_dataset",
+    "register_error",
+    "register_model",
+    "register_optimizer",
+    "register_problem",
+    "run",
+]
+
+register_problem = PROBLEMS.register
+register_optimizer = OPTIMIZERS.register
+register_model = MODELS.register
+register_error = ERRORS.register
+register_dataset = DATASETS.register
+
+PathLike = str | os.PathLike[str]
+
+
+def problem(name: str, /, **settings: Any) -> Problem:
+    """A registered problem, as in `problem("cec17", function=5, dim=30)`."""
+    return build_problem(PROBLEMS.spec(name, settings))
+
+
+def minimize(
+    problem: Problem,
+    optimizer: str | Mapping[str, Any] | Optimizer,
+    *,
+    seed: int = 0,
+    gradient_cost: float | Literal["dim"] = 1,
+    **stop: float | None,
+) -> "OptimizeResult":
+    """One run, in this process. `stop` takes an experiment's limits: `budget`, `seconds`, ...
+
+    Beside scipy's `x`, `fun`, `nfev`, `njev`, `nit` and `message` (the limit that ended the run),
+    the result has `cost` and `trace`, with rows of (cost, best value so far).
+    """
+    from scipy.optimize import OptimizeResult
+
+    if not isinstance(problem, Problem):
+        raise InputError("the problem must come from optlearn.problem or optlearn.from_function")
+    settings = [(find_setting(settings_of(Stop), key, "stop"), stop[key]) for key in stop]
+    limits = Stop(**{setting.name: setting.check(value) for setting, value in settings})
+    seed = Setting("seed", Whole).check(seed)
+    price = Setting("gradient_cost", GradientCost).check(gradient_cost)
+    solver = Solver(_optimizer(optimizer), with_hard_limit(limits), price, seed, Instance(seed))
+    outcome = solver.solve(problem)
+    return OptimizeResult(
+        x=outcome.point,
+        fun=outcome.best,
+        nfev=outcome.values,
+        njev=outcome.gradients,
+        nit=outcome.iterations,
+        message=outcome.stop,
+        cost=outcome.cost,
+        trace=outcome.trace,
+    )
+
+
+def _optimizer(given: Any) -> Optimizer:
+    if hasattr(given, "minimize"):
+        return given() if isinstance(given, type) else given
+    settings = dict(given) if isinstance(given, Mapping) else {"name": given}
+    if "name" not in settings:
+        raise InputError("an optimizer is a name, or a mapping with its 'name' and settings")
+    return OPTIMIZERS.create(settings.pop("name"), **settings)
+
+
+class _Warner(Watcher):
+    def notice(self, text: str) -> None:
+        warnings.warn(text, stacklevel=2)
+
+    def failed(self, run: str, message: str) -> None:
+        self.notice(f"a run failed: {message}")
+
+
+def run(
+    config: PathLike | Mapping[str, Any],
+    out: PathLike = "results",
+    *,
+    name: str | None = None,
+    overrides: Sequence[str] = (),
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    fresh: bool = False,
+    report: bool = True,
+) -> "pd.DataFrame":
+    """`optlearn run` on a file, or on a mapping of the same shape. Returns runs.csv.
+
+    `overrides` are the texts of `--set`. A failed run is a warning, and a row with that status.
+    """
+    from optlearn.runner.results import open_results
+
+    jobs = Setting("jobs", Count | None).check(jobs)
+    source = config if isinstance(config, Mapping) else Path(config)
+    overrides = [overrides] if isinstance(overrides, str) else overrides
+    with closing(Plugins()) as plugins:
+        grid = Grid(read_experiment(source, overrides, plugins), plugins)
+        runner = Runner(plugins, _Warner(), Path(out), jobs, scheduler, fresh, command="Python API")
+        results = open_results(runner.run(grid, name or grid.experiment.name), verify=False)
+    results.write_runs()
+    if report:
+        from optlearn.report.build import write_report
+
+        write_report(results)
+    return results.runs
+
+
+def load(path: PathLike, what: Literal["runs", "points", "traces"] = "runs") -> "pd.DataFrame":
+    """An experiment's stored runs, as in runs.csv.
+
+    `points` has a row for each successful run, with its best point as an array in `x`.
+    `traces` has a row for each recorded `cost` of each run, with the `best` value by then.
+    """
+    from optlearn.runner.results import open_results
+
+    results = open_results(Path(path))
+    if what == "runs":
+        return results.runs
+    if what not in ("points", "traces"):
+        raise InputError(unknown("what", what, ["runs", "points", "traces"]))
+    return results.point_table() if what == "points" else results.trace_table()

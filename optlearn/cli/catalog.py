@@ -1,0 +1,80 @@
+"""`optlearn list` and `optlearn init`: what an install comes with."""
+
+import textwrap
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from optlearn.core.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from optlearn.core.registry import Registry
+    from optlearn.core.settings import Setting
+
+_WIDTH = 100
+_PACKAGE = Path(__file__).parent.parent
+
+
+@click.command("list")
+@click.argument("kind", required=False)
+@click.option(
+    "--plugin",
+    "files",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Load this Python file first; repeatable.",
+)
+def list_names(kind: str | None, files: tuple[Path, ...]) -> None:
+    """Show what is registered, with settings and defaults.
+
+    KIND is problems, optimizers, datasets, models or errors.
+    """
+    from optlearn.core.registry import REGISTRIES
+    from optlearn.core.settings import fold
+    from optlearn.runner.plugins import PluginFile, Plugins
+
+    kinds = [each for each in REGISTRIES if kind is None or fold(kind) in (each, each[:-1])]
+    if not kinds:
+        raise InputError(unknown("kind", kind, REGISTRIES))
+    with closing(Plugins()) as plugins:
+        for file in files:
+            plugins.load(PluginFile.read(file))
+        for each in kinds:
+            click.secho(f"{each}:", bold=True)
+            click.echo("\n".join(_listing(REGISTRIES[each])) + "\n")
+
+
+def _listing(registry: "Registry") -> Iterator[str]:
+    for name in registry:
+        heading = f"{name}: {registry.summary(name)}".removesuffix(": ")
+        yield textwrap.fill(heading, _WIDTH, initial_indent="  ", subsequent_indent="    ")
+        yield from (f"      {_setting(each)}" for each in registry.settings(name).values())
+
+
+def _setting(setting: "Setting") -> str:
+    from optlearn.core.settings import REQUIRED, show
+
+    default = " (required)" if setting.default is REQUIRED else f" = {show(setting.default)}"
+    choices = f"   [{', '.join(map(show, setting.choices))}]" if setting.choices else ""
+    return setting.name + default + choices
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+def init(folder: Path) -> None:
+    """Write the shipped experiment files to DIR/configs. Files that exist are kept."""
+    # A wheel has them inside the package, and a checkout beside it.
+    shipped = next(filter(Path.is_dir, [_PACKAGE / "configs", _PACKAGE.parent / "configs"]))
+    target = folder / "configs"
+    target.mkdir(parents=True, exist_ok=True)
+    for config in sorted(shipped.glob("*.yaml")):
+        path = target / config.name
+        if path.exists():
+            click.echo(f"Kept  {path}")
+        else:
+            path.write_bytes(config.read_bytes())
+            click.echo(f"Wrote {path}")
+    click.echo(f"Try: optlearn run {target / 'quickstart.yaml'}")

@@ -1,0 +1,96 @@
+"""What `run`, `nas` and `fold` share: their options, and running an experiment in a terminal."""
+
+import shlex
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from optlearn.runner.execution import Runner
+    from optlearn.runner.grid import Grid
+    from optlearn.runner.results import Results
+
+SOME_FAILED = 1
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+class WholeNumber(click.IntRange):
+    """An integer that can be typed as 1e5, as in an experiment file."""
+
+    def convert(self, value: Any, param: Any, context: Any) -> Any:
+        if isinstance(value, str) and not value.isdigit():
+            number = click.FLOAT.convert(value, param, context)
+            value = int(number) if number.is_integer() else value
+        return super().convert(value, param, context)
+
+
+def runner_options(command: Command) -> Command:
+    """Adds `name`, and the options that `prepared` takes: `out`, `jobs` and `scheduler`."""
+    options = [
+        click.option(
+            "--out",
+            type=click.Path(file_okay=False, path_type=Path),
+            default="results",
+            show_default=True,
+            help="The folder that holds experiments' folders.",
+        ),
+        click.option("--name", help="This experiment's folder.  [default: from the inputs]"),
+        click.option("--jobs", type=click.IntRange(1), help="Workers.  [default: usable cores]"),
+        click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@contextmanager
+def prepared(
+    config: Path | Mapping[str, Any], overrides: Sequence[str] = (), **options: Any
+) -> Iterator[tuple["Runner", "Grid"]]:
+    """A checked grid, and a runner with these options that shows its progress."""
+    from optlearn.cli.progress import ProgressBar
+    from optlearn.runner.execution import Runner
+    from optlearn.runner.experiment import read_experiment
+    from optlearn.runner.grid import Grid
+    from optlearn.runner.plugins import Plugins
+
+    command = shlex.join(["optlearn", *sys.argv[1:]])
+    with closing(Plugins()) as plugins, closing(ProgressBar()) as bar:
+        grid = Grid(read_experiment(config, overrides, plugins), plugins)
+        yield Runner(plugins, bar, command=command, **options), grid
+
+
+def run_experiment(
+    config: Path | Mapping[str, Any], name: str, overrides: Sequence[str] = (), **options: Any
+) -> "Results":
+    """Run what is due, and write runs.csv."""
+    with prepared(config, overrides, **options) as (runner, grid):
+        folder = runner.run(grid, name)
+
+    from optlearn.runner.results import open_results
+
+    results = open_results(folder, verify=False)
+    results.write_runs()
+    return results
+
+
+def show_report(results: "Results") -> None:
+    from optlearn.report.build import write_report
+
+    click.echo(write_report(results).summary)
+
+
+def has_failures(results: "Results") -> bool:
+    """Says so, if it has."""
+    if failed := int((results.runs["status"] == "failed").sum()):
+        click.echo(
+            f"{failed:,} of {results.planned:,} runs failed, and the same command tries them "
+            f"again. Tracebacks are in {results.folder / 'report.html'}.",
+            err=True,
+        )
+    return bool(failed)

@@ -1,0 +1,153 @@
+"""Running a grid: its source first, then whatever its store lacks."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from optlearn.core.errors import InputError
+from optlearn.core.registry import PROBLEMS
+from optlearn.core.settings import Spec
+from optlearn.core.source import SourceRun
+from optlearn.runner.cells import RunId
+from optlearn.runner.dispatch import Pool, dispatch
+from optlearn.runner.due import Due
+from optlearn.runner.folder import claim, experiment_folder, set_aside
+from optlearn.runner.grid import Grid
+from optlearn.runner.local import LocalPool, usable_cores
+from optlearn.runner.packing import unpack_array, unpack_artifacts
+from optlearn.runner.plugins import Plugins
+from optlearn.runner.store import FILE_NAME, Store, open_store
+from optlearn.runner.worker import Supplies
+
+
+class Watcher:
+    """Hears how an experiment is going. This one ignores it all."""
+
+    def notice(self, text: str) -> None:
+        pass
+
+    def started(self, name: str, planned: int, due: int) -> None:
+        pass
+
+    def advanced(self, runs: int) -> None:
+        pass
+
+    def failed(self, run: str, message: str) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Forecast:
+    folder: Path
+    planned: int
+    notices: list[str]
+    due: Counter[tuple[str, str]]  # (optimizer, reason) -> runs
+
+
+@dataclass(frozen=True)
+class Runner:
+    plugins: Plugins
+    watcher: Watcher
+    out: Path = Path("results")
+    jobs: int | None = None
+    scheduler: str | None = None
+    fresh: bool = False
+    fail_fast: bool = False
+    command: str = ""
+
+    def forecast(
+        self, grid: Grid, name: str, wanted: Collection[str] | None = None
+    ) -> Iterator[Forecast]:
+        """What `run` would do, without writing anything."""
+        if grid.source:
+            yield from self.forecast(grid.source, grid.source.experiment.name, _drawn_on(grid))
+        folder, stored, old = experiment_folder(self.out, name), {}, None
+        path = folder / FILE_NAME
+        if path.exists() and path.stat().st_size and not (self.fresh and wanted is None):
+            with open_store(folder) as store:
+                stored, old = store.statuses(), store.manifest()
+        due = Due(grid, stored, wanted)
+        reasons = due.reasons(grid.manifest(self.command), old)
+        yield Forecast(folder, due.planned, grid.notices, reasons)
+
+    def run(self, grid: Grid, name: str) -> Path:
+        """Bring an experiment's store up to its grid. Returns the folder."""
+        folder = experiment_folder(self.out, name)
+        if grid.source and grid.source.experiment.name == name:
+            raise InputError(f"'{name}' is also the folder of its source: use another --name")
+        with claim(folder):
+            if self.fresh and (place := set_aside(folder)):
+                self.watcher.notice(f"The earlier results are now in {place}.")
+            with open_store(folder, create=True) as store:
+                manifest = grid.manifest(self.command)
+                self._announce(grid, store)
+                number = store.add_grid(manifest, make_current=True)
+                self._complete(grid, store, number, Due(grid, store.statuses()))
+        return folder
+
+    def _announce(self, grid: Grid, store: Store) -> None:
+        for notice in grid.notices:
+            self.watcher.notice(notice)
+        old = store.manifest()
+        if old and (before := len(old["cells"]) * old["runs"]) > grid.planned:
+            self.watcher.notice(
+                f"This grid of {grid.planned:,} runs replaces the larger tables of {before:,} in "
+                f"{store.folder}. The earlier runs stay in the store."
+            )
+
+    def _complete(self, grid: Grid, store: Store, number: int, due: Due) -> None:
+        sources = self._sources(grid, due) if due.count else {}
+        self.watcher.started(store.folder.name, due.planned, due.count)
+        if not due.count:
+            return
+        with closing(self._pool(Supplies(self.plugins.bundle(), grid.datasets, sources))) as pool:
+            for records, environment in dispatch(due.tasks(), due.count, pool):
+                store.add(records, number, environment)
+                self.watcher.advanced(len(records))
+                for record in filter(lambda record: record.traceback, records):
+                    slot = due.slots[record.id.cell]
+                    run = f"{slot.optimizer} on {slot.problem}, run {record.id.run}"
+                    self.watcher.failed(run, str(record.traceback).splitlines()[-1])
+                    if self.fail_fast:
+                        return
+
+    def _pool(self, supplies: Supplies) -> Pool:
+        if self.scheduler is None:
+            return LocalPool(self.jobs or usable_cores(), supplies)
+        try:
+            from optlearn.runner.cluster import ClusterPool
+        except ModuleNotFoundError as error:
+            raise InputError(
+                f"--scheduler needs the extra 'cluster' ({error}): pip install '.[cluster]'"
+            ) from None
+        return ClusterPool(self.scheduler, supplies, self.watcher.notice)
+
+    def _sources(self, grid: Grid, due: Due) -> Mapping[RunId, SourceRun]:
+        """The source's runs that the due ones build on, made now if they are missing."""
+        needed = {run for slot in due.slots.values() for run in slot.cell.sources}
+        if not needed or grid.source is None:
+            return {}
+        source, folder = grid.source, experiment_folder(self.out, grid.source.experiment.name)
+        with claim(folder), open_store(folder, create=True) as store:
+            missing = Due(source, store.statuses(), {run.cell for run in needed})
+            if missing.count:
+                # Tables that the source already has keep their own grid.
+                number = store.add_grid(source.manifest(self.command), store.manifest() is None)
+                self._complete(source, store, number, missing)
+            problems = {slot.cell.key: slot.cell.subject for slot in source.slots}
+            found = {run: store.succeeded(run) for run in needed}
+        return {run: _source_run(problems[run.cell], run, row) for run, row in found.items() if row}
+
+
+def _drawn_on(grid: Grid) -> set[str]:
+    return {run.cell for slot in grid.slots for run in slot.cell.sources}
+
+
+def _source_run(problem: Any, run: RunId, row: Any) -> SourceRun:
+    assert isinstance(problem, Spec)
+    best, cost, point, artifacts = row
+    point, artifacts = unpack_array(point), unpack_artifacts(artifacts)
+    return SourceRun(PROBLEMS.resolved(problem), run.run, best, cost, point, artifacts)
