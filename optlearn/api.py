@@ -150,11 +150,14 @@ def load(path: PathLike, what: Literal["runs", "points", "traces"] = "runs") -> 
     `points` has a row for each successful run, with its best point as an array in `x`.
     `traces` has a row for each recorded `cost` of each run, with the `best` value by then.
     """
+    from optlearn.report.export import traces
     from optlearn.runner.results import open_results
 
+    if what not in (kinds := ("runs", "points", "traces")):
+        raise InputError(unknown("what", what, kinds))
     results = open_results(Path(path))
-    if what == "runs":
-        return results.runs
-    if what not in ("points", "traces"):
-        raise InputError(unknown("what", what, ["runs", "points", "traces"]))
-    return results.point_table() if what == "points" else results.trace_table()
+    if what == "points":
+        points = dict(results.points())
+        rows = results.runs.loc[list(points), ["problem", "optimizer", "run", "fold", "best"]]
+        return rows.assign(x=list(points.values()))
+    return traces(results) if what == "traces" else results.runs

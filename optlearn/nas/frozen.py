@@ -19,7 +19,9 @@ from optlearn.nas.training import Box, draw_inputs
 Head = Literal["new", "extend"]
 
 # How far the first step moves a coordinate, in a box 200 wide. It falls to 0 in a straight line.
-STRIDE = 4.0
+STRIDE = 8.0
+# Heads cycle through this many of a network's inputs, whose features are kept in memory.
+_INPUTS = 1000
 
 
 class Member:
@@ -30,7 +32,7 @@ class Member:
     ) -> None:
         plan = build_plan(parse(run.artifacts["architecture"]).graph, len(run.point))
         weights = np.asarray(run.artifacts["weights"])
-        inputs = draw_inputs(int(run.artifacts["input_seed"]))
+        inputs = draw_inputs(int(run.artifacts["input_seed"]))[:_INPUTS].copy()
         self.body = choose_engine(engine)(plan, weights, inputs)
         matrix, biases = glorot(rng, (plan.features, dim)), np.zeros(dim)
         if head == "extend":
@@ -57,7 +59,7 @@ class Separate:
     ) -> None:
         self._objective, self._box = objective, Box.of(objective.problem)
         refuse_large_state(
-            2 * self._count_inputs(runs) * objective.dim,
+            self._count_inputs(runs) * (3 * objective.dim + _INPUTS) // 2,  # in float32
             f"a model of {len(runs):,} networks with {objective.dim:,} outputs",
             "Use fewer members.",
         )
@@ -81,7 +83,8 @@ class Separate:
         for step in range(steps):
             points = self.forward([rows[step % len(rows)] for rows in features])
             values, gradients = objective.value_and_gradient(points)
-            self.update(self._box.pull_back(gradients), STRIDE * (1 - step / steps))
+            slopes = self._box.pull_back(self._box.inward(points, gradients))
+            self.update(slopes, STRIDE * (1 - step / steps))
             objective.end_iteration()
             yield points, values
 
@@ -100,6 +103,7 @@ class Separate:
         return np.array([member.head.forward(row) for member, row in pairs])
 
     def _count_inputs(self, runs: Sequence[SourceRun]) -> int:
+        """About how many numbers the trained layers read."""
         return sum(len(run.artifacts["weights"]) // len(run.point) for run in runs)
 
 

@@ -69,7 +69,7 @@ class Plan:
     """Tensor 0 is the input, of one channel, and `layers[i]` makes tensor i + 1.
 
     The features are the channels of `outputs`, each flattened, one after another.
-    The flat weights hold the body, then the head's (features, dim) matrix, then its biases.
+    The flat weights hold the body, then the head's matrix, output by output, then its biases.
     """
 
     layers: tuple[Layer, ...]
@@ -89,9 +89,9 @@ class Plan:
         return self.layers[-1].bias.stop + (self.features + 1) * self.dim
 
     def split_head(self, weights: Array) -> tuple[Array, Array]:
-        """Views of the head's matrix and biases."""
-        head = weights[self.head].reshape(self.features + 1, self.dim)
-        return head[:-1], head[-1]
+        """Views of the head's (features, dim) matrix and of its biases."""
+        head = weights[self.head]
+        return head[: -self.dim].reshape(self.dim, self.features).T, head[-self.dim :]
 
     def draw_weights(self, rng: np.random.Generator) -> Array:
         """Glorot-uniform kernels and zero biases, as Keras starts."""

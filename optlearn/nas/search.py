@@ -16,14 +16,16 @@ from optlearn.nas.engines.network import Network
 from optlearn.nas.graph import Architecture
 from optlearn.nas.notation import CHAIN
 from optlearn.nas.plan import CHANNELS, PIXELS, build_plan
-from optlearn.nas.schedule import Schedule, Trainer, anneal, screen
+from optlearn.nas.schedule import Schedule, Trainer
 from optlearn.nas.strategies import Genotype, StrategyName, make_strategy
 from optlearn.nas.training import draw_inputs
 
 _LABELS = {"mac": "MAC", "rl": "RL", "pnas": "PNAS", "random": "NAS-random", "fixed": "NAS-fixed"}
-_STEPS_OF_SLOW_TRAINING = 1000
+_FEWEST_CANDIDATES = 4
+_USUAL_USE = 0.7  # of the most that a candidate may get
+_SLOW_BATCH, _FEWEST_SLOW_STEPS = 64, 1000
 _WIDEST_HEAD = 6 * CHANNELS * PIXELS
-_COPIES_OF_WEIGHTS = 9
+_COPIES_OF_WEIGHTS = 12  # two networks' weights, gradients, moments and rates
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class NAS:
             f"a network with {objective.dim:,} outputs",
             "Use 'adam' or 'lbfgs'.",
         )
+        objective.reserve(1)  # ends a run whose budget pays for nothing
         search = _Search(self, objective, rng)
         try:
             search.screen_candidates()
@@ -85,14 +88,16 @@ class _Search:
     def screen_candidates(self) -> None:
         settings, schedule = self._settings, self._schedule
         share = schedule.screening_share * self._rows
-        most_rows = min(schedule.candidate_rows, share / schedule.fewest_candidates)
-        expected = round(share / most_rows * 2)
+        most_rows = min(schedule.candidate_rows, share / _FEWEST_CANDIDATES)
+        expected = round(share / (_USUAL_USE * most_rows))
         strategy = make_strategy(settings.strategy, self._rng, expected, settings.genotype)
         while self._rows - self._rows_left() < share and (architecture := strategy.ask()):
             plan = build_plan(architecture.graph, self._objective.dim)
             network = self._engine(plan, plan.draw_weights(self._rng), self._inputs, settings.dtype)
-            with self._training(architecture, network, architecture.batch_size, self._log) as trainer:
-                screen(trainer, most_rows, schedule)
+            with self._training(
+                architecture, network, architecture.batch_size, self._log
+            ) as trainer:
+                trainer.screen(most_rows)
             strategy.tell(architecture, trainer.lowest)
 
     def train_best(self) -> None:
@@ -104,12 +109,10 @@ class _Search:
         while (rows := min(longest, self._rows_left() - kept)) > longest / 5:
             network.restart(network.plan.draw_weights(self._rng))
             with self._training(architecture, network, batch_size, []) as trainer:
-                anneal(trainer, rows, schedule)
+                trainer.train_slowly(rows)
         network.restart(self._best.weights)
         with self._training(architecture, network, batch_size, []) as trainer:
-            trainer.cool(self._rows_left(), *schedule.polish_rates, stages=20)
-            while True:
-                trainer.train(self._rows_left(), schedule.polish_rates[-1])
+            trainer.polish(self._rows_left())
 
     def leave_records(self) -> None:
         self._objective.notes.update(candidates=len(self._log), engine_used=self._engine.engine)
@@ -128,7 +131,7 @@ class _Search:
     def _slow_batch(self, architecture: Architecture, rows: float) -> int:
         if self._settings.strategy == "fixed":
             return architecture.batch_size
-        return max(1, min(self._schedule.slow_batch, int(rows / _STEPS_OF_SLOW_TRAINING)))
+        return max(1, min(_SLOW_BATCH, int(rows / _FEWEST_SLOW_STEPS)))
 
     @contextmanager
     def _training(
@@ -136,7 +139,7 @@ class _Search:
     ) -> Iterator[Trainer]:
         """Log a training and keep its weights if it is the best, even when the run ends in it."""
         objective = self._objective
-        trainer = Trainer(objective, network, batch_size)
+        trainer = Trainer(objective, network, batch_size, self._schedule)
         cost, record = objective.cost, objective.best_value
         try:
             yield trainer
@@ -145,7 +148,11 @@ class _Search:
             if objective.cost > cost:
                 score = lowest if math.isfinite(lowest) else None
                 log.append(
-                    {"architecture": str(architecture), "cost": objective.cost - cost, "score": score}
+                    {
+                        "architecture": str(architecture),
+                        "cost": objective.cost - cost,
+                        "score": score,
+                    }
                 )
             if not self._best or lowest < self._best.value:
                 self._best = _Best(lowest, architecture, network, network.weights.copy())

@@ -10,13 +10,15 @@ import numpy as np
 
 from optlearn.core.arrays import Array
 from optlearn.core.problem import Problem
-from optlearn.nas.plan import PIXELS
+from optlearn.nas.plan import PIXELS, Plan
 
 REACH = 100.0
-INPUTS = 5000
+INPUTS = 20_000
 # The longest gradient that a row passes back. Overlapping residues give 1e30, and one such row
 # would swamp Adam's second moment for good.
-GRADIENT_LIMIT = 1.0
+GRADIENT_LIMIT = 0.1
+# Biases move the cloud of points and kernels shrink it: at one rate, it shrinks before it arrives.
+BIAS_PACE = 10.0
 RATE = 1e-3
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 
@@ -24,6 +26,15 @@ BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 def draw_inputs(seed: int) -> Array:
     """The fixed matrices, one a row. Training walks through them in order, and starts again."""
     return np.random.default_rng(seed).uniform(-REACH, REACH, (INPUTS, PIXELS))
+
+
+def rate_factors(plan: Plan) -> Array:
+    """What multiplies Adam's rate for each weight."""
+    factors = np.ones(plan.size)
+    for layer in plan.layers:
+        factors[layer.bias] = BIAS_PACE
+    factors[-plan.dim :] = BIAS_PACE
+    return factors
 
 
 class Box(NamedTuple):
@@ -46,11 +57,13 @@ class Box(NamedTuple):
         finite = np.where(np.isfinite(outputs), outputs, 0.0)
         return np.clip(self.centre + self.scale * finite, self.low, self.high)
 
-    def pull_back(self, gradients: Array) -> Array:
-        """Each row's gradient at the outputs: straight through the walls, and clipped in length.
+    def inward(self, points: Array, gradients: Array) -> Array:
+        """The gradients without their pushes against a wall, which would drive outputs away."""
+        blocked = (points <= self.low) & (gradients > 0) | (points >= self.high) & (gradients < 0)
+        return np.where(blocked, 0.0, gradients)
 
-        A row whose length is not finite passes back nothing.
-        """
+    def pull_back(self, gradients: Array) -> Array:
+        """Each row's gradient at the outputs, clipped in length; nothing if that is not finite."""
         slopes = gradients * self.scale
         lengths = np.linalg.norm(slopes, axis=-1, keepdims=True)
         shrink = GRADIENT_LIMIT / np.maximum(lengths, GRADIENT_LIMIT)

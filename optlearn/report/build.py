@@ -14,6 +14,7 @@ from optlearn.report.selection import Selection, select
 from optlearn.report.statistics import TestName
 from optlearn.report.table import Table
 from optlearn.report.tables import benchmarks, models, standings, training
+from optlearn.report.verdict import verdict
 from optlearn.runner.results import Results
 
 _MAKERS = [benchmarks, training, models, standings, cec, protein, thesis]
@@ -81,8 +82,8 @@ def make_tables(selection: Selection) -> list[Table]:
 
 
 def _verdicts(selection: Selection, tables: list[Table]) -> list[str]:
-    verdicts = list(filter(None, map(terminal.verdict, selection.suites)))
-    return verdicts + [verdict for table in tables if table.brief for verdict in table.verdicts]
+    verdicts = list(filter(None, map(verdict, selection.suites)))
+    return verdicts + [each for table in tables if table.brief for each in table.verdicts]
 
 
 def write_index(folder: Path, reports: Sequence[Report]) -> Path:

@@ -139,7 +139,10 @@ def _gradients(runs: pd.DataFrame, star: bool) -> str:
     if users.empty:
         return "No gradients were used."
     prices = {str(label): _price(part) for label, part in users.groupby("optimizer", sort=False)}
-    return f"{'* Used gradients. ' if star else ''}A gradient costs {_by_optimizer(prices)}."
+    return sentences(
+        "A star marks those that used gradients." * star,
+        f"A gradient costs {_by_optimizer(prices)}.",
+    )
 
 
 def _price(runs: pd.DataFrame) -> str:

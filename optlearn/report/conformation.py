@@ -13,6 +13,7 @@ from optlearn.problems.protein.model import coordinates
 _STYLES = {"A": ("#0072B2", "A, hydrophobic"), "B": ("#F0E4C8", "B, hydrophilic")}
 _INK = "#333333"
 _SIDE_INCHES = 5.0
+_PLOT_AREA = (0.02, 0.08, 0.96, 0.82)
 _MARGIN = 0.6  # bond lengths
 
 
@@ -20,13 +21,13 @@ def draw_conformation(chain: str, space: str, angles: ArrayLike, title: str) -> 
     """`chain` is the AB string, and `angles` are in radians."""
     positions = _along_principal_axes(coordinates(angles, space)[:, : 2 if space == "2d" else 3])
     low, high = positions.min(axis=0) - _MARGIN, positions.max(axis=0) + _MARGIN
-    figure = Figure(figsize=(_SIDE_INCHES, _SIDE_INCHES), layout="constrained")
-    axes: Any = figure.add_subplot(projection=None if space == "2d" else "3d")
+    figure = Figure(figsize=(_SIDE_INCHES, _SIDE_INCHES))
+    axes: Any = figure.add_axes(_PLOT_AREA, projection=None if space == "2d" else "3d")
     axes.set(**{f"{name}lim": ends for name, *ends in zip("xyz", low, high, strict=False)})
     if space == "2d":
         axes.set_aspect("equal")
     else:
-        axes.set_box_aspect(high - low, zoom=1.25)
+        axes.set_box_aspect(high - low, zoom=1.3)
         axes.view_init(elev=55, azim=-75)
     axes.set_axis_off()
 
@@ -39,7 +40,7 @@ def draw_conformation(chain: str, space: str, angles: ArrayLike, title: str) -> 
     beads.set(zorder=2, clip_on=False)
 
     figure.suptitle(title, parse_math=False)
-    figure.legend(handles=_keys(), loc="outside lower center", ncols=3, frameon=False)
+    figure.legend(handles=_keys(), loc="lower center", ncols=3, frameon=False)
     return figure
 
 

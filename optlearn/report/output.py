@@ -43,4 +43,5 @@ def rewriting(folder: Path) -> Iterator[Output]:
                 (folder / name).unlink(missing_ok=True)
         earlier = set()
     finally:
-        output.text(_MANIFEST, "\n".join(sorted(earlier.union(output.written))))
+        if names := earlier.union(output.written):
+            output.text(_MANIFEST, "\n".join(sorted(names)))

@@ -1,9 +1,11 @@
 """A table, apart from how it is set in LaTeX, HTML or a terminal."""
 
 import math
+import re
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -57,15 +59,6 @@ class Panel:
         header = [self.header[at] for at in order]
         return Panel(self.title, self.caption, header, groups[:-1], groups[-1], self.keys)
 
-    def split(self, fits: Callable[["Panel"], bool]) -> list["Panel"]:
-        """The fewest parts of about equal width that fit."""
-        rest = np.arange(self.keys, len(self.header))
-        parts, count = [self], 1
-        while count < len(rest) and not all(map(fits, parts)):
-            count += 1
-            parts = [self.columns(kept) for kept in np.array_split(rest, count)]
-        return parts
-
 
 @dataclass
 class Table:
@@ -101,7 +94,7 @@ def hundredths(value: float) -> str:
 def number(value: float, form: Format, mark: str = "") -> Number:
     """NaN is a figure that does not exist, and infinity one that failed runs decide."""
     if math.isnan(value):
-        return Number("", mark=mark)
+        return Number("", mark=mark.replace(FAILED, ""))
     return Number("failed" if value == math.inf else form(value + 0.0), mark=mark)
 
 
@@ -139,3 +132,15 @@ def group(keys: Sequence[str], *columns: Iterable[str | Number]) -> list[Row]:
     """Rows made of columns, after keys that only the first row shows."""
     rows = zip(*columns, strict=True)
     return [[*(keys if i == 0 else [""] * len(keys)), *row] for i, row in enumerate(rows)]
+
+
+@lru_cache(maxsize=4096)
+def lines(text: str, width: int) -> Sequence[str]:
+    """Text broken at spaces, or after a label's brackets and commas, or anywhere if it must be."""
+    found = [""]
+    for word in re.findall(r"[^\s(,=]*[\s(,=]*", text):
+        for piece in textwrap.wrap(word, width, drop_whitespace=False):
+            if len((found[-1] + piece).strip()) > width:
+                found.append("")
+            found[-1] += piece
+    return [line.strip() for line in found]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from optlearn.core.arrays import Array
@@ -18,7 +17,6 @@ from optlearn.runner.store import FIELDS, FILE_NAME, Store, open_store
 
 _WHOLE = ("function", "dim", "fold", "seed", "budget", "values", "gradients", "iterations")
 _REAL = ("best", "gap", "cost", "gradient_norm", "train_score", "test_score", "seconds")
-_IDENTITY = ["problem", "optimizer", "run", "fold"]
 _NOTED = ("dim", "train_score", "test_score")
 
 
@@ -71,17 +69,6 @@ class Results:
         """The traceback of each failed run; its last line is the message."""
         for run, text in self._read("traceback", "failed"):
             yield run, text or "it has since been run again"
-
-    def point_table(self) -> pd.DataFrame:
-        points = dict(self.points())
-        table = self.runs.loc[list(points), [*_IDENTITY, "best"]]
-        return table.assign(x=pd.Series(points, dtype=object))
-
-    def trace_table(self) -> pd.DataFrame:
-        traces = dict(self.traces())
-        runs = np.repeat(list(traces), [len(trace) for trace in traces.values()])
-        cost, best = np.concatenate([np.empty((0, 2)), *traces.values()]).T
-        return self.runs.loc[runs, _IDENTITY].assign(cost=cost, best=best).reset_index(drop=True)
 
     def write_runs(self) -> None:
         whole = [name for name in _WHOLE if self.runs[name].dtype.kind == "f"]

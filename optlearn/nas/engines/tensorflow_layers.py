@@ -21,7 +21,8 @@ def run_plan(plan: Plan, weights: Tensor, inputs: Tensor) -> tuple[Tensor, Tenso
         tensors.append(_apply(layer, [tensors[i] for i in layer.sources], kernel, bias))
     channels_first = tf.transpose(tf.concat([tensors[i] for i in plan.outputs], 3), (0, 3, 1, 2))
     features = tf.reshape(channels_first, (-1, plan.features))
-    return features, tf.nn.bias_add(features @ tf.reshape(matrix, (-1, plan.dim)), biases)
+    products = tf.matmul(features, tf.reshape(matrix, (plan.dim, -1)), transpose_b=True)
+    return features, tf.nn.bias_add(products, biases)
 
 
 def _apply(layer: Layer, sources: list[Tensor], kernel: Tensor, bias: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """The TensorFlow engine: many steps in one call of one graph, the objective included."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from optlearn.nas.engines.network import Network
 from optlearn.nas.engines.tensorflow_layers import Tensor, run_plan
 from optlearn.nas.engines.tensorflow_setup import tf, worker_device
 from optlearn.nas.plan import PIXELS, Plan
-from optlearn.nas.training import BETA_1, BETA_2, EPSILON, GRADIENT_LIMIT, Box
+from optlearn.nas.training import BETA_1, BETA_2, EPSILON, GRADIENT_LIMIT, Box, rate_factors
 
 # XLA compiles for each shape that it meets, so every call logs into a table of this many rows.
 _ROWS_A_CALL = 4096
@@ -48,6 +49,10 @@ class TensorFlowNetwork(Network):
             left -= steps * size
         return np.concatenate(values)
 
+    @cached_property
+    def _inputs_on_device(self) -> Tensor:
+        return tf.identity(self.inputs)
+
     def _run(
         self, loop: "TrainingLoop", objective: Objective, steps: int, size: int, rate: float
     ) -> Array:
@@ -55,7 +60,7 @@ class TensorFlowNetwork(Network):
         start = _State(self.weights, *self.moments, log, np.float64(np.inf), objective.start)
         counts = np.array([self.rows % len(self.inputs), self.steps, steps], np.int64)
         with tf.device(worker_device().name):
-            end = loop.run(objective, start, self.inputs, counts, np.float64(rate))
+            end = loop.run(objective, start, self._inputs_on_device, counts, np.float64(rate))
         self.weights, self.moments = end.weights.numpy(), np.stack([end.mean, end.square])
         self.steps, self.rows = self.steps + steps, self.rows + steps * size
         values = end.values.numpy()[:steps].ravel()
@@ -140,6 +145,7 @@ def _loop(plan: Plan, box: Box, evaluate: Any) -> Callable[..., _State]:
     def train(start: _State, inputs: Tensor, counts: Tensor, rate: Tensor) -> _State:
         first_input, steps_before, steps = tf.unstack(counts)
         size = tf.shape(start.values, tf.int64)[1]
+        factors = tf.constant(rate_factors(plan), start.weights.dtype)
         batch, total = tf.range(size), tf.shape(inputs, tf.int64)[0]
 
         def step(index: Tensor, _: Tensor, state: _State) -> tuple[Tensor, Tensor, _State]:
@@ -149,7 +155,7 @@ def _loop(plan: Plan, box: Box, evaluate: Any) -> Callable[..., _State]:
             values, gradients, going = evaluate(points)
             slopes = _pull_back(box, points, gradients) / tf.cast(size, tf.float64)
             gradient = tf.gradients(outputs, state.weights, tf.cast(slopes, outputs.dtype))[0]
-            moved = _adam(state, gradient, rate, steps_before + index + 1)
+            moved = _adam(state, gradient, rate, factors, steps_before + index + 1)
             return index + 1, going, _State(*moved, *_log(state, index, values, points))
 
         first = tf.constant(0, tf.int64), tf.constant(True), start
@@ -175,12 +181,14 @@ def _pull_back(box: Box, points: Tensor, gradients: Tensor) -> Tensor:
     return _where(~tf.math.is_finite(lengths), 0.0, clipped)
 
 
-def _adam(state: _State, gradient: Tensor, rate: Tensor, steps: Tensor) -> tuple[Tensor, ...]:
+def _adam(
+    state: _State, gradient: Tensor, rate: Tensor, factors: Tensor, steps: Tensor
+) -> tuple[Tensor, ...]:
     count = tf.cast(steps, tf.float64)
     size = rate * tf.sqrt(1 - BETA_2**count) / (1 - BETA_1**count)
     mean = state.mean + (1 - BETA_1) * (gradient - state.mean)
     square = state.square + (1 - BETA_2) * (tf.square(gradient) - state.square)
-    change = tf.cast(size, gradient.dtype) * mean / (tf.sqrt(square) + EPSILON)
+    change = tf.cast(size, gradient.dtype) * factors * mean / (tf.sqrt(square) + EPSILON)
     return state.weights - change, mean, square
 
 

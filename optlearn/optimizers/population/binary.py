@@ -54,15 +54,26 @@ def sample_codes(chances: Array, size: int, rng: np.random.Generator) -> Codes:
     return codes
 
 
+def distinct(codes: Codes) -> Codes:
+    """Each row once, in order of first appearance."""
+    rows = codes.view(f"V{codes[0].nbytes}").ravel().tolist()
+    return np.frombuffer(b"".join(dict.fromkeys(rows)), codes.dtype).reshape(-1, codes.shape[1])
+
+
 @jit
 def _fill_codes(codes: Codes, lanes: Codes, chances: Array, position: int) -> None:
-    for j in range(chances.shape[0]):
+    dim, bits = chances.shape
+    for j in range(dim):
+        certain = 0
         for i in range(lanes.size):
             lanes[i] = 0
-        for bit in range(chances.shape[1]):
-            last = np.int32(np.int64(chances[j, bit] * 2.0**31) - 1)
-            for i in range(lanes.size):
-                lanes[i] = 2 * lanes[i] + (noise(position + i) <= last)
-            position += lanes.size
+        for bit in range(bits):
+            place, cut = 1 << (bits - 1 - bit), int(chances[j, bit] * 2.0**31 + 0.5)
+            if cut == 2**31:  # most of a converged PBIL's bits need no random numbers
+                certain |= place
+            elif cut > 0:
+                for i in range(lanes.size):
+                    lanes[i] |= np.uint32(place) * (noise(position + i) < np.int32(cut))
+                position += lanes.size
         for i in range(codes.shape[0]):
-            codes[i, j] = lanes[i]
+            codes[i, j] = lanes[i] | certain

@@ -9,7 +9,7 @@ from optlearn.core.arrays import Array
 from optlearn.core.errors import refuse_large_state
 from optlearn.core.objective import Objective
 from optlearn.core.settings import Count, Probability
-from optlearn.optimizers.population.binary import Bits, Grid, sample_codes
+from optlearn.optimizers.population.binary import Bits, Grid, distinct, sample_codes
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,8 @@ class PBIL:
             objective.end_iteration()
             chances += self.rate * (((best[:, None] >> places) & 1) - chances)
             self._mutate(chances.reshape(-1), rng)
-            codes = sample_codes(chances, self.population, rng)
+            # Only the best sample counts, and late in a run most are copies of one another.
+            codes = distinct(sample_codes(chances, self.population, rng))
             points = grid.decode(codes)
 
     def _mutate(self, chances: Array, rng: np.random.Generator) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from optlearn.core.arrays import Array, IntArray
-from optlearn.core.compiled import _call, kernel_function
+from optlearn.core.compiled import call_address, kernel_function
 from optlearn.core.jit import jit
 from optlearn.problems.protein.geometry import (
     BOND,
@@ -15,6 +15,7 @@ from optlearn.problems.protein.geometry import (
     WANTS_GRADIENT,
     WITH_A,
     WITH_B,
+    exact_part,
     lay_out,
     open_table,
 )
@@ -22,7 +23,7 @@ from optlearn.problems.protein.lanes import LANES, first, load, spread, store, t
 from optlearn.problems.protein.model import SOFTENING
 
 
-@jit
+@exact_part
 def _pair_energy(table: Array, n: int, spatial: bool, wants_gradient: bool) -> float:
     """Leaves dE/d(position) / 24 as FORCE (from later residues) + OWN_FORCE (from earlier)."""
     for i in range(0, n, LANES):
@@ -58,7 +59,7 @@ def _pair_energy(table: Array, n: int, spatial: bool, wants_gradient: bool) -> f
     return 4 * total(energy)
 
 
-@jit(fastmath={"contract"})
+@exact_part
 def _gather_gradient(table: Array, n: int, spatial: bool, gradient: Any) -> None:
     """From the far end: turning bond k moves every later residue, so their forces add up."""
     x = y = z = torque = 0.0
@@ -93,4 +94,4 @@ def evaluate_rows(
 ) -> None:
     for row in range(len(points)):
         gradient = gradients[row if integers[WANTS_GRADIENT] else 0]
-        values[row] = _call(address, points[row], gradient, reals, integers)
+        values[row] = call_address(address, points[row], gradient, reals, integers)

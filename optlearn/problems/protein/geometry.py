@@ -9,23 +9,32 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from optlearn.core.arrays import Array
-from optlearn.core.jit import jit
+from optlearn.core.jit import REORDER, jit
 from optlearn.core.problem import Kernel
-from optlearn.problems.protein.lanes import LANES, load, spread, store
+from optlearn.problems.protein.lanes import LANES, first, load, spread, store
 
 # Rows. A vector takes three in a row, an angle two: its cosine, then its sine.
 WITH_A, WITH_B = 0, 1  # C of the pair potential, between each residue and an A or a B
 TURN, RISE = 2, 4
 BOND, POSITION, FORCE, OWN_FORCE = 6, 9, 12, 15
-_ROWS = 18
+# The metric's rows.
+MOBILITY, ALONG_TURN, ALONG_RISE, PIVOT, MULTIPLIER, TENSION, ANCHOR = 18, 19, 22, 25, 26, 27, 28
+_ROWS = 30
 # The kernel's integers.
 RESIDUES, AXES, WIDTH, WANTS_GRADIENT = range(4)
 
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(10, -1, -1))
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, -1, -1))
 _CACHE_LINE = 64
+_B_MOBILITY = 3.0  # B residues lie in loose loops, and yield more to a force than the core does
+
+# Parts of a kernel: without wrappers or reference counts they compile in half the time.
+part = register_jitable(_nrt=False, error_model="numpy", fastmath=REORDER)
+# For sums that must keep their order.
+exact_part = register_jitable(_nrt=False, error_model="numpy", fastmath={"contract"})
 
 
 def bind(address: int, chain: str, axes: int, gradient: bool = True) -> Kernel:
@@ -37,6 +46,7 @@ def bind(address: int, chain: str, axes: int, gradient: bool = True) -> Kernel:
     table = reals.reshape(_ROWS, width)
     table[WITH_A, : len(chain)] = 1.5 * is_a - 0.5
     table[WITH_B, : len(chain)] = 0.5 - is_a
+    table[MOBILITY, : len(chain)] = np.where(is_a, 1.0, _B_MOBILITY)
     return Kernel(address, reals, np.array([len(chain), axes, width, gradient], dtype=np.int64))
 
 
@@ -46,7 +56,7 @@ def open_table(reals: Any, integers: Any) -> tuple[Array, int, bool]:
     return numba.carray(reals, (_ROWS, integers[WIDTH])), integers[RESIDUES], integers[AXES] == 3
 
 
-@jit(fastmath={"contract"})
+@exact_part
 def lay_out(angles: Any, table: Array, n: int, spatial: bool) -> None:
     """Fill the rows TURN, RISE, BOND and POSITION."""
     _cosines_and_sines(angles, 0, table, TURN, 1, n)
@@ -66,7 +76,7 @@ def lay_out(angles: Any, table: Array, n: int, spatial: bool) -> None:
     table[POSITION, n - 1], table[POSITION + 1, n - 1], table[POSITION + 2, n - 1] = x, y, z
 
 
-@jit
+@exact_part
 def _cosines_and_sines(angles: Any, skip: int, table: Array, row: int, bond: int, n: int) -> None:
     """Of the angles after the first `skip`, which belong to this bond and those that follow.
 
@@ -78,9 +88,8 @@ def _cosines_and_sines(angles: Any, skip: int, table: Array, row: int, bond: int
         if abs(angle) > math.pi:
             angle -= math.tau * np.rint(angle / math.tau)
         table[row, k] = 0.5 * angle
-    table[row, n - 1 :] = 0.0
     for k in range(0, n - 1, LANES):
-        half = load(table, row, k)
+        half = first(n - 1 - k, load(table, row, k))
         square = half * half
         cosine, sine = spread(0.0), spread(0.0)
         for term in range(len(_SINE)):

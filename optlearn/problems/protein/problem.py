@@ -15,7 +15,10 @@ from optlearn.problems.protein.sequence import Sequence, ab_chain, lowest_publis
 
 
 class Protein(Problem):
+    """It also offers what `optimizers.hybrid.landscape` describes."""
+
     periodic = True
+    hop_temperature = 1.0  # the depth of an AA contact
 
     def __init__(self, sequence: str, space: Space) -> None:
         self.sequence = normalise(sequence)
@@ -60,6 +63,16 @@ class Protein(Problem):
         from optlearn.problems.protein.energy import energy
 
         return self._bind(energy)
+
+    def move_kernel(self) -> Kernel:
+        from optlearn.problems.protein.moves import move
+
+        return self._bind(move)
+
+    def metric_kernel(self) -> Kernel:
+        from optlearn.problems.protein.metric import precondition
+
+        return self._bind(precondition)
 
     def _bind(self, function: Any, gradient: bool = True) -> Kernel:
         from optlearn.problems.protein.geometry import bind

@@ -13,9 +13,9 @@ def write_figures(selection: Selection, output: Output) -> list[Picture]:
     pictures = []
     with style.house_style():
         for name, caption, figure in _plates(selection):
-            png = style.encode(figure, "png")
+            png = style.as_png(figure)
             output.bytes(f"figures/{name}.png", png)
-            output.bytes(f"figures/{name}.pdf", style.encode(figure, "pdf"))
+            output.bytes(f"figures/{name}.pdf", style.as_pdf(figure))
             pictures.append(Picture(name, caption, png, figure.get_figwidth() < style.WIDTH))
     return pictures
 

@@ -18,6 +18,7 @@ from optlearn.report.figures.style import INK, Plate
 from optlearn.report.suite import Suite
 from optlearn.report.table import energy, significant
 
+_MAX_RADARS = 12
 _CEC_BOUND = 100
 _RINGS = np.array([-50, 0, 50, 100])
 
@@ -36,19 +37,20 @@ def _found_by(suite: Suite, problem: str, run: pd.Series) -> str:
 
 
 def radar(suite: Suite, points: Mapping[int, Array]) -> Iterator[Plate]:
-    if suite.kind != "cec":
-        return
     best = pictured_runs(suite)
-    caption = (
-        "The best point found on each function, with its optimizer and gap. A spoke is a "
-        "coordinate, numbered clockwise; it runs from -100 at the centre to 100 at the rim."
+    if suite.kind != "cec" or best.empty:
+        return
+    problems, fewer_problems = style.shown_problems(best.index, _MAX_RADARS)
+    figure, grid = style.panels(len(problems), f"{suite.title}: best points", aspect=0.8)
+    for axes, problem in zip(grid, problems, strict=True):
+        _draw_radar(axes, points[best.at[problem, "id"]])
+        axes.set_title(_found_by(suite, problem, best.loc[problem]))
+    caption = captions.sentences(
+        "The best point found on each function, with its optimizer and gap. A spoke is a",
+        "coordinate, numbered clockwise; it runs from -100 at the centre to 100 at the rim.",
+        fewer_problems,
     )
-    for name, page in style.pages(f"radar_{suite.key}", list(best.index)):
-        figure, grid = style.panels(len(page), f"{suite.title}: best points", aspect=0.8)
-        for axes, problem in zip(grid, page, strict=True):
-            _draw_radar(axes, points[best.at[problem, "id"]])
-            axes.set_title(_found_by(suite, problem, best.loc[problem]))
-        yield Plate(name, caption, figure)
+    yield Plate(f"radar_{suite.key}", caption, figure)
 
 
 def _draw_radar(axes: Axes, point: Array) -> None:

@@ -12,9 +12,11 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from PIL import Image
 
 from optlearn.report import captions
 from optlearn.report.suite import Suite
@@ -22,8 +24,10 @@ from optlearn.report.suite import Suite
 WIDTH = 7.0  # inches: the text width of a two-column paper
 INK = "#222222"
 MAX_SERIES = 16
-_PANELS_A_FIGURE = 12
+_DPI = 150
+_PANELS_A_FIGURE = 15
 _MAX_PANELS = 30
+_SAMPLE = 12
 
 # Okabe and Ito's colours, less the yellow. Marker and dash alone tell any two series apart.
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9"]
@@ -67,11 +71,20 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def encode(figure: Figure, kind: str) -> bytes:
+def as_pdf(figure: Figure) -> bytes:
     """Without a date, so that the same results give the same file."""
     buffer = io.BytesIO()
-    metadata = {"CreationDate": None} if kind == "pdf" else None
-    figure.savefig(buffer, format=kind, dpi=150, metadata=metadata)
+    figure.savefig(buffer, format="pdf", metadata={"CreationDate": None})
+    return buffer.getvalue()
+
+
+def as_png(figure: Figure) -> bytes:
+    """With a palette, which takes a third of the bytes."""
+    figure.set_dpi(_DPI)
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    buffer = io.BytesIO()
+    image = Image.frombytes("RGBA", size, pixels).convert("RGB")
+    image.quantize().save(buffer, "png", dpi=(_DPI, _DPI))
     return buffer.getvalue()
 
 
@@ -99,10 +112,11 @@ def shown_optimizers(suite: Suite) -> tuple[list[str], str]:
     return [label for label in suite.optimizers if label in kept], remark
 
 
-def shown_problems(problems: Sequence[str]) -> tuple[list[str], str]:
-    if len(problems) <= _MAX_PANELS:
+def shown_problems(problems: Sequence[str], most: int = _MAX_PANELS) -> tuple[list[str], str]:
+    """All of them, or a sample and a sentence that says so."""
+    if len(problems) <= most:
         return list(problems), ""
-    places = np.linspace(0, len(problems) - 1, _PANELS_A_FIGURE).round().astype(int)
+    places = np.linspace(0, len(problems) - 1, min(most, _SAMPLE)).round().astype(int)
     remark = f"{len(places)} of {len(problems):,} problems, evenly spaced in the grid, are shown."
     return [problems[place] for place in places], remark
 
@@ -134,7 +148,7 @@ def panels(
     """A grid under a title and over a legend. Laid out by hand, which halves the time to draw."""
     columns = 1 if count == 1 else 2 if count in (2, 4) else 3
     rows = math.ceil(count / columns)
-    names = [shortened(name, 48) for name in series]
+    names = [shortened(name, 42) for name in series]
     entry_width = 0.62 + 0.066 * max(map(len, names), default=0)
     legend_columns = max(1, min(len(names), 5, int(WIDTH / entry_width)))
     legend_height = 0.17 * math.ceil(len(names) / legend_columns) + 0.1
@@ -165,6 +179,6 @@ def powers_of_ten(axis: Axis, low: float, high: float) -> None:
         values = values[(values >= 10**low) & (values <= 10**high)]
         axis.set_ticks(np.log10(values), [f"{value:.4g}" for value in values])
         return
-    step = math.ceil((high - low) / 5)
+    step = math.ceil((high - low) / 6)
     powers = range(math.ceil(low / step) * step, math.floor(high) + 1, step)
     axis.set_ticks(powers, [f"10{str(power).translate(_SUPERSCRIPTS)}" for power in powers])

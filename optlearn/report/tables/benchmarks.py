@@ -1,5 +1,6 @@
 """The paper's Tables 4 to 10, and the same for the user's own problems."""
 
+import math
 import textwrap
 from collections.abc import Iterator
 
@@ -27,6 +28,7 @@ _CEC_COLUMNS = ["function", "dim", "optimizer", "runs", "best", "worst", "median
 _PROTEIN_COLUMNS = ["sequence", "optimizer", "runs", "best", "worst", "mean", "std"]
 _STATISTICS = ["Best", "Median", "Mean", "Std"]
 _TITLE_WIDTH = 15
+_MAX_BRIEF_COLUMNS = 5  # with more optimizers, the terminal gives each a row
 
 
 def tables(selection: Selection) -> Iterator[Table]:
@@ -67,7 +69,9 @@ def _statistics(suite: Suite, cells: pd.DataFrame) -> dict[str, list[Number]]:
         "Best": contest(cells["best"], form),
         "Worst": contest(cells["worst"], form),
         "Median": contest(cells["median"], form, cells["mark"].fillna("")),
-        "Mean": contest(cells["mean"], form, flags),
+        "Mean": contest(
+            cells["mean"].mask(cells["failed"] == cells["runs"], math.inf), form, flags
+        ),
         "Std": [number(std, form, flag) for std, flag in zip(cells["std"], flags, strict=True)],
     }
 
@@ -129,7 +133,7 @@ def _down(suite: Suite) -> Panel:
 
 def _brief(suite: Suite) -> Panel:
     cells = suite.cells
-    rows = []
+    rows: list[Row] = []
     for problem in suite.problems:
         own = cells.loc[problem].reindex(suite.optimizers)
         medians = contest(own["median"], _format(suite), own["mark"].fillna(""))
@@ -140,16 +144,18 @@ def _brief(suite: Suite) -> Panel:
         if suite.is_tested
         else "",
     )
-    return Panel(
-        _title(suite, "median "), caption, ["", *_header(suite)], [rows], _standings(suite)
-    )
+    title, header, footer = _title(suite, "median "), ["", *_header(suite)], _standings(suite)
+    if len(suite.optimizers) <= _MAX_BRIEF_COLUMNS:
+        return Panel(title, caption, header, [rows], footer)
+    names, *turned = zip(header, *footer, *rows, strict=True)
+    return Panel(title, caption, list(map(str, names)), [turned])
 
 
 def _standings(suite: Suite) -> list[Row]:
     rows: list[Row] = []
     if suite.is_tested:
         rows.append(["Win/tie/loss", *(tally(suite, label) for label in suite.optimizers)])
-    if not suite.mean_ranks.empty:
+    if len(suite.mean_ranks) and len(suite.medians) > 1:
         rows.append(["Mean rank", *contest(suite.mean_ranks[suite.optimizers], hundredths)])
     return rows
 

@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+# `make reproduce USPS=... PIE=...` takes your copies of the image sets.
+export USPS PIE
+
+.PHONY: install run test check check-install bench reproduce
+
+install: $(VENV)/.installed
+
+# uv installs in seconds what takes pip minutes.
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable .
+	touch $@
+
+$(VENV)/.developer: $(VENV)/.installed
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev]"
+	touch $@
+
+run: install
+	$(BIN)/optlearn run configs/quickstart.yaml
+	$(BIN)/optlearn nas --problem cec17 --dim 10 --function 1 --function 5 --runs 5 \
+		--strategy mac --strategy random
+	$(BIN)/optlearn report results/
+
+test: $(VENV)/.developer
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile --quiet
+
+check: $(VENV)/.developer
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+check-install: $(BIN)/uv
+	.ci/check-install $(abspath $(BIN))
+
+bench: $(VENV)/.developer
+	@set -e; for script in experiments/bench_*.py; do \
+		OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python $$script; \
+	done
+
+reproduce: install
+	$(BIN)/python experiments/reproduce.py

@@ -1,0 +1,48 @@
+"""Basin hopping (Wales and Doye 1997): move, descend, and accept by Metropolis's rule."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from optlearn.core.objective import Objective
+from optlearn.core.settings import Positive
+
+if TYPE_CHECKING:
+    from optlearn.optimizers.hybrid.walk import Minimum, Walk
+
+# Temperatures, as shares of `temperature`.
+_HOT, _COLD = 0.9, 0.2
+_REHEATS = (0.35, 0.8)
+_FIRST_HOPS_PER_DIM = 10
+_GROWTH = 1.3  # of the cooling time, from one start to the next
+_FAILED_REHEATS = 4
+
+
+@dataclass(frozen=True)
+class BasinHopping:
+    """Hops between local minima while it cools, reheats the best, and then starts afresh and
+    cools more slowly. It uses a problem's own moves if there are any, as for proteins."""
+
+    temperature: Positive | None = None
+
+    def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
+        from optlearn.optimizers.hybrid.walk import Walk
+
+        walk = Walk(objective, rng, self.temperature)
+        point = objective.start
+        for start in itertools.count():
+            hops = math.ceil(_FIRST_HOPS_PER_DIM * objective.dim * _GROWTH**start)
+            _exhaust(walk, walk.cool(walk.settle(point), _HOT, _COLD, hops), hops, rng)
+            point = objective.problem.draw_start(rng)
+
+
+def _exhaust(walk: "Walk", best: "Minimum", hops: int, rng: np.random.Generator) -> None:
+    """Melt part of the best minimum and cool it again, until that no longer helps."""
+    failures = 0
+    while failures < _FAILED_REHEATS:
+        found = walk.cool(best, rng.uniform(*_REHEATS), _COLD, hops // 2)
+        failures = 0 if walk.is_lower(found.value, best.value) else failures + 1
+        best = min(best, found, key=lambda minimum: minimum.value)

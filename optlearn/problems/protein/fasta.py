@@ -1,0 +1,81 @@
+"""Sequences from a FASTA file."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from charset_normalizer import from_bytes
+
+from optlearn.core.errors import InputError
+from optlearn.problems.protein.sequence import normalise
+
+MAX_BYTES = 20 * 2**20
+MAX_RECORDS = 5000
+_NUCLEOTIDES = re.compile("[ACGTN]{10,}")
+
+
+class Record(NamedTuple):
+    name: str
+    sequence: str
+
+    @property
+    def looks_like_dna(self) -> bool:
+        return bool(_NUCLEOTIDES.fullmatch(self.sequence)) and len(set(self.sequence)) > 2
+
+
+def read_fasta(path: Path) -> list[Record]:
+    """Checked records, each named by its header. Letters under no header take the file's name."""
+    try:
+        records = [_check(*entry) for entry in _entries(_read_text(path), path.stem)]
+        if not records:
+            raise InputError("it holds no sequence")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    counts = Counter(record.name for record in records)
+    return [
+        Record(name if counts[name] == 1 else f"{name} (record {number})", sequence)
+        for number, (name, sequence) in enumerate(records, 1)
+    ]
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"it cannot be read: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(f"it is over the limit of {MAX_BYTES // 2**20} MB")
+    # The default threshold rejects text that does not look like prose.
+    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100.0).best()
+    if text is None or "\0" in str(text):
+        raise InputError("it is not text: unpack it, or save it as plain text in UTF-8")
+    return str(text)
+
+
+def _entries(text: str, file_name: str) -> Iterator[tuple[str, int, str]]:
+    """The header, its line's number and the letters of each record."""
+    entries: list[tuple[str, int, list[str]]] = []
+    # Files joined end to end keep their byte-order marks.
+    for number, line in enumerate(map(str.strip, text.replace("\ufeff", "").splitlines()), 1):
+        if line.startswith(">"):
+            if entries and not entries[0][1]:
+                raise InputError(f"line {number}: there is text above this, the first header")
+            if len(entries) == MAX_RECORDS:
+                raise InputError(f"it has over {MAX_RECORDS:,} records, which is the limit")
+            header = "".join(letter if letter.isprintable() else " " for letter in line[1:])
+            entries.append((" ".join(header.split()) or f"record {len(entries) + 1}", number, []))
+        elif line and not line.startswith((";", "#")):
+            entries = entries or [(file_name, 0, [])]
+            entries[-1][2].append(line)
+    return ((header, number, "".join(lines)) for header, number, lines in entries)
+
+
+def _check(header: str, line: int, letters: str) -> Record:
+    try:
+        return Record(header, normalise(letters))
+    except InputError as error:
+        where = f"line {line}, record '{header[:200]}'" if line else "it has no '>' header"
+        raise InputError(f"{where}: {error}") from None

@@ -1,0 +1,64 @@
+"""Any text as LaTeX that prints it, in the base fonts and without packages."""
+
+import re
+import textwrap
+import unicodedata
+from functools import lru_cache
+
+_SYMBOLS = {
+    **{character: f"\\{character}" for character in "#%&_{}"},
+    **{character: f"{{{character}}}" for character in "[]*`"},
+    **{character: f"${character}$" for character in "<>|"},
+    "\\": r"$\backslash$", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
+    "$": r"{\char36}", '"': r"\texttt{\char34}",
+    "†": r"$\dagger$", "±": r"$\pm$", "°": r"$^\circ$",
+    "\N{MULTIPLICATION SIGN}": r"$\times$", "\N{EN DASH}": r"\textendash{}",
+    "\N{EM DASH}": r"\textemdash{}",
+    "\N{RIGHT SINGLE QUOTATION MARK}": "'", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}",
+    "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}", "Æ": r"\AE{}",
+}  # fmt: skip
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
+_GREEK = re.compile(
+    "GREEK SMALL LETTER (ALPHA|[BZ]?ETA|EPSILON|IOTA|KAPPA|[MN]U|RHO|TAU|UPSILON|CHI)"
+    "|GREEK (SMALL|CAPITAL) LETTER (GAMMA|DELTA|THETA|LAMDA|XI|PI|SIGMA|PHI|PSI|OMEGA)"
+)
+
+
+@lru_cache(maxsize=4096)
+def printable(text: str) -> str:
+    """One line, in which a character that the fonts lack is spelt as its code point."""
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    return "".join(each if _command(each) else f"[U+{ord(each):04X}]" for each in text)
+
+
+@lru_cache(maxsize=4096)
+def escape(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", "".join(map(_command, printable(text))))
+
+
+def prose(text: str) -> str:
+    """A paragraph, in which a long label breaks rather than leave the page."""
+    words = [textwrap.wrap(word, 24, break_on_hyphens=False) for word in printable(text).split()]
+    return " ".join(r"\hfil\penalty0\hfilneg{}".join(map(escape, word)) for word in words)
+
+
+def _command(character: str) -> str:
+    if character in _SYMBOLS:
+        return _SYMBOLS[character]
+    if " " <= character <= "~":
+        return character
+    letter, *accents = unicodedata.normalize("NFD", character)
+    if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
+        return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
+    if greek := _GREEK.fullmatch(unicodedata.name(character, "")):
+        name = greek[3].title() if greek[2] == "CAPITAL" else (greek[1] or greek[3]).lower()
+        return f"$\\{name.replace('amda', 'ambda')}$"
+    return ""
+
+
+@lru_cache(maxsize=4096)
+def width(text: str) -> float:
+    """In points, for Computer Modern at 8 points: an estimate that errs on the wide side."""
+    kinds = {r"[ .,:;!'()\[\]ijlft]": 3.2, r"[A-Z+=<>&#wm]|[^ -~]|(?<=e)-": 6.8, r"[MW%@]": 8.8}
+    extra = sum((each - 4.4) * len(re.findall(kind, text)) for kind, each in kinds.items())
+    return 4.4 * len(text) + extra

@@ -1,0 +1,210 @@
+import numpy as np
+import pytest
+
+from optlearn.core.errors import InputError
+from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Solver
+from optlearn.core.problem import Problem
+from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.settings import Spec
+from optlearn.core.source import SourceRun
+from optlearn.core.stop import Stop
+from optlearn.nas.engines.dense import Dense
+from optlearn.nas.engines.native import NativeNetwork
+from optlearn.nas.frozen import Averaged, Separate, Stacked
+from optlearn.nas.notation import parse
+from optlearn.nas.plan import PIXELS, build_plan
+from optlearn.nas.sources import best_run, draw_members
+from optlearn.nas.training import Adam
+
+CENTRE = np.array([40.0, -30.0, 20.0, 55.0, -60.0])
+KNOWN = CENTRE[:3]
+LABELS = {"nas1": "NAS-1", "nas2": "NAS-2", "jso2": "jSO-2", "jso3": "jSO-3"}
+LABELS |= {name: name.title() for name in ("bagging", "stacking", "hybrid")}
+
+
+class Bowl(Problem):
+    """Keeps every batch that it is asked for."""
+
+    def __init__(self, dim=5):
+        super().__init__([(-100, 100)] * dim)
+        self.batches = []
+
+    def _value(self, points):
+        self.batches.append(points.copy())
+        return ((points - CENTRE[: self.dim]) ** 2).sum(axis=1)
+
+    def _value_and_gradient(self, points):
+        return self._value(points), 2 * (points - CENTRE[: self.dim])
+
+
+def source(run, genotype="conv @1", point=KNOWN):
+    """A network that has collapsed onto `point`, which both its matrix and its biases hold."""
+    plan = build_plan(parse(genotype).graph, len(point))
+    weights = plan.draw_weights(np.random.default_rng(run))
+    weights[plan.layers[0].kernel] = 0
+    weights[plan.layers[0].bias] = weights[plan.layers[-1].bias] = 0.5
+    blank = np.zeros((1, PIXELS))
+    plan.split_head(weights)[1][:] = point - NativeNetwork(plan, weights, blank).outputs(blank)[0]
+    artifacts = {"architecture": genotype, "weights": weights, "input_seed": run}
+    problem = Spec("bowl", {"dim": len(point)})
+    return SourceRun(problem, run, float(run), 1000.0, point, artifacts)
+
+
+@pytest.fixture(scope="module")
+def sources():
+    return [source(0), source(1, "max conv / 0-1 0-2 1-6 2-6 @64"), source(2, "sep3(0)+avg(1)")]
+
+
+def solve(name, sources, budget, dim=5, gradient_cost=0, **settings):
+    problem = Bowl(dim)
+    solver = Solver(
+        OPTIMIZERS.create(name, **settings), Stop(budget=budget), gradient_cost, sources=sources
+    )
+    return solver.solve(problem), problem.batches
+
+
+def objective_of(sources):
+    return Objective(Bowl(), Stop(budget=1000), np.zeros(5), 0, sources)
+
+
+@pytest.mark.parametrize("name", [*LABELS, "seeded"])
+@pytest.mark.parametrize("budget", [1, 100])
+def test_it_spends_its_budget_in_the_box_and_repeats(name, budget, sources):
+    outcome, batches = solve(name, sources, budget)
+    assert (outcome.cost, outcome.stop) == (budget, "budget")
+    assert np.abs(np.vstack(batches)).max() <= 100
+    assert solve(name, sources, budget)[0].best == outcome.best
+
+
+@pytest.mark.parametrize("name", ["nas1", "bagging", "stacking", "hybrid"])
+def test_new_heads_find_the_bottom_of_a_bowl(name, sources):
+    outcome, _ = solve(name, sources, 1200, gradient_cost=1)
+    assert outcome.best < 1
+    assert outcome.cost == 1200
+
+
+@pytest.mark.parametrize("name", LABELS)
+def test_it_has_the_papers_label_and_needs_a_source(name):
+    assert OPTIMIZERS.label(OPTIMIZERS.spec(LABELS[name], {})) == LABELS[name]
+    with pytest.raises(InputError, match="'source'"):
+        solve(name, [], 10)
+
+
+@pytest.mark.parametrize("kind", [Separate, Averaged, Stacked])
+def test_frozen_weights_do_not_move(kind, sources):
+    stored = [run.artifacts["weights"].copy() for run in sources]
+    model = kind(objective_of(sources), sources, "new", "native", np.random.default_rng(0))
+    heads = [member.head.weights.copy() for member in model.members]
+    assert len(list(model.steps(30))) == 30 / model.points_a_step
+    for member, run, weights, head in zip(model.members, sources, stored, heads, strict=True):
+        assert (run.artifacts["weights"] == weights).all()
+        assert (member.body.weights == weights.astype(np.float32)).all()
+        assert (member.head.weights != head).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "members", "points"),
+    [("hybrid", None, 3), ("hybrid", 2, 2), ("bagging", None, 1), ("stacking", None, 1)],
+)
+def test_only_hybrid_is_charged_one_evaluation_a_member(name, members, points, sources):
+    outcome, batches = solve(name, sources, 60, members=members)
+    assert {len(batch) for batch in batches[:-1]} == {points}
+    assert outcome.values == points * outcome.iterations == 60
+
+
+@pytest.mark.parametrize("name", ["nas1", "bagging", "stacking", "hybrid"])
+@pytest.mark.parametrize("dim", [2, 5])
+def test_an_extended_head_starts_from_the_old_solution(name, dim, sources):
+    extended, new = (solve(name, sources, 3, dim, head=head)[1][0] for head in ("extend", "new"))
+    assert np.abs(extended[:, :3] - KNOWN[:dim]).max() < 1e-3
+    assert np.abs(new[:, :3] - KNOWN[:dim]).min() > 1
+
+
+def test_bagging_evaluates_the_mean_of_the_members_points():
+    apart = [source(0, point=KNOWN), source(1, point=-3 * KNOWN)]
+    first = solve("bagging", apart, 1, head="extend")[1][0][0]
+    assert first[:3] == pytest.approx([(40 - 100) / 2, 30, -20], abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["nas1", "nas2", "stacking"])
+def test_both_engines_take_the_same_first_steps(name, sources):
+    shaken = []
+    for run in sources[:2]:
+        weights = run.artifacts["weights"]
+        noise = np.random.default_rng(0).normal(0, 0.05, len(weights))
+        artifacts = {**run.artifacts, "weights": weights + noise}
+        shaken.append(SourceRun(**{**vars(run), "artifacts": artifacts}))
+    native, tensorflow = (solve(name, shaken, 3, engine=e) for e in ("native", "tensorflow"))
+    assert tensorflow[0].notes["engine_used"] == "tensorflow"
+    assert np.vstack(tensorflow[1]) == pytest.approx(np.vstack(native[1]), abs=0.02)
+
+
+def test_nas2_takes_the_architecture_and_not_the_weights():
+    first, second = (solve("nas2", [source(0, point=sign * KNOWN)], 5)[0] for sign in (1, -1))
+    assert first.best == second.best != solve("nas2", [source(0, "max @1")], 5)[0].best
+
+
+def test_jso2_starts_at_the_known_coordinates_and_can_move_them():
+    outcome, batches = solve("jso2", [source(0, point=KNOWN + 1)], 3000)
+    assert (batches[0][0, :3] == KNOWN + 1).all()
+    assert np.abs(batches[0][:, :3] - KNOWN).max() < 12
+    assert outcome.best < 0.01
+
+
+def test_jso3_never_moves_them():
+    outcome, batches = solve("jso3", [source(0, point=KNOWN + 1)], 1000)
+    assert (np.vstack(batches)[:, :3] == KNOWN + 1).all()
+    assert outcome.best == pytest.approx(3)
+    assert outcome.iterations > 0
+    with pytest.raises(InputError, match="nothing to search"):
+        solve("jso3", [source(0)], 10, dim=3)
+
+
+def test_a_seeded_population_begins_with_the_ensembles_best_points(sources):
+    outcome, batches = solve("seeded", sources, 300, optimizer="lshade", steps=40)
+    retraining, population = np.vstack(batches[:40]), batches[40]
+    assert (population[:40] == retraining[Bowl().value(retraining).argsort(kind="stable")]).all()
+    assert (outcome.values, outcome.gradients) == (300, 40)
+
+
+def test_members_are_one_problems_runs_or_the_best_of_each_problem(sources):
+    def drawn(runs, count=None):
+        members = draw_members(objective_of(runs), count, np.random.default_rng(0))
+        return sorted(run.run for run in members)
+
+    assert drawn(sources) == [0, 1, 2]
+    assert len(set(drawn(sources, 2))) == 2
+    assert drawn(sources, 6) == [0, 0, 1, 1, 2, 2]
+    wider = [source(run, point=CENTRE[:4]) for run in (8, 7)]
+    assert drawn(sources + wider) == [0, 7]
+    assert best_run(objective_of(sources + wider)).run == 7
+
+
+def test_it_draws_on_related_problems_only():
+    def cec(function, dim):
+        return Spec("cec17", {"function": function, "dim": dim})
+
+    def protein(sequence, space):
+        return Spec("protein", {"sequence": sequence, "space": space})
+
+    network, point = OPTIMIZERS.create("bagging").draws_on, OPTIMIZERS.create("jso2").draws_on
+    assert network(cec(5, 50), cec(5, 30), Spec("nas"))
+    assert network(protein("1ARE", "2d"), protein("1BXP", "2d"), Spec("nas"))
+    assert point(cec(5, 50), cec(5, 30), Spec("jso"))
+    assert not network(cec(5, 50), cec(5, 30), Spec("jso"))
+    assert not point(cec(5, 50), cec(6, 30), Spec("nas"))
+    assert not network(protein("1ARE", "2d"), protein("1BXP", "3d"), Spec("nas"))
+
+
+def test_a_dense_layer_steps_as_plain_adam_does():
+    rng = np.random.default_rng(0)
+    weights, adam = rng.normal(size=(7, 3)), Adam((7, 3))
+    dense = Dense(weights[:-1], weights[-1])
+    for _ in range(5):
+        row, slope = np.append(rng.normal(size=6), 1), rng.normal(size=3)
+        assert dense.forward(row[:-1]) == pytest.approx(row @ weights, abs=1e-5)
+        assert dense.pull_back(slope) == pytest.approx(weights[:-1] @ slope, abs=1e-5)
+        dense.update(slope, 2.0)
+        adam.update(weights, np.outer(row, slope), 2.0 / np.abs(row).sum())
+    assert dense.weights == pytest.approx(weights, abs=1e-5)

@@ -1,0 +1,107 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from optlearn.report.table import Number
+from tests.report.samples import tables, trained, training_problem
+
+
+@pytest.fixture
+def three_models(tmp_path):
+    problems = {model: training_problem(model=model) for model in ("LinReg", "m2", "m3")}
+    errors = {"steady": [0.2, 0.3, 0.4], "wild": [0.1, 0.2, 900]}
+    samples = {(p, o): [e[i]] for i, p in enumerate(problems) for o, e in errors.items()}
+    return trained(tmp_path, problems, samples)
+
+
+def test_details_have_the_columns_of_table_b1(three_models):
+    data = tables(three_models)["optimizer_details"].data
+    assert ",".join(data) == "dataset,error,model,optimizer,evaluations,error_value,gradient_norm"
+    assert list(data.iloc[-1]) == ["iris", "MSE", "m3", "wild", 20_000, 900, 90]
+
+
+def test_medians_and_ranks_stand_beside_a_mean_that_one_row_decides(three_models):
+    found = tables(three_models)
+    means, medians = found["optimizer_summary"].data, found["optimizer_medians"].data
+    assert ",".join(means) == "error,optimizer,mean_evaluations,mean_error_value,mean_gradient_norm"
+    assert list(means["mean_error_value"]) == pytest.approx([0.3, 300.1])
+    assert list(medians["median_error_value"]) == [0.3, 0.2]
+    assert list(medians["mean_rank"]) == pytest.approx([5 / 3, 4 / 3])
+
+
+def test_means_cover_the_same_problems_for_every_optimizer(three_models):
+    three_models.runs = three_models.runs.iloc[:-1]
+    means = tables(three_models)["optimizer_summary"].data
+    assert list(means["mean_error_value"]) == pytest.approx([0.25, 0.15])
+
+
+def test_a_failure_keeps_its_row(tmp_path):
+    samples = {("p", "a"): [0.1], ("p", "b"): [np.nan]}
+    details = tables(trained(tmp_path, {"p": training_problem()}, samples))["optimizer_details"]
+    assert list(details.data["optimizer"]) == ["a", "b"]
+    assert details.panels[0].rows[1][5].text == "failed"
+
+
+def test_a_models_optimizer_is_not_picked_on_the_test_rows(three_models):
+    three_models.runs["test_score"] = [0.9, 0.5, 0.9, 0.6, 0.7, 1.0]
+    table = tables(three_models)["model_comparison"]
+    assert list(table.data["optimizer"]) == ["wild", "wild", "steady"]
+    assert list(table.data["testing"]) == [0.5, 0.6, 0.7]
+    assert table.verdicts == ["iris: m3 tests best, at 70.00% against 60.00% for m2."]
+
+
+def test_trees_tuning_and_regression(tmp_path):
+    problems = {m: training_problem("houses", m, "tuned", "regression") for m in ("MLP", "Tree")}
+    samples = {("MLP", "auto"): [0.1, 0.1, 0.1], ("Tree", "none"): [0.2, 0.2, 0.2]}
+    results = trained(tmp_path, problems, samples)
+    results.runs["tuned"] = ["hidden=3", "hidden=9", "hidden=9", None, None, None]
+    found = tables(results)
+    assert next(iter(found)) == "model_comparison"
+    assert list(found["model_comparison"].data["hyperparameters"]) == ["hidden=9 (2 of 3)", ""]
+    testing = [row[3] for row in found["model_comparison"].panels[0].rows]
+    assert testing == [Number("0.800"), Number("0.600", bold=True)]
+    assert list(found["optimizer_summary"].data["optimizer"]) == ["auto"]
+    assert list(found["datasets"].data.iloc[0]) == ["houses", "Regression", 150, 90, 4, 3]
+
+
+@pytest.fixture
+def hinge_grid(tmp_path):
+    sets = ["and", "xor", "iris", "cancer", "haberman", "yeast"]
+    sized = [form.format(n) for form in ("MLP({})", "MLP({},SM)", "RBF({})") for n in (2, 4, 8)]
+    grid = itertools.product(sets, ["LinReg", "LogReg", *sized])
+    problems = {f"{d}/{m}": training_problem(d, m, "HL") for d, m in grid}
+    results = trained(tmp_path, problems, {(p, o): [0.3] for p in problems for o in ("GA", "mine")})
+    for facts in results.optimizers.values():
+        facts["stop"] = {"gradient_norm": 4e-4, "iterations": 10_000, "patience": 200}
+    return results
+
+
+def test_table_5_2_is_set_beside_ours(hinge_grid):
+    data = tables(hinge_grid)["optimizer_published"].data
+    assert list(data.iloc[0]) == ["HL", "GA", 20_000, 28847.23, pytest.approx(0.3), 0.794]
+    assert len(data) == 1
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda results: results.optimizers["GA"]["stop"].update(iterations=100),
+        lambda results: results.problems["iris/LinReg"]["dataset"]["settings"].update(
+            split="random"
+        ),
+        lambda results: results.runs.drop(index=0, inplace=True),
+    ],
+    ids=["stop", "split", "grid"],
+)
+def test_table_5_2_needs_its_protocol(hinge_grid, change):
+    change(hinge_grid)
+    assert "optimizer_published" not in tables(hinge_grid)
+
+
+def test_table_5_3_is_set_beside_tuned_models_and_those_with_its_values(tmp_path):
+    problems = {error: training_problem(error=error) for error in ("MSE", "HL", "tuned")}
+    results = trained(tmp_path, problems, {(p, "auto"): [0.01 * len(p)] for p in problems})
+    data = tables(results)["model_published"].data
+    assert list(data["testing"]) == [0.96, 0.9]
+    assert list(data["thesis_testing"]) == [0.9667] * 2
