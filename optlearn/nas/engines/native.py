@@ -74,7 +74,7 @@ class NativeNetwork(Network):
                 np.empty(plan.size, dtype),
                 rate_factors(plan).astype(dtype),
             )
-            self._workspace = lower(plan, rows, dtype), batch
+            self._workspace = lower(plan, rows, dtype), scratch
         return self._workspace
 
 
