@@ -12,16 +12,12 @@ _PAPER_DIM = 30
 _PROTEIN_BUDGET = 100_000
 
 
-def _choice(*names: str) -> click.Choice[str]:
-    return click.Choice(names, case_sensitive=False)
-
-
 @click.command()
-@click.option("--problem", type=_choice("cec17", "protein"), required=True)
+@click.option("--problem", type=shared.choice("cec17", "protein"), required=True)
 @click.option("--dim", type=int, help="cec17: 10, 30, 50 or 100.  [default: 30]")
 @click.option("--function", multiple=True, help="cec17; repeatable.  [default: 1 and 3 to 10]")
 @click.option("--sequence", multiple=True, help="protein; repeatable.  [default: the paper's 16]")
-@click.option("--space", type=_choice("2d", "3d"), help="protein.  [default: 2d]")
+@click.option("--space", type=shared.choice("2d", "3d"), help="protein.  [default: 2d]")
 @click.option(
     "--strategy",
     multiple=True,
@@ -35,7 +31,10 @@ def _choice(*names: str) -> click.Choice[str]:
     help="Evaluations for a whole search.  [default: 10,000 D; 100,000 for a protein]",
 )
 @click.option(
-    "--engine", type=_choice("auto", "tensorflow", "native"), default="auto", show_default=True
+    "--engine",
+    type=shared.choice("auto", "tensorflow", "native"),
+    default="auto",
+    show_default=True,
 )
 @click.option("--seed", type=shared.WholeNumber(0), default=0, show_default=True)
 @shared.runner_options

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from optlearn.cli import shared
 from optlearn.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 @click.option("--only", metavar="LABEL", multiple=True, help="Keep this optimizer; repeatable.")
 @click.option(
     "--test",
-    type=click.Choice(["rank-sum", "signed-rank"], case_sensitive=False),
+    type=shared.choice("rank-sum", "signed-rank"),
     default="rank-sum",
     show_default=True,
     help="The test within a problem.",
@@ -59,7 +60,7 @@ def report(
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["cec", "ioh", "csv"], case_sensitive=False),
+    type=shared.choice("cec", "ioh", "csv"),
     required=True,
     help="The competition's result files, IOHprofiler's, or best points and traces as CSV.",
 )

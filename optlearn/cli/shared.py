@@ -29,6 +29,10 @@ class WholeNumber(click.IntRange):
         return super().convert(value, param, context)
 
 
+def choice(*names: str) -> click.Choice[str]:
+    return click.Choice(names, case_sensitive=False)
+
+
 def runner_options(command: Command) -> Command:
     """Adds `name`, and the options that `prepared` takes: `out`, `jobs` and `scheduler`."""
     options = [

@@ -30,6 +30,8 @@ class Problem(ABC):
     has_gradient: bool = True
     # False where the box only says where to sample, as for a model's weights.
     bounded: bool = True
+    # True where every coordinate wraps around its bounds, as an angle does.
+    periodic: bool = False
 
     def __init__(self, bounds: ArrayLike) -> None:
         self.bounds: Array = np.array(bounds, dtype=float)

@@ -18,7 +18,7 @@ from optlearn.nas.notation import CHAIN
 from optlearn.nas.plan import CHANNELS, PIXELS, build_plan
 from optlearn.nas.schedule import Schedule, Trainer
 from optlearn.nas.strategies import Genotype, StrategyName, make_strategy
-from optlearn.nas.training import draw_inputs
+from optlearn.nas.training import draw_inputs, fresh_weights
 
 _LABELS = {"mac": "MAC", "rl": "RL", "pnas": "PNAS", "random": "NAS-random", "fixed": "NAS-fixed"}
 _FEWEST_CANDIDATES = 4
@@ -93,7 +93,8 @@ class _Search:
         strategy = make_strategy(settings.strategy, self._rng, expected, settings.genotype)
         while self._rows - self._rows_left() < share and (architecture := strategy.ask()):
             plan = build_plan(architecture.graph, self._objective.dim)
-            network = self._engine(plan, plan.draw_weights(self._rng), self._inputs, settings.dtype)
+            weights = fresh_weights(plan, self._objective.problem, self._rng)
+            network = self._engine(plan, weights, self._inputs, settings.dtype)
             with self._training(
                 architecture, network, architecture.batch_size, self._log
             ) as trainer:
@@ -107,7 +108,7 @@ class _Search:
         longest, kept = schedule.slow_share * self._rows, schedule.polish_share * self._rows
         batch_size = self._slow_batch(architecture, longest)
         while (rows := min(longest, self._rows_left() - kept)) > longest / 5:
-            network.restart(network.plan.draw_weights(self._rng))
+            network.restart(fresh_weights(network.plan, self._objective.problem, self._rng))
             with self._training(architecture, network, batch_size, []) as trainer:
                 trainer.train_slowly(rows)
         network.restart(self._best.weights)

@@ -20,12 +20,27 @@ GRADIENT_LIMIT = 0.1
 # Biases move the cloud of points and kernels shrink it: at one rate, it shrinks before it arrives.
 BIAS_PACE = 10.0
 RATE = 1e-3
+_PERIODIC_SPREAD = 0.1
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 
 
 def draw_inputs(seed: int) -> Array:
     """The fixed matrices, one a row. Training walks through them in order, and starts again."""
     return np.random.default_rng(seed).uniform(-REACH, REACH, (INPUTS, PIXELS))
+
+
+def fresh_weights(plan: Plan, problem: Problem, rng: np.random.Generator) -> Array:
+    """The outputs start as a wide cloud about the box's centre, unless the box wraps around.
+
+    There a wide cloud covers every angle, and its mean gradient only straightens a chain. So it
+    starts narrow, at a random place.
+    """
+    weights = plan.draw_weights(rng)
+    if problem.periodic:
+        matrix, biases = plan.split_head(weights)
+        matrix *= _PERIODIC_SPREAD
+        biases[:] = rng.uniform(-REACH / 2, REACH / 2, plan.dim)
+    return weights
 
 
 def rate_factors(plan: Plan) -> Array:

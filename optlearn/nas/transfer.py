@@ -16,7 +16,7 @@ from optlearn.nas.frozen import Head, Separate
 from optlearn.nas.notation import parse
 from optlearn.nas.plan import build_plan
 from optlearn.nas.sources import FromNetworks, are_related, best_run
-from optlearn.nas.training import RATE, draw_inputs
+from optlearn.nas.training import RATE, draw_inputs, fresh_weights
 from optlearn.optimizers.population.shade import JSO
 from optlearn.optimizers.population.start import first_population
 
@@ -50,7 +50,8 @@ class FreshWeights(FromNetworks):
         found = best_run(objective).artifacts
         plan = build_plan(parse(found["architecture"]).graph, objective.dim)
         inputs = draw_inputs(int(found["input_seed"]))
-        network = choose_engine(self.engine)(plan, plan.draw_weights(rng), inputs)
+        weights = fresh_weights(plan, objective.problem, rng)
+        network = choose_engine(self.engine)(plan, weights, inputs)
         objective.notes["engine_used"] = network.engine
         while True:
             network.train(objective, _ROWS_A_CALL, 1, RATE)

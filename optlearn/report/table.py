@@ -83,6 +83,11 @@ def energy(value: float) -> str:
     return significant(value, 5)
 
 
+def published_energy(value: float) -> str:
+    """To the decimals that are published."""
+    return f"{round(value, 4) + 0.0:.4f}" if abs(value) < 1e4 else significant(value)
+
+
 def whole(value: float) -> str:
     return f"{value:,.0f}"
 

@@ -13,7 +13,7 @@ from optlearn.runner.store import FILE_NAME
 # A journal that a killed writer left belongs with its store.
 _RESULTS = (
     *(FILE_NAME, f"{FILE_NAME}-journal"),
-    *("runs.csv", "tables", "figures", "report.html", "export", ".written"),
+    *("runs.csv", "tables", "figures", "report.html", "export", "folds", ".written"),
 )
 
 

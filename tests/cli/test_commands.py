@@ -33,7 +33,7 @@ def test_help_loads_nothing_heavy():
 def test_checking_a_search_does_not_load_tensorflow():
     optlearn("init .")
     modules = imported_by("run", "configs/cec17_strategies.yaml", "--dry-run")
-    assert "numba" in modules
+    assert "numpy" in modules
     assert "tensorflow" not in modules
 
 

@@ -2,7 +2,6 @@
 
 Every member is optional, and none may compute the problem's value.
 
-- `periodic = True`: every coordinate wraps around its bounds, as an angle does.
 - `metric_kernel()`: a `Kernel` whose function `(x, vector, ...)` multiplies the vector in place
   by a positive definite matrix, a guess at the inverse Hessian at x up to scale.
 - `move_kernel()`: a `Kernel` whose function `(x, proposal, ...)` writes a point that is worth a
@@ -30,7 +29,7 @@ class Landscape(NamedTuple):
     @classmethod
     def of(cls, problem: Problem) -> "Landscape":
         origin, end = problem.bounds.T.copy()
-        periodic = bool(getattr(problem, "periodic", False))
+        periodic = problem.periodic
         slack = 0.0 if problem.bounded and not periodic else np.inf
         metric, move = (
             getattr(problem, name, _no_kernel)() for name in ("metric_kernel", "move_kernel")

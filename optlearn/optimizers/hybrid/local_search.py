@@ -55,7 +55,9 @@ def descend(objective: Objective, point: Array, rows: int, memory: int = 20) -> 
 
 
 @jit(_nrt=False)
-def minimise(ledger: Ledger, land: Landscape, work: Workspace, x: Array, aim: Aim, rows: int) -> float:
+def minimise(
+    ledger: Ledger, land: Landscape, work: Workspace, x: Array, aim: Aim, rows: int
+) -> float:
     """Move x downhill in place, and return its value."""
     vectors, memory = work.vectors, len(work.curvatures)
     last_row = max(0, rows_left(ledger) - rows)
@@ -130,7 +132,9 @@ def _precondition(land: Landscape, x: Array, vector: Array) -> None:
 
 
 @_part
-def _choose_direction(land: Landscape, work: Workspace, x: Array, pairs: int, scale: float) -> float:
+def _choose_direction(
+    land: Landscape, work: Workspace, x: Array, pairs: int, scale: float
+) -> float:
     """The two-loop recursion (Nocedal and Wright, algorithm 7.4). Returns the slope."""
     vectors, memory = work.vectors, len(work.curvatures)
     for i in range(x.size):
@@ -161,7 +165,13 @@ def _choose_direction(land: Landscape, work: Workspace, x: Array, pairs: int, sc
 
 @_part
 def _search_line(
-    ledger: Ledger, land: Landscape, work: Workspace, x: Array, value: float, slope: float, is_first: bool
+    ledger: Ledger,
+    land: Landscape,
+    work: Workspace,
+    x: Array,
+    value: float,
+    slope: float,
+    is_first: bool,
 ) -> float:
     """Backtrack along the path that the walls bend. Returns `value` if nothing is lower."""
     vectors = work.vectors

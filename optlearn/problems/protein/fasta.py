@@ -1,8 +1,9 @@
-"""Sequences from a FASTA file."""
+"""Sequences from FASTA files and from the command line."""
 
+import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +26,28 @@ class Record(NamedTuple):
         return bool(_NUCLEOTIDES.fullmatch(self.sequence)) and len(set(self.sequence)) > 2
 
 
-def read_fasta(path: Path) -> list[Record]:
+def read_records(inputs: Iterable[str]) -> list[Record]:
+    """Each input is a file or a sequence. Records that share a name are numbered."""
+    records = [record for typed in inputs for record in _records_in(typed)]
+    counts = Counter(record.name for record in records)
+    return [
+        Record(name if counts[name] == 1 else f"{name} (record {number})", sequence)
+        for number, (name, sequence) in enumerate(records, 1)
+    ]
+
+
+def is_path(typed: str) -> bool:
+    # Unlike pathlib, os.path accepts a long sequence, which no file could be named.
+    return os.path.isfile(typed) or bool(set(typed) & set("./\\"))  # noqa: PTH113
+
+
+def _records_in(typed: str) -> list[Record]:
+    if is_path(typed):
+        return _read_fasta(Path(typed))
+    return [Record(sequence := normalise(typed), sequence)]
+
+
+def _read_fasta(path: Path) -> list[Record]:
     """Checked records, each named by its header. Letters under no header take the file's name."""
     try:
         records = [_check(*entry) for entry in _entries(_read_text(path), path.stem)]
@@ -33,11 +55,7 @@ def read_fasta(path: Path) -> list[Record]:
             raise InputError("it holds no sequence")
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    counts = Counter(record.name for record in records)
-    return [
-        Record(name if counts[name] == 1 else f"{name} (record {number})", sequence)
-        for number, (name, sequence) in enumerate(records, 1)
-    ]
+    return records
 
 
 def _read_text(path: Path) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 from optlearn.report import captions
 from optlearn.report.selection import Selection
 from optlearn.report.suite import Suite
-from optlearn.report.table import Panel, Row, Table, contest, number, significant
+from optlearn.report.table import Panel, Row, Table, contest, number, published_energy
 
 _COLUMNS = ["sequence", "space", "optimizer", "best", "lowest_published", "difference", "source"]
 
@@ -30,19 +30,14 @@ def _records(suite: Suite) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def _energy(value: float) -> str:
-    """To the decimals that are published."""
-    return f"{round(value, 4) + 0.0:.4f}" if abs(value) < 1e4 else significant(value)
-
-
 def _panel(suite: Suite, frame: pd.DataFrame) -> Panel:
     sources = {source: f"[{at}]" for at, source in enumerate(frame["source"].unique(), start=1)}
     rows: list[Row] = [
         [
             row.sequence,
             captions.starred(suite, row.optimizer),
-            *contest([row.best, row.lowest_published], _energy),
-            number(row.difference, _energy),
+            *contest([row.best, row.lowest_published], published_energy),
+            number(row.difference, published_energy),
             sources[row.source],
         ]
         for row in frame.itertuples()

@@ -1,0 +1,107 @@
+"""`optlearn fold`"""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from optlearn.cli import shared
+
+if TYPE_CHECKING:
+    from optlearn.problems.protein.fasta import Record
+
+_DEFAULT_STOP = {"budget_per_dim": 40_000, "seconds": 60}
+_SECONDS_WORTH_A_WARNING = 30
+
+
+@click.command()
+@click.argument("inputs", metavar="SEQUENCE_OR_FASTA...", nargs=-1, required=True)
+@click.option("--space", type=shared.choice("2d", "3d"), default="2d", show_default=True)
+@click.option("--runs", type=shared.WholeNumber(1), default=8, show_default=True)
+@click.option(
+    "--budget",
+    type=shared.WholeNumber(1),
+    help="Evaluations for each run.  [default: 40,000 an angle, for at most 60 seconds]",
+)
+@click.option("--seconds", type=click.FloatRange(0, min_open=True), help="Time for each run.")
+@click.option("--seed", type=shared.WholeNumber(0), default=0, show_default=True)
+@shared.runner_options
+def fold(
+    inputs: tuple[str, ...],
+    space: str,
+    runs: int,
+    budget: int | None,
+    seconds: float | None,
+    seed: int,
+    name: str | None,
+    **options: Any,
+) -> None:
+    """Fold chains in the AB off-lattice model, a coarse one that predicts no real structure.
+
+    Give a named chain (1BXP, F13), an AB string, amino-acid letters or a FASTA file.
+    """
+    from optlearn.core.files import file_stem
+    from optlearn.problems.protein.fasta import is_path, read_records
+
+    records = read_records(inputs)
+    for record in records:
+        if record.looks_like_dna:
+            _warn(f"Warning: '{record.name}' looks like DNA, but is read as amino acids.")
+    given = {key: limit for key, limit in (("budget", budget), ("seconds", seconds)) if limit}
+    sequences = list(dict.fromkeys(record.sequence for record in records))
+    experiment = {
+        "problems": [{"name": "protein", "sequence": sequences, "space": space}],
+        "optimizers": ["basin_hopping"],
+        "stop": given or _DEFAULT_STOP,
+        "gradient_cost": 0,  # an evaluation is a value with its gradient
+        "runs": runs,
+        "seed": seed,
+    }
+    _announce_time(sequences * runs, space, given or _DEFAULT_STOP, options)
+    stems = [Path(each).stem if is_path(each) else each.upper() for each in inputs]
+    name = name or f"fold_{file_stem('_'.join(stems))}" + ("_3d" if space == "3d" else "")
+    _run(experiment, name, records, options)
+
+
+def _run(
+    experiment: Mapping[str, Any], name: str, records: "list[Record]", options: Mapping[str, Any]
+) -> None:
+    from optlearn.report.build import write_report
+    from optlearn.report.folds import write_folds
+
+    results = shared.run_experiment(experiment, name, **options)
+    write_report(results)
+    click.echo(write_folds(results, records))
+    if shared.has_failures(results):
+        raise SystemExit(shared.SOME_FAILED)
+
+
+def _warn(text: str) -> None:
+    click.echo(text, err=True)
+
+
+def _announce_time(
+    runs: Sequence[str], space: str, stop: Mapping[str, Any], options: Mapping[str, Any]
+) -> None:
+    from optlearn.core.stop import Stop
+    from optlearn.problems.protein.model import angle_count
+    from optlearn.problems.protein.sequence import ab_chain
+    from optlearn.runner.local import usable_cores
+
+    def seconds(residues: int) -> float:
+        budget = Stop(**stop).budget_at(angle_count(residues, space)) or math.inf
+        # Fitted to basin hopping on one core of a server, moves and L-BFGS included.
+        microseconds = 0.8 + 0.035 * residues + 0.0003 * residues**2
+        return min(budget * microseconds / 1e6, stop.get("seconds", math.inf))
+
+    times = [seconds(len(ab_chain(sequence))) for sequence in runs]
+    jobs = 1 if options["scheduler"] else options["jobs"] or usable_cores()
+    total = max(sum(times) / jobs, *times)
+    if _SECONDS_WORTH_A_WARNING < total < math.inf:
+        length = f"{total / 3600:,.1f} h" if total > 7200 else f"{math.ceil(total / 60)} min"
+        _warn(
+            f"Estimated time: about {length} on {jobs} {'core' if jobs == 1 else 'cores'}, less "
+            "any stored runs. --runs, --budget and --seconds change it."
+        )
