@@ -23,7 +23,7 @@ class WholeNumber(click.IntRange):
     """An integer that can be typed as 1e5, as in an experiment file."""
 
     def convert(self, value: Any, param: Any, context: Any) -> Any:
-        if isinstance(value, str) and not value.isdigit():
+        if not str(value).isdigit():
             number = click.FLOAT.convert(value, param, context)
             value = int(number) if number.is_integer() else value
         return super().convert(value, param, context)

@@ -34,9 +34,9 @@ class Schedule:
     A row is an evaluation with its gradient. Shares are of the run's rows.
     """
 
-    screening_share: float = 0.4
-    slow_share: float = 0.4  # the most that one slow training gets
-    polish_share: float = 0.2
+    screening_share: float = 0.25
+    slow_share: float = 0.65  # the most that one slow training gets
+    polish_share: float = 0.1
     candidate_rows: int = 24_000  # the most that one candidate gets
 
     pace: float = 1e-3  # Adam's usual rate for 100,000 rows in batches of 64

@@ -88,7 +88,7 @@ class _Backlog:
 
     def mourn(self, batch: Sequence[Task], cause: str) -> Delivery | None:
         """Retry a dead worker's tasks one at a time, and fail the one that kills again."""
-        culprits = []
+        culprits: list[Task] = []
         for task in batch:
             run = task.cell.key, task.run
             self._deaths[run] = self._deaths.get(run, 0) + 1

@@ -180,7 +180,7 @@ def by_label(
         with located(choice.place):
             stem = choice.label or (default(choice) if default else registry.label(choice.spec))
         groups[stem].append(choice)
-    labels = {}
+    labels: dict[int, str] = {}
     for stem, group in groups.items():
         # Two entries that were given one label are a slip, not an axis.
         is_slip = any(each.label for each in group) and len({each.entry for each in group}) > 1

@@ -46,7 +46,7 @@ class _Contender:
 class Grid:
     def __init__(self, experiment: Experiment, plugins: Plugins) -> None:
         self.experiment = experiment
-        self.source = experiment.source and Grid(experiment.source, plugins)
+        self.source = Grid(experiment.source, plugins) if experiment.source else None
         self._plugins = plugins
         self._subjects = gather_subjects(experiment, plugins)
         self.datasets = self._subjects.datasets
@@ -149,7 +149,8 @@ class Grid:
         contenders = [each for group in self._contenders.values() for each in group]
         optimizers = {each.label: _facts(each, columns[each.label]) for each in contenders}
         if any(subject.fits_itself for subject in members):
-            facts = {"name": SELF_FITTING, "settings": {}, "stop": {}, "gradient_cost": None}
+            facts: dict[str, Any] = {"name": SELF_FITTING, "gradient_cost": None}
+            facts |= {"settings": {}, "stop": {}}
             optimizers[SELF_FITTING] = {"facts": facts, "columns": {}, "parts": {}}
         return {
             "experiment": self.experiment.document,

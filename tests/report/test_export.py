@@ -60,10 +60,7 @@ def test_iohinspector_loads_every_run(tmp_path):
 def test_csv_has_points_and_traces_in_full(tmp_path):
     results = on_cec(tmp_path, {"=a": [np.nan, 0.5]})
     folder = export(results, "csv")
-    points, traces = (
-        pd.read_csv(folder / f"{name}.csv", float_precision="round_trip")
-        for name in ("points", "traces")
-    )
+    points, traces = (pd.read_csv(folder / f"{name}.csv") for name in ("points", "traces"))
     assert list(points["value"]) == list(dict(results.points())[1])
     assert list(points["coordinate"]) == list(range(30))
     last = traces.drop(columns="fold").iloc[-1]

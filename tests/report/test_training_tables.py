@@ -90,7 +90,7 @@ def test_table_5_2_is_set_beside_ours(hinge_grid):
         lambda results: results.problems["iris/LinReg"]["dataset"]["settings"].update(
             split="random"
         ),
-        lambda results: results.runs.drop(index=0, inplace=True),
+        lambda results: setattr(results, "runs", results.runs.drop(index=0)),
     ],
     ids=["stop", "split", "grid"],
 )

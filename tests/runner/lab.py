@@ -60,7 +60,7 @@ class Lab:
         )
 
     def runs(self):
-        frame = pd.read_csv(self.folder / "runs.csv", float_precision="round_trip")
+        frame = pd.read_csv(self.folder / "runs.csv")
         return frame.drop(columns="seconds")
 
     def stored(self):

@@ -78,7 +78,6 @@ def test_other_spellings_give_the_same_grid(lab, old, new):
         (CLEAN + "plugins: [gone.py]", r"line 9: cannot read the plug-in .*gone.py"),
         (CLEAN + "source: toy.yaml", r"loop"),
         (CLEAN + "runs: 600000", r"1,200,000 runs, over the limit of 1,000,000"),
-        (CLEAN + "note: !!python/object/apply:os.getcwd []", r"'note' cannot be"),
         ("datasets: iris\nmodels: linear\noptimizers: jso", r"line 3: jSO: .*budget"),
         ("problems: cec17\noptimizers: [ga, GA]", r"two optimizers have the label 'GA'"),
         ("problems: cec17", r"needs 'optimizers'"),

@@ -73,7 +73,7 @@ class Perceptron:
         first, *later = (points[:, span].reshape(shape).mT for span, shape in self._matrices)
         # All points meet the same features, so their first layers are one matrix product.
         sums = first.reshape(-1, len(features)) @ features
-        layers = [sums.reshape(len(points), -1, features.shape[1])]
+        layers: list[Array] = [sums.reshape(len(points), -1, features.shape[1])]
         for weights in later:
             layers[-1] = self._transfer.apply(layers[-1])
             layers.append(weights @ layers[-1])

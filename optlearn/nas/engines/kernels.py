@@ -8,7 +8,7 @@ weights in reverse. The four channels are written out, to stay in registers.
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.core.arrays import Array, Index, IntArray
 from optlearn.core.jit import jit
 from optlearn.nas.engines.planes import (
     LANES,
@@ -56,7 +56,7 @@ def convolve(
     shifts: IntArray,
     masks: Array,
     weights: Array,
-    layout: tuple[int, int, int, int],
+    layout: tuple[int, int, Index, Index],
 ) -> None:
     """`layout` is the first weight, and the strides of tap, channel in and channel out."""
     first, per_tap, per_in, per_out = layout

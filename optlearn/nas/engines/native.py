@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.core.arrays import Array, Index
 from optlearn.core.compiled import Ledger, evaluate, lend, rows_left
 from optlearn.core.jit import REORDER, jit
 from optlearn.core.objective import Objective
@@ -156,7 +156,7 @@ def _evaluate_rows(
 
 
 @_fused
-def _step(adam: _Adam, first: int, last: int, gradient: Array, size: float) -> None:
+def _step(adam: _Adam, first: Index, last: int, gradient: Array, size: float) -> None:
     weights, mean, square, factors = adam
     step = weights.dtype.type(size)
     for i in range(np.uint64(first), np.uint64(last)):

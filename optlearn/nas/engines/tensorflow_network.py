@@ -57,7 +57,8 @@ class TensorFlowNetwork(Network):
         self, loop: "TrainingLoop", objective: Objective, steps: int, size: int, rate: float
     ) -> Array:
         log = np.zeros((max(1, _ROWS_A_CALL // size), size))
-        start = _State(self.weights, *self.moments, log, np.float64(np.inf), objective.start)
+        mean, square = self.moments
+        start = _State(self.weights, mean, square, log, np.float64(np.inf), objective.start)
         counts = np.array([self.rows % len(self.inputs), self.steps, steps], np.int64)
         with tf.device(worker_device().name):
             end = loop.run(objective, start, self._inputs_on_device, counts, np.float64(rate))

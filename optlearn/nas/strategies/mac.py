@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.core.arrays import Array, IntArray, Mask
 from optlearn.nas.cell import BATCH_SIZES, CHOICES, EDGES, INNER, OPERATIONS, Cell
 from optlearn.nas.strategies.base import Strategy, ranks
 
@@ -37,7 +36,7 @@ class MAC(Strategy[Cell]):
         places = ranks(self.scores[cell] for cell in cells)
         weights = np.bincount(_GENE_OF, fisher_scores(points, places < np.median(places)))
         best = min(self.scores, key=self.scores.__getitem__)
-        mutants = map(Cell.from_genes, mutate(best.genes, weights, self._rng))
+        mutants = map(Cell.from_genes, mutate(best.genes, weights.astype(float), self._rng))
         trials = [trial for trial in mutants if not trial.penalty]
         if not trials:
             return []
@@ -57,7 +56,7 @@ def features(cell: Cell) -> list[bool]:
     return [*(edge in edges for edge in EDGES), *operations, cell.batch_size == BATCH_SIZES[1]]
 
 
-def fisher_scores(points: Array, promising: NDArray[np.bool_]) -> Array:
+def fisher_scores(points: Array, promising: Mask) -> Array:
     """How well each column separates the halves. It stands in for the rule that the paper cites."""
     if promising.all() or not promising.any():
         return np.zeros(points.shape[1])

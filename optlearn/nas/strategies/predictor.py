@@ -7,7 +7,7 @@ import numpy as np
 from optlearn.core.arrays import Array, IntArray
 from optlearn.nas.blocks import OPERATIONS, Block
 from optlearn.nas.engines.tensorflow_setup import tf
-from optlearn.nas.graph import FIRST_NODE
+from optlearn.nas.graph import FIRST_NODE, Operation
 from optlearn.nas.strategies import recurrent
 from optlearn.nas.strategies.recurrent import Learner, Tensor, traced
 
@@ -25,7 +25,7 @@ _SHAPES: recurrent.Shapes = {
 _SCALES = {"sources": 0.1, "operations": 0.1, "kernel": 0.1, "head": 0.1}
 # Cell, block, branch, then the source and the operation; -1 past a cell's last block.
 _TOKENS = tf.TensorSpec([None, None, 2, 2], tf.int64)
-_CODES = {operation: code for code, operation in enumerate(OPERATIONS)}
+_CODES: dict[Operation, int] = {operation: code for code, operation in enumerate(OPERATIONS)}
 
 Blocks = tuple[Block, ...]
 

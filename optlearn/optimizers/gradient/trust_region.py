@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg.blas import dnrm2
 from scipy.linalg.lapack import dposv
 
-from optlearn.core.arrays import Array
+from optlearn.core.arrays import Array, Mask
 from optlearn.core.errors import refuse_large_state
 from optlearn.core.objective import Objective
 from optlearn.core.settings import Positive
@@ -96,7 +96,7 @@ class _Model:
         refuse_large_state(3 * dim * dim, f"trust_region on {dim:,} parameters", "Use lbfgs.")
         self._hessian: Array | None = None
 
-    def step(self, gradient: Array, free: Array, radius: float) -> Array:
+    def step(self, gradient: Array, free: Mask, radius: float) -> Array:
         step, slope = np.zeros_like(gradient), gradient[free]
         move = None
         if self._hessian is not None:

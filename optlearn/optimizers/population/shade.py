@@ -142,9 +142,8 @@ class Evolution:
         size, dim = self.points.shape
         draws = self._rng.random((size, steps.DRAWS))
         rules = self._variant.rules(progress)
-        controls = steps.draw_controls(
-            self.memory, draws, self._rng.standard_normal(size), rules.least_cr, rules.most_f
-        )
+        normals = self._rng.standard_normal(len(draws))
+        controls = steps.draw_controls(self.memory, draws, normals, rules.least_cr, rules.most_f)
         trials = steps.build_trials(
             self.points,
             self._archive[: self._archived],

@@ -65,7 +65,8 @@ def _draw_radar(axes: Axes, point: Array) -> None:
     web = [r * directions(48) for r in radius(_RINGS)] + [[(0, 0), spokes[i]] for i in numbered]
     axes.add_collection(LineCollection(web, colors="#cccccc", linewidths=0.5, zorder=0))
     for at in numbered:
-        axes.text(*1.12 * spokes[at], str(at + 1), ha="center", va="center", fontsize=6)
+        x, y = 1.12 * spokes[at]
+        axes.text(x, y, str(at + 1), ha="center", va="center", fontsize=6)
     outline = radius(np.append(point, point[0]))[:, None] * spokes
     axes.fill(*outline.T, facecolor="#0072B233", edgecolor="#0072B2", linewidth=0.9)
     axes.set(xlim=(-1.2, 1.2), ylim=(-1.2, 1.2), aspect="equal")
@@ -89,7 +90,9 @@ def cells(suite: Suite) -> Iterator[Plate]:
     best = suite.best_runs(among=suite.runs["candidates"].notna())
     ids = dict(zip(best["problem"], best.index, strict=True))
     problems, fewer_problems = style.shown_problems(list(ids))
-    graphs = {problem: suite.results.artifacts(ids[problem]).get("cell") for problem in problems}
+    graphs = {
+        problem: suite.results.artifacts(ids[problem]).get("cell", {}) for problem in problems
+    }
     caption = f"The cell of the best architecture search on each problem. {fewer_problems}".strip()
     for name, page in style.pages(f"cell_{suite.key}", [p for p in problems if graphs[p]]):
         figure, grid = style.panels(len(page), f"{suite.title}: best cells", aspect=0.85)
@@ -123,8 +126,8 @@ def _draw_cell(axes: Axes, graph: Mapping[str, Any]) -> None:
         box = {"boxstyle": "round,pad=0.3", "fc": colour, "ec": INK, "lw": 0.5}
         crowded = depths.count(places[node][1]) > 2
         text = label.replace("_", " ").replace(" ", "\n" if crowded else " ")
-        look = {"ha": "center", "va": "center", "fontsize": 5.5 if crowded else 7, "bbox": box}
-        boxes.append(axes.text(*places[node], text, **look))
+        (x, y), size = places[node], 5.5 if crowded else 7
+        boxes.append(axes.text(x, y, text, ha="center", va="center", fontsize=size, bbox=box))
     for source, target in graph["edges"]:
         (x, y), (to_x, to_y) = places[source], places[target]
         # An edge that skips a level bends outward, round the nodes between.

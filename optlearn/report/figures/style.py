@@ -157,13 +157,14 @@ def panels(
     height = min(3.2, width * aspect + 0.2 * any(labels))
     total = legend_height + under + rows * height + (rows - 1) * gap_y + 0.62
     figure = Figure(figsize=(WIDTH, total))
+    top, bottom = 1 - 0.62 / total, (legend_height + under) / total
     grid = figure.add_gridspec(
-        rows, columns, left=left / WIDTH, right=1 - 0.15 / WIDTH, top=1 - 0.62 / total,
-        bottom=(legend_height + under) / total, wspace=gap_x / width, hspace=gap_y / height,
+        rows, columns, left=left / WIDTH, right=1 - 0.15 / WIDTH, top=top,
+        bottom=bottom, wspace=gap_x / width, hspace=gap_y / height,
     )  # fmt: skip
     figure.suptitle(shortened(title, 90), y=1 - 0.08 / total)
     figure.supxlabel(labels[0], x=(left + WIDTH - 0.15) / 2 / WIDTH, y=legend_height / total)
-    figure.supylabel(labels[1], x=0.08 / WIDTH, y=(grid.top + grid.bottom) / 2)
+    figure.supylabel(labels[1], x=0.08 / WIDTH, y=(top + bottom) / 2)
     if names:
         keys = [Line2D([], [], **line_style(index)) for index in range(len(names))]
         figure.legend(keys, names, loc="lower center", ncols=legend_columns, handlelength=3.2)
@@ -173,7 +174,7 @@ def panels(
 def powers_of_ten(axis: Axis, low: float, high: float) -> None:
     """Ticks for an axis on which base-10 logarithms are plotted."""
     if high - low < 2:
-        values = MaxNLocator(4).tick_values(10**low, 10**high)
+        values = np.asarray(MaxNLocator(4).tick_values(10**low, 10**high))
         if high - low > 0.7:
             values = np.outer(10.0 ** np.arange(math.floor(low), high), [1, 2, 5]).ravel()
         values = values[(values >= 10**low) & (values <= 10**high)]

@@ -10,7 +10,7 @@ from optlearn.report.published import load
 from optlearn.report.selection import Selection
 from optlearn.report.statistics import RESOLUTION, rounded
 from optlearn.report.suite import Suite
-from optlearn.report.table import Panel, Table, contest, group, hundredths, number, scientific
+from optlearn.report.table import Panel, Row, Table, contest, group, hundredths, number, scientific
 
 FUNCTIONS = [1, *range(3, 31)]
 _WEIGHTS = {10: 0.1, 30: 0.2, 50: 0.3, 100: 0.4}
@@ -77,7 +77,9 @@ def _beside_winners(suite: Suite, cells: pd.DataFrame) -> tuple[pd.DataFrame, Pa
     titles = {
         row.function: captions.problem_title(suite, row.problem) for row in cells.itertuples()
     }
-    rows = [[titles[function], *contest(means, scientific)] for function, means in both.iterrows()]
+    rows: list[Row] = [
+        [titles[function], *contest(means, scientific)] for function, means in both.iterrows()
+    ]
     ranks = pd.DataFrame(rounded(both.dropna())).rank(axis=1).mean()
     cited = [f"{name} ({winners[name]['source']}, {winners[name]['runs']} runs)" for name in theirs]
     caption = captions.sentences(

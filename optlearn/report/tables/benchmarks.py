@@ -97,7 +97,7 @@ def _header(suite: Suite) -> list[str]:
 def _across(suite: Suite) -> Panel:
     """A column for each optimizer, as in Tables 4 to 9."""
     names = _STATISTICS if suite.cells["runs"].max() > 1 else ["Best"]
-    groups = []
+    groups: list[list[Row]] = []
     for problem in suite.problems:
         figures = _statistics(suite, suite.cells.loc[problem].reindex(suite.optimizers))
         side = _side(captions.problem_title(suite, problem), len(names))

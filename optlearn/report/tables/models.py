@@ -67,7 +67,9 @@ def scores(selection: Selection) -> pd.DataFrame:
     by_problem = cells.assign(value=rounded(cells["value"])).groupby("problem", sort=False)
     rows = cells.loc[by_problem["value"].idxmin()].assign(contenders=by_problem.size().to_numpy())
     tuned = runs.dropna(subset="tuned").groupby(CELL)["tuned"].agg(_commonest)
-    rows = rows.assign(hyperparameters=tuned.reindex(rows.index).fillna("")).reset_index()
+    rows = rows.assign(
+        hyperparameters=tuned.astype(str).reindex(rows.index, fill_value="")
+    ).reset_index()
     facts = [problems[label] for label in rows["problem"]]
     for part in ("dataset", "model"):
         rows[part] = [each[part]["label"] for each in facts]

@@ -1,0 +1,111 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
+
+import optlearn
+from optlearn.core.compiled import call_address
+from optlearn.core.jit import jit
+from optlearn.nas.engines.tensorflow_setup import tf
+from optlearn.problems.protein.model import coordinates
+
+chains = st.text("AB", min_size=3, max_size=40)
+spaces = st.sampled_from(["2d", "3d"])
+seeds = st.integers(0, 2**32 - 1)
+
+
+def protein(sequence, space="2d"):
+    return optlearn.problem("protein", sequence=sequence, space=space)
+
+
+def plain_energy(chain, space, angles):
+    """The model, a term at a time."""
+    bends, rises = angles[: len(chain) - 2], [0, *angles[len(chain) - 2 :]]
+    places = [np.zeros(3), np.array([1, 0, 0] if space == "2d" else [0, 1, 0])]
+    for i in range(len(bends)):
+        t, b = (sum(bends[: i + 1]), 0) if space == "2d" else (bends[i], rises[i])
+        bond = math.cos(t) * math.cos(b), math.sin(t) * math.cos(b), math.sin(b)
+        places.append(places[-1] + bond)
+    energy = sum(1 - math.cos(bend) for bend in bends) / 4
+    for i, j in itertools.combinations(range(len(chain)), 2):
+        if j > i + 1:
+            r = math.dist(places[i], places[j])
+            energy += 4 * (r**-12 - {"AA": 1, "BB": 0.5}.get(chain[i] + chain[j], -0.5) * r**-6)
+    return energy
+
+
+@given(chains, spaces, seeds)
+def test_energy_is_the_models(chain, space, seed):
+    problem = protein(chain, space)
+    angles = problem.draw_start(np.random.default_rng(seed))
+    expected = pytest.approx(plain_energy(chain, space, angles), rel=1e-9)
+    assert problem.value(angles)[0] == expected
+    assert problem.value_and_gradient(angles)[0][0] == expected
+
+
+@pytest.mark.parametrize("space", ["2d", "3d"])
+@pytest.mark.parametrize("sequence", ["ABA", "ABBA", "F13", "1AGT"])
+def test_gradients_match_autodiff(sequence, space):
+    problem = protein(sequence, space)
+    angles = tf.constant(np.random.default_rng(0).uniform(-1.2, 1.2, (6, problem.dim)))
+    with tf.GradientTape() as tape:
+        tape.watch(angles)
+        expected = problem.tensorflow_form()(angles)
+    slopes = tape.gradient(expected, angles).numpy()
+    values, gradients = problem.value_and_gradient(angles.numpy())
+    np.testing.assert_allclose(values, expected, rtol=1e-9)
+    assert (np.abs(gradients - slopes).max(axis=1) <= 1e-8 * np.abs(slopes).max(axis=1)).all()
+
+
+def test_a_published_conformation_has_its_published_energy():
+    # Li, Li and Gong 2014
+    degrees = [85.4499, 85.9482, -49.7703, 84.7718, 87.0443, -83.9978, 111.9129, -83.0073]
+    degrees += [86.8928, 84.9553, -59.6743]
+    assert protein("F13").value(np.radians(degrees))[0] == pytest.approx(-3.2941, abs=2e-4)
+
+
+def test_residues_that_coincide_keep_everything_finite():
+    values, gradients = protein("AABAB").value_and_gradient([math.pi] * 3)
+    assert 1e30 < values[0] < math.inf
+    assert np.isfinite(gradients**2).all()
+
+
+@jit
+def call(kernel, angles, vector, seed=0):
+    np.random.seed(seed)
+    call_address(kernel.address, angles, vector, kernel.reals, kernel.integers)
+    return vector
+
+
+@given(chains, spaces, seeds)
+def test_a_move_gives_finite_angles_and_leaves_its_start(chain, space, seed):
+    problem = protein(chain, space)
+    angles = np.random.default_rng(seed).uniform(-0.5, 0.5, problem.dim)
+    start = angles.copy()
+    moved = call(problem.move_kernel(), angles, np.full(problem.dim, np.nan), seed)
+    assert np.isfinite(moved).all()
+    assert (angles == start).all()
+
+
+@pytest.mark.parametrize("space", ["2d", "3d"])
+def test_moves_change_a_fold_and_seldom_tangle_it(space):
+    problem = protein("F21", space)
+    angles = optlearn.minimize(problem, "basin_hopping", budget=5000).x
+    moved = [call(problem.move_kernel(), angles, np.empty(problem.dim), s) for s in range(200)]
+    distances = np.array([pdist(coordinates(each, space)) for each in moved])
+    changes = np.abs(distances - pdist(coordinates(angles, space))).max(axis=1)
+    assert np.mean(changes > 0.3) > 0.8
+    assert np.mean(distances.min(axis=1) > 0.7) > 0.8
+
+
+@pytest.mark.parametrize("space", ["2d", "3d"])
+def test_the_metric_is_symmetric_and_positive_definite(space):
+    problem = protein("F13", space)
+    angles = np.random.default_rng(0).uniform(-1, 1, problem.dim)
+    matrix = np.array([call(problem.metric_kernel(), angles, row) for row in np.eye(problem.dim)])
+    np.testing.assert_allclose(matrix, matrix.T, atol=1e-9)
+    assert np.linalg.eigvalsh(matrix).min() > 0
