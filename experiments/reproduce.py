@@ -1,0 +1,103 @@
+"""Run every shipped config, and copy its tables and main figures to results/reference/.
+
+    python experiments/reproduce.py [NAME...] [--jobs N]
+
+It resumes where it stopped. USPS and PIE in the environment name your copies of the image sets.
+"""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+
+from optlearn.problems.protein.published import LOWEST_PUBLISHED, PAPER_CHAINS
+from optlearn.runner.results import open_results
+
+RESULTS = Path("results")
+REFERENCE = RESULTS / "reference"
+
+CHANGES = {
+    "cec17_competition": [
+        *("--set", "runs=3"),
+        *("--set", "note=Cut to 3 runs from the protocol's 51, which take three core-hours."),
+    ],
+    "model_compare": [
+        part
+        for name in ("USPS", "PIE")
+        if os.environ.get(name)
+        for part in ("--set", f"datasets.{name.lower()}.path=${name}")
+    ],
+}
+SOLVED_IN_3D = ["1BXP", "1CB3", "F13"]
+OTHERS_IN_3D = [
+    name
+    for (space, _), energies in LOWEST_PUBLISHED.items()
+    for name in energies
+    if space == "3d" and name not in SOLVED_IN_3D
+]
+FOLDS = {
+    "fold_defaults": ["F13", "F21", *PAPER_CHAINS],
+    "fold_2d": ["F34", "1AGT", "--budget", "4e6"],
+    "fold_2d_F55": ["F55", "--budget", "2e7", "--runs", "4"],
+    "fold_2d_long": ["1AHO", "2EWH", "2YUX", "--budget", "6e6", "--runs", "2"],
+    "fold_3d": [*SOLVED_IN_3D, "--space", "3d", "--budget", "2e6"],
+    "fold_3d_long": [*OTHERS_IN_3D, "--space", "3d", "--budget", "2e6", "--runs", "2"],
+}
+FIGURES = {
+    "cec17_ensemble_size": ["ensemble*"],
+    "cec17_jso": ["convergence*d30*", "solution*d30*", "cell*d30*"],
+    "cec17_memetic": ["ecdf*"],
+    "nas_ablation": ["critical*"],
+    "protein_transfer": ["convergence*"],
+}
+
+
+def commands() -> dict[str, list[str]]:
+    runs = {
+        config.stem: ["run", config.as_posix(), *CHANGES.get(config.stem, [])]
+        for config in sorted(Path("configs").glob("*.yaml"))
+    }
+    return runs | {name: ["fold", *given, "--name", name] for name, given in FOLDS.items()}
+
+
+def publish(name: str, command: list[str]) -> None:
+    source, target = RESULTS / name, REFERENCE / name
+    patterns = [f"figures/{stem}.png" for stem in FIGURES.get(name, [])]
+    patterns += ["folds/folds.csv", "folds/*.angles.txt"] if name in FOLDS else ["tables/*"]
+    shutil.rmtree(target, ignore_errors=True)
+    target.mkdir(parents=True)
+    for pattern in patterns:
+        files = list(source.glob(pattern))
+        if not files:
+            raise SystemExit(f"{source} has no {pattern}")
+        for file in files:
+            shutil.copy(file, target)
+    results = open_results(source)
+    provenance = {
+        "command": shlex.join(["optlearn", *command]),
+        "runs": len(results.runs),
+        "failed": int((results.runs["status"] != "ok").sum()),
+        "seconds_in_runs": round(results.runs["seconds"].sum()),
+        "environments": results.environments,
+    }
+    (target / "provenance.json").write_text(json.dumps(provenance, indent=2) + "\n")
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(commands())))
+@click.option("--jobs")
+def main(names: tuple[str, ...], jobs: str | None) -> None:
+    for name, command in commands().items():
+        if name in names or not names:
+            arguments = [*map(os.path.expandvars, command), *(["--jobs", jobs] if jobs else [])]
+            subprocess.run([sys.executable, "-m", "optlearn", *arguments], check=True)
+            publish(name, command)
+
+
+if __name__ == "__main__":
+    main()
