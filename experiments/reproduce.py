@@ -50,7 +50,7 @@ FOLDS = {
 }
 FIGURES = {
     "cec17_ensemble_size": ["ensemble*"],
-    "cec17_jso": ["convergence*d30*", "solution*d30*", "cell*d30*"],
+    "cec17_jso": ["convergence*d30*", "radar*d30*", "cell*d30*"],
     "cec17_memetic": ["ecdf*"],
     "nas_ablation": ["critical*"],
     "protein_transfer": ["convergence*"],
