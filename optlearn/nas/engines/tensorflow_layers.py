@@ -1,13 +1,19 @@
-"""A plan in TensorFlow operations, as a pure function of the flat weights."""
+"""A plan in TensorFlow operations, as a pure function of the flat weights.
+
+Images are (row, column, channel, batch), and a convolution is a matrix product for each row. With
+four channels, TensorFlow's own convolution spends its time on setting up and on short vectors.
+"""
 
 from typing import Any
 
 import numpy as np
 
+from optlearn.core.arrays import IntArray
 from optlearn.nas.engines.tensorflow_setup import tf
-from optlearn.nas.plan import CHANNELS, SIDE, Kind, Layer, Plan
+from optlearn.nas.plan import CHANNELS, SIDE, Kind, Layer, Plan, Window
 
 Tensor = Any
+_IMAGES = (SIDE, SIDE, CHANNELS, -1)
 _POOLS = {Kind.MAX_POOL: tf.nn.max_pool2d, Kind.AVERAGE_POOL: tf.nn.avg_pool2d}
 
 
@@ -17,11 +23,11 @@ def run_plan(plan: Plan, weights: Tensor, inputs: Tensor) -> tuple[Tensor, Tenso
     sizes = [part.stop - part.start for part in slices]
     # One split has one concatenation for its gradient; slices would each pad theirs with zeros.
     *parts, matrix, biases = tf.split(weights, [*sizes, plan.features * plan.dim, plan.dim])
-    tensors = [tf.reshape(inputs, (-1, SIDE, SIDE, 1))]
+    tensors = [tf.reshape(tf.transpose(inputs), (SIDE, SIDE, 1, -1))]
     for layer, kernel, bias in zip(plan.layers, parts[::2], parts[1::2], strict=True):
         tensors.append(_apply(layer, [tensors[i] for i in layer.sources], kernel, bias))
-    channels_first = tf.transpose(tf.concat([tensors[i] for i in plan.outputs], 3), (0, 3, 1, 2))
-    features = tf.reshape(channels_first, (-1, plan.features))
+    batch_first = tf.transpose(tf.concat([tensors[i] for i in plan.outputs], 2), (3, 2, 0, 1))
+    features = tf.reshape(batch_first, (-1, plan.features))
     products = tf.matmul(features, tf.reshape(matrix, (plan.dim, -1)), transpose_b=True)
     return features, tf.nn.bias_add(products, biases)
 
@@ -29,34 +35,39 @@ def run_plan(plan: Plan, weights: Tensor, inputs: Tensor) -> tuple[Tensor, Tenso
 def _apply(layer: Layer, sources: list[Tensor], kernel: Tensor, bias: Tensor) -> Tensor:
     if layer.kind is Kind.SUM:
         return tf.add_n(sources)
-    images = tf.concat(sources, 3)
+    images = tf.concat(sources, 2)
     if layer.kind in _POOLS:
-        # With the batch among the channels, the pool has long vectors to work on.
-        stacked = tf.reshape(tf.transpose(images, (1, 2, 0, 3)), (1, SIDE, SIDE, -1))
-        pooled = _POOLS[layer.kind](stacked, layer.window[:2], 1, "SAME")
-        return tf.transpose(tf.reshape(pooled, (SIDE, SIDE, -1, CHANNELS)), (2, 0, 1, 3))
-    # Four channels leave most of a vector unit idle, so a whole row of pixels acts as channels.
-    rows = tf.reshape(images, (-1, SIDE, 1, SIDE * images.shape[3]))
-    rows = tf.nn.conv2d(rows, _row_kernel(layer, kernel), 1, "SAME")
+        stacked = tf.reshape(images, (1, SIDE, SIDE, -1))
+        return tf.reshape(_POOLS[layer.kind](stacked, layer.window[:2], 1, "SAME"), _IMAGES)
+    banded = _banded(layer, kernel)
+    rows = tf.reshape(_rows_under(layer.window, images), (SIDE, banded.shape[1], -1))
+    products = tf.matmul(banded, rows)
     if layer.kind is Kind.CONVOLUTION:
-        rows = tf.nn.bias_add(rows, tf.tile(bias, [SIDE]))
-    return tf.reshape(rows, (-1, SIDE, SIDE, CHANNELS))
+        products += tf.tile(bias, [SIDE])[:, None]
+    return tf.reshape(products, _IMAGES)
 
 
-def _row_kernel(layer: Layer, kernel: Tensor) -> Tensor:
-    """The kernel as one banded matrix for each vertical offset, from a row to a row.
+def _offsets(taps: int, dilation: int) -> IntArray:
+    return (np.arange(taps) - taps // 2) * dilation
 
-    Dilation is zeros between the taps: on a CPU, TensorFlow has no gradient for its own.
-    """
-    height, width, dilation = layer.window
-    down, _, column_in, channel_in, column_out, channel_out = np.indices(
-        ((height - 1) * dilation + 1, 1, SIDE, layer.shape[2], SIDE, CHANNELS)
-    )
-    right = column_in - column_out + width // 2 * dilation
-    is_tap = (down % dilation == 0) & (right % dilation == 0)
-    is_tap &= (right >= 0) & (right // dilation < width)
+
+def _rows_under(window: Window, images: Tensor) -> Tensor:
+    """For each row of the output, the rows that its window covers."""
+    offsets = _offsets(window.height, window.dilation)
+    margin = int(offsets[-1])
+    padded = tf.pad(tf.reshape(images, (SIDE, -1)), [(margin, margin), (0, 0)])
+    return tf.gather(padded, np.arange(SIDE)[:, None] + offsets + margin)
+
+
+def _banded(layer: Layer, kernel: Tensor) -> Tensor:
+    """The kernel as a matrix, from the rows under a window to one row of the output."""
+    height, width, channels, _ = layer.shape
     if layer.kind is Kind.DEPTHWISE:
-        is_tap &= channel_in == channel_out
-    taps = down // dilation, right // dilation, channel_in, channel_out
-    chosen = tf.gather(kernel, np.ravel_multi_index(taps, layer.shape, mode="clip")) * is_tap
-    return tf.reshape(chosen, (len(down), 1, -1, SIDE * CHANNELS))
+        kernel = tf.reshape(kernel, layer.shape) * np.eye(CHANNELS)
+    shifts = [np.eye(SIDE, k=k).ravel() for k in _offsets(width, layer.window.dilation)]
+    bands = tf.matmul(
+        tf.constant(np.transpose(shifts), kernel.dtype), tf.reshape(kernel, (height, width, -1))
+    )
+    # (tap, column out, column in, channel in, channel out), with the two outs brought first
+    bands = tf.reshape(bands, (height, SIDE, SIDE * channels, CHANNELS))
+    return tf.reshape(tf.transpose(bands, (1, 3, 0, 2)), (SIDE * CHANNELS, -1))
