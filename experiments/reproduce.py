@@ -1,4 +1,4 @@
-"""Run every shipped config, and copy its tables and main figures to results/reference/.
+"""Run every shipped config and study, and copy the tables and main figures to results/reference/.
 
     python experiments/reproduce.py [NAME...] [--jobs N]
 
@@ -55,6 +55,7 @@ FIGURES = {
     "nas_ablation": ["critical*"],
     "protein_transfer": ["convergence*"],
 }
+STUDIES = {path.stem: path.as_posix() for path in sorted(Path("experiments").glob("study_*.py"))}
 
 
 def commands() -> dict[str, list[str]]:
@@ -88,8 +89,16 @@ def publish(name: str, command: list[str]) -> None:
     (target / "provenance.json").write_text(json.dumps(provenance, indent=2) + "\n")
 
 
+def run_study(name: str) -> None:
+    """Studies keep no store, so they do not resume."""
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    tables = subprocess.check_output([sys.executable, STUDIES[name]], text=True, env=one_thread)
+    (REFERENCE / "studies").mkdir(parents=True, exist_ok=True)
+    (REFERENCE / "studies" / f"{name}.md").write_text(f"# python {STUDIES[name]}\n{tables}")
+
+
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice(list(commands())))
+@click.argument("names", nargs=-1, type=click.Choice([*commands(), *STUDIES]))
 @click.option("--jobs")
 def main(names: tuple[str, ...], jobs: str | None) -> None:
     for name, command in commands().items():
@@ -97,6 +106,9 @@ def main(names: tuple[str, ...], jobs: str | None) -> None:
             arguments = [*map(os.path.expandvars, command), *(["--jobs", jobs] if jobs else [])]
             subprocess.run([sys.executable, "-m", "optlearn", *arguments], check=True)
             publish(name, command)
+    for name in STUDIES:
+        if name in names or not names:
+            run_study(name)
 
 
 if __name__ == "__main__":

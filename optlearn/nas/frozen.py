@@ -32,7 +32,7 @@ class Member:
     ) -> None:
         plan = build_plan(parse(run.artifacts["architecture"]).graph, len(run.point))
         weights = np.asarray(run.artifacts["weights"])
-        inputs = draw_inputs(int(run.artifacts["input_seed"]))[:_INPUTS].copy()
+        inputs = draw_inputs(int(run.artifacts["input_seed"]), _INPUTS)
         self.body = choose_engine(engine)(plan, weights, inputs)
         matrix, biases = glorot(rng, (plan.features, dim)), np.zeros(dim)
         if head == "extend":

@@ -24,9 +24,9 @@ _PERIODIC_SPREAD = 0.1
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 
 
-def draw_inputs(seed: int) -> Array:
+def draw_inputs(seed: int, count: int = INPUTS) -> Array:
     """The fixed matrices, one a row. Training walks through them in order, and starts again."""
-    return np.random.default_rng(seed).uniform(-REACH, REACH, (INPUTS, PIXELS))
+    return np.random.default_rng(seed).uniform(-REACH, REACH, (count, PIXELS))
 
 
 def fresh_weights(plan: Plan, problem: Problem, rng: np.random.Generator) -> Array:

@@ -22,6 +22,8 @@ ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
+# loky restarts a worker that has grown by 300 MB, which loading TensorFlow alone does.
+_LEAK_LIMIT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
 _PARENT_POLL_SECONDS = 0.2
 
 _supplies: Supplies  # in a worker
@@ -73,7 +75,7 @@ class LocalPool:
             max_workers=1,
             initializer=_start_worker,
             initargs=(os.getpid(), self._supplies),
-            env=ONE_THREAD | {"OPTLEARN_WORKER": str(number)},
+            env=ONE_THREAD | _LEAK_LIMIT | {"OPTLEARN_WORKER": str(number)},
         )
 
 
