@@ -1,4 +1,4 @@
-"""Writing files whole, with users' text kept as text."""
+"""Reading files within a limit, and writing them whole, with users' text kept as text."""
 
 import os
 import re
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from optlearn.core.errors import InputError
 from optlearn.core.seeds import digest
 
 if TYPE_CHECKING:
@@ -15,6 +16,18 @@ if TYPE_CHECKING:
 _MAX_STEM = 80
 # A lone sign is a significance mark, and no spreadsheet computes it.
 _FORMULA = re.compile(r"(?![-+]?[\d.]+(e[-+]?\d+)?$)\s*[=+\-@].", re.DOTALL)
+
+
+def read_limited(path: Path, limit: int, subject: str) -> bytes:
+    """`subject` names the file in messages. A pipe or a device has no size to ask for first."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {subject}: {error.strerror}") from None
+    if len(content) > limit:
+        raise InputError(f"{subject} is over the limit of {limit // 2**20} MB")
+    return content
 
 
 @contextmanager

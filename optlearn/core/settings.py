@@ -66,7 +66,8 @@ class Setting:
     @cached_property
     def choices(self) -> list[Any]:
         literals = [kind for kind in self._types if typing.get_origin(kind) is Literal]
-        return [choice for kind in literals for choice in typing.get_args(kind)]
+        words = [choice for kind in literals for choice in typing.get_args(kind)]
+        return [False, True, *words] if words and bool in self._types else words
 
     @cached_property
     def is_list(self) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import yaml
 
 from optlearn.core.errors import InputError
+from optlearn.core.files import read_limited
 from optlearn.core.settings import fold
 
 MAX_BYTES = 2**20
@@ -98,13 +99,7 @@ def listed(value: Any, place: str) -> list[tuple[Any, str]]:
 
 
 def read_document(path: Path) -> Section:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read the experiment file {path}: {error.strerror}") from None
-    if len(content) > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of 1 MB for an experiment file")
+    content = read_limited(path, MAX_BYTES, f"the experiment file {path}")
     document = parse(content, f"{path}, line {{}}")
     if not isinstance(document, Section) or not document:
         found = "is not a mapping" if document else "is empty"

@@ -14,6 +14,7 @@ from pathlib import Path
 import cloudpickle
 
 from optlearn.core.errors import InputError
+from optlearn.core.files import read_limited
 from optlearn.core.registry import REGISTRIES, Registry
 from optlearn.core.seeds import digest
 
@@ -27,13 +28,7 @@ class PluginFile:
 
     @classmethod
     def read(cls, path: Path) -> "PluginFile":
-        try:
-            with path.open("rb") as file:
-                source = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"cannot read the plug-in {path}: {error.strerror}") from None
-        if len(source) > MAX_BYTES:
-            raise InputError(f"the plug-in {path} is over the limit of 10 MB")
+        source = read_limited(path, MAX_BYTES, f"the plug-in {path}")
         return cls(path.resolve(), source)
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from experiments.made_up_results import cec_problem, made_up
 from optlearn.report.build import make_tables
 from optlearn.report.selection import select
+from tests.report.made_up_results import cec_problem, made_up
 
 AWKWARD = [
     "l_shade", "50%", "R&D", "<b>", "=1+1", "../x", "_a$^$#", "[μ] é 中 --~\\", "*{",

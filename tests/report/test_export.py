@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from experiments.made_up_results import cec_problem, made_up
 from optlearn.core.errors import InputError
 from optlearn.report.export import export
+from tests.report.made_up_results import cec_problem, made_up
 from tests.report.samples import AWKWARD, on_cec, protein
 
 FRACTIONS = np.array([0.01, 0.02, 0.03, 0.05, *np.arange(1, 11) / 10])

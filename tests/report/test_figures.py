@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from experiments.made_up_results import made_up
 from optlearn.report.figures import ensembles, progress, ranks, solutions, style
 from optlearn.report.figures.curves import read_curves
 from optlearn.report.selection import select
+from tests.report.made_up_results import made_up
 from tests.report.samples import on_cec, own_problem, protein
 
 QUARTERS = np.array([1.0, 10, 100, 1000, 10_000])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from charset_normalizer import from_bytes
 
 from optlearn.core.errors import InputError
+from optlearn.core.files import read_limited
 from optlearn.problems.protein.sequence import normalise
 
 MAX_BYTES = 20 * 2**20
@@ -59,13 +60,7 @@ def _read_fasta(path: Path) -> list[Record]:
 
 
 def _read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"it cannot be read: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise InputError(f"it is over the limit of {MAX_BYTES // 2**20} MB")
+    data = read_limited(path, MAX_BYTES, "it")
     # The default threshold rejects text that does not look like prose.
     text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100.0).best()
     if text is None or "\0" in str(text):

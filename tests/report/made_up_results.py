@@ -1,4 +1,4 @@
-"""Results without runs behind them, for measuring and testing reports."""
+"""Results without runs behind them, for testing reports."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
