@@ -1,6 +1,5 @@
 # Table 5 of Rakhshani et al. 2021: architecture search against jSO.
-# The table has D = 50 and 100, and the text also compares them at D = 30, the dimension of the
-# convergence curves (Fig. 5) and of the best points (Fig. 6).
+# The table has D = 50 and 100, and the text also compares them at D = 30.
 problems:
   - {name: cec17, function: [1, 3, 4, 5, 6, 7, 8, 9, 10], dim: [30, 50, 100]}
 optimizers:

@@ -1,5 +1,6 @@
 # Architecture search at D = 30, as `optlearn nas --problem cec17 --dim 30` runs it
-# (Rakhshani et al. 2021, section 3.2). The transfer and ensemble configs start from these networks.
+# (Rakhshani et al. 2021, section 3.2 and Fig. 6). The transfer and ensemble configs start from
+# these networks.
 problems:
   - {name: cec17, function: [1, 3, 4, 5, 6, 7, 8, 9, 10], dim: 30}
 optimizers:

@@ -1,4 +1,4 @@
-# Table 4 of Rakhshani et al. 2021: the four search strategies at D = 30.
+# Table 4 and Fig. 5 of Rakhshani et al. 2021: the four search strategies at D = 30.
 # The budget covers the whole search. It buys few candidates (see the column `candidates`),
 # so cec17_strategies_long.yaml repeats the comparison with more.
 problems:

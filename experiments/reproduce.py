@@ -50,8 +50,10 @@ FOLDS = {
 }
 FIGURES = {
     "cec17_ensemble_size": ["ensemble*"],
-    "cec17_jso": ["convergence*d30*", "radar*d30*", "cell*d30*"],
+    "cec17_jso": ["convergence*d50*"],
     "cec17_memetic": ["ecdf*"],
+    "cec17_nas": ["radar*", "cell*"],
+    "cec17_strategies": ["convergence*"],
     "nas_ablation": ["critical*"],
     "protein_transfer": ["convergence*"],
 }
