@@ -8,7 +8,7 @@ from timing import Usage, print_table, usage_of
 
 import optlearn
 
-LONG = {"problems": {"name": "cec17", "function": [5, 10, 21]}, "optimizers": "jso", "runs": 120}
+LONG = {"problems": {"name": "cec17", "function": [5, 10, 21]}, "optimizers": "jso", "runs": 200}
 TINY = {
     "problems": {"name": "cec17", "function": [1, 3, 4, 5, 6, 7, 8, 9, 10, 11], "dim": 10},
     "optimizers": {"name": "random", "population": 1},
@@ -27,8 +27,12 @@ def run(folder: Path, experiment: dict[str, object], name: str, jobs: int) -> Us
 def main(folder: Path) -> None:
     run(folder, LONG | {"runs": 1}, "compiling", jobs=1)
     one, two = (run(folder, LONG, f"long_{jobs}", jobs).seconds for jobs in (1, 2))
-    header = ["one job (s)", "two jobs (s)", "times as fast"]
-    print_table("360 runs of jSO, the whole command", header, [[one, two, one / two]])
+    alone, together = (optlearn.load(folder / f"long_{jobs}")["seconds"].sum() for jobs in (1, 2))
+    print_table(
+        f"{3 * LONG['runs']} runs of jSO: the whole command, and the time inside its runs",
+        ["one job (s)", "two jobs (s)", "times as fast", "in runs, one job", "in runs, two jobs"],
+        [[one, two, one / two, alone, together]],
+    )
 
     first, again = (run(folder, TINY, "tiny", jobs=1) for _ in range(2))
     runs = optlearn.load(folder / "tiny")

@@ -1,4 +1,4 @@
-"""How fast should a new head learn, and how long should an ensemble train before it seeds SGDE?
+"""How fast should a new head learn, and how should an ensemble seed SGDE?
 
 Nothing here is a reported problem: the functions have fresh shifts and rotations, and the chains
 are random.
@@ -6,6 +6,7 @@ are random.
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -29,7 +30,7 @@ FUNCTIONS = (1, 5, 10)
 MEMBERS = 4
 RUNS = 3
 STRIDES = (2.0, 8.0, 32.0)
-STEPS = (25, 100)
+SEEDINGS = ((25, 6), (100, 6), (100, 24))  # steps of retraining, and points handed on
 SCHEMES = ("bagging", "stacking", "hybrid")
 
 
@@ -77,23 +78,24 @@ def seeding_rows() -> Iterator[list[object]]:
     def chain(length: int) -> Problem:
         return protein("".join(rng.choice(["A", "B"], length)))
 
-    sources = [search(chain(n), f"chain {n}", 100_000, n) for n in (14, 17, 20, 23, 25)]
-    unseen = [chain(length) for length in (25, 26, 27, 28, 29) * 2]
+    sources = [search(chain(n), f"chain {n}", 100_000, n) for n in range(14, 24)]
+    unseen = [chain(length) for length in (25, 26, 27, 28, 29) * 12]
 
-    def mean_energy(name: str, **given: Any) -> float:
+    def median_energy(name: str, **given: Any) -> float:
         runs = (solve(problem, 2000, i, sources, name, **given) for i, problem in enumerate(unseen))
-        return float(np.mean([run.best for run in runs]))
+        return float(np.median([run.best for run in runs]))
 
-    yield ["none", *[mean_energy("sgde")] * len(STEPS)]
+    yield ["none", *[median_energy("sgde")] * len(SEEDINGS)]
     for scheme in SCHEMES:
-        yield [scheme, *(mean_energy("seeded", ensemble=scheme, steps=steps) for steps in STEPS)]
+        seeded = partial(median_energy, "seeded", ensemble=scheme)
+        yield [scheme, *(seeded(steps=steps, starts=starts) for steps, starts in SEEDINGS)]
 
 
 def main() -> None:
     header = ["function", "method", "rate 0.001", *(f"stride {s:g}" for s in STRIDES)]
     print_table("Median gap at D = 50 after 1,000 evaluations", header, head_rows())
-    header = ["ensemble", *(f"{steps} steps" for steps in STEPS)]
-    print_table("SGDE's mean energy on ten chains after 2,000 evaluations", header, seeding_rows())
+    header = ["ensemble", *(f"{steps} steps, {starts} starts" for steps, starts in SEEDINGS)]
+    print_table("SGDE's median energy on 60 chains after 2,000 evaluations", header, seeding_rows())
 
 
 if __name__ == "__main__":

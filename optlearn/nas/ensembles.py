@@ -62,6 +62,7 @@ class Seeded(FromNetworks):
     optimizer: Literal["sgde", "ifabc", "lshade", "jso"] = "sgde"
     ensemble: Scheme = "bagging"
     steps: Count = 100
+    starts: Count = 6  # the rest stay random: an ensemble's points are often one tight cloud
     members: Members | None = None
     head: Head = "new"
     engine: EngineName = "auto"
@@ -78,5 +79,5 @@ class Seeded(FromNetworks):
         price = self.steps * model.points_a_step * objective.row_cost
         steps = model.steps(min(price, objective.remaining / 2))
         points, values = map(np.concatenate, zip(*steps, strict=True))
-        starts = points[values.argsort(kind="stable")]
+        starts = points[values.argsort(kind="stable")[: self.starts]]
         return OPTIMIZERS.create(self.optimizer).minimize(objective, rng, starts)

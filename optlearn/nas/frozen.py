@@ -14,7 +14,7 @@ from optlearn.nas.engines import EngineName, choose_engine
 from optlearn.nas.engines.dense import Dense
 from optlearn.nas.notation import parse
 from optlearn.nas.plan import build_plan, glorot
-from optlearn.nas.training import Box, draw_inputs
+from optlearn.nas.training import PERIODIC_SPREAD, Box, draw_inputs, draw_place
 
 Head = Literal["new", "extend"]
 
@@ -65,6 +65,11 @@ class Separate:
         )
         self.members = [Member(run, objective.dim, head, engine, rng) for run in runs]
         objective.notes["engine_used"] = self.members[0].body.engine
+        self._finish(head, rng)
+        if objective.problem.periodic and head == "new":  # for the reason in `fresh_weights`
+            for member in self.members:
+                member.head.weights *= PERIODIC_SPREAD
+            self._scatter(rng)
 
     @property
     def points_a_step(self) -> int:
@@ -98,6 +103,14 @@ class Separate:
         for member, slope in zip(self.members, slopes, strict=True):
             member.head.update(slope, stride)
 
+    def _finish(self, head: Head, rng: np.random.Generator) -> None:
+        """Add what stands above the members."""
+
+    def _scatter(self, rng: np.random.Generator) -> None:
+        """Move each point to a random place."""
+        for member in self.members:
+            member.head.biases[:] = draw_place(self._objective.dim, rng)
+
     def _outputs(self, features: Sequence[Array]) -> Array:
         pairs = zip(self.members, features, strict=True)
         return np.array([member.head.forward(row) for member, row in pairs])
@@ -115,25 +128,25 @@ class Averaged(Separate):
     def forward(self, features: Sequence[Array]) -> Array:
         return super().forward(features).mean(axis=0, keepdims=True)
 
+    def _scatter(self, rng: np.random.Generator) -> None:
+        place = draw_place(self._objective.dim, rng)  # the mean of many would be the centre
+        for member in self.members:
+            member.head.biases[:] = place
+
 
 class Stacked(Separate):
     """Stacking: the members' outputs, concatenated, go through one more Dense layer."""
 
     points_a_step = 1
 
-    def __init__(
-        self,
-        objective: Objective,
-        runs: Sequence[SourceRun],
-        head: Head,
-        engine: EngineName,
-        rng: np.random.Generator,
-    ) -> None:
-        super().__init__(objective, runs, head, engine, rng)
-        count, dim = len(runs), objective.dim
+    def _finish(self, head: Head, rng: np.random.Generator) -> None:
+        count, dim = len(self.members), self._objective.dim
         # Old columns keep their meaning only under a layer that starts as their mean.
         mean = np.tile(np.eye(dim) / count, (count, 1))
         self.top = Dense(mean if head == "extend" else glorot(rng, mean.shape), np.zeros(dim))
+
+    def _scatter(self, rng: np.random.Generator) -> None:
+        self.top.biases[:] = draw_place(self._objective.dim, rng)
 
     def forward(self, features: Sequence[Array]) -> Array:
         return self._box.points(self.top.forward(self._outputs(features).ravel())[None])

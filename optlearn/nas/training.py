@@ -20,7 +20,7 @@ GRADIENT_LIMIT = 0.1
 # Biases move the cloud of points and kernels shrink it: at one rate, it shrinks before it arrives.
 BIAS_PACE = 10.0
 RATE = 1e-3
-_PERIODIC_SPREAD = 0.1
+PERIODIC_SPREAD = 0.1
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 
 
@@ -38,9 +38,13 @@ def fresh_weights(plan: Plan, problem: Problem, rng: np.random.Generator) -> Arr
     weights = plan.draw_weights(rng)
     if problem.periodic:
         matrix, biases = plan.split_head(weights)
-        matrix *= _PERIODIC_SPREAD
-        biases[:] = rng.uniform(-REACH / 2, REACH / 2, plan.dim)
+        matrix *= PERIODIC_SPREAD
+        biases[:] = draw_place(plan.dim, rng)
     return weights
+
+
+def draw_place(dim: int, rng: np.random.Generator) -> Array:
+    return rng.uniform(-REACH / 2, REACH / 2, dim)
 
 
 def rate_factors(plan: Plan) -> Array:

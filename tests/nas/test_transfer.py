@@ -162,10 +162,20 @@ def test_jso3_never_moves_them():
 
 
 def test_a_seeded_population_begins_with_the_ensembles_best_points(sources):
-    outcome, batches = solve("seeded", sources, 300, optimizer="lshade", steps=40)
+    outcome, batches = solve("seeded", sources, 300, optimizer="lshade", steps=40, starts=30)
     retraining, population = np.vstack(batches[:40]), batches[40]
-    assert (population[:40] == retraining[Bowl().value(retraining).argsort(kind="stable")]).all()
+    ranked = retraining[Bowl().value(retraining).argsort(kind="stable")]
+    assert (population[:40] == ranked).all(axis=1).tolist() == [True] * 30 + [False] * 10
     assert (outcome.values, outcome.gradients) == (300, 40)
+
+
+@pytest.mark.parametrize("name", ["nas1", "bagging", "stacking", "hybrid"])
+def test_where_the_box_wraps_new_heads_start_narrow_and_off_centre(name, sources, monkeypatch):
+    monkeypatch.setattr(Bowl, "periodic", True)
+    monkeypatch.setattr("optlearn.nas.frozen.STRIDE", 0.0)
+    _, batches = solve(name, sources[1:] * 8, 160)
+    points = np.array([batch[0] for batch in batches[:10]])
+    assert np.linalg.norm(points.mean(axis=0)) > max(25, np.linalg.norm(points.std(axis=0)))
 
 
 def test_members_are_one_problems_runs_or_the_best_of_each_problem(sources):

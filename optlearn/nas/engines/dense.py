@@ -12,6 +12,7 @@ from optlearn.nas.training import BETA_1, BETA_2, EPSILON
 class Dense:
     def __init__(self, matrix: Array, biases: Array) -> None:
         self.weights = np.vstack([matrix, biases], dtype=np.float32)
+        self.biases = self.weights[-1]
         self._moments = np.zeros((2, *self.weights.shape), np.float32)
         self._input = np.ones(len(self.weights), np.float32)  # the last 1 meets the biases
         self._steps = 0
