@@ -13,7 +13,6 @@ from unittest.mock import patch
 import numpy as np
 from timing import print_table
 
-import optlearn.optimizers  # noqa: F401 - it offers SGDE
 from optlearn.core.arrays import Array
 from optlearn.core.optimizer import Outcome, Solver
 from optlearn.core.problem import Problem

@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+import optlearn.optimizers  # noqa: F401 - it offers what `Seeded` hands over to
 from optlearn.core.objective import Objective
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.settings import Count
