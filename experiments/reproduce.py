@@ -24,7 +24,7 @@ REFERENCE = RESULTS / "reference"
 CHANGES = {
     "cec17_competition": [
         *("--set", "runs=3"),
-        *("--set", "note=Cut to 3 runs from the protocol's 51, which take three core-hours."),
+        *("--set", "note=Cut to 3 runs from the protocol's 51, which take hours."),
     ],
     "model_compare": [
         part

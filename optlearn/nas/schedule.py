@@ -66,7 +66,7 @@ class Trainer:
         for values in self._settle(most_rows, _SCREENING_BLOCKS):
             if self.rows >= rung:
                 lower, narrower = mean - _THRESHOLD * values.std(), spread * (1 - _THRESHOLD)
-                rung, mean, spread = rung * _RUNG_FACTOR, values.mean(), self.spread()
+                rung, mean, spread = rung * _RUNG_FACTOR, float(values.mean()), self.spread()
                 if not (mean < lower or spread < narrower):
                     return
 

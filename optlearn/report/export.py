@@ -35,7 +35,7 @@ def export(results: Results, format: Literal["cec", "ioh", "csv"]) -> Path:
 
 def points(results: Results) -> pd.DataFrame:
     """A row for each coordinate of each run's best point."""
-    arrays = ((run, np.column_stack([np.arange(len(x)), x])) for run, x in results.points())
+    arrays = ((run, np.c_[np.arange(len(x)), x]) for run, x in results.points())
     return _long(results, arrays, ["coordinate", "value"]).astype({"coordinate": int})
 
 

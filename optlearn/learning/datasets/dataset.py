@@ -125,9 +125,9 @@ def _scaler(sample: Array, scale: Scale) -> Callable[[Array], Array]:
     if scale == "none":
         return lambda table: table
     low, high = sample.min(axis=0), sample.max(axis=0)
-    if scale == "range":
-        centre, width = high / 2 + low / 2, high / 2 - low / 2
-    else:
+    centre: Array = high / 2 + low / 2
+    width: Array = high / 2 - low / 2
+    if scale == "standard":
         centre, width = sample.mean(axis=0), sample.std(axis=0)
     width[low == high] = np.inf
     return lambda table: np.divide(np.subtract(table, centre, out=table), width, out=table)

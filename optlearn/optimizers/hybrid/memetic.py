@@ -45,7 +45,7 @@ class Memetic:
 def _evolve(objective: Objective, rng: np.random.Generator, budget: float) -> None:
     """jSO, until its schedule ends or its whole population has one value."""
     evolution = Evolution(JSO(), objective, rng)
-    while objective.cost < budget and _is_gain(evolution.values.max(), objective.best_value):
+    while objective.cost < budget and _is_gain(float(evolution.values.max()), objective.best_value):
         evolution.advance(objective.cost / budget)
 
 

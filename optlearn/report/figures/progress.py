@@ -103,7 +103,7 @@ def _limits(
         finals = [q[1, -1] for _, q in lines if q[1, -1] < far]
         high = min(high, low + 1.6 * (max([halfway, *finals]) - low) or high)
     margin = 0.05 * (high - low) if high - low > 1e-6 * max(1, abs(low)) else 0.5 + abs(low) / 100
-    return low - margin, high + margin
+    return float(low - margin), float(high + margin)
 
 
 def _marked(length: int, series: int, count: int) -> list[int]:
