@@ -1,6 +1,6 @@
 """A whole jSO run at D = 30 against minionpy's C++ jSO, each on its own CEC 2017 functions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from statistics import geometric_mean
 
 import minionpy
@@ -15,9 +15,8 @@ from optlearn.problems.cec17.problem import cec17
 DIM, BUDGET = 30, 300_000
 
 
-def measure(function: int) -> tuple[float, float]:
-    problem, peer = cec17(function=function, dim=DIM), minionpy.CEC2017Functions(function, DIM)
-    Solver(JSO(), Stop(budget=2000)).solve(problem)  # compiles
+def peer_run(function: int) -> Callable[[], None]:
+    peer = minionpy.CEC2017Functions(function, DIM)
     # Without these tolerances minionpy stops early on a function that it has solved.
     options = {"population_size": JSO().first_size(DIM), "x_tol": 0.0, "f_tol": -1.0}
 
@@ -26,8 +25,14 @@ def measure(function: int) -> tuple[float, float]:
         if (spent := rival.optimize().nfev) < 0.99 * BUDGET:
             raise RuntimeError(f"minionpy stopped after {spent} evaluations")
 
+    return run_peer
+
+
+def measure(function: int) -> tuple[float, float]:
+    problem = cec17(function=function, dim=DIM)
+    Solver(JSO(), Stop(budget=2000)).solve(problem)  # compiles
     solver = Solver(JSO(), Stop(budget=BUDGET))
-    ours, theirs = cpu_seconds(lambda: solver.solve(problem), run_peer, repeats=3)
+    ours, theirs = cpu_seconds(lambda: solver.solve(problem), peer_run(function), repeats=3)
     return ours, theirs
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import minionpy
 import numpy as np
+from bench_jso import BUDGET, DIM, peer_run
 from timing import cpu_seconds, print_table
 
 import optlearn
@@ -17,9 +17,8 @@ from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.nas.notation import parse
 from optlearn.nas.plan import CHANNELS, SIDE, build_plan
 from optlearn.nas.training import RATE, REACH, draw_inputs
-from optlearn.optimizers.population.shade import JSO
 
-DIM, BUDGET, SEARCHES = 30, 300_000, 5
+SEARCHES = 5
 PROBLEM = optlearn.problem("cec17", function=5, dim=DIM)
 PLAN = build_plan(parse("conv conv max conv").graph, DIM)
 INPUTS = draw_inputs(0)
@@ -60,18 +59,13 @@ def engine_rows() -> Iterator[list[object]]:
 
 
 def search_rows() -> Iterator[list[object]]:
-    peer = minionpy.CEC2017Functions(5, DIM)
-    options = {"population_size": JSO().first_size(DIM), "x_tol": 0.0, "f_tol": -1.0}
     method = {"name": "nas", "strategy": "mac", "engine": "native"}
 
     def search() -> None:
         for seed in range(SEARCHES):  # the time depends on the cells that a search meets
             optlearn.minimize(PROBLEM, method, budget=BUDGET, gradient_cost=0, seed=seed)
 
-    def run_peer() -> None:
-        minionpy.jSO(peer, peer.bounds, maxevals=BUDGET, seed=1, options=options).optimize()
-
-    ours, theirs = cpu_seconds(search, run_peer, repeats=2)
+    ours, theirs = cpu_seconds(search, peer_run(5), repeats=2)
     yield [ours / SEARCHES, theirs, ours / SEARCHES / theirs]
 
 

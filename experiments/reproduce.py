@@ -16,6 +16,7 @@ from pathlib import Path
 import click
 
 from optlearn.problems.protein.published import LOWEST_PUBLISHED, PAPER_CHAINS
+from optlearn.runner.local import ONE_THREAD
 from optlearn.runner.results import open_results
 
 RESULTS = Path("results")
@@ -93,7 +94,7 @@ def publish(name: str, command: list[str]) -> None:
 
 def run_study(name: str) -> None:
     """Studies keep no store, so they do not resume."""
-    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    one_thread = os.environ | ONE_THREAD
     tables = subprocess.check_output([sys.executable, STUDIES[name]], text=True, env=one_thread)
     (REFERENCE / "studies").mkdir(parents=True, exist_ok=True)
     (REFERENCE / "studies" / f"{name}.md").write_text(f"# python {STUDIES[name]}\n{tables}")

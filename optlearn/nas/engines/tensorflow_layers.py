@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from optlearn.core.arrays import IntArray
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.nas.plan import CHANNELS, SIDE, Kind, Layer, Plan, Window
 
@@ -47,16 +46,12 @@ def _apply(layer: Layer, sources: list[Tensor], kernel: Tensor, bias: Tensor) ->
     return tf.reshape(products, _IMAGES)
 
 
-def _offsets(taps: int, dilation: int) -> IntArray:
-    return (np.arange(taps) - taps // 2) * dilation
-
-
 def _rows_under(window: Window, images: Tensor) -> Tensor:
     """For each row of the output, the rows that its window covers."""
-    offsets = _offsets(window.height, window.dilation)
-    margin = int(offsets[-1])
+    downs = [down for down, _ in window.offsets[:: window.width]]
+    margin = downs[-1]
     padded = tf.pad(tf.reshape(images, (SIDE, -1)), [(margin, margin), (0, 0)])
-    return tf.gather(padded, np.arange(SIDE)[:, None] + offsets + margin)
+    return tf.gather(padded, np.arange(SIDE)[:, None] + downs + margin)
 
 
 def _banded(layer: Layer, kernel: Tensor) -> Tensor:
@@ -64,7 +59,7 @@ def _banded(layer: Layer, kernel: Tensor) -> Tensor:
     height, width, channels, _ = layer.shape
     if layer.kind is Kind.DEPTHWISE:
         kernel = tf.reshape(kernel, layer.shape) * np.eye(CHANNELS)
-    shifts = [np.eye(SIDE, k=k).ravel() for k in _offsets(width, layer.window.dilation)]
+    shifts = [np.eye(SIDE, k=right).ravel() for _, right in layer.window.offsets[:width]]
     bands = tf.matmul(
         tf.constant(np.transpose(shifts), kernel.dtype), tf.reshape(kernel, (height, width, -1))
     )
