@@ -11,8 +11,10 @@ if TYPE_CHECKING:
 __all__ = [  # noqa: F405
     "Dataset",
     "InputError",
+    "Needs",
     "Objective",
     "Problem",
+    "Suite",
     "__version__",
     "from_arrays",
     "from_function",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from optlearn.core.errors import InputError, unknown
 from optlearn.core.function import from_function
+from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import GradientCost, Optimizer, Solver
 from optlearn.core.problem import Problem
@@ -16,6 +17,7 @@ from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEM
 from optlearn.core.seeds import Instance
 from optlearn.core.settings import Count, Setting, Whole, find_setting, settings_of
 from optlearn.core.stop import Stop, with_hard_limit
+from optlearn.core.suite import Suite
 from optlearn.learning.datasets.arrays import from_arrays
 from optlearn.learning.datasets.dataset import Dataset
 from optlearn.runner.execution import Runner, Watcher
@@ -31,8 +33,10 @@ if TYPE_CHECKING:
 __all__ = [
     "Dataset",
     "InputError",
+    "Needs",
     "Objective",
     "Problem",
+    "Suite",
     "from_arrays",
     "from_function",
     "load",

@@ -1,16 +1,17 @@
 """The objective stands between a problem and an optimizer, and keeps all the accounts."""
 
 import math
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optlearn.core.arrays import Array
-from optlearn.core.problem import Problem, as_batch, central_differences
+from optlearn.core import clock
+from optlearn.core.arrays import Array, IntArray
+from optlearn.core.differences import Differences
+from optlearn.core.problem import Problem, as_batch
 from optlearn.core.source import SourceRun
 from optlearn.core.stop import EndOfRun, Stop
 from optlearn.core.trace import Trace
@@ -20,8 +21,9 @@ class Objective:
     """What an optimizer sees of a problem. It counts, keeps the best point and ends the run.
 
     Plug-ins may rely on `dim`, `bounds`, `start`, `budget`, `cost`, `value`, `value_and_gradient`
-    and `end_iteration`; the rest is internal. A NaN value comes back as infinity, a gradient
-    comes back as it is, and a point outside the box is evaluated at the nearest point inside.
+    and `end_iteration`; the rest is internal. A value of NaN or minus infinity comes back as
+    infinity, and a gradient as it is. A point outside the box is evaluated at the nearest point
+    inside, or wrapped around if its coordinates are angles.
     """
 
     def __init__(
@@ -31,70 +33,78 @@ class Objective:
         start: Array,
         gradient_cost: float = 1.0,
         sources: Sequence[SourceRun] = (),
+        parent: "Objective | None" = None,
     ) -> None:
         self.problem = problem
         self.dim = problem.dim
         self.bounds = problem.bounds.copy()
+        self.walls: Array = parent.walls if parent else problem.walls
         self.start = start
         self.stop = stop
         self.budget = stop.budget_at(problem.dim)
         self.gradient_cost = gradient_cost
         self.sources = sources
+        self.differences: Differences = parent.differences if parent else Differences(problem)
+        # Called after each iteration. It may raise `EndOfRun`.
+        self.on_iteration: Callable[[Objective], None] | None = None
 
         self.values = 0
         self.gradients = 0
+        self.invalid = 0  # values that were NaN or infinite
         self.cost = 0.0
         self.iterations = 0
         self.best_value = math.inf
         self.best_point = start.copy()
-        self.trace = Trace(self.budget)
+        self.best_gradient: Array | None = None  # at the best point, if it was asked for
+        self.solved_at: float | None = None  # the cost at which the suite's resolution was met
         # Left by the optimizer for the store: scalars for runs.csv; arrays or JSON values.
         self.notes: dict[str, float | str] = {}
         self.artifacts: dict[str, Any] = {}
 
-        self._parent: Objective | None = None
-        self._low, self._high = problem.bounds.T.copy()
+        suite, optimum = problem.suite, problem.optimum
+        self.trace = Trace(None if parent else self.budget, suite.checkpoints if suite else ())
+        self._parent = parent
+        self._is_walled = problem.bounded and not problem.periodic
         self._last_improved = 0
-        self._deadline = time.monotonic() + (stop.seconds or math.inf)
-        self._optimum = problem.optimum if stop.gap is not None else None
+        self._deadline: float = clock.now() + stop.seconds if stop.seconds else math.inf
+        self._resolution = suite.resolution if suite and optimum is not None else None
+        self._gap = stop.gap if optimum is not None else None
+        if parent:
+            self._deadline = parent._deadline
 
     def value(self, points: ArrayLike) -> Array:
         """(n, dim) -> (n,). A batch is evaluated as far as the budget goes; then the run ends."""
-        batch = self._admit(points)
-        paid = batch[: self.reserve(len(batch), gradient=False)]
-        values = np.fmin(self.problem.value(paid), np.inf)
-        self._record_batch(values, paid, len(batch), gradient=False)
-        return values
+        return self._evaluate(self._admit(points), gradient=False)[0]
 
     def value_and_gradient(self, points: ArrayLike) -> tuple[Array, Array]:
         """(n, dim) -> (n,), (n, dim). A row costs 1 + gradient_cost."""
         batch = self._admit(points)
         if not self.problem.has_gradient:
             return self.value(batch), self.gradient(batch)
-        paid = batch[: self.reserve(len(batch))]
-        values, gradients = self.problem.value_and_gradient(paid)
-        values = np.fmin(values, np.inf)
-        self._record_batch(values, paid, len(batch), gradient=True)
-        return values, gradients
+        return self._evaluate(batch, gradient=True)
 
     def gradient(self, points: ArrayLike) -> Array:
-        """The gradients at points whose values have been paid for, as after backtracking."""
+        """The gradients at points whose values have just been paid for, as after backtracking."""
         batch = self._admit(points)
         if not self.problem.has_gradient:
-            return central_differences(self.value, batch, self.problem)
-        if self.gradient_cost * len(batch) > self.remaining:
+            return self.differences.gradients(self.value, batch)
+        if self.gradient_cost * len(batch) > self.remaining + 1e-9:
             raise EndOfRun("budget", self)
-        account: Objective | None = self
-        while account:
+        gradients = self.problem._gradient(batch)
+        for account in self._accounts():
             account._charge(0, len(batch))
-            account = account._parent
-        return self.problem.value_and_gradient(batch)[1]
+            if len(batch) == 1 and np.array_equal(batch[0], account.best_point):
+                account.best_gradient = gradients[0].copy()
+        self._check_clock()
+        return gradients
 
     def end_iteration(self, gradient_norm: float = math.nan) -> None:
         """Count an iteration, so that `iterations`, `patience` and `gradient_norm` can apply."""
         self.iterations += 1
         if self._parent:
             self._parent.end_iteration()  # a part that converges has not finished the whole
+        if self.on_iteration:
+            self.on_iteration(self)
         stop = self.stop
         if stop.gradient_norm is not None and gradient_norm < stop.gradient_norm:
             raise EndOfRun("gradient_norm", self)
@@ -102,6 +112,18 @@ class Objective:
             raise EndOfRun("iterations", self)
         if stop.patience and self.iterations - self._last_improved >= stop.patience:
             raise EndOfRun("patience", self)
+
+    @property
+    def watches_iterations(self) -> bool:
+        """If not, a compiled loop may make many at once, and `count_iterations` afterwards."""
+        return any(
+            each.on_iteration or each.stop.iterations or each.stop.patience
+            for each in self._accounts()
+        )
+
+    def count_iterations(self, count: int) -> None:
+        for account in self._accounts():
+            account.iterations += count
 
     @property
     def remaining(self) -> float:
@@ -116,8 +138,7 @@ class Objective:
     def share(self, budget: float) -> Iterator["Objective"]:
         """An objective with part of what remains. When that is spent, only the block ends."""
         stop = Stop(budget=int(min(budget, self.remaining)))
-        part = Objective(self.problem, stop, self.start, self.gradient_cost, self.sources)
-        part._parent = self
+        part = Objective(self.problem, stop, self.start, self.gradient_cost, self.sources, self)
         try:
             yield part
         except EndOfRun as end:
@@ -133,41 +154,97 @@ class Objective:
             raise EndOfRun("budget", self)
         return min(rows, affordable)
 
-    def report(self, values: Array, best_point: Array, gradient: bool = True) -> None:
-        """Charge reserved rows that a compiled loop evaluated: all values, and the best's point."""
+    def report(self, values: Array, best_point: Array, gradients: IntArray | bool = True) -> None:
+        """Charge reserved rows that a compiled loop evaluated: all values, and the best's point.
+
+        `gradients` says whether all rows took one, or how many each did.
+        """
         if len(values):
-            values = np.fmin(values, np.inf)
-            self._record(values, float(values.min()), best_point, gradient)
+            values = self._validated(values)
+            self._record(values, float(values.min()), best_point, gradients)
 
     def _admit(self, points: ArrayLike) -> Array:
         batch = as_batch(points, self.dim)
-        if self.problem.bounded:
-            return np.minimum(np.maximum(batch, self._low), self._high)
-        return batch
+        if self._is_walled:
+            return np.minimum(np.maximum(batch, self.walls[0]), self.walls[1])
+        return wrapped(batch, self.bounds) if self.problem.periodic else batch
 
-    def _record_batch(self, values: Array, points: Array, asked: int, gradient: bool) -> None:
-        if asked:
-            best = values.argmin()
-            self._record(values, float(values[best]), points[best], gradient)
-        if len(values) < asked:
+    def _evaluate(self, batch: Array, gradient: bool) -> tuple[Array, Any]:
+        paid, problem = batch[: self.reserve(len(batch), gradient)], self.problem
+        if not len(batch):
+            return np.empty(0), np.empty(batch.shape)
+        if self._deadline < math.inf:
+            values, gradients = problem._evaluate_until(paid, gradient, self._deadline)
+        elif gradient:
+            values, gradients = problem._value_and_gradient(paid)
+        else:
+            values, gradients = problem._value(paid), None
+        values = self._validated(values)
+        best = values.argmin()
+        slope = None if gradients is None else gradients[best]
+        self._record(values, float(values[best]), paid[best], gradient, slope)
+        if len(values) < len(batch):
             raise EndOfRun("budget", self)
+        return values, gradients
 
-    def _record(self, values: Array, lowest: float, point: Array, gradient: bool) -> None:
-        row_cost = 1 + self.gradient_cost * gradient
-        if self.cost + row_cost * len(values) > self.trace.next_mark:
-            self.trace.add(values, self.cost, row_cost, self.best_value)
+    def _validated(self, values: Array) -> Array:
+        if math.isfinite(values[0] if len(values) == 1 else values.sum()):
+            return values
+        is_valid = np.isfinite(values)
+        for account in self._accounts():
+            account.invalid += len(values) - int(is_valid.sum())
+        return np.where(is_valid, values, np.inf)
+
+    def _record(
+        self,
+        values: Array,
+        lowest: float,
+        point: Array,
+        gradients: IntArray | bool,
+        slope: Array | None = None,
+    ) -> None:
+        count = len(values) * gradients if isinstance(gradients, bool) else int(gradients.sum())
+        end = self.cost + len(values) + self.gradient_cost * count
+        if end > self.trace.next_mark and not self._parent:
+            self.trace.add(values, self._known_at(values, gradients), end, self.best_value)
         if lowest < self.best_value:
             self.best_value, self.best_point = lowest, np.array(point, dtype=float)
+            self.best_gradient = None if slope is None else slope.copy()
             self._last_improved = self.iterations + 1
-        self._charge(len(values), len(values) * gradient)
+            if self.solved_at is None and self._is_within(lowest, self._resolution):
+                first = np.argmax(self._is_within(values, self._resolution))
+                self.solved_at = float(self._known_at(values, gradients)[first])
+        self._charge(len(values), count)
         if self._parent:
-            self._parent._record(values, lowest, point, gradient)
-        if self._optimum is not None and self.best_value - self._optimum <= (self.stop.gap or 0):
+            self._parent._record(values, lowest, point, gradients, slope)
+        if self._is_within(self.best_value, self._gap):
             raise EndOfRun("gap", self)
-        if time.monotonic() > self._deadline:
-            raise EndOfRun("seconds", self)
+        self._check_clock()
+
+    def _known_at(self, values: Array, gradients: IntArray | bool) -> Array:
+        """A row's value is paid for first and its gradient after, so the first is known at 1."""
+        extras = np.broadcast_to(self.gradient_cost * gradients, values.shape)
+        return self.cost + np.cumsum(1 + extras) - extras
+
+    def _is_within(self, values: Any, gap: float | None) -> Any:
+        return gap is not None and values - self.problem.optimum <= gap
+
+    def _check_clock(self) -> None:
+        if self._deadline < math.inf and clock.now() > self._deadline:
+            raise EndOfRun("seconds", self._accounts()[-1])
 
     def _charge(self, values: int, gradients: int) -> None:
         self.values += values
         self.gradients += gradients
         self.cost = self.values + self.gradient_cost * self.gradients
+
+    def _accounts(self) -> list["Objective"]:
+        """This objective, and each that it is a share of."""
+        return [self, *self._parent._accounts()] if self._parent else [self]
+
+
+def wrapped(points: Array, bounds: Array) -> Array:
+    """Whole turns taken off the coordinates that lie outside their bounds."""
+    low, high = bounds.T
+    outside = (points < low) | (points > high)
+    return np.where(outside, low + (points - low) % (high - low), points)

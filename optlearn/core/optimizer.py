@@ -1,30 +1,34 @@
 """What an optimizer is, and one run of it on one problem."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 import numpy as np
 
+from optlearn.core import clock
 from optlearn.core.arrays import Array
+from optlearn.core.differences import rounding_of
 from optlearn.core.errors import InputError
+from optlearn.core.needs import needs_of
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
-from optlearn.core.seeds import Instance
+from optlearn.core.seeds import Instance, seeded_globals
 from optlearn.core.settings import NonNegative
 from optlearn.core.source import SourceRun
 from optlearn.core.stop import EndOfRun, Stop
 
 GradientCost = NonNegative | Literal["dim"]
 
+_QUICK_SECONDS = 0.01  # an evaluation
+_ROUNDING_ERRORS = 100
+
 
 class Optimizer(Protocol):
     """Frozen settings and one method. State lives in the call, accounts in the objective.
 
-    Two members are optional. `needs_budget = True` marks a method that schedules by the budget.
-    `draws_on(problem, source_problem, source_optimizer) -> bool`, on three `Spec`s, picks the
-    runs of the experiment's source that arrive as `objective.sources`.
+    It may have an attribute `needs`: see `core.needs`.
     """
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> str | None:
@@ -46,13 +50,9 @@ class Outcome:
     budget: int | None = None
     gap: float | None = None
     gradient_norm: float | None = None
+    seconds: float | None = None  # by `core.clock`
     notes: dict[str, float | str] = field(default_factory=dict)
     artifacts: dict[str, Any] = field(default_factory=dict)
-
-
-def require_budget(optimizer: Optimizer, stop: Stop) -> None:
-    if getattr(optimizer, "needs_budget", False) and not (stop.budget or stop.budget_per_dim):
-        raise InputError("it schedules by the budget: give 'stop' a 'budget' or 'budget_per_dim'")
 
 
 @dataclass(frozen=True)
@@ -65,19 +65,37 @@ class Solver:
     seed: int = 0
     instance: Instance = field(default_factory=Instance)
     sources: Sequence[SourceRun] = ()
+    on_iteration: Callable[[Objective], None] | None = None
+    # Whether to call a quick function once more, uncharged, to see if its values repeat.
+    checks_repeat: bool = False
 
     def solve(self, problem: Problem) -> Outcome:
-        require_budget(self.optimizer, self.stop)
-        start = problem.draw_start(self.instance.rng("start"))
+        needs = needs_of(self.optimizer)
+        needs.check_stop(self.stop)
+        require_start(problem)
+        needs.check_problem(problem.dim, problem.has_gradient, problem.is_open)
+        with clock.stopped():
+            problem.prepare()
+        start = problem.start
+        start = problem.draw_start(self.instance.rng("start")) if start is None else start.copy()
         price = problem.dim if self.gradient_cost == "dim" else self.gradient_cost
+        began = clock.now()
         objective = Objective(problem, self.stop, start, float(price), self.sources)
+        objective.on_iteration = self.on_iteration
         # Overflow is routine far from an optimum, and the objective decides what NaN means.
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), seeded_globals(self.seed):
             reason = self._minimize(objective)
-            return _outcome(objective, reason)
+            seconds = clock.now() - began
+            outcome = _outcome(objective, reason, seconds)
+            if self.checks_repeat and seconds < _QUICK_SECONDS * objective.values:
+                outcome.notes.update(_repeat_note(objective))
+        return outcome
 
     def _minimize(self, objective: Objective) -> str:
         try:
+            if not objective.dim:  # every variable is fixed
+                objective.value(objective.start)
+                return "converged"
             reason = self.optimizer.minimize(objective, np.random.default_rng(self.seed))
         except EndOfRun as end:
             return end.reason
@@ -86,19 +104,26 @@ class Solver:
         return "budget" if objective.remaining < objective.row_cost else "finished"
 
 
-def _outcome(objective: Objective, reason: str) -> Outcome:
+def require_start(problem: Problem) -> None:
+    if problem.is_open and problem.start is None:
+        raise InputError("a bound is open, so there is nowhere to draw from: give 'start' or 'x0'")
+
+
+def _outcome(objective: Objective, reason: str, seconds: float) -> Outcome:
     if not objective.values:
         cause = "the budget pays for none" if reason == "budget" else "the optimizer asked for none"
         raise InputError(f"no point was evaluated: {cause}")
     if objective.best_value == math.inf:
         raise InputError(f"all {objective.values:,} values were NaN or infinite")
     problem, best, point = objective.problem, objective.best_value, objective.best_point
-    # For the record only, so it is free, and left out where it would take uncharged values.
-    gradient = problem.value_and_gradient(point)[1] if problem.has_gradient else None
+    gradient = objective.best_gradient
+    if gradient is None and problem.is_pure and problem.has_gradient:
+        gradient = problem.value_and_gradient(point)[1]  # for the record only, so it is free
+    counts = {"invalid": objective.invalid, "solved_at": objective.solved_at}
     return Outcome(
         stop=reason,
         best=best,
-        point=point,
+        point=problem.decode(point),
         trace=objective.trace.finish(objective.cost, best),
         values=objective.values,
         gradients=objective.gradients,
@@ -106,7 +131,19 @@ def _outcome(objective: Objective, reason: str) -> Outcome:
         iterations=objective.iterations,
         budget=objective.budget,
         gap=None if problem.optimum is None else best - problem.optimum,
-        gradient_norm=None if gradient is None else float(np.linalg.norm(gradient)),
-        notes=objective.notes,
+        gradient_norm=None if gradient is None else math.hypot(*gradient.ravel().tolist()),
+        seconds=seconds,
+        notes=objective.notes | {name: count for name, count in counts.items() if count},
         artifacts=objective.artifacts,
     )
+
+
+def _repeat_note(objective: Objective) -> dict[str, float]:
+    """How far a second value at the best point lies from the first, if that is beyond rounding."""
+    problem, best = objective.problem, objective.best_value
+    if problem.is_pure or problem.costly:
+        return {}
+    again = problem.value(objective.best_point)
+    change = float(again[0]) - best
+    noise = _ROUNDING_ERRORS * rounding_of(np.append(again, best)) * abs(best)
+    return {"repeat_change": change} if noise < abs(change) < math.inf else {}

@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from optlearn.core import clock
 from optlearn.core.arrays import Array, IntArray
+from optlearn.core.differences import Differences
 from optlearn.core.errors import InputError
-
-# Balances truncation against rounding for central differences.
-_DIFFERENCE_STEP = float(np.finfo(float).eps) ** (1 / 3)
-_PROBES_PER_CALL = 256
+from optlearn.core.suite import Suite
 
 
 class Kernel(NamedTuple):
-    """A problem's value and gradient as machine code, with the data that the code reads."""
+    """A function as machine code, with the data that the code reads."""
 
-    address: int  # of a function made by `core.compiled.kernel_function`
+    address: int  # of a function made by `core.machine.calls.kernel_function`
     reals: Array
     integers: IntArray
 
@@ -28,14 +27,32 @@ class Problem(ABC):
 
     optimum: float | None = None
     has_gradient: bool = True
+    suite: Suite | None = None
+    # The starting point of every run, in place of a random one.
+    start: Array | None = None
+    # True where the user's function is maximised. Values and `optimum` are then its negatives.
+    maximize: bool = False
     # False where the box only says where to sample, as for a model's weights.
     bounded: bool = True
     # True where every coordinate wraps around its bounds, as an angle does.
     periodic: bool = False
+    # True where a step or a slope of 1 is an ordinary one, as for weights on scaled data.
+    # Everywhere else, methods measure in widths of the box and assume nothing of the value's units.
+    natural_units: bool = False
+    # True for a formula that repeats exactly and has no side effect.
+    is_pure: bool = False
+    # True where even one evaluation for the record would be too dear.
+    costly: bool = False
+    # How many rows to evaluate between looks at the clock. None is a whole batch.
+    rows_at_once: int | None = None
+    # About the temperature at which a walk by `move_kernel` forgets where it was.
+    hop_temperature: float | None = None
 
     def __init__(self, bounds: ArrayLike) -> None:
         self.bounds: Array = np.array(bounds, dtype=float)
         self.dim: int = len(self.bounds)
+        if type(self)._value_and_gradient is Problem._value_and_gradient:
+            self.has_gradient = False  # so that the differences are charged
 
     def value(self, points: ArrayLike) -> Array:
         """(n, dim) -> (n,)"""
@@ -49,17 +66,70 @@ class Problem(ABC):
     def _value(self, points: Array) -> Array: ...
 
     def _value_and_gradient(self, points: Array) -> tuple[Array, Array]:
-        return self._value(points), central_differences(self._value, points, self)
+        return self._value(points), Differences(self).gradients(self._value, points)
+
+    def _gradient(self, points: Array) -> Array:
+        """At points whose values were the last to be asked for."""
+        return self._value_and_gradient(points)[1]
+
+    def _evaluate_until(
+        self, points: Array, gradient: bool, deadline: float
+    ) -> tuple[Array, Array | None]:
+        """Values, and gradients if wanted, of the first rows: all, unless the deadline passes."""
+        size, parts = self.rows_at_once or len(points), []
+        for first in range(0, len(points), size):
+            rows = points[first : first + size]
+            parts.append(self._value_and_gradient(rows) if gradient else (self._value(rows),))
+            if clock.now() > deadline:
+                break
+        values, *gradients = map(np.concatenate, zip(*parts, strict=True))
+        return values, gradients[0] if gradient else None
+
+    @property
+    def walls(self) -> Array:
+        """The lowest and the highest point allowed, as two rows. An open side is infinite."""
+        if self.bounded and not self.periodic:
+            return self.bounds.T.copy()
+        return np.repeat([[-np.inf], [np.inf]], self.dim, axis=1)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the user left a side open, so that `bounds` is only a guess at the scale."""
+        return False
+
+    def lengths_at(self, point: Array) -> Array:
+        """Each coordinate's scale: the box's width, or its distance from the box if far outside."""
+        low, high = self.bounds.T
+        return np.maximum(high - low, np.abs(point - (low + high) / 2))
 
     def draw_start(self, rng: np.random.Generator) -> Array:
         return rng.uniform(self.bounds[:, 0], self.bounds[:, 1])
+
+    def decode(self, point: Array) -> Array:
+        """A point as the user's function takes it, with any fixed variables put back."""
+        return point
+
+    def encode(self, x: ArrayLike, role: str = "x0") -> Array:
+        """The point for a user's `x`, which is checked."""
+        return checked_point(x, self.walls, role)
 
     def describe(self) -> Mapping[str, Any]:
         """Facts for reports, as JSON values. Those named like a column of runs.csv fill it."""
         return {}
 
+    def prepare(self) -> None:  # noqa: B027 - most problems have nothing to prepare
+        """Load and compile what evaluations need. It is called before a run's clock starts."""
+
     def kernel(self) -> Kernel | None:
-        """The form that numba loops call without returning to Python, if there is one."""
+        """The value and gradient as numba loops call them, without returning to Python."""
+        return None
+
+    def metric_kernel(self) -> Kernel | None:
+        """`(x, vector, ...)` multiplies the vector in place by a guess at the inverse Hessian."""
+        return None
+
+    def move_kernel(self) -> Kernel | None:
+        """`(x, proposal, ...)` writes a point that is worth a descent, from numba's `np.random`."""
         return None
 
     def tensorflow_form(self) -> Callable[[Any], Any] | None:
@@ -75,19 +145,17 @@ def as_batch(points: ArrayLike, dim: int) -> Array:
     return batch if batch.ndim == 2 else batch[None]
 
 
-def central_differences(value: Callable[[Array], Array], points: Array, problem: Problem) -> Array:
-    """Thesis eq. 3.1, from 2 dim values a point. At a wall of the box it is one-sided."""
-    step = _DIFFERENCE_STEP * np.maximum(1.0, np.abs(points))
-    ends = np.stack([points + step, points - step])
-    if problem.bounded:
-        ends = ends.clip(*problem.bounds.T)
-    rises = np.empty_like(points)
-    for row, point in enumerate(points):
-        for first in range(0, problem.dim, _PROBES_PER_CALL):
-            axes = np.arange(first, min(first + _PROBES_PER_CALL, problem.dim))
-            probes = np.tile(point, (2, len(axes), 1))
-            probes[:, axes - first, axes] = ends[:, row, axes]
-            above, below = value(probes.reshape(-1, problem.dim)).reshape(2, -1)
-            with np.errstate(invalid="ignore"):
-                rises[row, axes] = above - below
-    return rises / (ends[0] - ends[1])
+def checked_point(x: ArrayLike, walls: Array, role: str) -> Array:
+    try:
+        point = np.array(x, dtype=float, ndmin=1)
+    except (TypeError, ValueError):
+        raise InputError(f"{role} must be numbers, one for each variable") from None
+    if point.shape != walls[0].shape:
+        raise InputError(
+            f"{role} must have one number for each of the {walls.shape[1]} variables, "
+            f"not the shape {point.shape}"
+        )
+    for index, (value, low, high) in enumerate(zip(point, *walls, strict=True)):
+        if not (np.isfinite(value) and low <= value <= high):
+            raise InputError(f"{role}[{index}] is {value}, outside its bounds ({low}, {high})")
+    return point

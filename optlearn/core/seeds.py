@@ -2,6 +2,9 @@
 
 import hashlib
 import json
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +19,20 @@ def digest(*parts: object) -> str:
 def derive_seed(*parts: object) -> int:
     # 48 bits: a spreadsheet keeps 15 digits of a number.
     return int(digest(*parts)[:12], 16)
+
+
+@contextmanager
+def seeded_globals(seed: int) -> Iterator[None]:
+    """For users' code that draws from `np.random` or `random`. The caller's streams come back."""
+    states = np.random.get_state(), random.getstate()
+    own_seed = derive_seed("globals", seed)
+    np.random.seed(own_seed % 2**32)
+    random.seed(own_seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(states[0])
+        random.setstate(states[1])
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ class Stop:
     iterations: Count | None = None
     patience: Count | None = None
     gradient_norm: NonNegative | None = None
+    kill_after: Positive | None = None  # seconds. The runner enforces it; no result depends on it
 
     def __post_init__(self) -> None:
         if self.budget and self.budget_per_dim:
@@ -31,8 +32,8 @@ BUDGET_STOP = Stop(budget_per_dim=10_000)
 
 def with_hard_limit(stop: Stop, default: Stop = BUDGET_STOP) -> Stop:
     """No limits mean the default's. Limits that may never be reached get its cap added."""
-    if stop == Stop():
-        return default
+    if replace(stop, kill_after=None) == Stop():
+        return replace(default, kill_after=stop.kill_after)
     if stop.budget or stop.budget_per_dim or stop.iterations or stop.seconds:
         return stop
     return replace(stop, budget_per_dim=default.budget_per_dim, iterations=default.iterations)

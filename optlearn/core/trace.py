@@ -2,43 +2,38 @@
 
 import heapq
 import itertools
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from optlearn.core.arrays import Array
+from optlearn.core.suite import checkpoint_costs
 
-CEC_CHECKPOINT_PERCENTS = (1, 2, 3, 5, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100)
+# Every trace has these parts of its budget, beside its suite's own checkpoints.
+USUAL_CHECKPOINTS = (0.01, 0.02, 0.03, 0.05, *(tenths / 10 for tenths in range(1, 11)))
 _MARKS_PER_DECADE = 20
 
 
-def cec_checkpoints(budget: int) -> list[int]:
-    """The 14 costs at which the competition records a run."""
-    return [max(1, budget * percent // 100) for percent in CEC_CHECKPOINT_PERCENTS]
-
-
-def _marks(budget: int | None) -> Iterator[int]:
+def _marks(budget: int | None, checkpoints: Sequence[float]) -> Iterator[int]:
     grid = (round(10 ** (step / _MARKS_PER_DECADE)) for step in itertools.count())
-    merged = heapq.merge(grid, cec_checkpoints(budget) if budget else [])
-    return (mark for mark, _ in itertools.groupby(merged))
+    costs = checkpoint_costs([*USUAL_CHECKPOINTS, *checkpoints], budget) if budget else []
+    return (mark for mark, _ in itertools.groupby(heapq.merge(grid, sorted(costs))))
 
 
 class Trace:
-    def __init__(self, budget: int | None) -> None:
-        self._marks = _marks(budget)
+    def __init__(self, budget: int | None, checkpoints: Sequence[float] = ()) -> None:
+        self._marks = _marks(budget, checkpoints)
         self.next_mark = next(self._marks)
         self._rows: list[tuple[float, float]] = []
 
-    def add(self, values: Array, spent: float, row_cost: float, best: float) -> None:
-        """Fill the marks that a batch passes, from the cost and the best value before it.
+    def add(self, values: Array, known_at: Array, end: float, best: float) -> None:
+        """Fill the marks below the cost `end`, from a batch and the best value before it.
 
-        A row's value is paid for first and its gradient after, so the first mark is at cost 1.
+        `known_at` is the cost by which each value had been paid for.
         """
         running_best = np.minimum.accumulate(np.concatenate([[best], values]))
-        while self.next_mark < spent + row_cost * len(values):
-            rows_seen = math.floor((self.next_mark - spent - 1) / row_cost + 1e-9) + 1
-            self._fill(running_best[max(0, rows_seen)])
+        while self.next_mark < end:
+            self._fill(running_best[known_at.searchsorted(self.next_mark + 1e-9, side="right")])
 
     def finish(self, cost: float, best: float) -> Array:
         """Rows of (cost, best value), the last at the end of the run."""

@@ -24,6 +24,8 @@ _NUMBERS_PER_LAYER = 65_536
 
 class TrainingProblem(Problem):
     bounded = False
+    natural_units = True
+    is_pure = True
 
     def __init__(self, rows: Rows, model: Any, error: Any, rng: np.random.Generator) -> None:
         is_built_in = isinstance(model, Layered)
@@ -40,6 +42,7 @@ class TrainingProblem(Problem):
         ]
         self._count = rows.targets.size
         self._at_once = max(1, _NUMBERS_PER_LAYER // (network.width * self._blocks[0][1].shape[1]))
+        self.rows_at_once = self._at_once
         self.has_gradient = network.has_gradient and hasattr(error, "slope")
         check_error(error, self._blocks[0][1])
         _keep_freed_memory()

@@ -11,7 +11,8 @@ from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError, unknown
 from optlearn.core.files import file_stem
 from optlearn.core.seeds import digest
-from optlearn.core.trace import cec_checkpoints
+from optlearn.core.suite import checkpoint_costs
+from optlearn.core.trace import USUAL_CHECKPOINTS
 from optlearn.report.ioh import write_ioh
 from optlearn.report.output import Output, rewriting
 from optlearn.report.statistics import RESOLUTION
@@ -72,11 +73,11 @@ def _write_cec(results: Results, output: Output) -> None:
         )
     budgets = finished["budget"].to_dict()
     bests = {
-        run: _at(trace, cec_checkpoints(int(budgets[run])))
+        run: _at(trace, checkpoint_costs(USUAL_CHECKPOINTS, int(budgets[run])))
         for run, trace in results.traces()
         if run in budgets
     }
-    failed = np.full(len(cec_checkpoints(1)), np.inf)
+    failed = np.full(len(USUAL_CHECKPOINTS), np.inf)
     for (problem, optimizer), cell in runs.groupby(["problem", "optimizer"], sort=False):
         facts = problems[problem]
         gaps = np.column_stack([bests.get(run, failed) for run in cell.index]) - facts["optimum"]

@@ -1,11 +1,11 @@
 """An experiment as cells, each with the key under which its runs are stored."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 from optlearn.core.errors import InputError, unknown
-from optlearn.core.optimizer import require_budget
+from optlearn.core.needs import needs_of
 from optlearn.core.registry import OPTIMIZERS, PROBLEMS
 from optlearn.core.seeds import digest
 from optlearn.core.settings import Spec
@@ -110,12 +110,13 @@ class Grid:
             optimizer = OPTIMIZERS.build(spec)
             if not callable(getattr(optimizer, "minimize", None)):
                 raise InputError("an optimizer needs the method minimize(self, objective, rng)")
-            require_budget(optimizer, stop)
+            needs_of(optimizer).check_stop(stop)
         identity = OPTIMIZERS.identity(spec)
+        deciding = asdict(replace(stop, kill_after=None))
         parts = {
             "the optimizer's settings": identity,
             "the optimizer's code": version(OPTIMIZERS, spec, self._plugins),
-            "the stop": {name: limit for name, limit in asdict(stop).items() if limit is not None},
+            "the stop": {name: limit for name, limit in deciding.items() if limit is not None},
             "the gradient's cost": price,
         }
         return _Contender(
@@ -123,7 +124,7 @@ class Grid:
         )
 
     def _sources(self, subject: Subject, contender: _Contender) -> tuple[RunId, ...]:
-        draws_on = getattr(contender.optimizer, "draws_on", None)
+        draws_on = needs_of(contender.optimizer).draws_on
         if draws_on is None:
             return ()
         posed = subject.folds[0]

@@ -88,6 +88,10 @@ def _registered(choices: Sequence[Choice], plugins: Plugins) -> Iterator[Subject
         with located(choice.place):
             problem = build_problem(spec)
         facts = {"dim": problem.dim, **plain(problem.describe()), "optimum": problem.optimum}
+        if problem.maximize:
+            facts["maximize"] = True
+        if problem.suite:
+            facts["suite"] = problem.suite.facts(facts.get("function"), problem.dim)
         described = {name: facts[name] for name in DESCRIBED if name in facts}
         varied = {k: v for k, v in settings[label].items() if k.partition(".")[2] not in described}
         yield Subject(

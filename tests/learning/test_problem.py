@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, special
 
+from optlearn.core.differences import Differences
 from optlearn.core.errors import InputError
-from optlearn.core.problem import central_differences
 from optlearn.core.registry import ERRORS, MODELS
 from optlearn.learning import problem as problem_module
 from optlearn.learning.datasets.dataset import Rows
@@ -43,7 +43,7 @@ def test_gradients_match_central_differences(model, settings, error):
     points = points_for(problem)
     values, gradients = problem.value_and_gradient(points)
     np.testing.assert_allclose(values, problem.value(points), rtol=1e-13)
-    expected = central_differences(problem.value, points, problem)
+    expected = Differences(problem).gradients(problem.value, points)
     np.testing.assert_allclose(gradients, expected, atol=1e-7)
 
 

@@ -76,7 +76,7 @@ def test_a_run_keeps_to_budget_and_box_and_repeats(name, kind):
 def test_every_evaluation_is_charged_and_in_the_box(name, budget):
     problem = Watched()
     outcome = solve(name, problem, budget)
-    evaluated = np.array(problem.seen[:-1])  # the last is the record's own gradient
+    evaluated = np.array(problem.seen)
     assert len(evaluated) == outcome.values <= outcome.cost <= budget
     assert inside(evaluated, problem)
     assert outcome.best == problem.value(evaluated).min()

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from optlearn.core.arrays import Array
-from optlearn.core.trace import cec_checkpoints
+from optlearn.core.suite import checkpoint_costs
+from optlearn.core.trace import USUAL_CHECKPOINTS
 from optlearn.runner.columns import COLUMNS
 from optlearn.runner.results import Results
 
@@ -22,7 +23,7 @@ class MadeUpResults(Results):
     def traces(self) -> Iterator[tuple[int, Array]]:
         for run in self.runs[self.runs["status"] == "ok"].itertuples():
             grid = np.round(10 ** np.arange(0, math.log10(run.cost), 0.05))
-            costs = np.union1d(grid, cec_checkpoints(int(run.cost)))
+            costs = np.union1d(grid, checkpoint_costs(USUAL_CHECKPOINTS, int(run.cost)))
             yield run.Index, np.column_stack([costs, run.best + (run.cost / costs - 1)])
 
     def points(self) -> Iterator[tuple[int, Array]]:

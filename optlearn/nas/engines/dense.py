@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.core.jit import REORDER, jit
+from optlearn.core.machine.jit import REORDER, jit
 from optlearn.nas.training import BETA_1, BETA_2, EPSILON
 
 

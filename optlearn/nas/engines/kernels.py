@@ -9,7 +9,7 @@ weights in reverse. The four channels are written out, to stay in registers.
 import numpy as np
 
 from optlearn.core.arrays import Array, Index, IntArray
-from optlearn.core.jit import jit
+from optlearn.core.machine.jit import jit
 from optlearn.nas.engines.planes import (
     LANES,
     filled,

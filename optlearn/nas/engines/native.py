@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from optlearn.core.arrays import Array, Index
-from optlearn.core.compiled import Ledger, evaluate, lend, rows_left
-from optlearn.core.jit import REORDER, jit
+from optlearn.core.ledger import Ledger, evaluate, open_ledger, rows_left
+from optlearn.core.machine.jit import REORDER, jit
 from optlearn.core.objective import Objective
 from optlearn.nas.engines.network import Network
 from optlearn.nas.engines.planes import LANES, drain
@@ -55,7 +55,7 @@ class NativeNetwork(Network):
         program, scratch = self._workspace_for(batch_size)
         box = Box.of(objective.problem)
         state = self.weights, self.moments, self.steps
-        with lend(objective, rows) as ledger:
+        with open_ledger(objective, rows) as ledger:
             self.steps, used = _train(
                 ledger, box, program, scratch, self.inputs, self.rows, *state, rate
             )

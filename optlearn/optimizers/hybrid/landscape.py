@@ -32,7 +32,7 @@ class Landscape(NamedTuple):
         periodic = problem.periodic
         slack = 0.0 if problem.bounded and not periodic else np.inf
         metric, move = (
-            getattr(problem, name, _no_kernel)() for name in ("metric_kernel", "move_kernel")
+            kernel or _no_kernel() for kernel in (problem.metric_kernel(), problem.move_kernel())
         )
         return cls(origin - slack, end + slack, origin, end - origin, periodic, metric, move)
 

@@ -7,8 +7,9 @@ import numpy as np
 from numba.extending import register_jitable
 
 from optlearn.core.arrays import Array
-from optlearn.core.compiled import Ledger, call_address, evaluate, lend, rows_left
-from optlearn.core.jit import REORDER, jit
+from optlearn.core.ledger import Ledger, evaluate, open_ledger, rows_left
+from optlearn.core.machine.calls import call_address
+from optlearn.core.machine.jit import REORDER, jit
 from optlearn.core.objective import Objective
 from optlearn.optimizers.hybrid.landscape import Landscape
 
@@ -48,7 +49,7 @@ def descend(objective: Objective, point: Array, rows: int, memory: int = 20) -> 
     """The minimum that a point leads to, to the last digit or for at most `rows` evaluations."""
     landscape = Landscape.of(objective.problem)
     x = np.array(point, dtype=float)
-    with lend(objective, rows) as ledger:
+    with open_ledger(objective, rows) as ledger:
         work = Workspace.of(objective.dim, memory)
         value = minimise(ledger, landscape, work, x, Aim(), rows)
     return x, value

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.core.compiled import Ledger, call_address, lend, rows_left
-from optlearn.core.jit import jit
+from optlearn.core.ledger import Ledger, open_ledger, rows_left
+from optlearn.core.machine.calls import call_address
+from optlearn.core.machine.jit import jit
 from optlearn.core.objective import Objective
 from optlearn.optimizers.hybrid.landscape import Landscape
 from optlearn.optimizers.hybrid.local_search import Aim, Workspace, minimise
@@ -32,7 +33,7 @@ class Walk:
     ) -> None:
         self._objective, self._rng = objective, rng
         self._landscape = Landscape.of(objective.problem)
-        self._temperature = temperature or getattr(objective.problem, "hop_temperature", 0.0)
+        self._temperature = temperature or objective.problem.hop_temperature or 0.0
         self._adapts = not self._temperature
         self._hop_work = Workspace.of(objective.dim, _HOP_MEMORY)
         self._polish_work = Workspace.of(objective.dim, _POLISH_MEMORY)
@@ -46,7 +47,7 @@ class Walk:
     def settle(self, point: Array) -> Minimum:
         """Descend to the last digit."""
         x, rows = point.copy(), self._descent_rows
-        with lend(self._objective, rows) as ledger:
+        with open_ledger(self._objective, rows) as ledger:
             value = minimise(ledger, self._landscape, self._polish_work, x, Aim(), rows)
         return Minimum(value, x)
 
@@ -64,7 +65,7 @@ class Walk:
     def _hop(self, points: Array, values: Array, temperature: float) -> None:
         rises, rows = np.zeros(self._round), self._descent_rows
         seed = int(self._rng.integers(2**32))
-        with lend(self._objective, rows * self._round) as ledger:
+        with open_ledger(self._objective, rows * self._round) as ledger:
             search = ledger, self._landscape, self._hop_work
             _hop(*search, points, values, rises, temperature, rows, seed)
         if self._adapts:

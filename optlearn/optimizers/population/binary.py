@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from optlearn.core.arrays import Array
-from optlearn.core.jit import jit
+from optlearn.core.machine.jit import jit
 from optlearn.core.objective import Objective
 from optlearn.optimizers.population.noise import draw_position, noise
 from optlearn.optimizers.population.start import first_population

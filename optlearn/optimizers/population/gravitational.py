@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from optlearn.core.arrays import Array, IntArray
-from optlearn.core.jit import jit
+from optlearn.core.machine.jit import jit
 from optlearn.core.objective import Objective
 from optlearn.core.settings import NonNegative, Positive
 from optlearn.optimizers.population.fitness import shares

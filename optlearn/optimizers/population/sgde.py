@@ -10,7 +10,7 @@ from pydantic import Field
 
 from optlearn.core.arrays import Array, IntArray
 from optlearn.core.errors import refuse_large_state
-from optlearn.core.jit import REORDER, jit
+from optlearn.core.machine.jit import REORDER, jit
 from optlearn.core.objective import Objective
 from optlearn.optimizers.population.cmaes import Strategy, state_size, usual_size
 from optlearn.optimizers.population.sgde_genes import DONORS, FIRST_RANDOM_DONOR, GenePool

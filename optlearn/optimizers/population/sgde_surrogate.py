@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from optlearn.core.arrays import Array
-from optlearn.core.jit import jit
+from optlearn.core.machine.jit import jit
 
 # The linear tail enters the kernel as a heavy term: r^3 + _TAIL (1 + x.y). In the limit this is the
 # usual interpolant, but the system is positive definite and its size does not depend on D.

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from optlearn.core.arrays import Array, IntArray
-from optlearn.core.jit import jit
+from optlearn.core.machine.jit import jit
 
 Coins = NDArray[np.uint32]
 

@@ -19,8 +19,8 @@ import numpy as np
 from numba import types
 
 from optlearn.core.arrays import Array, IntArray
-from optlearn.core.compiled import kernel_function
-from optlearn.core.jit import REORDER, cached, jit
+from optlearn.core.machine.calls import kernel_function
+from optlearn.core.machine.jit import REORDER, cached, jit
 from optlearn.core.problem import Kernel
 from optlearn.problems.cec17 import basic
 from optlearn.problems.cec17.components import Component

@@ -40,6 +40,7 @@ class CecFunction(Problem):
     """It holds only what it is called, so it can be pickled; the data stay in each process."""
 
     optimum: float
+    is_pure = True
 
     def __init__(self, function: int, dim: int, seed: int | None = None) -> None:
         self.function = _function_number(function)

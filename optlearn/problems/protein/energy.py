@@ -3,8 +3,8 @@
 from typing import Any
 
 from optlearn.core.arrays import Array, IntArray
-from optlearn.core.compiled import call_address, kernel_function
-from optlearn.core.jit import jit
+from optlearn.core.machine.calls import call_address, kernel_function
+from optlearn.core.machine.jit import jit
 from optlearn.problems.protein.geometry import (
     BOND,
     FORCE,

@@ -12,7 +12,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from optlearn.core.arrays import Array
-from optlearn.core.jit import REORDER, jit
+from optlearn.core.machine.jit import REORDER, jit
 from optlearn.core.problem import Kernel
 from optlearn.problems.protein.lanes import LANES, first, load, spread, store
 

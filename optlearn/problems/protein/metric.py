@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.core.compiled import kernel_function
+from optlearn.core.machine.calls import kernel_function
 from optlearn.problems.protein.geometry import (
     ALONG_RISE,
     ALONG_TURN,

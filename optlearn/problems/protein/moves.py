@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.core.compiled import kernel_function
+from optlearn.core.machine.calls import kernel_function
 from optlearn.problems.protein.geometry import POSITION, lay_out, open_table, part
 from optlearn.problems.protein.repair import (
     CLEARANCE,

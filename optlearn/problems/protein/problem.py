@@ -15,8 +15,7 @@ from optlearn.problems.protein.sequence import Sequence, ab_chain, lowest_publis
 
 
 class Protein(Problem):
-    """It also offers what `optimizers.hybrid.landscape` describes."""
-
+    is_pure = True
     periodic = True
     hop_temperature = 1.0  # the depth of an AA contact
 

@@ -198,7 +198,7 @@ def test_scipy_runs_as_it_does_alone():
 def test_scipys_hessians_are_charged():
     seen = []
     outcome = solve(("scipy", {"method": "TRUST-EXACT"}), bowl(10, seen), iterations=2)
-    assert outcome.gradients == len(seen) - 1 > 20  # the record's own gradient is free
+    assert outcome.gradients == len(seen) > 20
 
 
 @given(st.floats(-40, 40))

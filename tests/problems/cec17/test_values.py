@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from minionpy import CEC2017Functions
 
-from optlearn.core.compiled import evaluate, lend
 from optlearn.core.errors import InputError
+from optlearn.core.ledger import evaluate, open_ledger
 from optlearn.core.objective import Objective
 from optlearn.core.registry import PROBLEMS
 from optlearn.core.stop import Stop
@@ -62,7 +62,7 @@ def test_polynomial_sines(turns):
 
 def test_compiled_loops_see_the_same_function():
     problem, point, gradient = cec17(30, 10), np.linspace(-50, 70, 10), np.full(10, np.nan)
-    with lend(Objective(problem, Stop(budget=10), point), 1) as ledger:
+    with open_ledger(Objective(problem, Stop(budget=10), point), 1) as ledger:
         value = evaluate(ledger, point, gradient)
     values, gradients = problem.value_and_gradient(point)
     assert (value, gradient.tolist()) == (values[0], gradients[0].tolist())

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
 import optlearn
-from optlearn.core.compiled import call_address
-from optlearn.core.jit import jit
+from optlearn.core.machine.calls import call_address
+from optlearn.core.machine.jit import jit
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.problems.protein.model import coordinates
 

@@ -1,37 +1,26 @@
 """How a numba loop evaluates any problem and still answers to the objective.
 
-    with lend(objective, 4096) as ledger:
+    with open_ledger(objective, 4096) as ledger:
         loop(ledger, ...)  # calls evaluate(ledger, x, gradient) while rows_left(ledger)
 
 The problem is reached through a function pointer, so a loop is compiled once for all problems.
 """
 
 import ctypes
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from optlearn.core.arrays import Array, IntArray
-from optlearn.core.jit import cached, jit
+from optlearn.core.machine.calls import call_address
+from optlearn.core.machine.jit import jit
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Kernel
 
-_REALS, _INTEGERS = types.CPointer(types.float64), types.CPointer(types.int64)
-_SIGNATURE = types.float64(_REALS, _REALS, _REALS, _INTEGERS)
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.POINTER(ctypes.c_double)] * 4)
 _USED, _ALLOWED = 0, 1
-
-
-def kernel_function(function: Callable[..., float], **options: Any) -> Any:
-    """Compile `f(x, gradient, reals, integers) -> value`, on pointers. Its `.address` is the
-    first field of a `Kernel`."""
-    return cached(numba.cfunc, _SIGNATURE, **options)(function)
 
 
 class Ledger(NamedTuple):
@@ -45,7 +34,7 @@ class Ledger(NamedTuple):
 
 
 @contextmanager
-def lend(objective: Objective, rows: int) -> Iterator[Ledger]:
+def open_ledger(objective: Objective, rows: int) -> Iterator[Ledger]:
     """Up to `rows` values with gradients, charged when the block ends.
 
     Limits other than the budget, and Ctrl-C, act between blocks: keep a block under a second.
@@ -104,23 +93,3 @@ def evaluate(ledger: Ledger, x: Array, gradient: Array) -> float:
         for i in range(x.size):
             ledger.best_point[i] = x[i]
     return value
-
-
-@intrinsic
-def call_address(_: Any, address: Any, x: Any, gradient: Any, reals: Any, integers: Any) -> Any:
-    """Call the machine code at an address with the data pointers of four contiguous arrays."""
-    arrays = (x, gradient, reals, integers)
-    if x.dtype != types.float64 or gradient.dtype != types.float64:
-        return None
-    if any(array.layout != "C" for array in arrays):
-        return None
-
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        pointers = [
-            context.make_array(kind)(context, builder, array).data
-            for kind, array in zip(arrays, arguments[1:], strict=True)
-        ]
-        function = ir.FunctionType(ir.DoubleType(), [pointer.type for pointer in pointers])
-        return builder.call(builder.inttoptr(arguments[0], function.as_pointer()), pointers)
-
-    return types.float64(address, *arrays), generate

@@ -2,8 +2,9 @@ import numba
 import numpy as np
 import pytest
 
-from optlearn.core.compiled import evaluate, kernel_function, lend
 from optlearn.core.function import from_function
+from optlearn.core.ledger import evaluate, open_ledger
+from optlearn.core.machine.calls import kernel_function
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Kernel, Problem
 from optlearn.core.stop import EndOfRun, Stop
@@ -16,6 +17,9 @@ def square(x, gradient, reals, integers):
 
 
 class CompiledSquare(Problem):
+    def _value_and_gradient(self, points):
+        raise AssertionError("the loop went through Python")
+
     def _value(self, points):
         raise AssertionError("the loop went through Python")
 
@@ -44,15 +48,15 @@ def objective_for(problem, budget):
 )
 def test_a_loop_cannot_overspend(problem):
     objective = objective_for(problem, 7)
-    with lend(objective, 100) as ledger:
+    with open_ledger(objective, 100) as ledger:
         halve(ledger, 50)
     assert (objective.values, objective.gradients, objective.cost) == (3, 3, 6)
     assert (objective.best_value, objective.best_point[0]) == (4, 2)
-    with pytest.raises(EndOfRun), lend(objective, 1):
+    with pytest.raises(EndOfRun), open_ledger(objective, 1):
         pass
 
 
 def test_an_error_in_a_python_function_is_raised_after_the_loop():
     objective = objective_for(from_function(lambda x: 1 // 0, [(-9, 9)]), 100)
-    with pytest.raises(ZeroDivisionError), lend(objective, 10) as ledger:
+    with pytest.raises(ZeroDivisionError), open_ledger(objective, 10) as ledger:
         halve(ledger, 5)

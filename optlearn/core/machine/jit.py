@@ -4,11 +4,27 @@ from collections.abc import Callable
 from typing import Any, TypeVar, overload
 
 import numba
+from numba.core import event
+
+from optlearn.core import clock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Lets LLVM vectorise sums and fuse multiplies. Unlike fastmath=True, it keeps NaN and infinity.
 REORDER = {"reassoc", "contract", "arcp", "nsz"}
+
+
+class _ClockStopper(event.Listener):
+    """numba holds this lock while it compiles, and while it loads from its cache."""
+
+    def on_start(self, _: Any) -> None:
+        clock.stop()
+
+    def on_end(self, _: Any) -> None:
+        clock.resume()
+
+
+event.register("numba:compiler_lock", _ClockStopper())
 
 
 @overload

@@ -1,0 +1,52 @@
+"""What an optimizer needs and can handle, so that an impossible pair is refused before any run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from optlearn.core.errors import InputError, refuse_large_state
+from optlearn.core.settings import Spec
+from optlearn.core.stop import Stop
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    """An optimizer's attribute or property `needs`."""
+
+    budget: bool = False  # it schedules by the budget
+    box: bool = True  # it draws from the whole box, so no side may be open
+    gradient: bool = False  # it cannot work from differences of values
+    # False if it goes on until a limit ends it. It has then not failed by reaching one.
+    ends_by_itself: bool = False
+    # The float64s that it holds at a dimension, and what to do if they are too many.
+    state_size: Callable[[int], int] | None = None
+    advice: str = "Use lbfgs, or a smaller problem."
+    # Given a problem, and a problem and an optimizer of the experiment's source: whether those
+    # runs arrive as `objective.sources`.
+    draws_on: Callable[[Spec, Spec, Spec], bool] | None = None
+
+    def check_stop(self, stop: Stop) -> None:
+        if self.budget and not (stop.budget or stop.budget_per_dim):
+            raise InputError(
+                "it schedules by the budget: give 'stop' a 'budget' or 'budget_per_dim'"
+            )
+
+    def check_problem(self, dim: int, has_gradient: bool = True, is_open: bool = False) -> None:
+        if self.state_size:
+            refuse_large_state(self.state_size(dim), f"on {dim:,} variables it", self.advice)
+        if self.gradient and not has_gradient:
+            raise InputError("it needs a gradient, and the problem has none")
+        if self.box and is_open:
+            raise InputError(
+                "it draws from the whole box, and a bound is open: give finite bounds, or use a "
+                "local method such as lbfgs"
+            )
+
+
+def needs_of(optimizer: object) -> Needs:
+    """Its `needs`, or else those that the shorthands `needs_budget` and `draws_on` state."""
+    if isinstance(declared := getattr(optimizer, "needs", None), Needs):
+        return declared
+    return Needs(
+        budget=bool(getattr(optimizer, "needs_budget", False)),
+        draws_on=getattr(optimizer, "draws_on", None),
+    )
