@@ -13,18 +13,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from optlearn.core.arrays import IntArray
 from optlearn.core.errors import InputError, unknown
+from optlearn.core.text import as_text
 
 MAX_BYTES = 500 * 10**6
 MAX_CELLS = 100 * 10**6
 
 # By precedence: a file with semicolons may have commas in every row too.
 _DELIMITERS = "\t;|,"
-# Any more, and short files are taken for rare code pages.
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ROWS_TO_SAMPLE = 200
 _CELLS_AT_ONCE = 2**16
 
@@ -102,14 +100,8 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> bytes:
-    candidates = [encoding] if encoding else _USUAL_ENCODINGS
-    # The default threshold rejects text that does not look like prose.
-    match = from_bytes(data, cp_isolation=candidates, threshold=100.0).best()
-    if match is None or "\0" in str(match):
-        raise InputError(
-            f"it is not text in {' or '.join(candidates)}: save it as UTF-8, or set 'encoding'"
-        )
-    return unicodedata.normalize("NFC", str(match)).encode()
+    text = as_text(data, "save it as UTF-8, or set 'encoding'", encoding)
+    return unicodedata.normalize("NFC", text).encode()
 
 
 def _rows(data: bytes, delimiter: str, strict: bool) -> Iterator[Line]:
