@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from optlearn.runner.execution import Runner
+    from optlearn.runner.execution import Forecast, Runner
     from optlearn.runner.grid import Grid
     from optlearn.runner.results import Results
 
@@ -34,8 +34,17 @@ def choice(*names: str) -> click.Choice[str]:
 
 
 def runner_options(command: Command) -> Command:
-    """Adds `name`, and the options that `prepared` takes: `out`, `jobs` and `scheduler`."""
+    """Adds the options that `run_experiment` takes by keyword."""
     options = [
+        click.option(
+            "--set",
+            "overrides",
+            multiple=True,
+            metavar="KEY=VALUE",
+            help="Change the experiment, as in runs=5 or optimizers.ga.population=50.",
+        ),
+        click.option("--dry-run", is_flag=True, help="Only check, and say what is due and why."),
+        click.option("--fresh", is_flag=True, help="Set earlier results aside and start again."),
         click.option(
             "--out",
             type=click.Path(file_okay=False, path_type=Path),
@@ -69,11 +78,32 @@ def prepared(
         yield Runner(plugins, bar, command=command, **options), grid
 
 
+def show_forecast(runner: "Runner", grid: "Grid", name: str) -> None:
+    for forecast in runner.forecast(grid, name):
+        click.echo("\n".join(_forecast_lines(forecast)))
+
+
+def _forecast_lines(forecast: "Forecast") -> Iterator[str]:
+    due = forecast.due.total()
+    stored = forecast.planned - due
+    yield f"{forecast.folder}: {forecast.planned:,} runs, {stored:,} stored, {due:,} to run"
+    for (optimizer, reason), count in forecast.due.items():
+        yield f"{count:>9,}  {optimizer}: {reason}"
+    yield from forecast.notices
+
+
 def run_experiment(
-    config: Path | Mapping[str, Any], name: str, overrides: Sequence[str] = (), **options: Any
+    config: Path | Mapping[str, Any],
+    name: str,
+    overrides: Sequence[str] = (),
+    dry_run: bool = False,
+    **options: Any,
 ) -> "Results":
-    """Run what is due, and write runs.csv."""
+    """Run what is due, and write runs.csv. A dry run says what is due, and ends the command."""
     with prepared(config, overrides, **options) as (runner, grid):
+        if dry_run:
+            show_forecast(runner, grid, name)
+            raise SystemExit(0)
         folder = runner.run(grid, name)
 
     from optlearn.runner.results import open_results

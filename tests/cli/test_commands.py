@@ -68,6 +68,14 @@ def test_nas_then_report_from_the_store_alone(tmp_path):
     assert optlearn("export copy/nas --format cec").exit_code == 0
 
 
+@pytest.mark.parametrize("line", ["nas --problem cec17 --dim 10 --function 5", "fold ABBAB"])
+def test_every_command_that_runs_takes_a_dry_run_and_changes(tmp_path, line):
+    result = optlearn(f"{line} --dry-run --fresh --set runs=3")
+    assert result.exit_code == 0
+    assert "3 runs, 0 stored, 3 to run" in result.output
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
