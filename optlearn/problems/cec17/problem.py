@@ -1,7 +1,9 @@
 """A function of the suite as a problem."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from pydantic import AfterValidator, BeforeValidator
 from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError
 from optlearn.core.problem import Kernel, Problem
+from optlearn.core.suite import Suite
 from optlearn.problems.cec17.components import Component, assemble
 from optlearn.problems.cec17.data import official_frames, redraw
 from optlearn.problems.cec17.suite import FUNCTIONS, parts, title
@@ -19,6 +22,15 @@ if TYPE_CHECKING:
 
 _DIMS = (10, 30, 50, 100)
 _BOX = (-100.0, 100.0)
+
+# One run and no gap, unlike the competition: other defaults would make stored runs due.
+SUITE = Suite(
+    title="CEC 2017",
+    key="cec17",
+    checkpoints=(0.01, 0.02, 0.03, 0.05, *(tenths / 10 for tenths in range(1, 11))),
+    resolution=1e-8,
+    published=Path(__file__).with_name("published.csv"),
+)
 
 
 def _function_number(given: object) -> int:
@@ -46,6 +58,7 @@ class CecFunction(Problem):
         self.function = _function_number(function)
         super().__init__([_BOX] * _official_dim(dim))
         self.optimum = 100.0 * self.function
+        self.suite = SUITE if seed is None else replace(SUITE, published=None)
         self._instance = (self.function, dim, seed)
 
     @property

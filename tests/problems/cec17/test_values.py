@@ -125,3 +125,9 @@ def test_a_used_problem_can_be_pickled():
     problem, point = fresh_instance(21, 10, seed=3), np.zeros(10)
     value = problem.value(point)
     assert pickle.loads(pickle.dumps(problem)).value(point) == value
+
+
+def test_published_results_belong_to_the_official_data():
+    rows = cec17(5, 30).suite.facts(5, 30)["published"]
+    assert {row["algorithm"]: float(row["mean"]) for row in rows}["jSO"] == pytest.approx(8.55678)
+    assert not fresh_instance(5, 30, seed=1).suite.facts(5, 30)["published"]
