@@ -30,13 +30,17 @@ _PACKAGE = Path(__file__).parent.parent
 def list_names(kind: str | None, files: tuple[Path, ...]) -> None:
     """Show what is registered, with settings and defaults.
 
-    KIND is problems, optimizers, datasets, models or errors.
+    KIND is problems, optimizers, datasets, models, errors or strategies.
     """
     from optlearn.core.registry import REGISTRIES
-    from optlearn.core.settings import fold
+    from optlearn.core.settings import name_key
     from optlearn.runner.plugins import PluginFile, Plugins
 
-    kinds = [each for each in REGISTRIES if kind is None or fold(kind) in (each, each[:-1])]
+    kinds = [
+        each
+        for each, registry in REGISTRIES.items()
+        if kind is None or name_key(kind) in (each, name_key(registry.kind))
+    ]
     if not kinds:
         raise InputError(unknown("kind", kind, REGISTRIES))
     with closing(Plugins()) as plugins:

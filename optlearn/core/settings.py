@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Protocol, runtime_checkable
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -44,9 +44,21 @@ class Tune:
         return len(self.options) == 2 and all(type(end) in (int, float) for end in self.options)
 
 
-def fold(name: object) -> str:
+def name_key(name: object) -> str:
     """A name without the case and separators that people vary: L-BFGS is lbfgs."""
     return re.sub(r"[-_\s]", "", str(name)).lower()
+
+
+fold = name_key
+
+
+@runtime_checkable
+class Names(Protocol):
+    """A registry. A setting of the type `Annotated[str, STRATEGIES]` takes one of its names."""
+
+    def __iter__(self) -> Iterator[str]: ...
+
+    def name(self, typed: object) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -64,7 +76,14 @@ class Setting:
         return TypeAdapter(self.annotation, config=_RULES)
 
     @cached_property
+    def names(self) -> Names | None:
+        notes = getattr(self.annotation, "__metadata__", ())
+        return next((note for note in notes if isinstance(note, Names)), None)
+
+    @property
     def choices(self) -> list[Any]:
+        if self.names is not None:
+            return list(self.names)
         literals = [kind for kind in self._types if typing.get_origin(kind) is Literal]
         words = [choice for kind in literals for choice in typing.get_args(kind)]
         return [False, True, *words] if words and bool in self._types else words
@@ -79,10 +98,14 @@ class Setting:
         """The value in its proper type. A relative path starts at `folder`."""
         if isinstance(value, Tune):
             return Tune(tuple(self.check(option, folder) for option in value.options))
+        if self.names is not None:
+            return self.names.name(value)
         if self.is_list and not isinstance(value, list | tuple | None):
             value = [value]
         if isinstance(value, str):
-            value = next((choice for choice in self.choices if fold(choice) == fold(value)), value)
+            value = next(
+                (choice for choice in self.choices if name_key(choice) == name_key(value)), value
+            )
         if isinstance(value, bool) and not {bool, Any} & set(self._types):
             raise InputError(f"'{self.name}' cannot be {str(value).lower()}: it is not a switch")
         try:
@@ -130,7 +153,7 @@ def find_setting(settings: Mapping[str, Setting], name: object, owner: str) -> S
     if name in settings:
         return settings[str(name)]
     for setting in settings.values():
-        if fold(setting.name) == fold(name):
+        if name_key(setting.name) == name_key(name):
             return setting
     raise InputError(f"{owner}: {unknown('setting', name, settings)}")
 

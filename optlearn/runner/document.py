@@ -10,7 +10,7 @@ import yaml
 
 from optlearn.core.errors import InputError
 from optlearn.core.files import read_limited
-from optlearn.core.settings import fold
+from optlearn.core.settings import name_key
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 20
@@ -39,7 +39,7 @@ class Section(dict[str, Any]):
 
     def find(self, name: str) -> str | None:
         """The key that spells this name, in whatever case."""
-        return next((key for key in self if fold(key) == fold(name)), None)
+        return next((key for key in self if name_key(key) == name_key(name)), None)
 
     def copy(self) -> "Section":
         twin = Section()
@@ -194,7 +194,7 @@ class _Loader(yaml.SafeLoader):
             if key.tag == _TAG + "merge":
                 merged += listed(self._convert(child), "")
                 continue
-            name = fold(key.value)
+            name = name_key(key.value)
             if name in lines:
                 raise self._refusal(key, f"'{key.value}' is already given on line {lines[name]}")
             lines[name] = key.start_mark.line + 1
@@ -205,6 +205,6 @@ class _Loader(yaml.SafeLoader):
             if not isinstance(base, Section):
                 raise self._refusal(node, "'<<' merges mappings only")
             for name, value in base.items():
-                if fold(name) not in lines and name not in section:
+                if name_key(name) not in lines and name not in section:
                     section.put(name, value, base.places[name])
         return section

@@ -101,7 +101,7 @@ def _read_axes(registry: Registry, name: str, section: Section, folder: Path) ->
             if isinstance(value, Section) and value.find("tune"):
                 value = _read_tune(registry, value)
             axes[setting.name] = _axis(setting, value, folder)
-    implied = getattr(registry.factory(name), "axes", {})
+    implied = registry.traits(name).axes
     return {**{key: list(values) for key, values in implied.items()}, **axes}
 
 

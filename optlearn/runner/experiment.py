@@ -8,7 +8,7 @@ from typing import Any
 
 from optlearn.core.errors import InputError, unknown
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEMS, Registry
-from optlearn.core.settings import Count, Setting, Whole, find_setting, fold, plain, settings_of
+from optlearn.core.settings import Count, Setting, Whole, find_setting, name_key, plain, settings_of
 from optlearn.learning.training import Tuning
 from optlearn.runner.document import Section, adopt, listed, located, read_document
 from optlearn.runner.entries import Choice, Entry, expand, read_entries, refuse_large_grid
@@ -62,7 +62,7 @@ class _Reader:
         self._document = Section()
         for key, value in document.items():
             with located(document.places[key]):
-                name = next((name for name in _KEYS if fold(name) == fold(key)), None)
+                name = next((name for name in _KEYS if name_key(name) == name_key(key)), None)
                 if name is None:
                     raise InputError(unknown("key", key, _KEYS))
             if value is not None:

@@ -136,6 +136,7 @@ class Grid:
                 for slot in self.source.slots
                 if isinstance(posed, Spec)
                 and _offers(slot.cell, PROBLEMS.resolved(posed), draws_on)
+                and not _mistakes(contender.method, slot.cell.method)
             ]
             if not keys:
                 name = self.source.experiment.name
@@ -180,6 +181,14 @@ def _offers(cell: Cell, problem: Spec, draws_on: Any) -> bool:
         return False
     optimizer = OPTIMIZERS.resolved(cell.method.optimizer)
     return draws_on(problem, PROBLEMS.resolved(cell.subject), optimizer)
+
+
+def _mistakes(heir: Method | None, source: Method | None) -> bool:
+    """Whether a built-in would take a plug-in's runs for those of the built-in of that name."""
+    assert heir
+    assert source
+    is_ours = OPTIMIZERS.is_built_in(heir.optimizer.name)
+    return is_ours and OPTIMIZERS.hides_built_in(source.optimizer.name)
 
 
 def _effort(subject: Subject, method: Method | None) -> float:

@@ -4,11 +4,11 @@ from typing import Any
 
 from optlearn.core.errors import InputError, unknown
 from optlearn.core.registry import REGISTRIES
-from optlearn.core.settings import fold
+from optlearn.core.settings import name_key
 from optlearn.runner.document import Items, Section, adopt, listed, located, parse
 
 _RIVAL_BUDGET = {"budget": "budget_per_dim", "budgetperdim": "budget"}
-_ENTRY_LISTS = {fold(kind) for kind in REGISTRIES}
+_ENTRY_LISTS = {name_key(kind) for kind in REGISTRIES}
 
 
 def apply_override(document: Section, assignment: str) -> None:
@@ -17,7 +17,7 @@ def apply_override(document: Section, assignment: str) -> None:
     keys = [key.strip() for key in path.split(".")]
     if not equals or not all(keys):
         raise InputError(f"{place}: write KEY=VALUE, as in runs=5 or optimizers.ga.population=50")
-    value = text if fold(keys[-1]) in ("label", "baseline", "note") else parse(text, place)
+    value = text if name_key(keys[-1]) in ("label", "baseline", "note") else parse(text, place)
     with located(place):
         _assign(document, keys, value, place)
 
@@ -40,12 +40,12 @@ def _assign(section: Section, keys: list[str], value: Any, place: str) -> None:
         return
     key = section.find(key) or key
     inner, inner_place = section.get(key), section.places.get(key, place)
-    if fold(key) in _ENTRY_LISTS:
+    if name_key(key) in _ENTRY_LISTS:
         entries = _one_name_each(inner, inner_place)
         section.put(key, entries, inner_place)
         _assign_to_entries(entries, rest, value, place)
         return
-    if fold(key) == "source" and isinstance(inner, str):
+    if name_key(key) == "source" and isinstance(inner, str):
         inner = adopt({"file": inner}, inner_place)
     if inner is None:
         inner = Section()
@@ -56,7 +56,7 @@ def _assign(section: Section, keys: list[str], value: Any, place: str) -> None:
 
 
 def _replace(section: Section, key: str, value: Any, place: str) -> None:
-    rival = _RIVAL_BUDGET.get(fold(key)) if value is not None else None
+    rival = _RIVAL_BUDGET.get(name_key(key)) if value is not None else None
     for name in filter(None, [key, rival]):
         section.pop(section.find(name) or name, None)
     section.put(key, value, place)
@@ -71,7 +71,7 @@ def _assign_to_entries(entries: Items, keys: list[str], value: Any, place: str) 
         for entry in entries
         for key in filter(None, [entry.find("name"), entry.find("label")])
     ]
-    matches = [entry for known, entry in names if fold(known) == fold(name)]
+    matches = [entry for known, entry in names if name_key(known) == name_key(name)]
     if not matches:
         raise InputError(unknown("entry", name, [known for known, _ in names]))
     for entry in matches:

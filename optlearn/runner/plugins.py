@@ -80,13 +80,13 @@ class Plugins:
         own = [
             (kind, name, REGISTRIES[kind].factory(name))
             for kind, name in _names()
-            if (kind, name) not in self._origins and not REGISTRIES[kind].is_built_in(name)
+            if (kind, name) not in self._origins
         ]
         return PluginBundle(tuple(self._files), cloudpickle.dumps(own))
 
     def unpack(self, bundle: PluginBundle) -> None:
         for kind, name, factory in cloudpickle.loads(bundle.pickled):
-            if name not in REGISTRIES[kind]:
+            if name not in REGISTRIES[kind].users_names():
                 REGISTRIES[kind].register(name)(factory)
                 self._origins[kind, name] = ""
         for file in bundle.files:
@@ -123,7 +123,9 @@ class Plugins:
 
 
 def _names() -> Iterator[tuple[str, str]]:
-    return ((kind, name) for kind, registry in REGISTRIES.items() for name in registry)
+    return (
+        (kind, name) for kind, registry in REGISTRIES.items() for name in registry.users_names()
+    )
 
 
 def _imports(tree: ast.AST) -> Iterator[str]:

@@ -45,7 +45,15 @@ class Subjects:
 def version(registry: Registry, spec: Spec, plugins: Plugins) -> list[Any]:
     """What can change a run's result while its settings stay: code, and the files it is given."""
     files = [_file_digest(value) for value in spec.settings.values() if isinstance(value, Path)]
-    return [registry.revision(spec.name), plugins.checksum(registry, spec.name), *files]
+    parts = [registry.revision(spec.name), plugins.checksum(registry, spec.name), *files]
+    # Keys hash these by position, so each of the rest is there only when it says something.
+    if libraries := registry.libraries(spec.name):
+        parts.append(libraries)
+        plugins.checksums |= libraries
+    for other, name in registry.parts_named(spec):
+        if (named := version(other, Spec(name), plugins)) != [1, None]:
+            parts.append({name: named})
+    return parts
 
 
 def _file_digest(path: Path) -> str:
@@ -66,7 +74,8 @@ def build_problem(spec: Spec) -> Problem:
 
 
 def describe(registry: Registry, spec: Spec) -> dict[str, Any]:
-    return {"name": spec.name, "settings": plain(registry.resolved(spec).settings)}
+    facts = {"name": spec.name, "settings": plain(registry.resolved(spec).settings)}
+    return facts if registry.is_built_in(spec.name) else facts | {"plugin": True}
 
 
 def gather_subjects(experiment: Experiment, plugins: Plugins) -> Subjects:

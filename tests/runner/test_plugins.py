@@ -15,7 +15,7 @@ HEAD = "import optlearn\n"
         ("import nowhere", "failed on line 2: ModuleNotFoundError"),
         ("def broken(:", "failed on line 2: SyntaxError"),
         ("raise SystemExit", "failed on line 2: SystemExit"),
-        ("optlearn.register_optimizer('JSO')(dict)", "'JSO' clashes with 'jso'"),
+        ("for n in 'aA': optlearn.register_optimizer(n)(dict)", "'A' clashes with 'a'"),
         ("@optlearn.register_problem\ndef sphere(): pass", "needs a name"),
         ("optlearn.register_problem('sphere')(lambda: 3)", "must return optlearn.from_function"),
         ("optlearn.register_problem('sphere')(lambda: 1 / 0)", "raised ZeroDivisionError"),
