@@ -2,18 +2,19 @@
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from optlearn.core.errors import InputError, unknown
-from optlearn.core.function import from_function
+from optlearn.core.function import from_function, started_at
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import GradientCost, Optimizer, Solver
 from optlearn.core.problem import Problem
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEMS
+from optlearn.core.result import iteration_reporter, scipy_result
 from optlearn.core.seeds import Instance
 from optlearn.core.settings import Count, Setting, Whole, find_setting, settings_of
 from optlearn.core.stop import Stop, with_hard_limit
@@ -70,33 +71,34 @@ def minimize(
     *,
     seed: int = 0,
     gradient_cost: float | Literal["dim"] = 1,
+    x0: Any = None,
+    callback: Callable[..., Any] | None = None,
     **stop: float | None,
 ) -> "OptimizeResult":
     """One run, in this process. `stop` takes an experiment's limits: `budget`, `seconds`, ...
 
-    Beside scipy's `x`, `fun`, `nfev`, `njev`, `nit` and `message` (the limit that ended the run),
-    the result has `cost` and `trace`, with rows of (cost, best value so far).
+    Beside scipy's `x`, `fun`, `success`, `nfev`, `njev`, `nit` and `message` (why the run ended),
+    the result has `violation`, `variables`, `cost` and `trace`, with rows of (cost, best value so
+    far). `callback` is as in scipy: it follows each iteration, and may raise StopIteration.
     """
-    from scipy.optimize import OptimizeResult
-
     if not isinstance(problem, Problem):
         raise InputError("the problem must come from optlearn.problem or optlearn.from_function")
     settings = [(find_setting(settings_of(Stop), key, "stop"), stop[key]) for key in stop]
     limits = Stop(**{setting.name: setting.check(value) for setting, value in settings})
+    if limits.kill_after:
+        raise InputError("minimize runs in your process, and kills nothing: use 'seconds'")
     seed = Setting("seed", Whole).check(seed)
     price = Setting("gradient_cost", GradientCost).check(gradient_cost)
-    solver = Solver(_optimizer(optimizer), with_hard_limit(limits), price, seed, Instance(seed))
-    outcome = solver.solve(problem)
-    return OptimizeResult(
-        x=outcome.point,
-        fun=outcome.best,
-        nfev=outcome.values,
-        njev=outcome.gradients,
-        nit=outcome.iterations,
-        message=outcome.stop,
-        cost=outcome.cost,
-        trace=outcome.trace,
+    problem = problem if x0 is None else started_at(problem, x0)
+    solver = Solver(
+        _optimizer(optimizer),
+        with_hard_limit(limits),
+        price,
+        seed,
+        Instance(seed),
+        on_iteration=None if callback is None else iteration_reporter(callback),
     )
+    return scipy_result(solver.solve(problem), problem, solver.optimizer)
 
 
 def _optimizer(given: Any) -> Optimizer:

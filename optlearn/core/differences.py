@@ -61,4 +61,6 @@ class Differences:
         if self._problem.natural_units:
             return share * np.maximum(1.0, np.abs(point))
         steps = share / 4 * self._problem.lengths_at(point) if self.steps is None else self.steps
+        if variables := self._problem.variables:
+            steps = np.maximum(steps, variables.least_steps(point))
         return np.maximum(steps, _FEWEST_ULPS * np.spacing(np.abs(point)))

@@ -15,6 +15,7 @@ class Needs:
     budget: bool = False  # it schedules by the budget
     box: bool = True  # it draws from the whole box, so no side may be open
     gradient: bool = False  # it cannot work from differences of values
+    allows_constraints: bool = True  # if only through `value`, which puts feasible points first
     # False if it goes on until a limit ends it. It has then not failed by reaching one.
     ends_by_itself: bool = False
     # The float64s that it holds at a dimension, and what to do if they are too many.
@@ -30,7 +31,15 @@ class Needs:
                 "it schedules by the budget: give 'stop' a 'budget' or 'budget_per_dim'"
             )
 
-    def check_problem(self, dim: int, has_gradient: bool = True, is_open: bool = False) -> None:
+    def check_problem(
+        self,
+        dim: int,
+        has_gradient: bool = True,
+        is_open: bool = False,
+        is_constrained: bool = False,
+    ) -> None:
+        if is_constrained and not self.allows_constraints:
+            raise InputError("it cannot handle constraints, and the problem has some")
         if self.state_size:
             refuse_large_state(self.state_size(dim), f"on {dim:,} variables it", self.advice)
         if self.gradient and not has_gradient:

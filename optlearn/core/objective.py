@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from optlearn.core import clock
 from optlearn.core.arrays import Array, IntArray
+from optlearn.core.constraints import ConstrainedValues, joined, merits
 from optlearn.core.differences import Differences
-from optlearn.core.problem import Problem, as_batch
+from optlearn.core.problem import MiniBatch, Problem, as_batch
 from optlearn.core.source import SourceRun
 from optlearn.core.stop import EndOfRun, Stop
 from optlearn.core.trace import Trace
@@ -20,10 +21,11 @@ from optlearn.core.trace import Trace
 class Objective:
     """What an optimizer sees of a problem. It counts, keeps the best point and ends the run.
 
-    Plug-ins may rely on `dim`, `bounds`, `start`, `budget`, `cost`, `value`, `value_and_gradient`
-    and `end_iteration`; the rest is internal. A value of NaN or minus infinity comes back as
-    infinity, and a gradient as it is. A point outside the box is evaluated at the nearest point
-    inside, or wrapped around if its coordinates are angles.
+    Plug-ins may rely on `dim`, `bounds`, `start`, `budget`, `cost`, `value`, `value_and_gradient`,
+    `value_and_constraints` and `end_iteration`; the rest is internal. A value of NaN or minus
+    infinity comes back as infinity, and a gradient as it is. A point outside the box is evaluated
+    at the nearest point inside, or wrapped around if its coordinates are angles. Where there are
+    constraints, `value` and `best_value` are merits, which put any feasible point first.
     """
 
     def __init__(
@@ -56,16 +58,19 @@ class Objective:
         self.best_value = math.inf
         self.best_point = start.copy()
         self.best_gradient: Array | None = None  # at the best point, if it was asked for
+        # With constraints: the best point's violation and its own value, which order points.
+        self.best_standing = (math.inf, math.inf)
         self.solved_at: float | None = None  # the cost at which the suite's resolution was met
         # Left by the optimizer for the store: scalars for runs.csv; arrays or JSON values.
         self.notes: dict[str, float | str] = {}
         self.artifacts: dict[str, Any] = {}
 
         suite, optimum = problem.suite, problem.optimum
-        self.trace = Trace(None if parent else self.budget, suite.checkpoints if suite else ())
+        self.trace = Trace(None if parent else self.budget, suite)
         self._parent = parent
         self._is_walled = problem.bounded and not problem.periodic
         self._last_improved = 0
+        self._batch_cost = 0.0
         self._deadline: float = clock.now() + stop.seconds if stop.seconds else math.inf
         self._resolution = suite.resolution if suite and optimum is not None else None
         self._gap = stop.gap if optimum is not None else None
@@ -74,7 +79,29 @@ class Objective:
 
     def value(self, points: ArrayLike) -> Array:
         """(n, dim) -> (n,). A batch is evaluated as far as the budget goes; then the run ends."""
+        if self.problem.is_constrained:
+            found = self.value_and_constraints(points)
+            return merits(found.values, found.violations)
         return self._evaluate(self._admit(points), gradient=False)[0]
+
+    def value_and_constraints(self, points: ArrayLike) -> ConstrainedValues:
+        """(n, dim) -> (n,), (n, inequalities), (n, equalities). A row costs 1."""
+        batch, problem = self._admit(points), self.problem
+        if not problem.is_constrained or not len(batch):
+            none = np.empty((len(batch), 0))
+            return ConstrainedValues(self._evaluate(batch, gradient=False)[0], none, none)
+        paid, evaluate = batch[: self.reserve(len(batch), False)], problem._value_and_constraints
+        if self._deadline < math.inf:
+            found = joined(problem._evaluate_until(evaluate, paid, self._deadline))
+        else:
+            found = evaluate(paid)
+        violations = found.violations
+        found = found._replace(values=np.where(violations < np.inf, found.values, np.inf))
+        best = np.lexsort((found.values, violations))[0]
+        self.report_constrained(found.values, violations, paid[best])
+        if len(violations) < len(batch):
+            raise EndOfRun("budget", self)
+        return found
 
     def value_and_gradient(self, points: ArrayLike) -> tuple[Array, Array]:
         """(n, dim) -> (n,), (n, dim). A row costs 1 + gradient_cost."""
@@ -97,6 +124,19 @@ class Objective:
                 account.best_gradient = gradients[0].copy()
         self._check_clock()
         return gradients
+
+    def batch_gradient(self, point: Array, batch: MiniBatch) -> Array:
+        """The gradient on a mini-batch, for its share of the price of a value with its gradient."""
+        price = batch.share * self.row_cost
+        if price > self.remaining + 1e-9:
+            raise EndOfRun("budget", self)
+        gradient = batch.gradient(point)
+        for account in self._accounts():
+            account._batch_cost += price
+            account._charge(0, 0)
+            account.notes["batches"] = int(account.notes.get("batches", 0)) + 1
+        self._check_clock()
+        return gradient
 
     def end_iteration(self, gradient_norm: float = math.nan) -> None:
         """Count an iteration, so that `iterations`, `patience` and `gradient_norm` can apply."""
@@ -163,6 +203,17 @@ class Objective:
             values = self._validated(values)
             self._record(values, float(values.min()), best_point, gradients)
 
+    def report_constrained(self, values: Array, violations: Array, best_point: Array) -> None:
+        """As `report`. The best point has the least violation, and then the least value."""
+        if not len(values):
+            return
+        least = float(violations.min())
+        standing = least, float(values[violations == least].min())
+        for account in self._accounts():
+            if standing < account.best_standing:
+                account.best_standing, account.best_point = standing, best_point.copy()
+        self.report(merits(values, violations), best_point, gradients=False)
+
     def _admit(self, points: ArrayLike) -> Array:
         batch = as_batch(points, self.dim)
         if self._is_walled:
@@ -174,7 +225,7 @@ class Objective:
         if not len(batch):
             return np.empty(0), np.empty(batch.shape)
         if self._deadline < math.inf:
-            values, gradients = problem._evaluate_until(paid, gradient, self._deadline)
+            values, gradients = self._evaluate_in_time(paid, gradient)
         elif gradient:
             values, gradients = problem._value_and_gradient(paid)
         else:
@@ -185,6 +236,14 @@ class Objective:
         self._record(values, float(values[best]), paid[best], gradient, slope)
         if len(values) < len(batch):
             raise EndOfRun("budget", self)
+        return values, gradients
+
+    def _evaluate_in_time(self, batch: Array, gradient: bool) -> tuple[Array, Any]:
+        problem, deadline = self.problem, self._deadline
+        if not gradient:
+            return np.concatenate(problem._evaluate_until(problem._value, batch, deadline)), None
+        parts = problem._evaluate_until(problem._value_and_gradient, batch, deadline)
+        values, gradients = map(np.concatenate, zip(*parts, strict=True))
         return values, gradients
 
     def _validated(self, values: Array) -> Array:
@@ -236,7 +295,7 @@ class Objective:
     def _charge(self, values: int, gradients: int) -> None:
         self.values += values
         self.gradients += gradients
-        self.cost = self.values + self.gradient_cost * self.gradients
+        self.cost = self.values + self.gradient_cost * self.gradients + self._batch_cost
 
     def _accounts(self) -> list["Objective"]:
         """This objective, and each that it is a share of."""

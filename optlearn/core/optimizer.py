@@ -9,6 +9,7 @@ import numpy as np
 
 from optlearn.core import clock
 from optlearn.core.arrays import Array
+from optlearn.core.constraints import INFEASIBLE
 from optlearn.core.differences import rounding_of
 from optlearn.core.errors import InputError
 from optlearn.core.needs import needs_of
@@ -42,7 +43,7 @@ class Outcome:
     stop: str
     best: float
     point: Array
-    trace: Array  # rows of (cost, best so far)
+    trace: Array  # rows of (cost, best so far), which is infinite until a point is feasible
     values: int = 0
     gradients: int = 0
     cost: float = 0.0
@@ -73,7 +74,9 @@ class Solver:
         needs = needs_of(self.optimizer)
         needs.check_stop(self.stop)
         require_start(problem)
-        needs.check_problem(problem.dim, problem.has_gradient, problem.is_open)
+        needs.check_problem(
+            problem.dim, problem.has_gradient, problem.is_open, problem.is_constrained
+        )
         with clock.stopped():
             problem.prepare()
         start = problem.start
@@ -120,29 +123,36 @@ def _outcome(objective: Objective, reason: str, seconds: float) -> Outcome:
     if gradient is None and problem.is_pure and problem.has_gradient:
         gradient = problem.value_and_gradient(point)[1]  # for the record only, so it is free
     counts = {"invalid": objective.invalid, "solved_at": objective.solved_at}
+    notes = objective.notes | {name: count for name, count in counts.items() if count}
+    trace, is_feasible = objective.trace.finish(objective.cost, best), True
+    if problem.is_constrained:
+        notes["violation"], best = objective.best_standing
+        is_feasible = notes["violation"] == 0
+        trace[trace[:, 1] >= INFEASIBLE, 1] = np.inf
     return Outcome(
         stop=reason,
         best=best,
         point=problem.decode(point),
-        trace=objective.trace.finish(objective.cost, best),
+        trace=trace,
         values=objective.values,
         gradients=objective.gradients,
         cost=objective.cost,
         iterations=objective.iterations,
         budget=objective.budget,
-        gap=None if problem.optimum is None else best - problem.optimum,
+        gap=None if problem.optimum is None or not is_feasible else best - problem.optimum,
         gradient_norm=None if gradient is None else math.hypot(*gradient.ravel().tolist()),
         seconds=seconds,
-        notes=objective.notes | {name: count for name, count in counts.items() if count},
+        notes=notes,
         artifacts=objective.artifacts,
     )
 
 
 def _repeat_note(objective: Objective) -> dict[str, float]:
     """How far a second value at the best point lies from the first, if that is beyond rounding."""
-    problem, best = objective.problem, objective.best_value
+    problem = objective.problem
     if problem.is_pure or problem.costly:
         return {}
+    best = objective.best_standing[1] if problem.is_constrained else objective.best_value
     again = problem.value(objective.best_point)
     change = float(again[0]) - best
     noise = _ROUNDING_ERRORS * rounding_of(np.append(again, best)) * abs(best)

@@ -2,16 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from optlearn.core import clock
 from optlearn.core.arrays import Array, IntArray
+from optlearn.core.constraints import ConstrainedValues
 from optlearn.core.differences import Differences
 from optlearn.core.errors import InputError
 from optlearn.core.suite import Suite
+from optlearn.core.variables import Variables
+
+Part = TypeVar("Part")
 
 
 class Kernel(NamedTuple):
@@ -22,12 +26,23 @@ class Kernel(NamedTuple):
     integers: IntArray
 
 
+class MiniBatch(NamedTuple):
+    """Some of the rows of data that a problem's value is a mean over."""
+
+    share: float  # of all the rows
+    gradient: Callable[[Array], Array]  # (dim,) -> (dim,), of the value on these rows
+
+
 class Problem(ABC):
     """A function on a box. `value` and `value_and_gradient` take one point a row."""
 
     optimum: float | None = None
     has_gradient: bool = True
     suite: Suite | None = None
+    # Where the variables have names, `bounds` is their box.
+    variables: Variables | None = None
+    # True where `_value_and_constraints` gives constraints. It then has no gradient or kernel.
+    is_constrained: bool = False
     # The starting point of every run, in place of a random one.
     start: Array | None = None
     # True where the user's function is maximised. Values and `optimum` are then its negatives.
@@ -43,6 +58,8 @@ class Problem(ABC):
     is_pure: bool = False
     # True where even one evaluation for the record would be too dear.
     costly: bool = False
+    # How many points of a batch are evaluated at the same time.
+    parallel: int = 1
     # How many rows to evaluate between looks at the clock. None is a whole batch.
     rows_at_once: int | None = None
     # About the temperature at which a walk by `move_kernel` forgets where it was.
@@ -72,18 +89,20 @@ class Problem(ABC):
         """At points whose values were the last to be asked for."""
         return self._value_and_gradient(points)[1]
 
+    def _value_and_constraints(self, points: Array) -> ConstrainedValues:
+        none = np.empty((len(points), 0))
+        return ConstrainedValues(self._value(points), none, none)
+
     def _evaluate_until(
-        self, points: Array, gradient: bool, deadline: float
-    ) -> tuple[Array, Array | None]:
-        """Values, and gradients if wanted, of the first rows: all, unless the deadline passes."""
+        self, evaluate: Callable[[Array], Part], points: Array, deadline: float
+    ) -> list[Part]:
+        """The results of a few rows at a time: of all, unless the deadline passes."""
         size, parts = self.rows_at_once or len(points), []
         for first in range(0, len(points), size):
-            rows = points[first : first + size]
-            parts.append(self._value_and_gradient(rows) if gradient else (self._value(rows),))
+            parts.append(evaluate(points[first : first + size]))
             if clock.now() > deadline:
                 break
-        values, *gradients = map(np.concatenate, zip(*parts, strict=True))
-        return values, gradients[0] if gradient else None
+        return parts
 
     @property
     def walls(self) -> Array:
@@ -106,11 +125,13 @@ class Problem(ABC):
         return rng.uniform(self.bounds[:, 0], self.bounds[:, 1])
 
     def decode(self, point: Array) -> Array:
-        """A point as the user's function takes it, with any fixed variables put back."""
-        return point
+        """A point in the user's units, with any fixed variables put back."""
+        return self.variables.decode(point) if self.variables else point
 
-    def encode(self, x: ArrayLike, role: str = "x0") -> Array:
+    def encode(self, x: Any, role: str = "x0") -> Array:
         """The point for a user's `x`, which is checked."""
+        if self.variables:
+            return self.variables.encode(x, role)
         return checked_point(x, self.walls, role)
 
     def describe(self) -> Mapping[str, Any]:
@@ -120,8 +141,20 @@ class Problem(ABC):
     def prepare(self) -> None:  # noqa: B027 - most problems have nothing to prepare
         """Load and compile what evaluations need. It is called before a run's clock starts."""
 
+    def mini_batches(self, size: int) -> list[MiniBatch]:
+        """One pass over the problem's data in a new order. Empty if it has no rows to split."""
+        return []
+
     def kernel(self) -> Kernel | None:
         """The value and gradient as numba loops call them, without returning to Python."""
+        return None
+
+    def value_kernel(self) -> Kernel | None:
+        """A kernel that may leave the gradient unwritten, to save the work."""
+        return self.kernel()
+
+    def constraint_kernel(self) -> Kernel | None:
+        """`(x, out, ...)` returns the value, and writes the inequalities, then the equalities."""
         return None
 
     def metric_kernel(self) -> Kernel | None:

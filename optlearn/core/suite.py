@@ -29,6 +29,10 @@ class Suite:
     runs: int = 1
     # The parts of the budget at which each run's best value is recorded and exported.
     checkpoints: Sequence[float] = ()
+    # The best value is also recorded at this many evenly spaced costs, for scores of speed.
+    samples: int = 0
+    # Whether a CEC file ends with a row of the evaluations at which each run met `resolution`.
+    exports_solved_at: bool = False
     # A gap this small counts as 0, and values this near to each other as a tie.
     resolution: float | None = None
     # A CSV file: algorithm, function, dim, runs, mean, std and source.
@@ -55,6 +59,8 @@ class Suite:
             "gap": self.gap,
             "runs": self.runs,
             "checkpoints": list(self.checkpoints),
+            "samples": self.samples,
+            "exports_solved_at": self.exports_solved_at,
             "resolution": self.resolution,
             "published": [
                 row for row in rows if (row["function"], row["dim"]) == (str(function), str(dim))

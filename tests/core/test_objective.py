@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import optlearn
 from optlearn.core.function import from_function
 from optlearn.core.objective import Objective
 from optlearn.core.stop import EndOfRun, Stop
@@ -61,3 +62,15 @@ def test_patience_counts_iterations_since_the_last_gain():
         objective.end_iteration()
     with pytest.raises(EndOfRun, match="patience"):
         objective.end_iteration()
+
+
+def test_a_suites_samples_can_be_read_from_a_trace_that_skips_repeats():
+    values = np.random.default_rng(0).random(5000)
+    suite = optlearn.Suite("Mine", samples=1000)
+    problem = optlearn.from_function(lambda x: values[int(x[0])], [(0, 5000)], suite=suite)
+    objective = Objective(problem, Stop(budget=5000), np.zeros(1))
+    objective.value(np.arange(5000.0)[:, None])
+    costs, bests = objective.trace.finish(objective.cost, objective.best_value).T
+    read = bests[costs.searchsorted(np.arange(5, 5001, 5), side="right") - 1]
+    assert np.array_equal(read, np.minimum.accumulate(values)[4::5])
+    assert len(costs) < 120

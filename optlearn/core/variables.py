@@ -1,0 +1,220 @@
+"""Named variables: reals, integers, log-scaled values and choices, as a box for optimizers.
+
+One design has three forms. A *point* is what optimizers see: a coordinate for each variable that
+is not fixed. An *x* has a number for every variable, in the user's units, with a choice as its
+place in the list. A *design* is the mapping from names to values that the user's code is given.
+"""
+
+import reprlib
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from optlearn.core.arrays import Array, IntArray, Mask
+from optlearn.core.errors import InputError, unknown
+from optlearn.core.settings import find_setting, settings_of
+
+MAX_VARIABLES = 10_000
+_LARGEST_INTEGER = 2**52  # a float64 holds the halves between integers up to here
+
+
+@dataclass(frozen=True, kw_only=True)
+class Variable:
+    low: float | None = None
+    high: float | None = None
+    type: Literal["real", "integer"] = "real"
+    scale: Literal["linear", "log"] = "linear"
+    choices: tuple[Any, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if self.choices is None:
+            self._check_range()
+        elif (self.low, self.high, self.type, self.scale) != (None, None, "real", "linear"):
+            raise InputError("give 'choices' alone, or else 'low' and 'high'")
+        elif not self.choices:
+            raise InputError("'choices' is empty")
+        elif not all(isinstance(each, str | int | float | None) for each in self.choices):
+            raise InputError("a choice must be a word, a number, true, false or null")
+        elif len(set(map(repr, self.choices))) < len(self.choices):
+            raise InputError("'choices' has one value twice")
+
+    def _check_range(self) -> None:
+        if self.low is None or self.high is None:
+            raise InputError("it needs 'low' and 'high', or 'choices'")
+        if self.low > self.high:
+            raise InputError(f"'low' is {self.low:g}, above 'high', which is {self.high:g}")
+        if self.high - self.low == np.inf:
+            raise InputError("its range is too wide to compute with")
+        if self.scale == "log" and self.low <= 0:
+            raise InputError(f"a log scale needs 'low' above 0, not {self.low:g}")
+        for end in (self.low, self.high) if self.type == "integer" else ():
+            if end != round(end) or abs(end) >= _LARGEST_INTEGER:
+                raise InputError(f"an integer's ends must be whole and under 2^52, not {end:g}")
+
+    @classmethod
+    def read(cls, given: Any) -> "Variable":
+        """From a mapping of settings, a (low, high) pair, or one fixed value."""
+        if isinstance(given, Variable):
+            return given
+        if isinstance(given, str | bool | None):
+            return cls(choices=(given,))
+        if isinstance(given, int | float):
+            kind = "integer" if isinstance(given, int) else "real"
+            given = {"low": given, "high": given, "type": kind}
+        if not isinstance(given, Mapping):
+            try:
+                given = dict(zip(("low", "high"), given, strict=True))
+            except (TypeError, ValueError):
+                raise InputError(
+                    "give {low: ..., high: ...}, {choices: [...]} or a (low, high) pair, "
+                    f"not {reprlib.repr(given)}"
+                ) from None
+        known, checked = settings_of(Variable), {}
+        for key, value in given.items():
+            setting = find_setting(known, key, "a variable")
+            if setting.name == "choices" and isinstance(value, np.ndarray | range):
+                value = np.asarray(value).tolist()
+            checked[setting.name] = setting.check(value)
+        return cls(**checked)
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """Its lowest and highest x."""
+        if self.choices is not None:
+            return 0, len(self.choices) - 1
+        assert self.low is not None
+        assert self.high is not None
+        return self.low, self.high
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.choices is not None or self.type == "integer"
+
+    def value_of(self, number: float) -> Any:
+        if self.choices is not None:
+            return self.choices[int(number)]
+        return int(number) if self.type == "integer" else float(number)
+
+    def number_of(self, value: Any) -> float:
+        if self.choices is not None:
+            if value not in self.choices:
+                raise InputError(unknown("choice", value, map(str, self.choices)))
+            return self.choices.index(value)
+        low, high = self.ends
+        if not isinstance(value, int | float | np.number) or not low <= value <= high:
+            raise InputError(f"it is {reprlib.repr(value)}, outside its range ({low:g}, {high:g})")
+        if self.is_discrete and value != round(float(value)):
+            raise InputError(f"it is {value}, which is not whole")
+        return float(value)
+
+
+class Variables:
+    """Variables by name, in the order given."""
+
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        if not 0 < len(given) <= MAX_VARIABLES:
+            raise InputError(f"give from 1 to {MAX_VARIABLES:,} variables, not {len(given):,}")
+        self.by_name: dict[str, Variable] = {}
+        for name, settings in given.items():
+            if not isinstance(name, str) or not name:
+                raise InputError(f"a variable's name must be text, not {name!r}")
+            try:
+                self.by_name[name] = Variable.read(settings)
+            except InputError as error:
+                raise InputError(f"the variable '{name}': {error}") from None
+        everyone = list(self.by_name.values())
+        self._ends = np.array([each.ends for each in everyone], dtype=float).T
+        self.is_free: Mask = self._ends[0] < self._ends[1]
+        free = [each for each, is_free in zip(everyone, self.is_free, strict=True) if is_free]
+        # For each coordinate of a point:
+        self.is_log: Mask = np.array([each.scale == "log" for each in free], dtype=bool)
+        self.is_choice: Mask = np.array([each.choices is not None for each in free], dtype=bool)
+        self.is_discrete: Mask = np.array([each.is_discrete for each in free], dtype=bool)
+        self._low, self._high = self._ends[:, self.is_free]
+        # How many values each takes, or 0 for a real.
+        counts = np.where(self.is_discrete, self._high - self._low + 1, 0)
+        self.levels: IntArray = counts.astype(np.int64)
+        # Each whole number owns the cell around it, so the ends are as likely as the others.
+        margin = 0.5 * self.is_discrete
+        edges = np.array([self._low - margin, self._high + margin])
+        self.bounds: Array = self._scaled(edges).T.copy()
+
+    def decode(self, points: Array) -> Array:
+        """Points to x, one or many."""
+        numbers = np.array(points, dtype=float)
+        np.exp(numbers, out=numbers, where=self.is_log)
+        # exp(log(low)) need not be low, and a user expects an end to be met exactly.
+        numbers = np.where(points <= self.bounds[:, 0], self._low, numbers)
+        numbers = np.where(points >= self.bounds[:, 1], self._high, numbers)
+        numbers = np.where(self.is_discrete, np.floor(numbers + 0.5), numbers)
+        x = np.tile(self._ends[0], (*numbers.shape[:-1], 1))
+        x[..., self.is_free] = numbers.clip(self._low, self._high)
+        return x
+
+    def design(self, x: Array | Sequence[float]) -> dict[str, Any]:
+        pairs = zip(self.by_name.items(), x, strict=True)
+        return {name: variable.value_of(number) for (name, variable), number in pairs}
+
+    def design_at(self, shares: Array) -> dict[str, Any]:
+        """The design at a point of the unit cube."""
+        low, high = self.bounds.T
+        return self.design(self.decode(np.where(shares < 1, low + shares * (high - low), high)))
+
+    def columns(self, x: Array) -> dict[str, Any]:
+        """Rows of x as an array of values for each name."""
+        pairs = zip(self.by_name.items(), x.T, strict=True)
+        return {name: np.array(list(map(each.value_of, column))) for (name, each), column in pairs}
+
+    def encode(self, given: Any, role: str = "x0") -> Array:
+        """The point of a design or of an x, which is checked. Fixed variables may be left out."""
+        if not isinstance(given, Mapping):
+            given = self._design_of(given, role)
+        for name in given.keys() - self.by_name.keys():
+            raise InputError(f"{role}: {unknown('variable', name, self.by_name)}")
+        numbers = []
+        for (name, variable), is_free in zip(self.by_name.items(), self.is_free, strict=True):
+            try:
+                numbers += [variable.number_of(given[name])] if is_free else []
+            except KeyError:
+                raise InputError(f"{role} has no value for the variable '{name}'") from None
+            except InputError as error:
+                raise InputError(f"{role}, the variable '{name}': {error}") from None
+        return self._scaled(np.array(numbers, dtype=float)).clip(*self.bounds.T)
+
+    def snap(self, points: Array) -> Array:
+        """Each discrete coordinate moved onto its value, so that equal designs are equal points."""
+        return np.where(
+            self.is_discrete, self._scaled(self.decode(points)[..., self.is_free]), points
+        )
+
+    def least_steps(self, point: Array) -> Array:
+        """How far each coordinate must move to be sure of another value: 0 for a real."""
+        numbers = self.decode(point)[self.is_free]
+        widest_cell = np.log1p(1 / np.maximum(numbers - 0.5, 0.5))
+        return np.where(self.is_log, widest_cell, 1.0) * (1 + 1e-9) * self.is_discrete
+
+    def pull_back(self, x: Array, gradients: Array) -> Array:
+        """Gradients by x as gradients by the point."""
+        return gradients[:, self.is_free] * np.where(self.is_log, x[:, self.is_free], 1.0)
+
+    def facts(self) -> dict[str, dict[str, Any]]:
+        """As JSON values, from which `Variables` makes the same again."""
+        return {
+            name: {key: value for key, value in asdict(variable).items() if value is not None}
+            for name, variable in self.by_name.items()
+        }
+
+    def _scaled(self, numbers: Array) -> Array:
+        return np.log(numbers, out=numbers.copy(), where=self.is_log)
+
+    def _design_of(self, values: Any, role: str) -> dict[str, Any]:
+        if np.ndim(values) != 1 or len(values) != len(self.by_name):
+            raise InputError(f"{role} must give a value for each of {', '.join(self.by_name)}")
+        if not isinstance(values, np.ndarray):
+            return dict(zip(self.by_name, values, strict=True))
+        low, high = self._ends
+        if values.dtype.kind not in "iuf" or not np.all((low <= values) & (values <= high)):
+            raise InputError(f"{role} lies outside the variables' ranges")
+        return self.design(values)
