@@ -3,6 +3,7 @@
     with open_ledger(objective, 4096) as ledger:
         loop(ledger, ...)  # calls evaluate(ledger, x, gradient) while rows_left(ledger)
 
+With `gradients=False` it calls `evaluate_value(ledger, x)`, and is charged only for values.
 The problem is reached through a function pointer, so a loop is compiled once for all problems.
 """
 
@@ -31,21 +32,28 @@ class Ledger(NamedTuple):
     values: Array
     best_value: Array  # one element
     best_point: Array
+    unused_gradient: Array  # for a kernel that writes one though it is not wanted
 
 
 @contextmanager
-def open_ledger(objective: Objective, rows: int) -> Iterator[Ledger]:
-    """Up to `rows` values with gradients, charged when the block ends.
+def open_ledger(objective: Objective, rows: int, gradients: bool = True) -> Iterator[Ledger]:
+    """Up to `rows` values, with or without gradients, charged when the block ends.
 
     Limits other than the budget, and Ctrl-C, act between blocks: keep a block under a second.
     """
-    allowed = objective.reserve(rows)
-    counts = np.array([0, allowed])
-    log = counts, np.empty(allowed), np.array([np.inf]), objective.start.copy()
-    if kernel := objective.problem.kernel():
+    allowed = objective.reserve(rows, gradients)
+    problem, counts = objective.problem, np.array([0, allowed])
+    log = (
+        counts,
+        np.empty(allowed),
+        np.array([np.inf]),
+        objective.start.copy(),
+        np.empty(objective.dim),
+    )
+    if kernel := problem.kernel():
         ledger = Ledger(kernel, *log)
         yield ledger
-        objective.report(ledger.values[: counts[_USED]], ledger.best_point)
+        objective.report(ledger.values[: counts[_USED]], ledger.best_point, gradients)
         return
 
     raised: list[BaseException] = []
@@ -54,8 +62,10 @@ def open_ledger(objective: Objective, rows: int) -> Iterator[Ledger]:
     def call_python(x: Any, gradient: Any, *_: Any) -> float:
         try:
             point = np.array(x[: objective.dim])
-            values, gradients = objective.value_and_gradient(point)
-            np.ctypeslib.as_array(gradient, (objective.dim,))[:] = gradients[0]
+            if not gradients:
+                return objective.value(point)[0]
+            values, slopes = objective.value_and_gradient(point)
+            np.ctypeslib.as_array(gradient, (objective.dim,))[:] = slopes[0]
             return values[0]
         except BaseException as error:  # it cannot cross compiled frames: raise it after the loop
             raised.append(error)
@@ -77,14 +87,15 @@ def rows_left(ledger: Ledger) -> int:
 def evaluate(ledger: Ledger, x: Array, gradient: Array) -> float:
     """The value at a contiguous point inside the box; fills `gradient`.
 
-    NaN comes back as infinity. So does any call past the allowance, which evaluates nothing.
+    NaN and minus infinity come back as infinity. So does any call past the allowance, which
+    evaluates nothing.
     """
     if rows_left(ledger) == 0:
         gradient[:] = 0.0
         return np.inf
     kernel = ledger.kernel
     value = call_address(kernel.address, x, gradient, kernel.reals, kernel.integers)
-    if np.isnan(value):
+    if not np.isfinite(value):
         value = np.inf
     ledger.values[ledger.rows[_USED]] = value
     ledger.rows[_USED] += 1
@@ -93,3 +104,8 @@ def evaluate(ledger: Ledger, x: Array, gradient: Array) -> float:
         for i in range(x.size):
             ledger.best_point[i] = x[i]
     return value
+
+
+@jit
+def evaluate_value(ledger: Ledger, x: Array) -> float:
+    return evaluate(ledger, x, ledger.unused_gradient)
