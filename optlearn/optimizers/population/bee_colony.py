@@ -7,9 +7,14 @@ import numpy as np
 from pydantic import Field
 
 from optlearn.core.arrays import Array, IntArray
-from optlearn.core.errors import refuse_large_state
+from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.optimizers.population.start import first_population
+from optlearn.optimizers.population.start import (
+    first_population,
+    population_needs,
+    search_walls,
+    uniform_points,
+)
 
 
 @dataclass(frozen=True)
@@ -21,14 +26,13 @@ class IFABC:
     label: ClassVar[str] = "IF-ABC"
     labelled: ClassVar[tuple[str, ...]] = ()
 
+    @property
+    def needs(self) -> Needs:
+        return population_needs(lambda dim: 8 * self.population * dim)
+
     def minimize(
         self, objective: Objective, rng: np.random.Generator, starts: Array | None = None
     ) -> None:
-        refuse_large_state(
-            8 * self.population * objective.dim,
-            f"IF-ABC, with {self.population:,} points of {objective.dim:,} coordinates,",
-            "Use a smaller population, or lbfgs.",
-        )
         colony = _Colony(objective, rng, first_population(objective, rng, self.population, starts))
         while True:
             colony.cycle()
@@ -43,7 +47,7 @@ class _Colony:
         self._points, self._values = points, objective.value(points)
         self._members = np.arange(len(points))
         self._counters = np.ones(len(points), dtype=np.int64)  # the paper's T
-        self._low, self._high = objective.bounds.T.copy()
+        self._low, self._high = search_walls(objective)
 
     def cycle(self) -> None:
         helped = self._keep_better(self._employed_trials())
@@ -51,7 +55,7 @@ class _Colony:
         self._counters += ~helped
         exhausted = np.flatnonzero(self._counters > self._objective.dim)
         if len(exhausted):
-            scouts = first_population(self._objective, self._rng, len(exhausted))
+            scouts = uniform_points(self._objective, self._rng, len(exhausted))
             self._points[exhausted], self._values[exhausted] = scouts, self._objective.value(scouts)
             self._counters[exhausted] = 1
 
@@ -77,8 +81,7 @@ class _Colony:
         return (self._members + self._rng.integers(1, size, size)) % size
 
     def _keep_better(self, trials: Array) -> np.ndarray:
-        if self._objective.problem.bounded:
-            trials = np.minimum(np.maximum(trials, self._low), self._high)
+        trials = np.minimum(np.maximum(trials, self._low), self._high)
         values = self._objective.value(trials)
         better = values < self._values
         self._points[better], self._values[better] = trials[better], values[better]

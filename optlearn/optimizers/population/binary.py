@@ -16,7 +16,7 @@ Bits = Annotated[int, Field(ge=1, le=32)]
 Codes = NDArray[np.uint32]
 
 
-class Grid:
+class BitGrid:
     """The 2^bits evenly spaced values of each coordinate, from wall to wall."""
 
     def __init__(self, bounds: Array, bits: int) -> None:
@@ -35,12 +35,12 @@ class Grid:
         return cells.clip(0, self._top).astype(np.uint32)
 
     def first_generation(
-        self, objective: Objective, rng: np.random.Generator, size: int, starts: Array | None
+        self, objective: Objective, rng: np.random.Generator, size: int
     ) -> tuple[Codes, Array]:
-        """Codes, and the points to evaluate for them: given starts are not rounded to the grid."""
-        points = first_population(objective, rng, size, starts)
+        """Codes, and the points to evaluate for them: a problem's start is not rounded."""
+        points = first_population(objective, rng, size)
         codes = self.encode(points)
-        given = 0 if starts is None else len(np.atleast_2d(starts))
+        given = int(objective.problem.start is not None)
         points[given:] = self.decode(codes[given:])
         return codes, points
 

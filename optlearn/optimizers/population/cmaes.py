@@ -1,94 +1,87 @@
-"""CMA-ES through the `cmaes` library, with the restarts of Auger and Hansen (2005)."""
+"""CMA-ES with restarts: IPOP (Auger and Hansen 2005) or BIPOP (Hansen 2009)."""
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from optlearn.core.arrays import Array
-from optlearn.core.errors import MAX_STATE_BYTES, refuse_large_state
+from optlearn.core.errors import MAX_STATE_BYTES
+from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.optimizers.population.start import first_population
+from optlearn.optimizers.population.gaussian import Gaussian, state_size, usual_size
+from optlearn.optimizers.population.start import uniform_points
 
 _MOST_GROWTH = 512
 
 
 @dataclass(frozen=True)
 class CMAES:
-    """CMA-ES, which starts again with twice the population whenever it converges (IPOP).
+    """CMA-ES, which starts again with a larger population whenever it converges (IPOP).
 
+    With `restarts: bipop`, half of the budget goes to short runs with small populations and steps.
     `sigma` is the first step size, as a part of the box's width.
     """
 
     sigma: Annotated[float, Field(gt=0, le=1)] = 0.2
     population: Annotated[int, Field(ge=4)] | None = None
+    restarts: Literal["ipop", "bipop"] = "ipop"
+    growth: Annotated[float, Field(ge=1, le=_MOST_GROWTH)] = 2.0
+    active: bool = True
 
-    label: ClassVar[str] = "CMA-ES"
-    labelled: ClassVar[tuple[str, ...]] = ()
+    labelled: ClassVar[tuple[str, ...]] = ("restarts",)
+    revision: ClassVar[int] = 2
+
+    @property
+    def label(self) -> str:
+        return "BIPOP-CMA-ES" if self.restarts == "bipop" else "CMA-ES"
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(box=False, state_size=lambda dim: state_size(self.first_size(dim), dim))
+
+    def first_size(self, dim: int) -> int:
+        return self.population or usual_size(dim)
 
     def minimize(
-        self, objective: Objective, rng: np.random.Generator, starts: Array | None = None
+        self, objective: Objective, rng: np.random.Generator, mean: Array | None = None
     ) -> None:
-        dim = objective.dim
-        size = self.population or usual_size(dim)
-        refuse_large_state(
-            state_size(size, dim),
-            f"CMA-ES, with {size:,} points of {dim:,} coordinates,",
-            "Use lbfgs, or a smaller model.",
-        )
-        largest = _MOST_GROWTH * size
+        """The first run is about `mean`, or else about the problem's start if it has one."""
+        if mean is None and objective.problem.start is not None:
+            mean = objective.start
+            objective.value(mean)
+        large = first = self.first_size(objective.dim)
+        self._run(objective, rng, mean, self.sigma, first)
+        lead = 0.0  # how much more the large runs have cost than the small ones
         while True:
-            count = size if starts is None else max(size, len(np.atleast_2d(starts)))
-            points = first_population(objective, rng, count, starts)
-            centre = points[objective.value(points).argmin()]
-            strategy = Strategy(objective, rng, centre, self.sigma, size)
-            while not strategy.has_converged():
-                strategy.advance()
-                objective.end_iteration()
-            objective.end_iteration()  # so that limits act even if it converges at once
-            starts = None
-            if size < largest and 8 * state_size(2 * size, dim) <= MAX_STATE_BYTES:
-                size *= 2
+            grown = min(math.ceil(self.growth * large), _MOST_GROWTH * first)
+            if 8 * state_size(grown, objective.dim) <= MAX_STATE_BYTES:
+                large = grown
+            cost = self._run(objective, rng, None, self.sigma, large)
+            lead += cost
+            while self.restarts == "bipop" and lead > 0:
+                size = int(first * max(1, large / (2 * first)) ** (rng.random() ** 2))
+                sigma = self.sigma * 10 ** (-2 * rng.random())
+                lead -= self._run(objective, rng, None, sigma, size, limit=cost / 2)
 
-
-def usual_size(dim: int) -> int:
-    return 4 + int(3 * math.log(dim))
-
-
-def state_size(size: int, dim: int) -> int:
-    """The library's update holds two D x D matrices for each point."""
-    return (2 * size + 8) * dim * dim + 64 * size
-
-
-class Strategy:
-    """One run of the library's CMA-ES, in coordinates where the box is the unit cube.
-
-    Samples are mirrored into the box. The library's own way, to draw again up to 100 times, nearly
-    always fails in many dimensions.
-    """
-
-    def __init__(
-        self, objective: Objective, rng: np.random.Generator, centre: Array, sigma: float, size: int
-    ) -> None:
-        from cmaes import CMA  # slow to import
-
-        self._objective = objective
-        self._width = np.ptp(objective.bounds, axis=1)
-        # Without walls a centre can run off to any size, and the library asserts that it has not.
-        self._origin = objective.bounds[:, 0] if objective.problem.bounded else centre.copy()
-        mean, seed = (centre - self._origin) / self._width, int(rng.integers(2**32))
-        self._cma = CMA(mean, sigma, seed=seed, population_size=size)
-
-    def advance(self) -> tuple[Array, Array]:
-        """One generation's points and values."""
-        samples = np.array([self._cma.ask() for _ in range(self._cma.population_size)])
-        inside = 1 - np.abs(samples % 2 - 1) if self._objective.problem.bounded else samples
-        points = self._origin + self._width * inside
-        values = self._objective.value(points)
-        self._cma.tell(list(zip(samples, values.tolist(), strict=True)))
-        return points, values
-
-    def has_converged(self) -> bool:
-        return self._cma.should_stop()
+    def _run(
+        self,
+        objective: Objective,
+        rng: np.random.Generator,
+        mean: Array | None,
+        sigma: float,
+        size: int,
+        limit: float = math.inf,
+    ) -> float:
+        """What one run cost. Without a mean it starts at the best of a uniform generation."""
+        spent_before = objective.cost
+        if mean is None:
+            points = uniform_points(objective, rng, size)
+            mean = points[objective.value(points).argmin()]
+        gaussian = Gaussian(objective, rng, mean, sigma, size, self.active)
+        while not gaussian.has_ended and objective.cost - spent_before < limit:
+            gaussian.advance()
+            objective.end_iteration()
+        return objective.cost - spent_before

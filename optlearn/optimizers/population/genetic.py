@@ -8,18 +8,20 @@ import numpy as np
 from pydantic import Field
 
 from optlearn.core.arrays import Array, IntArray
+from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.core.settings import Positive, Probability
-from optlearn.optimizers.population.binary import Bits, Codes, Grid, sample_codes
+from optlearn.optimizers.population.binary import BitGrid, Bits, Codes, sample_codes
 from optlearn.optimizers.population.fitness import shares
-from optlearn.optimizers.population.start import first_population
+from optlearn.optimizers.population.start import first_population, population_needs, search_walls
 
 
 @dataclass(frozen=True)
 class GeneticAlgorithm:
     """Selection, crossover and mutation, without elitism (thesis Algorithm 8).
 
-    Binary vectors mutate by bit flips, and real ones by Gaussian noise of the given variance.
+    Binary vectors mutate by bit flips, and real ones by Gaussian noise of the given variance. By
+    default its deviation is a twentieth of the box's width.
     """
 
     population: Annotated[int, Field(ge=2)] = 100
@@ -35,17 +37,17 @@ class GeneticAlgorithm:
     label: ClassVar = "GA"
     labelled: ClassVar = ()
 
-    def minimize(
-        self, objective: Objective, rng: np.random.Generator, starts: Array | None = None
-    ) -> None:
-        evolve = self._evolve_bits if self.encoding == "binary" else self._evolve_reals
-        evolve(objective, rng, starts)
+    @property
+    def needs(self) -> Needs:
+        return population_needs(lambda dim: (4 * self.population + self.bits) * dim)
 
-    def _evolve_bits(
-        self, objective: Objective, rng: np.random.Generator, starts: Array | None
-    ) -> None:
-        grid = Grid(objective.bounds, self.bits)
-        codes, points = grid.first_generation(objective, rng, self.population, starts)
+    def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
+        evolve = self._evolve_bits if self.encoding == "binary" else self._evolve_reals
+        evolve(objective, rng)
+
+    def _evolve_bits(self, objective: Objective, rng: np.random.Generator) -> None:
+        grid = BitGrid(objective.bounds, self.bits)
+        codes, points = grid.first_generation(objective, rng, self.population)
         flip_chances = np.full((objective.dim, self.bits), self.mutation_chance)
         while True:
             codes = codes[self._select(objective.value(points), rng)]
@@ -57,12 +59,10 @@ class GeneticAlgorithm:
             codes ^= sample_codes(flip_chances, self.population, rng)  # Algorithm 13
             points = grid.decode(codes)
 
-    def _evolve_reals(
-        self, objective: Objective, rng: np.random.Generator, starts: Array | None
-    ) -> None:
-        points = first_population(objective, rng, self.population, starts)
-        low, high = objective.bounds.T
-        spread = np.full_like(low, math.sqrt(self.variance)) if self.variance else (high - low) / 20
+    def _evolve_reals(self, objective: Objective, rng: np.random.Generator) -> None:
+        points = first_population(objective, rng, self.population)
+        walls, widths = search_walls(objective), np.ptp(objective.bounds, axis=1)
+        spread = np.full_like(widths, math.sqrt(self.variance)) if self.variance else widths / 20
         while True:
             points = points[self._select(objective.value(points), rng)]
             objective.end_iteration()
@@ -71,8 +71,7 @@ class GeneticAlgorithm:
             first[swap], second[swap] = second[swap], first[swap]
             rows, axes = np.nonzero(rng.random(points.shape) < self.mutation_chance)
             points[rows, axes] += spread[axes] * rng.standard_normal(len(axes))  # Algorithm 14
-            if objective.problem.bounded:
-                points = points.clip(low, high)
+            points = points.clip(*walls)
 
     def _select(self, values: Array, rng: np.random.Generator) -> IntArray:
         if self.selection == "roulette":

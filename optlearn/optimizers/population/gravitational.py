@@ -10,13 +10,15 @@ from pydantic import Field
 
 from optlearn.core.arrays import Array, IntArray
 from optlearn.core.machine.jit import jit
+from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.core.settings import NonNegative, Positive
 from optlearn.optimizers.population.fitness import shares
 from optlearn.optimizers.population.noise import draw_position, noise
-from optlearn.optimizers.population.start import first_population
+from optlearn.optimizers.population.start import first_population, population_needs
 
 _USUAL_ITERATIONS = 10_000
+_THESIS_WIDTH = 100.0  # of the box for which its gravity was chosen
 _EPSILON = float(np.finfo(float).eps)
 
 
@@ -24,7 +26,8 @@ _EPSILON = float(np.finfo(float).eps)
 class GravitationalSearch:
     """Bodies fall towards better ones, under a gravity that fades (thesis Algorithm 16).
 
-    It fades over the iteration limit or the budget, whichever would end the run first.
+    It fades over the iteration limit or the budget, whichever would end the run first. `gravity` is
+    a length, in hundredths of the box's width; on a model's weights it is absolute, as published.
     """
 
     population: Annotated[int, Field(ge=2)] = 100
@@ -33,22 +36,34 @@ class GravitationalSearch:
 
     label: ClassVar = "GSA"
     labelled: ClassVar = ()
+    revision: ClassVar = 2
 
-    def minimize(
-        self, objective: Objective, rng: np.random.Generator, starts: Array | None = None
-    ) -> None:
+    @property
+    def needs(self) -> Needs:
+        return population_needs(lambda dim: 4 * self.population * dim)
+
+    def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         size, horizon = self.population, self._horizon(objective)
+        origin, unit = (
+            objective.bounds.mean(axis=1),
+            np.ptp(objective.bounds, axis=1) / _THESIS_WIDTH,
+        )
+        if objective.problem.natural_units:
+            origin, unit = np.zeros_like(origin), np.ones_like(unit)
+        box = (objective.bounds - origin[:, None]) / unit[:, None]
+        points = first_population(objective, rng, size)
         # One body a column, so that the compiled loops run along the bodies.
-        bodies = first_population(objective, rng, size, starts).T.copy()
+        bodies = ((points - origin) / unit).T.copy()
         velocities = np.zeros_like(bodies)
         for time in count(1):
-            masses = shares(objective.value(bodies.T))
+            masses = shares(objective.value(points))
             objective.end_iteration()
             elapsed = min(1.0, time / horizon)
             heaviest = masses.argsort(kind="stable")[-int(size - (size - 1) * elapsed) :]
             gravity = self.gravity * math.exp(-self.decay * elapsed)
             accelerate(velocities, bodies, gravity * masses, heaviest, draw_position(rng))
-            _move(bodies, velocities, objective.bounds)
+            _move(bodies, velocities, box)
+            points = origin + unit * bodies.T
 
     def _horizon(self, objective: Objective) -> float:
         limit = min(objective.stop.iterations or math.inf, objective.remaining / self.population)

@@ -6,10 +6,11 @@ from typing import ClassVar
 import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.core.errors import refuse_large_state
+from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.core.settings import Count, Probability
-from optlearn.optimizers.population.binary import Bits, Grid, distinct, sample_codes
+from optlearn.optimizers.population.binary import BitGrid, Bits, distinct, sample_codes
+from optlearn.optimizers.population.start import population_needs
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,13 @@ class PBIL:
     label: ClassVar = "PBIL"
     labelled: ClassVar = ()
 
-    def minimize(
-        self, objective: Objective, rng: np.random.Generator, starts: Array | None = None
-    ) -> None:
-        dim, grid = objective.dim, Grid(objective.bounds, self.bits)
-        refuse_large_state(dim * self.bits, f"PBIL on {dim:,} parameters", "Use lbfgs.")
-        codes, points = grid.first_generation(objective, rng, self.population, starts)
+    @property
+    def needs(self) -> Needs:
+        return population_needs(lambda dim: 3 * (self.population + self.bits) * dim)
+
+    def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
+        dim, grid = objective.dim, BitGrid(objective.bounds, self.bits)
+        codes, points = grid.first_generation(objective, rng, self.population)
         chances = np.full((dim, self.bits), 0.5)
         places = np.arange(self.bits, dtype=np.uint32)[::-1].copy()
         while True:

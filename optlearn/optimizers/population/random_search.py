@@ -5,10 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.core.settings import Count
-from optlearn.optimizers.population.start import first_population
+from optlearn.optimizers.population.start import first_population, population_needs
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,12 @@ class RandomSearch:
     label: ClassVar = "Random"
     labelled: ClassVar = ()
 
-    def minimize(
-        self, objective: Objective, rng: np.random.Generator, starts: Array | None = None
-    ) -> None:
-        points = first_population(objective, rng, self.population, starts)
+    @property
+    def needs(self) -> Needs:
+        return population_needs(lambda dim: 3 * self.population * dim)
+
+    def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
+        points = first_population(objective, rng, self.population)
         low, high = objective.bounds.T.copy()
         while True:
             objective.value(points)

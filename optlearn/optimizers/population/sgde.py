@@ -9,19 +9,25 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from optlearn.core.arrays import Array, IntArray
-from optlearn.core.errors import refuse_large_state
 from optlearn.core.machine.jit import REORDER, jit
+from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.optimizers.population.cmaes import Strategy, state_size, usual_size
+from optlearn.optimizers.population.gaussian import VALUE_NOISE, Gaussian, state_size, usual_size
 from optlearn.optimizers.population.sgde_genes import DONORS, FIRST_RANDOM_DONOR, GenePool
 from optlearn.optimizers.population.sgde_surrogate import Surrogate
-from optlearn.optimizers.population.start import first_population
+from optlearn.optimizers.population.start import (
+    first_population,
+    population_needs,
+    search_walls,
+    uniform_points,
+)
 
 _WINDOW = 96  # points that the surrogate passes through
 _ELITE = 0.2  # the top part of the population
 _BREEDING_PERIOD = 3  # generations
 _MOST_GROWTH = 4  # of the population, by restarts
 _PATIENCE = 100  # generations without progress before a restart
+_PROGRESS = 1e-3  # the least gain that counts, as a part of the median's lag behind the best
 _LONGEST_PAUSE = 16  # generations between two of CMA-ES
 _CMA_PATIENCE = 10  # its generations without a new best before it is moved to the best
 _CMA_STEP = 0.5  # its first step, as a part of the elite's spread
@@ -42,20 +48,23 @@ class SGDE:
 
     label: ClassVar[str] = "SGDE"
     labelled: ClassVar[tuple[str, ...]] = ()
+    revision: ClassVar[int] = 2
+
+    @property
+    def needs(self) -> Needs:
+        trials = _MOST_GROWTH * self.population * self.trials
+        return population_needs(
+            lambda dim: state_size(usual_size(dim), dim) + trials * (3 * dim + _WINDOW)
+        )
 
     def minimize(
         self, objective: Objective, rng: np.random.Generator, starts: Array | None = None
     ) -> None:
-        dim, size, largest = objective.dim, self.population, _MOST_GROWTH * self.population
-        refuse_large_state(
-            state_size(usual_size(dim), dim) + largest * self.trials * (3 * dim + _WINDOW),
-            f"SGDE, with {size:,} points of {dim:,} coordinates,",
-            "Use lbfgs, or a smaller model.",
-        )
+        points = first_population(objective, rng, self.population, starts)
         while True:
-            search = _Search(objective, rng, first_population(objective, rng, size, starts), self)
-            search.converge()
-            size, starts = min(2 * size, largest), None
+            _Search(objective, rng, points, self).converge()
+            size = min(2 * len(points), _MOST_GROWTH * self.population)
+            points = uniform_points(objective, rng, size)
 
 
 class _Search:
@@ -67,10 +76,9 @@ class _Search:
         self._objective, self._rng = objective, rng
         self._points, self._values = points, objective.value(points)
         self._pool = GenePool(settings.trials, rng)
-        self._surrogate = Surrogate(_WINDOW, objective.dim)
+        self._surrogate = Surrogate(_WINDOW, np.ptp(objective.bounds, axis=1))
         self._surrogate.remember(self._points, self._values)
-        no_walls = np.repeat([[-np.inf], [np.inf]], objective.dim, axis=1)
-        self._walls = objective.bounds.T.copy() if objective.problem.bounded else no_walls
+        self._walls = search_walls(objective)
         self._assistant = _Assistant(objective, rng)
 
     def converge(self) -> None:
@@ -87,9 +95,9 @@ class _Search:
             self._objective.end_iteration()
             ordered = np.sort(self._values)
             best, median = float(ordered[0]), float(ordered[len(ordered) // 2])
-            if median - best <= 1e-13 * abs(best):
+            if median - best <= VALUE_NOISE * abs(best):
                 return
-            if best + 1e-6 * abs(best) < record:
+            if record - best > _PROGRESS * (median - best):
                 record, last_progress = best, generation
 
     def _evolve(self) -> None:
@@ -138,18 +146,18 @@ class _Assistant:
 
     def __init__(self, objective: Objective, rng: np.random.Generator) -> None:
         self._objective, self._rng = objective, rng
-        self._strategy: Strategy | None = None
+        self._gaussian: Gaussian | None = None
         self._misses = 0
         self.pause = 1
 
     def advance(self, elite: Array, best_value: float) -> tuple[Array, Array]:
         """One generation's points and values. The best point comes first in `elite`."""
         objective = self._objective
-        if not self._strategy or self._misses >= _CMA_PATIENCE or self._strategy.has_converged():
+        if not self._gaussian or self._misses >= _CMA_PATIENCE or self._gaussian.has_ended:
             spread = math.sqrt((elite / np.ptp(objective.bounds, axis=1)).var(axis=0).mean())
             sigma, size = min(max(_CMA_STEP * spread, 1e-15), 1.0), usual_size(objective.dim)
-            self._strategy, self._misses = Strategy(objective, self._rng, elite[0], sigma, size), 0
-        points, values = self._strategy.advance()
+            self._gaussian, self._misses = Gaussian(objective, self._rng, elite[0], sigma, size), 0
+        points, values = self._gaussian.advance()
         if values.min() < best_value:
             self._misses, self.pause = 0, 1
         else:

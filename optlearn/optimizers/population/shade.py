@@ -7,43 +7,53 @@ which produced the published results.
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from optlearn.core.arrays import Array, IntArray
-from optlearn.core.errors import refuse_large_state
+from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.settings import NonNegative, Positive, Probability
 from optlearn.optimizers.population import shade_steps as steps
-from optlearn.optimizers.population.start import first_population
-
-_FINAL_SIZE = 4
-
-
-def _round(number: float) -> int:
-    """Halves go up, as in C."""
-    return math.floor(number + 0.5)
+from optlearn.optimizers.population.adaptation import Fraction, Size, Slots, round_half_up
+from optlearn.optimizers.population.start import first_population, population_needs, search_walls
 
 
+@dataclass(frozen=True)
 class _Shade(ABC):
     """Differential evolution with a memory of successful F and CR, and a shrinking population.
 
     `progress` is the part of the budget spent when a generation starts.
     """
 
-    needs_budget: ClassVar[bool] = True
+    population: Size | None = None
+    final_population: Size = 4
+    memory_size: Slots = 6
+    first_f: Fraction = 0.5
+    first_cr: Probability = 0.5
+    archive_rate: NonNegative = 2.6
+    elite_rate: Fraction = 0.11
+
     labelled: ClassVar[tuple[str, ...]] = ()
     label: ClassVar[str]
-    first_memory: ClassVar[tuple[tuple[float, float], ...]]  # (F, CR) of each slot that learns
-    fixed_memory: ClassVar[tuple[tuple[float, float], ...]]  # and of each that never does
+    fixed_memory: ClassVar[tuple[tuple[float, float], ...]]  # (F, CR) of slots that never learn
     memory_inertia: ClassVar[float]  # the old value's weight in an update
-    archive_rate: ClassVar[float]
+
+    @property
+    def needs(self) -> Needs:
+        copies = 4 + self.archive_rate  # parents, trials, a copy of each, and the archive
+        return population_needs(lambda dim: int(copies * self.first_size(dim) * dim), budget=True)
+
+    def first_size(self, dim: int) -> int:
+        return self.population or max(self.final_population, round_half_up(self.usual_size(dim)))
 
     @abstractmethod
-    def first_size(self, dim: int) -> int: ...
+    def usual_size(self, dim: int) -> float: ...
 
     @abstractmethod
-    def elite_rate(self, progress: float) -> float:
+    def elite_rate_at(self, progress: float) -> float:
         """p: the top part of the population that trials are drawn toward."""
 
     @abstractmethod
@@ -62,17 +72,17 @@ class _Shade(ABC):
 class LSHADE(_Shade):
     """L-SHADE: adaptive differential evolution, with a population that shrinks from 18 D to 4."""
 
+    population_per_dim: Positive = 18.0
+
     label = "L-SHADE"
-    first_memory = ((0.5, 0.5),) * 6
     fixed_memory = ()
     memory_inertia = 0.0
-    archive_rate = 2.6
 
-    def first_size(self, dim: int) -> int:
-        return 18 * dim
+    def usual_size(self, dim: int) -> float:
+        return self.population_per_dim * dim
 
-    def elite_rate(self, progress: float) -> float:
-        return 0.11
+    def elite_rate_at(self, progress: float) -> float:
+        return self.elite_rate
 
     def rules(self, progress: float) -> steps.Rules:
         return steps.Rules(least_cr=0.0, most_f=1.0, elite_pull=1.0, elite_is_other=False)
@@ -80,20 +90,29 @@ class LSHADE(_Shade):
 
 @dataclass(frozen=True)
 class JSO(_Shade):
-    """jSO: L-SHADE with schedules for F, CR and greed, as entered in the CEC 2017 competition."""
+    """jSO: L-SHADE with schedules for F, CR and greed, as entered in the CEC 2017 competition.
+
+    The first population is `population_factor` ln(D) sqrt(D). The last memory slot never learns.
+    """
+
+    memory_size: Annotated[Slots, Field(ge=2)] = 5
+    first_f: Fraction = 0.3
+    first_cr: Probability = 0.8
+    archive_rate: NonNegative = 1.0
+    elite_rate: Fraction = 0.25
+    final_elite_rate: Fraction = 0.125
+    population_factor: Positive = 25.0
 
     label = "jSO"
-    first_memory = ((0.3, 0.8),) * 4
     fixed_memory = ((0.9, 0.9),)
     memory_inertia = 0.5
-    archive_rate = 1.0
 
-    def first_size(self, dim: int) -> int:
+    def usual_size(self, dim: int) -> float:
         # The authors' formula gives no points at all in one dimension.
-        return _round(25 * math.log(max(dim, 2)) * math.sqrt(dim))
+        return self.population_factor * math.log(max(dim, 2)) * math.sqrt(dim)
 
-    def elite_rate(self, progress: float) -> float:
-        return 0.25 * (1 - progress / 2)
+    def elite_rate_at(self, progress: float) -> float:
+        return self.elite_rate + (self.final_elite_rate - self.elite_rate) * progress
 
     def rules(self, progress: float) -> steps.Rules:
         return steps.Rules(
@@ -117,21 +136,17 @@ class Evolution:
         self._variant, self._objective, self._rng = variant, objective, rng
         dim = objective.dim
         size = self._first_size = variant.first_size(dim)
-        capacity = _round(variant.archive_rate * size)
-        refuse_large_state(
-            (4 * size + capacity) * dim,  # parents, trials, their copies, the archive
-            f"{variant.label}, with {size:,} points of {dim:,} coordinates,",
-            "Use lbfgs, or a smaller model.",
-        )
+        capacity = round_half_up(variant.archive_rate * size)
         self.points = first_population(objective, rng, size, starts)
         self.values = objective.value(self.points)
-        self.memory = np.array(variant.first_memory + variant.fixed_memory)
+        self._learning_slots = variant.memory_size - len(variant.fixed_memory)
+        first_memory = ((variant.first_f, variant.first_cr),) * self._learning_slots
+        self.memory = np.array(first_memory + variant.fixed_memory, dtype=float)
         self._next_slot = 0
         self._archive = np.empty((capacity, dim))
         self._archived = 0
-        self._elite_rate = variant.elite_rate(0.0)
-        no_walls = np.repeat([[-np.inf], [np.inf]], dim, axis=1)
-        self._walls = objective.bounds.T.copy() if objective.problem.bounded else no_walls
+        self._elite_rate = variant.elite_rate_at(0.0)
+        self._walls = search_walls(objective)
         self._generations = 0
 
     def advance(self, progress: float) -> None:
@@ -147,7 +162,7 @@ class Evolution:
         trials = steps.build_trials(
             self.points,
             self._archive[: self._archived],
-            ranking[: max(2, _round(self._elite_rate * size))],
+            ranking[: max(2, round_half_up(self._elite_rate * size))],
             controls,
             draws,
             self._coins(size, dim),
@@ -173,7 +188,7 @@ class Evolution:
             return
         slot, inertia = self._next_slot, self._variant.memory_inertia
         # A fixed slot takes its turn too, and that generation's lesson is lost.
-        if slot < len(self._variant.first_memory):
+        if slot < self._learning_slots:
             old_f, old_cr = self.memory[slot].tolist()
             self.memory[slot, 0] = inertia * old_f + (1 - inertia) * mean_f
             self.memory[slot, 1] = inertia * old_cr + (1 - inertia) * mean_cr
@@ -181,12 +196,12 @@ class Evolution:
 
     def _shrink(self, ranking: IntArray, progress: float) -> IntArray:
         """Drop the worst points down to the planned size, and return the survivors' ranking."""
-        planned = _round(self._first_size + (_FINAL_SIZE - self._first_size) * progress)
-        size = max(_FINAL_SIZE, planned)
+        first, final = self._first_size, self._variant.final_population
+        size = max(final, round_half_up(first + (final - first) * progress))
         if size >= len(ranking):
             return ranking
         self.points, self.values = self.points[ranking[:size]], self.values[ranking[:size]]
         self._archive = self._archive[: int(self._variant.archive_rate * size)]
         self._archived = min(self._archived, len(self._archive))
-        self._elite_rate = self._variant.elite_rate(progress)
+        self._elite_rate = self._variant.elite_rate_at(progress)
         return np.arange(size)

@@ -128,7 +128,7 @@ def select(
     """
     size, dim = points.shape
     for i in range(size):
-        if trial_values[i] < values[i]:
+        if trial_values[i] < values[i] and len(archive):
             row = archived if archived < len(archive) else int(draws[i, _EVICTED] * archived)
             archived = min(archived + 1, len(archive))
             for j in range(dim):

@@ -1,25 +1,50 @@
-"""Where a population begins."""
+"""Where a population begins, and the walls that it keeps to."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.core.errors import refuse_large_state
-from optlearn.core.objective import Objective
+from optlearn.core.needs import Needs
+from optlearn.core.objective import Objective, wrapped
 from optlearn.core.problem import as_batch
+
+
+def population_needs(state_size: Callable[[int], int], **others: Any) -> Needs:
+    return Needs(state_size=state_size, advice="Use a smaller population, or lbfgs.", **others)
+
+
+def search_walls(objective: Objective) -> Array:
+    """The lowest and the highest point to try. Angles keep to one turn, so that their differences
+    mean something."""
+    return objective.bounds.T.copy() if objective.problem.periodic else objective.walls
+
+
+def uniform_points(objective: Objective, rng: np.random.Generator, size: int) -> Array:
+    low, high = objective.bounds.T
+    return rng.uniform(low, high, size=(size, objective.dim))
 
 
 def first_population(
     objective: Objective, rng: np.random.Generator, size: int, starts: Array | None = None
 ) -> Array:
-    """`size` points uniform in the box. The rows of `starts` replace the first of them."""
-    refuse_large_state(
-        size * objective.dim,
-        f"a population of {size:,} points with {objective.dim:,} coordinates",
-        "Use a smaller population, or lbfgs.",
-    )
-    low, high = objective.bounds.T
-    points = rng.uniform(low, high, size=(size, objective.dim))
-    if starts is not None:
-        given = as_batch(starts, objective.dim)[:size]
-        points[: len(given)] = given.clip(low, high) if objective.problem.bounded else given
+    """`size` points: the rows of `starts`, the problem's start if it has one, then uniform ones."""
+    points = uniform_points(objective, rng, size)
+    given = [
+        as_batch(each, objective.dim)
+        for each in (starts, objective.problem.start)
+        if each is not None
+    ]
+    if given:
+        members = np.vstack(given)[:size]
+        if objective.problem.periodic:
+            members = wrapped(members, objective.bounds)
+        points[: len(members)] = members.clip(*objective.walls)
     return points
+
+
+def halfway_inside(trials: Array, parents: Array, walls: Array) -> Array:
+    """A coordinate past a wall goes to the midpoint of that wall and its parent's."""
+    nearest = trials.clip(*walls)
+    return np.where(nearest == trials, trials, (nearest + parents) / 2)

@@ -1,9 +1,8 @@
-"""What IF-ABC, SGDE and CMA-ES have in common, and the rules of the two simpler ones."""
+"""What the population methods outside the thesis have in common, and the rules of IF-ABC."""
 
 import numpy as np
 import pytest
-from cmaes import CMA
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from optlearn.core.errors import InputError
@@ -12,12 +11,17 @@ from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
 from optlearn.core.stop import EndOfRun, Stop
 from optlearn.optimizers.population.bee_colony import IFABC
-from optlearn.optimizers.population.cmaes import CMAES, Strategy
+from optlearn.optimizers.population.cmaes import CMAES
+from optlearn.optimizers.population.differential import DifferentialEvolution
 from optlearn.optimizers.population.sgde import SGDE
-from optlearn.problems.cec17.problem import fresh_instance
+from optlearn.optimizers.population.shade import JSO, LSHADE
+from optlearn.optimizers.population.success_rate import LSRTDE, RDEx
+from optlearn.optimizers.population.swarm import ParticleSwarm
 from optlearn.problems.protein.problem import protein
 
-each_method = pytest.mark.parametrize("method", [IFABC(), SGDE(), CMAES()], ids=lambda m: m.label)
+SEEDABLE = [IFABC(), SGDE(), LSHADE(), JSO(), LSRTDE(), RDEx()]
+METHODS = [*SEEDABLE, CMAES(), CMAES(restarts="bipop"), DifferentialEvolution(), ParticleSwarm()]
+each_method = pytest.mark.parametrize("method", METHODS, ids=lambda each: each.label)
 
 
 class Batched(Problem):
@@ -35,7 +39,8 @@ class Recorder(Objective):
     """Keeps the batches as they were asked for, before the objective clips them."""
 
     def __init__(self, problem, budget):
-        super().__init__(problem, Stop(budget=budget), np.zeros(problem.dim))
+        start = np.zeros(problem.dim) if problem.start is None else problem.start
+        super().__init__(problem, Stop(budget=budget), start)
         self.batches = []
 
     def value(self, points):
@@ -51,15 +56,15 @@ def flat(points):
     return np.zeros(len(points))
 
 
-def record(method, problem, budget, starts=None):
+def record(method, problem, budget, *starts):
     objective = Recorder(problem, budget)
     with pytest.raises(EndOfRun), np.errstate(all="ignore"):
-        method.minimize(objective, np.random.default_rng(0), starts)
+        method.minimize(objective, np.random.default_rng(0), *starts)
     return objective
 
 
-@each_method
-@given(dim=st.integers(1, 6), budget=st.integers(1, 300))
+@given(method=st.sampled_from(METHODS), dim=st.integers(1, 6), budget=st.integers(1, 300))
+@settings(max_examples=100)
 def test_any_budget_is_spent_exactly_and_inside_the_box(method, dim, budget):
     objective = record(method, Batched(lambda x: sphere(x - 5), dim), budget)
     points = np.vstack(objective.batches)
@@ -98,19 +103,26 @@ def test_a_flat_function_spends_the_budget(method, level):
     assert record(method, Batched(lambda x: flat(x) + level, 2), 3000).values == 3000
 
 
-@each_method
+@pytest.mark.parametrize("method", SEEDABLE, ids=lambda each: each.label)
 def test_starts_lead_the_first_population(method):
     starts = np.linspace(0, 1, 15 * 4).reshape(15, 4)
     first = record(method, Batched(sphere, 4), 50, starts).batches[0]
     np.testing.assert_array_equal(first[:15], starts)
 
 
-@pytest.mark.parametrize("method", [IFABC(population=10**5), SGDE(), CMAES()])
-def test_too_large_a_state_is_refused_at_once(method):
-    objective = Recorder(Batched(sphere, 5000), 100)
-    with pytest.raises(InputError, match=f"{method.label}.*GB"):
-        method.minimize(objective, np.random.default_rng(0))
-    assert not objective.batches
+@each_method
+def test_the_problems_start_is_evaluated_first(method):
+    problem = Batched(flat, 2)
+    problem.start = np.array([0.25, 2.0])
+    points = np.vstack(record(method, problem, 500).batches)
+    assert points[0].tolist() == [0.25, 2.0]
+
+
+@each_method
+def test_too_large_a_state_is_refused_before_any_run(method):
+    method.needs.check_problem(500)
+    with pytest.raises(InputError, match="GB"):
+        method.needs.check_problem(10**6)
 
 
 def test_ifabc_widens_its_moves_while_it_fails_and_then_starts_again():
@@ -132,24 +144,3 @@ def test_ifabc_does_as_well_as_published_on_the_fibonacci_chain():
     """Li, Li and Gong (2014) report means of -1.4 to -1.8 after 1,000 cycles."""
     runs = [Solver(IFABC(), Stop(iterations=1000), seed=seed) for seed in range(6)]
     assert -2.4 < np.mean([run.solve(protein("F13")).best for run in runs]) < -1.4
-
-
-def test_a_strategy_is_the_librarys_in_the_units_of_the_box():
-    objective, centre = Recorder(Batched(sphere, 3, bounded=False), 1000), np.ones(3)
-    strategy = Strategy(objective, np.random.default_rng(0), centre, 0.25, 8)
-    seed = int(np.random.default_rng(0).integers(2**32))
-    library = CMA(centre, 0.25 * 4, seed=seed, population_size=8)
-    for _ in range(5):
-        expected = np.array([library.ask() for _ in range(8)])
-        library.tell(list(zip(expected, sphere(expected), strict=True)))
-        np.testing.assert_allclose(strategy.advance()[0], expected, atol=1e-9)
-
-
-def test_cmaes_solves_the_bent_cigar():
-    outcome = Solver(CMAES(), Stop(budget=10_000, gap=1e-8)).solve(fresh_instance(1, 10, seed=0))
-    assert outcome.stop == "gap"
-
-
-def test_cmaes_doubles_its_population_at_each_restart():
-    batches = record(CMAES(population=6), Batched(sphere, 2), 3000).batches
-    assert list(dict.fromkeys(map(len, batches)))[:3] == [6, 12, 24]

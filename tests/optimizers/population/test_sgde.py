@@ -2,39 +2,34 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.interpolate import RBFInterpolator
 
 from optlearn.core.optimizer import Solver
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population.sgde import SGDE, build_trials
 from optlearn.optimizers.population.sgde_genes import DONORS, GenePool, express
-from optlearn.optimizers.population.sgde_surrogate import Surrogate, interpolate
+from optlearn.optimizers.population.sgde_surrogate import Surrogate
 from optlearn.optimizers.population.shade import LSHADE
 from optlearn.problems.cec17.problem import fresh_instance
 
 seeds = st.integers(0, 2**32)
 
 
-@given(seeds, st.integers(2, 20), st.sampled_from([1e-6, 1, 1e6]))
-def test_the_interpolant_is_scipys(seed, dim, scale):
-    rng = np.random.default_rng(seed)
-    points, queries = scale * (50 + rng.normal(size=(2, 60, dim)))
-    targets = np.sin(points / scale).sum(axis=1)
-    expected = RBFInterpolator(points, targets, kernel="cubic", degree=1)(queries)
-    np.testing.assert_allclose(interpolate(points, targets, queries), expected, atol=1e-3)
-
-
 def test_the_surrogate_passes_through_the_ranks_of_its_window():
     points = np.random.default_rng(0).normal(size=(7, 30))
-    surrogate = Surrogate(window=5, dim=30)
+    surrogate = Surrogate(window=5, widths=np.ones(30))
     surrogate.remember(points[:4], np.array([0, 1, np.inf, 1e30]))
     surrogate.remember(points[4:], np.array([-2.0, 7, 7]))
     np.testing.assert_allclose(surrogate.predict_ranks(points[2:]), [4, 3, 0, 1, 1], atol=1e-4)
 
 
-def test_coinciding_points_give_finite_scores():
-    scores = interpolate(np.ones((9, 3)), np.arange(9.0), np.ones((2, 3)))
-    np.testing.assert_allclose(scores, 4, atol=1e-2)
+def test_the_surrogate_ignores_the_units_of_each_variable():
+    rng, widths = np.random.default_rng(0), np.array([1e-6, 1, 1e6])
+    (points, candidates), values = rng.random((2, 20, 3)), rng.random(20)
+    plain, scaled = Surrogate(20, np.ones(3)), Surrogate(20, widths)
+    plain.remember(points, values)
+    scaled.remember((points + 7) * widths, values)
+    expected = plain.predict_ranks(candidates)
+    np.testing.assert_allclose(scaled.predict_ranks((candidates + 7) * widths), expected, atol=1e-3)
 
 
 def test_a_gene_is_read_level_by_level():

@@ -8,7 +8,7 @@ from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
-from optlearn.core.stop import EndOfRun, Stop
+from optlearn.core.stop import Stop
 from optlearn.optimizers.population.shade import JSO, LSHADE, Evolution
 from optlearn.problems.cec17.problem import cec17
 
@@ -85,15 +85,16 @@ def test_any_budget_is_spent_exactly_and_repeatably(variant, budget, dim, seed):
     assert (first.cost, first.stop, first.best) == (budget, "budget", second.best)
 
 
-@both
-def test_starting_points_join_the_first_population(variant):
-    objective = Objective(Bowl(3), Stop(budget=2), np.zeros(3))
-    with pytest.raises(EndOfRun):
-        variant.minimize(objective, np.random.default_rng(0), starts=np.ones((1, 3)))
-    assert objective.best_value == 0
+@pytest.mark.parametrize("variant", [LSHADE, JSO])
+def test_settings_set_the_sizes_and_an_archive_is_optional(variant):
+    problem = Bowl(3)
+    problem.has_gradient = False
+    settings = variant(population=30, final_population=10, memory_size=2, archive_rate=0)
+    assert Solver(settings, Stop(budget=3000)).solve(problem).best < 1e-6
+    assert (len(problem.batches[0]), len(problem.batches[-2])) == (30, 10)
 
 
 @both
-def test_a_population_too_large_for_memory_is_refused(variant):
-    with pytest.raises(InputError, match=f"{variant.label}.*lbfgs"):
-        Solver(variant, Stop(budget=10)).solve(Bowl(10_000))
+def test_ten_thousand_variables_are_refused(variant):
+    with pytest.raises(InputError, match=r"10,000 variables.*lbfgs"):
+        variant.needs.check_problem(10_000)

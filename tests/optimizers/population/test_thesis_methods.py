@@ -5,12 +5,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from optlearn.core.errors import InputError
-from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
-from optlearn.core.stop import EndOfRun, Stop
-from optlearn.optimizers.population.binary import Grid, distinct, sample_codes
+from optlearn.core.stop import Stop
+from optlearn.optimizers.population.binary import BitGrid, distinct, sample_codes
 from optlearn.optimizers.population.fitness import shares
 from optlearn.optimizers.population.genetic import one_point, roulette, tournament
 from optlearn.optimizers.population.gravitational import accelerate
@@ -75,12 +74,11 @@ def test_a_budget_that_splits_a_generation_is_spent_exactly(name, settings, budg
 
 
 @each_method
-def test_starting_points_are_evaluated_as_given(name, settings, rng):
-    problem, starts = Sphere(2), np.array([[10.0, 10.0], [np.pi, 70.0]])
-    objective = Objective(problem, Stop(iterations=2), np.zeros(2))
-    with pytest.raises(EndOfRun):
-        OPTIMIZERS.create(name, **settings).minimize(objective, rng, starts)
-    assert problem.batches[0][:2].tolist() == [[10, 10], [np.pi, 50]]
+def test_a_start_is_evaluated_as_given(name, settings):
+    problem = Sphere(2)
+    problem.start = np.array([np.pi, 0.1])
+    solve(name, settings, problem, iterations=2)
+    assert problem.batches[0][0].tolist() == [np.pi, 0.1]
 
 
 @each_method
@@ -91,7 +89,7 @@ def test_a_population_too_large_for_memory_is_refused(name, settings):
 
 @given(st.integers(1, 32), st.floats(0, 1))
 def test_codes_run_from_wall_to_wall_and_survive_a_round_trip(bits, fraction):
-    grid, top = Grid(np.array([[-3.0, 5.0]]), bits), 2**bits - 1
+    grid, top = BitGrid(np.array([[-3.0, 5.0]]), bits), 2**bits - 1
     codes = np.array([[0], [round(fraction * top)], [top]], dtype=np.uint32)
     assert grid.decode(codes) == pytest.approx(-3 + 8 * (codes / top))
     assert np.array_equal(grid.encode(grid.decode(codes)), codes)
@@ -172,6 +170,16 @@ def test_gaussian_mutation_takes_a_variance():
     change = min(children[0] - parents, key=np.linalg.norm)
     assert np.mean(change != 0) == pytest.approx(0.5, abs=0.03)
     assert change[change != 0].var() == pytest.approx(1e-4, rel=0.1)
+
+
+@pytest.mark.parametrize("natural", [False, True])
+def test_gravity_is_absolute_only_in_natural_units(natural):
+    wide, narrow = Sphere(3), Sphere(3)
+    wide.bounds, wide.natural_units = 1000 * wide.bounds, natural
+    for problem in (wide, narrow):
+        solve("gsa", {"decay": 0, "gravity": 1}, problem, iterations=2)
+    far, near = (np.abs(np.diff(each.batches, axis=0)).mean() for each in (wide, narrow))
+    assert far / near == pytest.approx(1 if natural else 1000, rel=0.3)
 
 
 def test_gsa_accelerates_as_algorithm_17_does(rng):
