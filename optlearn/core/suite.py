@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from optlearn.core.errors import InputError
+from optlearn.core.stop import Stop
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Suite:
     pooled: Sequence[str] = ("instance",)
     # The limits and the runs of an experiment that gives none. A mapping goes by dimension.
     budget_per_dim: int | Mapping[int, int] = 10_000
+    budget: int | None = None  # the same at every dimension, in place of `budget_per_dim`
     gap: float | None = None
     runs: int = 1
     # The parts of the budget at which each run's best value is recorded and exported.
@@ -37,6 +39,13 @@ class Suite:
     resolution: float | None = None
     # A CSV file: algorithm, function, dim, runs, mean, std and source.
     published: Path | None = None
+    # The function on which the competition times an algorithm (its T1 and T2).
+    timed_function: int | None = None
+
+    def stop_at(self, dim: int) -> Stop:
+        if self.budget:
+            return Stop(budget=self.budget, gap=self.gap)
+        return Stop(budget_per_dim=self.budget_per_dim_at(dim), gap=self.gap)
 
     def budget_per_dim_at(self, dim: int) -> int:
         if not isinstance(self.budget_per_dim, Mapping):
@@ -55,13 +64,14 @@ class Suite:
             "key": self.key or re.sub(r"\W+", "_", self.title.lower()).strip("_"),
             "ranked_apart": list(self.ranked_apart),
             "pooled": list(self.pooled),
-            "budget": per_dim and per_dim * dim,
+            "budget": self.budget or (per_dim and per_dim * dim),
             "gap": self.gap,
             "runs": self.runs,
             "checkpoints": list(self.checkpoints),
             "samples": self.samples,
             "exports_solved_at": self.exports_solved_at,
             "resolution": self.resolution,
+            "timed_function": self.timed_function,
             "published": [
                 row for row in rows if (row["function"], row["dim"]) == (str(function), str(dim))
             ],

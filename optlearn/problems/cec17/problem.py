@@ -26,9 +26,10 @@ _BOX = (-100.0, 100.0)
 # One run and no gap, unlike the competition: other defaults would make stored runs due.
 SUITE = Suite(
     title="CEC 2017",
-    key="cec17",
+    key="cec",
     checkpoints=(0.01, 0.02, 0.03, 0.05, *(tenths / 10 for tenths in range(1, 11))),
     resolution=1e-8,
+    timed_function=18,
     published=Path(__file__).with_name("published.csv"),
 )
 
