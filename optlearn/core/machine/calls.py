@@ -1,40 +1,55 @@
-"""Functions compiled to an address, and calls to an address."""
+"""Functions compiled to an address, and calls to an address.
+
+numba alone would compile a loop again for each function that it is handed, and not cache it.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
+from numba.core.ccallback import CFunc
 from numba.extending import intrinsic
 
-from optlearn.core.machine.jit import cached
+from optlearn.core.machine import jit  # noqa: F401 - it stops the clock while numba compiles
+from optlearn.core.machine.cache import attach_cache
+from optlearn.core.machine.linking import CFunctionCompiler
+from optlearn.core.machine.memory import REALS, first_entry
 
-_REALS, _INTEGERS = types.CPointer(types.float64), types.CPointer(types.int64)
-_SIGNATURE = types.float64(_REALS, _REALS, _REALS, _INTEGERS)
+_KERNEL_SIGNATURE = types.float64(REALS, REALS, REALS, types.CPointer(types.int64))
+
+
+def c_function(function: Callable[..., float], signature: Any, **options: Any) -> Any:
+    """`numba.cfunc` with the cache of `jit`. It compiles at once, and has an `.address`."""
+    options = {"error_model": "numpy"} | options
+    kinds = signature.args, signature.return_type
+    compiled = CFunc(function, kinds, {}, options, pipeline_class=CFunctionCompiler)
+    attach_cache(compiled, function, options)
+    compiled.compile()
+    return compiled
 
 
 def kernel_function(function: Callable[..., float], **options: Any) -> Any:
     """Compile `f(x, gradient, reals, integers) -> value`, on pointers. Its `.address` is the
     first field of a `Kernel`."""
-    return cached(numba.cfunc, _SIGNATURE, **options)(function)
+    return c_function(function, _KERNEL_SIGNATURE, **options)
 
 
 @intrinsic
-def call_address(_: Any, address: Any, x: Any, gradient: Any, reals: Any, integers: Any) -> Any:
-    """Call the machine code at an address with the data pointers of four contiguous arrays."""
-    arrays = (x, gradient, reals, integers)
-    if x.dtype != types.float64 or gradient.dtype != types.float64:
-        return None
-    if any(array.layout != "C" for array in arrays):
-        return None
+def call_address(_: Any, address: Any, *arguments: Any) -> Any:
+    """The float that the machine code at an address returns. An array goes as a pointer."""
+    for kind in arguments:
+        is_array = isinstance(kind, types.Array)
+        if is_array and (kind.layout != "C" or kind.dtype not in (types.float64, types.int64)):
+            return None
 
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        pointers = [
-            context.make_array(kind)(context, builder, array).data
-            for kind, array in zip(arrays, arguments[1:], strict=True)
+    def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        values = [
+            first_entry(context, builder, kind, value) if isinstance(kind, types.Array) else value
+            for kind, value in zip(arguments, cgutils.unpack_tuple(builder, given[1]), strict=True)
         ]
-        function = ir.FunctionType(ir.DoubleType(), [pointer.type for pointer in pointers])
-        return builder.call(builder.inttoptr(arguments[0], function.as_pointer()), pointers)
+        function = ir.FunctionType(ir.DoubleType(), [value.type for value in values])
+        return builder.call(builder.inttoptr(given[0], function.as_pointer()), values)
 
-    return types.float64(address, *arrays), generate
+    return types.float64(address, types.StarArgTuple.from_types(arguments)), generate

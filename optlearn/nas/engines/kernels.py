@@ -9,44 +9,36 @@ weights in reverse. The four channels are written out, to stay in registers.
 import numpy as np
 
 from optlearn.core.arrays import Array, Index, IntArray
-from optlearn.core.machine.jit import jit
-from optlearn.nas.engines.planes import (
-    LANES,
-    filled,
-    fold_into,
-    load,
-    store,
-    where_equal,
-    where_greater,
-)
+from optlearn.core.machine.jit import part
+from optlearn.core.machine.vectors import store, where_equal, where_greater
+from optlearn.nas.engines.planes import LANES, accumulate, filled, load
 from optlearn.nas.plan import CHANNELS, PIXELS
 
 ROW = CHANNELS * PIXELS
 
-# Called only by compiled code, and allocating nothing: no wrappers, no reference counts.
-inner = jit(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inner = part
 
 
-@inner
+@part
 def add(memory: Array, source: int, target: int, rows: int) -> None:
     for at in range(0, rows * ROW, PIXELS):
         store(memory, target + at, load(memory, target + at) + load(memory, source + at))
 
 
-@inner
+@part
 def add_biases(memory: Array, target: int, rows: int, weights: Array, first: int) -> None:
     for plane in range(rows * CHANNELS):
         at = target + plane * PIXELS
         store(memory, at, load(memory, at) + weights[first + plane % CHANNELS])
 
 
-@inner
+@part
 def bias_gradient(slopes: Array, target: int, rows: int, sums: Array, first: int) -> None:
     for plane in range(rows * CHANNELS):
-        fold_into(sums, (first + plane % CHANNELS) * LANES, load(slopes, target + plane * PIXELS))
+        accumulate(sums, (first + plane % CHANNELS) * LANES, load(slopes, target + plane * PIXELS))
 
 
-@inner
+@part
 def convolve(
     memory: Array,
     source: int,
@@ -81,7 +73,7 @@ def convolve(
         store(memory, at + 3 * PIXELS, d)
 
 
-@inner
+@part
 def convolution_gradient(
     images: Array,
     slopes: Array,
@@ -106,13 +98,13 @@ def convolution_gradient(
                 x = load(images, source + row + channel * PIXELS + shifts[tap])
                 x = where_greater(mask, zero, x, zero)
                 w = (first + tap * per_tap + channel * CHANNELS) * LANES
-                fold_into(sums, w, x * a)
-                fold_into(sums, w + LANES, x * b)
-                fold_into(sums, w + 2 * LANES, x * c)
-                fold_into(sums, w + 3 * LANES, x * d)
+                accumulate(sums, w, x * a)
+                accumulate(sums, w + LANES, x * b)
+                accumulate(sums, w + 2 * LANES, x * c)
+                accumulate(sums, w + 3 * LANES, x * d)
 
 
-@inner
+@part
 def filter_channels(
     memory: Array,
     source: int,
@@ -142,7 +134,7 @@ def filter_channels(
         store(memory, at + 3 * PIXELS, d)
 
 
-@inner
+@part
 def filter_gradient(
     images: Array,
     slopes: Array,
@@ -158,10 +150,10 @@ def filter_gradient(
         slope = load(slopes, target + plane * PIXELS)
         for tap in range(len(shifts)):
             x = load(images, source + plane * PIXELS + shifts[tap]) * load(masks, tap * PIXELS)
-            fold_into(sums, (first + tap * CHANNELS + plane % CHANNELS) * LANES, x * slope)
+            accumulate(sums, (first + tap * CHANNELS + plane % CHANNELS) * LANES, x * slope)
 
 
-@inner
+@part
 def max_pool(
     images: Array,
     winners: Array,
@@ -184,7 +176,7 @@ def max_pool(
         store(winners, target + at, winner)
 
 
-@inner
+@part
 def max_pool_backward(
     slopes: Array,
     winners: Array,

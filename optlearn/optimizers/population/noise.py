@@ -3,12 +3,9 @@
 A number is a hash of its position, so a loop keeps no state and the compiler can vectorise it.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+
+from optlearn.core.machine.jit import part
 
 
 def draw_position(rng: np.random.Generator) -> int:
@@ -16,21 +13,13 @@ def draw_position(rng: np.random.Generator) -> int:
     return int(rng.random() * 2**32)
 
 
-@intrinsic
-def noise(_: Any, position: Any) -> Any:
-    """An int32 uniform on [0, 2^31), by Chris Wellons's lowbias32 hash.
+@part(forceinline=True)
+def noise(position: int) -> np.int32:
+    """Uniform on [0, 2^31), by Chris Wellons's lowbias32 hash.
 
-    It is spelt in LLVM because numba widens integers to 64 bits, which halves the vector lanes.
+    numba widens each result to 64 bits. Casting it back lets LLVM use twice as many lanes.
     """
-    word = ir.IntType(32)
-
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        def fold(x: Any, places: int) -> Any:
-            return builder.xor(x, builder.lshr(x, word(places)))
-
-        x = builder.trunc(arguments[0], word)
-        x = builder.mul(fold(x, 16), word(0x7FEB352D))
-        x = builder.mul(fold(x, 15), word(0x846CA68B))
-        return builder.lshr(fold(x, 16), word(1))
-
-    return types.int32(types.int64), generate
+    x = np.uint32(position)
+    x = np.uint32(np.uint32(x ^ (x >> np.uint32(16))) * np.uint32(0x7FEB352D))
+    x = np.uint32(np.uint32(x ^ (x >> np.uint32(15))) * np.uint32(0x846CA68B))
+    return np.int32(np.uint32(x ^ (x >> np.uint32(16))) >> np.uint32(1))

@@ -5,9 +5,11 @@ from typing import Any
 from optlearn.core.arrays import Array, IntArray
 from optlearn.core.machine.calls import call_address, kernel_function
 from optlearn.core.machine.jit import jit
+from optlearn.core.machine.vectors import first, store, total
 from optlearn.problems.protein.geometry import (
     BOND,
     FORCE,
+    LANES,
     OWN_FORCE,
     POSITION,
     RISE,
@@ -16,10 +18,11 @@ from optlearn.problems.protein.geometry import (
     WITH_A,
     WITH_B,
     exact_part,
+    filled,
     lay_out,
+    load,
     open_table,
 )
-from optlearn.problems.protein.lanes import LANES, first, load, spread, store, total
 from optlearn.problems.protein.model import SOFTENING
 
 
@@ -28,30 +31,30 @@ def _pair_energy(table: Array, n: int, spatial: bool, wants_gradient: bool) -> f
     """Leaves dE/d(position) / 24 as FORCE (from later residues) + OWN_FORCE (from earlier)."""
     for i in range(0, n, LANES):
         for axis in range(3):
-            store(table, FORCE + axis, i, 0.0)
-    energy = spread(0.0)
+            store(table, (FORCE + axis, i), filled(table, 0.0))
+    energy = filled(table, 0.0)
     for j in range(2, n):
         attractions = WITH_A if table[WITH_A, j] > 0 else WITH_B
         x, y, z = table[POSITION, j], table[POSITION + 1, j], table[POSITION + 2, j]
-        own_x = own_y = own_z = dz = spread(0.0)
+        own_x = own_y = own_z = dz = filled(table, 0.0)
         for i in range(0, j - 1, LANES):
-            dx, dy = x - load(table, POSITION, i), y - load(table, POSITION + 1, i)
+            dx, dy = x - load(table, (POSITION, i)), y - load(table, (POSITION + 1, i))
             square = dx * dx + (dy * dy + SOFTENING)
             if spatial:
-                dz = z - load(table, POSITION + 2, i)
+                dz = z - load(table, (POSITION + 2, i))
                 square = square + dz * dz
             inverse = first(j - 1 - i, 1.0 / square)
             sixth = inverse * inverse * inverse
-            excess = sixth - load(table, attractions, i)
+            excess = sixth - load(table, (attractions, i))
             energy = energy + sixth * excess
             if wants_gradient:
                 push = (sixth + excess) * (sixth * inverse)
                 own_x, own_y = own_x - push * dx, own_y - push * dy
-                store(table, FORCE, i, load(table, FORCE, i) + push * dx)
-                store(table, FORCE + 1, i, load(table, FORCE + 1, i) + push * dy)
+                store(table, (FORCE, i), load(table, (FORCE, i)) + push * dx)
+                store(table, (FORCE + 1, i), load(table, (FORCE + 1, i)) + push * dy)
                 if spatial:
                     own_z = own_z - push * dz
-                    store(table, FORCE + 2, i, load(table, FORCE + 2, i) + push * dz)
+                    store(table, (FORCE + 2, i), load(table, (FORCE + 2, i)) + push * dz)
         if wants_gradient:
             table[OWN_FORCE, j], table[OWN_FORCE + 1, j] = total(own_x), total(own_y)
             if spatial:

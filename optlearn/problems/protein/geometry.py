@@ -9,12 +9,13 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
 
 from optlearn.core.arrays import Array
-from optlearn.core.machine.jit import REORDER, jit
+from optlearn.core.machine.jit import FUSE, REORDER, jit, part
+from optlearn.core.machine.memory import aligned
+from optlearn.core.machine.trigonometry import sine_near_zero
+from optlearn.core.machine.vectors import filler, first, loader, store, where_greater
 from optlearn.core.problem import Kernel
-from optlearn.problems.protein.lanes import LANES, first, load, spread, store
 
 # Rows. A vector takes three in a row, an angle two: its cosine, then its sine.
 WITH_A, WITH_B = 0, 1  # C of the pair potential, between each residue and an A or a B
@@ -26,22 +27,19 @@ _ROWS = 30
 # The kernel's integers.
 RESIDUES, AXES, WIDTH, WANTS_GRADIENT = range(4)
 
-_COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(10, -1, -1))
-_SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(10, -1, -1))
-_CACHE_LINE = 64
 _B_MOBILITY = 3.0  # B residues lie in loose loops, and yield more to a force than the core does
 
-# Parts of a kernel: without wrappers or reference counts they compile in half the time.
-part = register_jitable(_nrt=False, error_model="numpy", fastmath=REORDER)
-# For sums that must keep their order.
-exact_part = register_jitable(_nrt=False, error_model="numpy", fastmath={"contract"})
+LANES = 8
+load, filled = loader(LANES), filler(LANES)
+
+loose_part = part(fastmath=REORDER)
+exact_part = part(fastmath=FUSE)  # for sums that must keep their order
 
 
 def bind(address: int, chain: str, axes: int, gradient: bool = True) -> Kernel:
     """A compiled function with a table of its own for this chain."""
     width = -(-len(chain) // LANES) * LANES
-    padded = np.zeros(_ROWS * width + LANES)
-    reals = padded[-padded.ctypes.data % _CACHE_LINE // padded.itemsize :][: _ROWS * width]
+    reals = aligned(_ROWS * width)
     is_a = np.frombuffer(chain.encode(), np.uint8) == ord("A")
     table = reals.reshape(_ROWS, width)
     table[WITH_A, : len(chain)] = 1.5 * is_a - 0.5
@@ -50,7 +48,7 @@ def bind(address: int, chain: str, axes: int, gradient: bool = True) -> Kernel:
     return Kernel(address, reals, np.array([len(chain), axes, width, gradient], dtype=np.int64))
 
 
-@jit(inline="always")
+@jit(inline="always")  # a part could not return an array
 def open_table(reals: Any, integers: Any) -> tuple[Array, int, bool]:
     """The table, the number of residues, and whether the chain is in three dimensions."""
     return numba.carray(reals, (_ROWS, integers[WIDTH])), integers[RESIDUES], integers[AXES] == 3
@@ -80,21 +78,14 @@ def lay_out(angles: Any, table: Array, n: int, spatial: bool) -> None:
 def _cosines_and_sines(angles: Any, skip: int, table: Array, row: int, bond: int, n: int) -> None:
     """Of the angles after the first `skip`, which belong to this bond and those that follow.
 
-    Taylor series of the half angle, exact to rounding: the C library takes one angle at a time,
-    and would cost more than all the pairs of a short chain.
+    A vector at a time: the C library would cost more than all the pairs of a short chain.
     """
     for k in range(n - 1):
-        angle = angles[skip + k - bond] if k >= bond else 0.0
-        if abs(angle) > math.pi:
-            angle -= math.tau * np.rint(angle / math.tau)
-        table[row, k] = 0.5 * angle
+        turns = angles[skip + k - bond] * (1 / math.tau) if k >= bond else 0.0
+        table[row, k] = 0.5 * (turns - np.rint(turns))
     for k in range(0, n - 1, LANES):
-        half = first(n - 1 - k, load(table, row, k))
-        square = half * half
-        cosine, sine = spread(0.0), spread(0.0)
-        for term in range(len(_SINE)):
-            cosine = cosine * square + _COSINE[term]
-            sine = sine * square + _SINE[term]
-        sine = sine * half
-        store(table, row, k, (cosine - sine) * (cosine + sine))
-        store(table, row + 1, k, 2.0 * sine * cosine)
+        half = first(n - 1 - k, load(table, (row, k)))
+        sine = sine_near_zero(half)
+        cosine = sine_near_zero(where_greater(half, 0.0, 0.25 - half, 0.25 + half))
+        store(table, (row, k), 1.0 - 2.0 * sine * sine)
+        store(table, (row + 1, k), 2.0 * sine * cosine)

@@ -27,15 +27,15 @@ from optlearn.problems.protein.geometry import (
     TENSION,
     TURN,
     lay_out,
+    loose_part,
     open_table,
-    part,
 )
 
 _STALE = 0.15  # radians that an angle may move before the factors are computed afresh
 _POLE = 0.02  # keeps the turn of a vertical bond, which moves nothing, from running away
 
 
-@part
+@loose_part
 def _factorise(table: Array, n: int) -> None:
     """The direction in which each angle moves its bond, and the tensions' equations as L D L'."""
     for k in range(np.uint64(n - 1)):
@@ -56,7 +56,7 @@ def _factorise(table: Array, n: int) -> None:
         table[PIVOT, k] = 1 / (diagonal - coupling * table[MULTIPLIER, k])
 
 
-@part
+@loose_part
 def _yield_to_pulls(table: Array, n: int, axes: int) -> None:
     """From the pull on each bond (FORCE), how it changes (OWN_FORCE) if its ends move freely."""
     for axis in range(axes):
@@ -69,7 +69,7 @@ def _yield_to_pulls(table: Array, n: int, axes: int) -> None:
             behind = ahead
 
 
-@part
+@loose_part
 def _add_tensions(table: Array, n: int) -> None:
     """Add to the pulls what keeps each bond from stretching."""
     carried = 0.0
@@ -87,7 +87,7 @@ def _add_tensions(table: Array, n: int) -> None:
             table[FORCE + axis, k] -= tension * table[BOND + axis, k]
 
 
-@part
+@loose_part
 def _pull_bonds(vector: Any, table: Array, n: int, spatial: bool) -> None:
     for k in range(n - 1):
         turning = vector[k - 1] if k else 0.0
@@ -99,7 +99,7 @@ def _pull_bonds(vector: Any, table: Array, n: int, spatial: bool) -> None:
             table[FORCE + axis, k] = pull
 
 
-@part
+@loose_part
 def _read_angles(vector: Any, table: Array, n: int, spatial: bool) -> None:
     previous = 0.0
     for k in range(n - 1):

@@ -10,7 +10,7 @@ import numpy as np
 
 from optlearn.core.arrays import Array
 from optlearn.core.machine.calls import kernel_function
-from optlearn.problems.protein.geometry import POSITION, lay_out, open_table, part
+from optlearn.problems.protein.geometry import POSITION, lay_out, loose_part, open_table
 from optlearn.problems.protein.repair import (
     CLEARANCE,
     Vector,
@@ -28,51 +28,51 @@ _ATTEMPTS = 30
 _LONGEST_REGROWTH, _LONGEST_SLITHER = 6, 4
 
 
-@part
+@loose_part
 def _uniform() -> float:
     return np.random.random()
 
 
-@part
+@loose_part
 def _below(limit: int) -> int:
     return int(limit * _uniform())
 
 
-@part
+@loose_part
 def _direction(spatial: bool) -> Vector:
     turn, z = math.tau * _uniform(), (2 * _uniform() - 1) * spatial
     flat = math.sqrt(1 - z * z)
     return flat * math.cos(turn), flat * math.sin(turn), z
 
 
-@part
+@loose_part
 def _squared_distance(table: Array, i: int, j: int) -> float:
     offset = between(table, i, j)
     return dot(offset, offset)
 
 
-@part
+@loose_part
 def _place(table: Array, residue: int, origin: int, offset: Vector, scale: float) -> None:
     table[POSITION, residue] = table[POSITION, origin] + scale * offset[0]
     table[POSITION + 1, residue] = table[POSITION + 1, origin] + scale * offset[1]
     table[POSITION + 2, residue] = table[POSITION + 2, origin] + scale * offset[2]
 
 
-@part
+@loose_part
 def _mirror(table: Array, origin: int, stop: int, normal: Vector) -> None:
     """Reflect the residues after `origin` and before `stop` in a plane through `origin`."""
     for k in range(origin + 1, stop):
         _place(table, k, k, normal, -2 * dot(between(table, origin, k), normal))
 
 
-@part
+@loose_part
 def _reverse(table: Array, start: int, stop: int) -> None:
     for k in range(3 * ((stop - start) // 2)):
         row, a, b = POSITION + k % 3, start + k // 3, stop - 1 - k // 3
         table[row, a], table[row, b] = table[row, b], table[row, a]
 
 
-@part
+@loose_part
 def _pivot(table: Array, n: int, spatial: bool) -> None:
     """Swing the tail at up to three neighbouring joints. Two reflections are a rotation."""
     joint = 1 + _below(n - 2)
@@ -81,7 +81,7 @@ def _pivot(table: Array, n: int, spatial: bool) -> None:
             _mirror(table, k, n, _direction(spatial))
 
 
-@part
+@loose_part
 def _grow(table: Array, n: int, spatial: bool, start: int, stop: int) -> None:
     """A random walk over the residues from `start` to before `stop`, sheared to meet the next."""
     for k in range(start, stop):
@@ -96,7 +96,7 @@ def _grow(table: Array, n: int, spatial: bool, start: int, stop: int) -> None:
             _place(table, k, k, gap, excess * (k + 1 - start) / (stop - start))
 
 
-@part
+@loose_part
 def _slither(table: Array, n: int) -> tuple[int, int]:
     """Residues leave one place, and those after it slide back along the chain's own path.
 
@@ -110,7 +110,7 @@ def _slither(table: Array, n: int) -> tuple[int, int]:
     return stop - count, stop
 
 
-@part
+@loose_part
 def _flip(table: Array, n: int, spatial: bool) -> None:
     """Turn a segment about the line through its ends, or end for end, or both."""
     span = 2 + int((n - 2) * _uniform() ** 3.0)
@@ -129,7 +129,7 @@ def _flip(table: Array, n: int, spatial: bool) -> None:
         _reverse(table, start + 1, stop)
 
 
-@part
+@loose_part
 def _rebridge(table: Array, n: int, at_end: bool) -> None:
     """Where the chain passes close to itself, exchange partners and run the loop backwards."""
     shortest, start, stop = math.inf, 0, 0

@@ -55,6 +55,9 @@ class Protein(Problem):
         kernels = [self._bind(energy, gradient) for gradient in (False, True)]
         return [partial(evaluate_rows, *kernel) for kernel in kernels]
 
+    def prepare(self) -> None:
+        self.value(np.zeros(self.dim))
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Protein, (self.sequence, self.space)  # addresses mean nothing to another process
 
@@ -62,6 +65,11 @@ class Protein(Problem):
         from optlearn.problems.protein.energy import energy
 
         return self._bind(energy)
+
+    def value_kernel(self) -> Kernel:
+        from optlearn.problems.protein.energy import energy
+
+        return self._bind(energy, gradient=False)
 
     def move_kernel(self) -> Kernel:
         from optlearn.problems.protein.moves import move

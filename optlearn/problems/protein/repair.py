@@ -7,8 +7,17 @@ import math
 from typing import Any
 
 from optlearn.core.arrays import Array
-from optlearn.problems.protein.geometry import BOND, FORCE, OWN_FORCE, POSITION, part
-from optlearn.problems.protein.lanes import LANES, first, load, positive, spread, store, total
+from optlearn.core.machine.vectors import first, store, total, where_greater
+from optlearn.problems.protein.geometry import (
+    BOND,
+    FORCE,
+    LANES,
+    OWN_FORCE,
+    POSITION,
+    filled,
+    load,
+    loose_part,
+)
 
 Vector = tuple[float, float, float]
 
@@ -19,7 +28,7 @@ _CALM = 0.1  # a strain that the descent can be left to remove
 _HOPELESS = 2.0  # a strain after the last step that is not worth a descent
 
 
-@part
+@loose_part
 def relax(table: Array, n: int, spatial: bool) -> bool:
     """Heavy-ball descent on soft beads and springs. False if the chain stays tangled."""
     for step in range(1, _STEPS + 1):
@@ -31,38 +40,38 @@ def relax(table: Array, n: int, spatial: bool) -> bool:
         momentum = _MOMENTUM if step > 1 else 0.0
         for axis in range(2 + spatial):
             for i in range(0, n, LANES):
-                speed = momentum * load(table, OWN_FORCE + axis, i)
-                speed = first(n - i, speed + _STEP_SIZE * load(table, FORCE + axis, i))
-                store(table, OWN_FORCE + axis, i, speed)
-                store(table, POSITION + axis, i, load(table, POSITION + axis, i) + speed)
+                speed = momentum * load(table, (OWN_FORCE + axis, i))
+                speed = first(n - i, speed + _STEP_SIZE * load(table, (FORCE + axis, i)))
+                store(table, (OWN_FORCE + axis, i), speed)
+                store(table, (POSITION + axis, i), load(table, (POSITION + axis, i)) + speed)
     return True
 
 
-@part
+@loose_part
 def _push_apart(table: Array, n: int, spatial: bool) -> float:
     """Every pair, bonded or not, from both sides: a mask would cost more than it saves."""
-    strain = spread(0.0)
+    strain = filled(table, 0.0)
     for i in range(0, n, LANES):
-        x, y = load(table, POSITION, i), load(table, POSITION + 1, i)
-        z = load(table, POSITION + 2, i)
-        along_x = along_y = along_z = depths = dz = spread(0.0)
+        x, y = load(table, (POSITION, i)), load(table, (POSITION + 1, i))
+        z = load(table, (POSITION + 2, i))
+        along_x = along_y = along_z = depths = dz = filled(table, 0.0)
         for j in range(n):
             dx, dy = x - table[POSITION, j], y - table[POSITION + 1, j]
             depth = CLEARANCE - dx * dx - dy * dy
             if spatial:
                 dz = z - table[POSITION + 2, j]
                 depth = depth - dz * dz
-            depth = positive(depth)
+            depth = where_greater(depth, 0.0, depth, 0.0)
             along_x, along_y = along_x + depth * dx, along_y + depth * dy
             along_z, depths = along_z + depth * dz, depths + depth * depth
-        store(table, FORCE, i, along_x)
-        store(table, FORCE + 1, i, along_y)
-        store(table, FORCE + 2, i, along_z)
+        store(table, (FORCE, i), along_x)
+        store(table, (FORCE + 1, i), along_y)
+        store(table, (FORCE + 2, i), along_z)
         strain = strain + first(n - i, depths)
     return (total(strain) - n * CLEARANCE**2) / 2  # each residue overlaps itself
 
 
-@part
+@loose_part
 def _pull_together(table: Array, n: int) -> float:
     """Springs on the bonds, in place of the push that their ends have been given."""
     strain = 0.0
@@ -84,7 +93,7 @@ def _pull_together(table: Array, n: int) -> float:
     return strain
 
 
-@part
+@loose_part
 def measure_angles(table: Array, n: int, spatial: bool, angles: Any) -> None:
     """The inverse of `lay_out`, wherever the chain lies and however it is turned."""
     y_axis = unit(between(table, 0, 1))
@@ -103,7 +112,7 @@ def measure_angles(table: Array, n: int, spatial: bool, angles: Any) -> None:
             angles[n - 4 + k] = math.atan2(dot(bond, z_axis), side * math.sqrt(x * x + y * y))
 
 
-@part
+@loose_part
 def between(table: Array, start: int, end: int) -> Vector:
     return (
         table[POSITION, end] - table[POSITION, start],
@@ -112,17 +121,17 @@ def between(table: Array, start: int, end: int) -> Vector:
     )
 
 
-@part
+@loose_part
 def dot(a: Vector, b: Vector) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
-@part
+@loose_part
 def cross(a: Vector, b: Vector) -> Vector:
     return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
-@part
+@loose_part
 def unit(a: Vector) -> Vector:
     scale = 1 / math.sqrt(dot(a, a) + 1e-100)
     return a[0] * scale, a[1] * scale, a[2] * scale
