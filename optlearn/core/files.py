@@ -1,21 +1,12 @@
-"""Reading files within a limit, and writing them whole, with users' text kept as text."""
+"""Reading a file within a limit, and writing one whole or not at all."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from optlearn.core.errors import InputError
-from optlearn.core.seeds import digest
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-_MAX_STEM = 80
-# A lone sign is a significance mark, and no spreadsheet computes it.
-_FORMULA = re.compile(r"(?![-+]?[\d.]+(e[-+]?\d+)?$)\s*[=+\-@].", re.DOTALL)
 
 
 def read_limited(path: Path, limit: int, subject: str) -> bytes:
@@ -42,23 +33,9 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_csv(frame: "pd.DataFrame", path: Path) -> None:
-    """Full precision, and an apostrophe before text that a spreadsheet would run as a formula."""
-    safe = frame.rename(columns=_as_text)
-    for name in safe.select_dtypes(exclude=["number", "bool"]):
-        column = safe[name].astype(object)
-        risky = {text: _as_text(text) for text in column.unique() if _as_text(text) is not text}
-        if risky:
-            safe[name] = column.replace(risky)
-    with replacing(path) as temporary:
-        safe.to_csv(temporary, index=False, encoding="utf-8", lineterminator="\n")
+def __getattr__(name: str) -> Any:
+    if name not in ("file_stem", "write_csv"):
+        raise AttributeError(name)
+    from optlearn.core import safe_text
 
-
-def _as_text(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
-
-
-def file_stem(label: str) -> str:
-    """A portable file name. A label that had to change gets a hash, so no two share a name."""
-    stem = re.sub(r"[^A-Za-z0-9_-]+", "-", label).strip("-")[:_MAX_STEM]
-    return stem if stem and stem == label else f"{stem}-{digest(label)[:6]}".lstrip("-")
+    return getattr(safe_text, name)

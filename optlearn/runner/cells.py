@@ -26,6 +26,7 @@ class Method:
     optimizer: Spec
     stop: Stop
     gradient_cost: GradientCost
+    record: bool = False  # whether its runs keep their steps
 
 
 class RunId(NamedTuple):

@@ -8,7 +8,7 @@ from optlearn.core.registry import Registry
 from optlearn.core.settings import show
 
 if TYPE_CHECKING:
-    from optlearn.runner.entries import Choice
+    from optlearn.runner.entries import Variant
 
 COLUMNS = (
     *("problem", "dataset", "model", "error", "function", "sequence", "space", "dim"),
@@ -21,28 +21,28 @@ DESCRIBED = ("function", "sequence", "space", "dim")
 
 
 def setting_columns(
-    registry: Registry, labelled: Mapping[str, "Choice"]
+    registry: Registry, labelled: Mapping[str, "Variant"]
 ) -> dict[str, dict[str, Any]]:
     """For each label, the settings that vary in the grid, as `kind.setting` columns."""
     kind, rows = registry.kind.replace(" ", ""), {}
     given: set[str] = set()
     seen = defaultdict(set)
-    for label, choice in labelled.items():
-        limits = {f"stop.{name}": value for name, value in choice.terms.items()}
-        settings = registry.resolved(choice.spec).settings
+    for label, variant in labelled.items():
+        limits = {f"stop.{name}": value for name, value in variant.terms.items()}
+        settings = registry.resolved(variant.spec).settings
         rows[label] = limits | {f"{kind}.{name}": value for name, value in settings.items()}
-        given.update(limits, (f"{kind}.{name}" for name in choice.spec.settings))
+        given.update(limits, (f"{kind}.{name}" for name in variant.spec.settings))
         for name, value in rows[label].items():
             seen[name].add(repr(value))
     varying = {name for name in given if len(seen[name]) > 1}
     varying -= {"stop.budget", "stop.budget_per_dim", "stop.gradient_cost"}
     return {
-        label: {name: _cell(value) for name, value in row.items() if name in varying}
+        label: {name: as_cell(value) for name, value in row.items() if name in varying}
         for label, row in rows.items()
     }
 
 
-def _cell(value: Any) -> Any:
+def as_cell(value: Any) -> Any:
     return value if isinstance(value, int | float | None) else show(value)
 
 

@@ -6,55 +6,87 @@ from typing import Any
 
 from optlearn.runner.cells import Task
 from optlearn.runner.grid import Grid, Slot
+from optlearn.runner.methods import STOP_PART
+from optlearn.runner.versions import replaced
 
 Statuses = Mapping[str, Mapping[int, bool]]
+Manifest = Mapping[str, Any]
 
 
 class Due:
     def __init__(self, grid: Grid, stored: Statuses, wanted: Collection[str] | None = None) -> None:
         """`wanted` narrows the grid to the cells with these keys."""
-        self._stored = stored
-        self._runs = range(1, grid.experiment.runs + 1)
         # Two labels for one cell share its runs.
         slots = {s.cell.key: s for s in grid.slots if wanted is None or s.cell.key in wanted}
-        self.planned = len(slots) * len(self._runs)
-        counts = {key: sum(1 for _ in self._missing(key)) for key in slots}
+        # Former key -> key. The store must be told, so that these runs serve one version of the
+        # user's code: the former key is blind to some changes.
+        self.renamed = {
+            slot.former_key: key
+            for key, slot in slots.items()
+            if key not in stored and slot.former_key in stored
+        }
+        self._stored = {self.renamed.get(key, key): runs for key, runs in stored.items()}
+        self._former_checksums = grid.plugins.former_checksums
+        self.planned = sum(slot.runs for slot in slots.values())
+        counts = {key: sum(1 for _ in self._missing(slot)) for key, slot in slots.items()}
         self.slots = {key: slot for key, slot in slots.items() if counts[key]}
         self.count = sum(counts.values())
+        reused = sum(s.runs - counts[key] for key, s in slots.items() if s.former_key != key)
+        self.notices = [reuse_notice(reused)] if reused else []
 
-    def _missing(self, key: str) -> Iterator[int]:
-        stored = self._stored.get(key, {})
-        return (run for run in self._runs if not stored.get(run))
+    def _missing(self, slot: Slot) -> Iterator[int]:
+        stored = self._stored.get(slot.cell.key, {})
+        return (run for run in range(1, slot.runs + 1) if not stored.get(run))
 
     def tasks(self) -> Iterator[Task]:
         """Long runs first, so that no worker is left with one at the end."""
         for slot in sorted(self.slots.values(), key=lambda slot: -slot.effort):
-            yield from (Task(slot.cell, run) for run in self._missing(slot.cell.key))
+            yield from (Task(slot.cell, run) for run in self._missing(slot))
 
-    def reasons(
-        self, new: Mapping[str, Any], old: Mapping[str, Any] | None
-    ) -> Counter[tuple[str, str]]:
+    def reasons(self, new: Manifest, old: Manifest | None) -> Counter[tuple[str, str]]:
         """The number of runs for each (optimizer, reason), from this manifest and the last."""
         old_keys = {tuple(place): key for key, *place in old["cells"]} if old else {}
         tally: Counter[tuple[str, str]] = Counter()
         for key, slot in self.slots.items():
             old_key = old_keys.get((slot.problem, slot.optimizer, slot.fold), key)
             stale = self._stored.get(old_key, {})
-            for run in self._missing(key):
+            for run in self._missing(slot):
                 reason = "new"
                 if run in self._stored.get(key, {}):
                     reason = "failed last time"
                 elif old and run in stale:
-                    reason = _change(slot, new, old)
+                    reason = self._change(_parts(slot, new), _parts(slot, old))
                 tally[slot.optimizer, reason] += 1
         return tally
 
+    def _change(self, new: Mapping[str, Any], old: Mapping[str, Any]) -> str:
+        former = replaced(new, self._former_checksums)
+        changed = [
+            name
+            for name in {**new, **old}
+            if old.get(name) not in (new.get(name), former.get(name))
+        ]
+        return f"{' and '.join(changed) or 'the source runs'} changed"
 
-def _change(slot: Slot, new: Mapping[str, Any], old: Mapping[str, Any]) -> str:
-    changed = [
-        name
-        for axis, label in (("problems", slot.problem), ("optimizers", slot.optimizer))
-        for name, part in new[axis][label]["parts"].items()
-        if part != old[axis][label]["parts"].get(name)
-    ]
-    return f"{' and '.join(changed) or 'the source runs'} changed"
+
+def planned_runs(manifest: Manifest) -> int:
+    problems = manifest["problems"]
+    return sum(
+        problems[problem]["facts"].get("runs", manifest["runs"])
+        for _, problem, *_ in manifest["cells"]
+    )
+
+
+def reuse_notice(runs: int) -> str:
+    return (
+        f"Reusing {runs:,} stored {'run' if runs == 1 else 'runs'} of your own code. A change to "
+        "a file that it opens, a program that it starts or an installed package is not seen: "
+        "--fresh (in Python, fresh=True) redoes them."
+    )
+
+
+def _parts(slot: Slot, manifest: Manifest) -> dict[str, Any]:
+    problem = manifest["problems"][slot.problem]
+    parts = problem["parts"] | manifest["optimizers"][slot.optimizer]["parts"]
+    own_stop = problem["facts"].get("stops", {}).get(slot.optimizer)
+    return parts | {STOP_PART: own_stop} if own_stop else parts

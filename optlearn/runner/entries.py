@@ -1,23 +1,22 @@
-"""An entry of an experiment file stands for one choice at each point of its axes."""
+"""An entry of an experiment file stands for one variant at each point of its axes."""
 
 import itertools
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from optlearn.core.errors import InputError
 from optlearn.core.optimizer import GradientCost
-from optlearn.core.registry import ERRORS, MODELS, Registry
+from optlearn.core.registry import ERRORS, MODELS, OPTIMIZERS, Registry
 from optlearn.core.settings import Setting, Spec, Tune, find_setting, settings_of, show
 from optlearn.core.stop import Stop
 from optlearn.runner.document import Items, Section, adopt, listed, located
 from optlearn.runner.overrides import overlay
 
 MAX_RUNS = 1_000_000
-MAX_CHOICES = 100_000
+MAX_VARIANTS = 100_000
 
 _GRADIENT_COST = Setting("gradient_cost", GradientCost)
 _LABEL = Setting("label", str | None)
@@ -26,7 +25,9 @@ Axes = dict[str, list[Any]]
 
 
 @dataclass(frozen=True)
-class Choice:
+class Variant:
+    """One point of an entry's axes."""
+
     spec: Spec
     place: str
     entry: int = 0  # its entry's position in the list
@@ -56,11 +57,11 @@ class Entry:
     def size(self) -> int:
         return math.prod(map(len, [*self.settings.values(), *self.terms.values()]))
 
-    def choices(self) -> Iterable[Choice]:
+    def variants(self) -> Iterable[Variant]:
         for settings, terms in itertools.product(_points(self.settings), _points(self.terms)):
             with located(self.place):
                 spec = self.registry.spec(self.name, settings)
-            yield Choice(spec, self.place, self.position, self.label, terms)
+            yield Variant(spec, self.place, self.position, self.label, terms)
 
 
 def _points(axes: Axes) -> list[dict[str, Any]]:
@@ -125,8 +126,8 @@ def _bare(value: Any) -> Any:
 
 
 def _read_tune(registry: Registry, section: Section) -> Tune:
-    if registry not in (MODELS, ERRORS):
-        raise InputError("only a model's or an error's settings can be tuned: list the values")
+    if registry not in (MODELS, ERRORS, OPTIMIZERS):
+        raise InputError(f"a {registry.kind}'s settings cannot be tuned: list the values")
     options = section[section.find("tune") or "tune"]
     if len(section) > 1 or not isinstance(options, Items) or len(options) < 2:
         raise InputError("write {tune: [low, high]} for a range, or {tune: [a, b, c]} for a choice")
@@ -164,53 +165,8 @@ def _read_stop(stop: Any) -> Axes:
     return axes
 
 
-def expand(entries: Sequence[Entry]) -> list[Choice]:
-    if (size := sum(entry.size for entry in entries)) > MAX_CHOICES:
+def expand(entries: Sequence[Entry]) -> list[Variant]:
+    if (size := sum(entry.size for entry in entries)) > MAX_VARIANTS:
         kind = entries[0].registry.kind
-        raise InputError(f"the grid has {size:,} {kind}s, over the limit of {MAX_CHOICES:,}")
-    return [choice for entry in entries for choice in entry.choices()]
-
-
-def by_label(
-    registry: Registry, choices: Sequence[Choice], default: Callable[[Choice], str] | None = None
-) -> dict[str, Choice]:
-    """Choices that would share a label get what tells them apart added to it."""
-    groups: dict[str, list[Choice]] = defaultdict(list)
-    for choice in choices:
-        with located(choice.place):
-            stem = choice.label or (default(choice) if default else registry.label(choice.spec))
-        groups[stem].append(choice)
-    labels: dict[int, str] = {}
-    for stem, group in groups.items():
-        # Two entries that were given one label are a slip, not an axis.
-        is_slip = any(each.label for each in group) and len({each.entry for each in group}) > 1
-        apart = [] if is_slip or len(group) == 1 else varying([_shown(each) for each in group])
-        labels |= {id(each): _extend(stem, _shown(each), apart) for each in group}
-    labelled: dict[str, Choice] = {}
-    for choice in choices:
-        first = labelled.setdefault(label := labels[id(choice)], choice)
-        if first is not choice:
-            other = f" (see also {first.place})" if first.place != choice.place else ""
-            with located(choice.place):
-                raise InputError(
-                    f"two {registry.kind}s have the label '{label}'{other}: "
-                    "remove one, or give it another 'label'"
-                )
-    return labelled
-
-
-def _shown(choice: Choice) -> dict[str, Any]:
-    return {"name": choice.spec.name, **choice.spec.settings, **choice.terms}
-
-
-def varying(rows: Sequence[Mapping[str, Any]]) -> list[str]:
-    keys = dict.fromkeys(key for row in rows for key in row)
-    return [key for key in keys if len({repr(row.get(key)) for row in rows}) > 1]
-
-
-def _extend(stem: str, values: Mapping[str, Any], keys: Sequence[str]) -> str:
-    listing = ", ".join(f"{key}={show(values[key])}" for key in keys if key in values)
-    if not listing:
-        return stem
-    has_listing = stem.endswith(")") and "=" in stem.rpartition("(")[2]
-    return f"{stem[:-1]}, {listing})" if has_listing else f"{stem}({listing})"
+        raise InputError(f"the grid has {size:,} {kind}s, over the limit of {MAX_VARIANTS:,}")
+    return [variant for entry in entries for variant in entry.variants()]

@@ -11,7 +11,7 @@ from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEM
 from optlearn.core.settings import Count, Setting, Whole, find_setting, name_key, plain, settings_of
 from optlearn.learning.training import Tuning
 from optlearn.runner.document import Section, adopt, listed, located, read_document
-from optlearn.runner.entries import Choice, Entry, expand, read_entries, refuse_large_grid
+from optlearn.runner.entries import Entry, Variant, expand, read_entries, refuse_large_grid
 from optlearn.runner.overrides import apply_override, overlay
 from optlearn.runner.plugins import PluginFile, Plugins
 
@@ -19,7 +19,7 @@ MAX_SOURCE_DEPTH = 5
 
 _KEYS = (
     *("problems", "datasets", "models", "errors", "optimizers", "stop", "gradient_cost"),
-    *("runs", "seed", "plugins", "source", "tuning", "baseline", "note"),
+    *("runs", "seed", "plugins", "source", "tuning", "baseline", "note", "record", "report"),
 )
 
 
@@ -27,13 +27,15 @@ _KEYS = (
 class Experiment:
     name: str
     document: dict[str, Any]
-    problems: list[Choice]
-    datasets: list[Choice]
-    models: list[Choice]
-    errors: list[Choice]
+    places: dict[str, str]  # where each of the document's keys stands
+    problems: list[Variant]
+    datasets: list[Variant]
+    models: list[Variant]
+    errors: list[Variant]
     tunes_error: bool  # the errors are the tuner's options, not an axis
-    optimizers: list[Choice]
-    runs: int
+    optimizers: list[Variant]
+    runs: int | None  # None leaves it to each problem's suite
+    record: bool
     seed: int
     tuning: Tuning
     baseline: str | None
@@ -70,7 +72,8 @@ class _Reader:
 
     def read(self) -> Experiment:
         self._load_plugins()
-        runs, tunes_error = self._scalar("runs", Count, 1), self._tunes_error()
+        self._check_report()
+        runs, tunes_error = self._scalar("runs", Count, None), self._tunes_error()
         problems = self._entries("problems", PROBLEMS)
         supervised = self._supervised_entries(tunes_error)
         optimizers = self._entries("optimizers", OPTIMIZERS, self._terms())
@@ -79,11 +82,12 @@ class _Reader:
                 "there is nothing to solve: give 'problems', or 'datasets' and 'models'"
             )
         pairs = _size(problems) + math.prod(map(_size, supervised[: 2 if tunes_error else 3]))
-        refuse_large_grid(pairs * max(1, _size(optimizers)) * runs)
+        refuse_large_grid(pairs * max(1, _size(optimizers)) * (runs or 1))
         datasets, models, errors = map(expand, supervised)
         return Experiment(
             name=self._path.stem,
             document=plain(self._document),
+            places=self._document.places,
             problems=expand(problems),
             datasets=datasets,
             models=models,
@@ -91,6 +95,7 @@ class _Reader:
             tunes_error=tunes_error,
             optimizers=expand(optimizers),
             runs=runs,
+            record=self._scalar("record", bool, False),
             seed=self._scalar("seed", Whole, 0),
             tuning=self._tuning(),
             baseline=self._scalar("baseline", str, None),
@@ -112,6 +117,13 @@ class _Reader:
         for value, place in listed(*self._get("plugins")):
             with located(place):
                 self._plugins.load(PluginFile.read(self._file("plugins", value)))
+
+    def _check_report(self) -> None:
+        """Its options are the reports' to check."""
+        section, place = self._get("report")
+        if not isinstance(section, Section | None):
+            with located(place):
+                raise InputError("'report' is a mapping of options, as in {style: journal}")
 
     def _entries(self, key: str, registry: Registry, terms: Section | None = None) -> list[Entry]:
         return read_entries(registry, *self._get(key), self._path.parent, terms)

@@ -1,25 +1,26 @@
 """An experiment as cells, each with the key under which its runs are stored."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from optlearn.core.errors import InputError, unknown
-from optlearn.core.needs import needs_of
 from optlearn.core.registry import OPTIMIZERS, PROBLEMS
 from optlearn.core.seeds import digest
 from optlearn.core.settings import Spec
-from optlearn.core.stop import BUDGET_STOP, Stop, with_hard_limit
-from optlearn.learning.training import THESIS_STOP
-from optlearn.runner.cells import Cell, Method, RunId, Training
+from optlearn.runner.cells import Cell, Method, RunId
 from optlearn.runner.columns import setting_columns
 from optlearn.runner.document import located
-from optlearn.runner.entries import Choice, by_label, refuse_large_grid
+from optlearn.runner.entries import refuse_large_grid
 from optlearn.runner.experiment import Experiment
+from optlearn.runner.labels import by_label
+from optlearn.runner.manifest import optimizer_entry, problem_entry, stand_in_entry
+from optlearn.runner.methods import CheckedOptimizer, check_optimizer, refuse_ranges
 from optlearn.runner.plugins import Plugins
-from optlearn.runner.subjects import Subject, describe, gather_subjects, version
-
-SELF_FITTING = "none"
+from optlearn.runner.subjects import Subject, registered_subjects
+from optlearn.runner.supervised import supervised_subjects
+from optlearn.runner.versions import replaced
 
 
 class Slot(NamedTuple):
@@ -30,177 +31,172 @@ class Slot(NamedTuple):
     optimizer: str
     fold: int | None
     effort: float  # a guess at a run's time, in no unit
-
-
-@dataclass
-class _Contender:
-    label: str
-    method: Method | None
-    optimizer: Any
-    place: str
-    identity: Any
-    # Named, so that a dry run can say which of them changed.
-    parts: dict[str, Any]
+    runs: int
+    # The key that the first release gave it, which differs if it rests on the user's code.
+    former_key: str
 
 
 class Grid:
     def __init__(self, experiment: Experiment, plugins: Plugins) -> None:
+        for variant in experiment.optimizers:
+            refuse_ranges(variant)
         self.experiment = experiment
         self.source = Grid(experiment.source, plugins) if experiment.source else None
-        self._plugins = plugins
-        self._subjects = gather_subjects(experiment, plugins)
-        self.datasets = self._subjects.datasets
-        self.notices = self._subjects.notices
-        self._choices = by_label(OPTIMIZERS, experiment.optimizers)
-        self._contenders: dict[bool, list[_Contender]] = {}
-        self._check_size()
+        self.plugins = plugins
+        registered = list(registered_subjects(experiment.problems, plugins))
+        self._supervised = supervised_subjects(experiment, plugins)
+        self.subjects = registered + self._supervised.subjects
+        self.datasets = self._supervised.datasets
+        self.notices = self._supervised.notices
+        self._variants = by_label(OPTIMIZERS, experiment.optimizers)
+        # What stands in the optimizer's place for a model that fits itself.
+        self._stand_in = "no optimizer" if "none" in self._variants else "none"
+        self._check_axes()
         self._check_baseline()
-        self.slots = [slot for each in self._subjects.members for slot in self._slots(each)]
+        self.slots = [slot for subject in self.subjects for slot in self._slots(subject)]
+        self._check_checkpoints()
 
     @property
     def planned(self) -> int:
-        return len(self.slots) * self.experiment.runs
+        return sum(slot.runs for slot in self.slots)
 
-    def _check_size(self) -> None:
-        members = self._subjects.members
-        if not members:
+    def _runs(self, subject: Subject) -> int:
+        return self.experiment.runs or subject.default_runs
+
+    @cached_property
+    def _optimizers(self) -> list[CheckedOptimizer]:
+        return [
+            check_optimizer(label, variant, self.plugins, self.experiment.record)
+            for label, variant in self._variants.items()
+        ]
+
+    def _check_axes(self) -> None:
+        if not self.subjects:
             raise InputError(" ".join(["nothing is left to run.", *self.notices]))
-        if not self._choices and not all(subject.fits_itself for subject in members):
+        for label, count in Counter(subject.label for subject in self.subjects).items():
+            if count > 1:
+                raise InputError(f"two problems have the label '{label}': give one another 'label'")
+        if not self._variants and not all(subject.fits_itself for subject in self.subjects):
             raise InputError("the experiment needs 'optimizers': `optlearn list` names them")
-        cells = sum(len(s.folds) * (1 if s.fits_itself else len(self._choices)) for s in members)
-        refuse_large_grid(cells * self.experiment.runs)
+        refuse_large_grid(
+            sum(
+                len(each.folds)
+                * (1 if each.fits_itself else len(self._variants))
+                * self._runs(each)
+                for each in self.subjects
+            )
+        )
 
     def _check_baseline(self) -> None:
         baseline = self.experiment.baseline
-        if baseline and baseline.casefold() not in map(str.casefold, self._choices):
-            self.notices.append(f"No baseline: {unknown('optimizer', baseline, self._choices)}")
+        if baseline and baseline.casefold() not in map(str.casefold, self._variants):
+            self.notices.append(f"No baseline: {unknown('optimizer', baseline, self._variants)}")
+
+    def _check_checkpoints(self) -> None:
+        """A trace can only mark parts of a budget that it knows."""
+        suites = {each.label: each.suite for each in self.subjects}
+        for slot in self.slots:
+            suite, method = suites[slot.problem], slot.cell.method
+            if suite and suite.checkpoints and method and method.stop.budget_at(1) is None:
+                self.notices.append(
+                    f"{slot.optimizer} has no budget, so its runs lack the checkpoints that "
+                    f"{suite.title} exports."
+                )
+                return
 
     def _slots(self, subject: Subject) -> Iterator[Slot]:
-        seed = self.experiment.seed
-        for contender in self._contenders_for(subject):
-            sources = self._sources(subject, contender)
-            terms = list(contender.parts.values())
-            for fold, posed in enumerate(subject.folds):
-                stream = digest(subject.identity, fold, contender.identity)
-                key = digest(stream, seed, subject.versions, terms, sources)
-                yield Slot(
-                    Cell(key, posed, contender.method, seed, stream, sources),
-                    subject.label,
-                    contender.label,
-                    fold + 1 if len(subject.folds) > 1 else None,
-                    _effort(subject, contender.method),
-                )
-
-    def _contenders_for(self, subject: Subject) -> list[_Contender]:
         if subject.fits_itself:
-            return [_Contender(SELF_FITTING, None, None, "", None, {})]
-        is_supervised = isinstance(subject.folds[0], Training)
-        if is_supervised not in self._contenders:
-            default = THESIS_STOP if is_supervised else BUDGET_STOP
-            self._contenders[is_supervised] = [
-                self._contender(label, choice, default) for label, choice in self._choices.items()
-            ]
-        return self._contenders[is_supervised]
+            yield from self._folds(subject, None, [])
+            return
+        for optimizer in self._optimizers:
+            yield from self._folds(subject, optimizer, self._sources(subject, optimizer))
 
-    def _contender(self, label: str, choice: Choice, default_stop: Stop) -> _Contender:
-        spec, limits = choice.spec, dict(choice.terms)
-        price = limits.pop("gradient_cost", 1.0)
-        stop = with_hard_limit(Stop(**limits), default_stop)
-        with located(choice.place, label):
-            optimizer = OPTIMIZERS.build(spec)
-            if not callable(getattr(optimizer, "minimize", None)):
-                raise InputError("an optimizer needs the method minimize(self, objective, rng)")
-            needs_of(optimizer).check_stop(stop)
-        identity = OPTIMIZERS.identity(spec)
-        deciding = asdict(replace(stop, kill_after=None))
-        parts = {
-            "the optimizer's settings": identity,
-            "the optimizer's code": version(OPTIMIZERS, spec, self._plugins),
-            "the stop": {name: limit for name, limit in deciding.items() if limit is not None},
-            "the gradient's cost": price,
-        }
-        return _Contender(
-            label, Method(spec, stop, price), optimizer, choice.place, identity, parts
-        )
+    def _folds(
+        self, subject: Subject, optimizer: CheckedOptimizer | None, drawn_on: Sequence[Slot]
+    ) -> Iterator[Slot]:
+        seed, method, terms = self.experiment.seed, None, []
+        if optimizer:
+            method = optimizer.method_on(subject)
+            terms = list(optimizer.key_parts(method.stop).values())
+        parts = [subject.versions, terms]
+        former_parts = replaced(parts, self.plugins.former_checksums)
+        sources = _run_ids({slot.cell.key: slot.runs for slot in drawn_on})
+        former_sources = _run_ids({slot.former_key: slot.runs for slot in drawn_on})
+        for fold, posed in enumerate(subject.folds):
+            stream = digest(subject.identity, fold, optimizer.identity if optimizer else None)
+            yield Slot(
+                Cell(digest(stream, seed, *parts, sources), posed, method, seed, stream, sources),
+                subject.label,
+                optimizer.label if optimizer else self._stand_in,
+                fold + 1 if len(subject.folds) > 1 else None,
+                _effort(subject, method),
+                self._runs(subject),
+                digest(stream, seed, *former_parts, former_sources),
+            )
 
-    def _sources(self, subject: Subject, contender: _Contender) -> tuple[RunId, ...]:
-        draws_on = needs_of(contender.optimizer).draws_on
-        if draws_on is None:
-            return ()
-        posed = subject.folds[0]
-        with located(contender.place, contender.label):
+    def _sources(self, subject: Subject, optimizer: CheckedOptimizer) -> list[Slot]:
+        if optimizer.needs.draws_on is None:
+            return []
+        with located(optimizer.place, optimizer.label):
             if self.source is None:
                 raise InputError("it builds on earlier runs: name their experiment in 'source'")
-            keys = [
-                slot.cell.key
-                for slot in self.source.slots
-                if isinstance(posed, Spec)
-                and _offers(slot.cell, PROBLEMS.resolved(posed), draws_on)
-                and not _mistakes(contender.method, slot.cell.method)
-            ]
-            if not keys:
+            slots = [slot for slot in self.source.slots if _serves(slot.cell, subject, optimizer)]
+            if not slots:
                 name = self.source.experiment.name
                 raise InputError(f"'{name}' has no runs that it can use on {subject.label}")
-        runs = range(1, self.source.experiment.runs + 1)
-        # In the order of their keys, as positions in a grid must not decide a result.
-        return tuple(RunId(key, run) for key in sorted(set(keys)) for run in runs)
+        return slots
 
     def manifest(self, command: str) -> dict[str, Any]:
         """The grid as the store keeps it: all that a report needs beside the runs."""
-        members, columns = self._subjects.members, setting_columns(OPTIMIZERS, self._choices)
-        contenders = [each for group in self._contenders.values() for each in group]
-        optimizers = {each.label: _facts(each, columns[each.label]) for each in contenders}
-        if any(subject.fits_itself for subject in members):
-            facts: dict[str, Any] = {"name": SELF_FITTING, "gradient_cost": None}
-            facts |= {"settings": {}, "stop": {}}
-            optimizers[SELF_FITTING] = {"facts": facts, "columns": {}, "parts": {}}
+        columns = setting_columns(OPTIMIZERS, self._variants)
+        methods: dict[str, dict[str, Method]] = {each.label: {} for each in self.subjects}
+        for slot in self.slots:
+            if slot.cell.method:
+                methods[slot.problem][slot.optimizer] = slot.cell.method
+        last = {label: each for row in methods.values() for label, each in row.items()}
+        optimizers = {
+            each.label: optimizer_entry(each, last[each.label].stop, columns[each.label])
+            for each in (self._optimizers if last else [])
+        }
+        if any(subject.fits_itself for subject in self.subjects):
+            optimizers[self._stand_in] = stand_in_entry()
+        runs, seed = max(map(self._runs, self.subjects)), self.experiment.seed
+        problems = {}
+        for subject in self.subjects:
+            own = methods[subject.label].items()
+            stops = {label: each.stop for label, each in own if each.stop != last[label].stop}
+            own_runs = None if self._runs(subject) == runs else self._runs(subject)
+            problems[subject.label] = problem_entry(subject, seed, own_runs, stops)
         return {
             "experiment": self.experiment.document,
             "command": command,
-            "runs": self.experiment.runs,
+            "runs": runs,
             "notices": self.notices,
-            "checksums": self._subjects.checksums | self._plugins.checksums,
-            "problems": {each.label: self._subject_facts(each) for each in members},
+            "checksums": self._supervised.checksums | self.plugins.checksums,
+            "problems": problems,
             "optimizers": optimizers,
             "cells": [[s.cell.key, s.problem, s.optimizer, s.fold] for s in self.slots],
         }
 
-    def _subject_facts(self, subject: Subject) -> dict[str, Any]:
-        identity = dict(subject.identity)
-        parts = {
-            "the data": identity.pop("data", None) if "dataset" in subject.facts else None,
-            "the problem's settings": identity,
-            "the problem's code or files": subject.versions,
-            "the seed": self.experiment.seed,
-        }
-        return {"facts": subject.facts, "columns": subject.columns, "parts": parts}
+
+def _run_ids(runs: Mapping[str, int]) -> tuple[RunId, ...]:
+    # In the order of their keys, as positions in a grid must not decide a result.
+    return tuple(RunId(key, run) for key in sorted(runs) for run in range(1, runs[key] + 1))
 
 
-def _offers(cell: Cell, problem: Spec, draws_on: Any) -> bool:
-    if not isinstance(cell.subject, Spec) or cell.method is None:
+def _serves(source: Cell, subject: Subject, heir: CheckedOptimizer) -> bool:
+    posed, draws_on = subject.folds[0], heir.needs.draws_on
+    if not (isinstance(posed, Spec) and isinstance(source.subject, Spec)):
         return False
-    optimizer = OPTIMIZERS.resolved(cell.method.optimizer)
-    return draws_on(problem, PROBLEMS.resolved(cell.subject), optimizer)
-
-
-def _mistakes(heir: Method | None, source: Method | None) -> bool:
-    """Whether a built-in would take a plug-in's runs for those of the built-in of that name."""
-    assert heir
-    assert source
-    is_ours = OPTIMIZERS.is_built_in(heir.optimizer.name)
-    return is_ours and OPTIMIZERS.hides_built_in(source.optimizer.name)
+    assert draws_on
+    assert source.method
+    optimizer = OPTIMIZERS.resolved(source.method.optimizer)
+    if OPTIMIZERS.is_built_in(heir.spec.name) and OPTIMIZERS.hides_built_in(optimizer.name):
+        return False  # it would take the plug-in's runs for those of the built-in of that name
+    return draws_on(PROBLEMS.resolved(posed), PROBLEMS.resolved(source.subject), optimizer)
 
 
 def _effort(subject: Subject, method: Method | None) -> float:
     if method is None:
         return subject.size
     return subject.size * (method.stop.budget_at(subject.size) or method.stop.iterations or 1)
-
-
-def _facts(contender: _Contender, columns: Mapping[str, Any]) -> dict[str, Any]:
-    assert contender.method
-    facts = describe(OPTIMIZERS, contender.method.optimizer) | {
-        "stop": contender.parts["the stop"],
-        "gradient_cost": contender.method.gradient_cost,
-    }
-    return {"facts": facts, "columns": columns, "parts": contender.parts}

@@ -45,6 +45,8 @@ class Plugins:
 
     def __init__(self) -> None:
         self.checksums: dict[str, str] = {}
+        # For each checksum of a name, the one that the first release put in its keys.
+        self.former_checksums: dict[str, str] = {}
         self._files: list[PluginFile] = []
         self._modules: dict[str, str] = {}  # name -> checksum
         self._origins: dict[tuple[str, str], str] = {}  # (kind, name) -> checksum

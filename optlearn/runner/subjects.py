@@ -1,29 +1,45 @@
-"""The problem axis of a grid: registered problems, and data sets x models x errors."""
+"""The problem axis of a grid."""
 
-import hashlib
-import itertools
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from optlearn.core.errors import InputError
+from optlearn.core.optimizer import require_start
 from optlearn.core.problem import Problem
-from optlearn.core.registry import DATASETS, ERRORS, MODELS, PROBLEMS, Registry
-from optlearn.core.seeds import digest
-from optlearn.core.settings import Spec, Tune, plain, show
-from optlearn.learning.training import Dataset, Unavailable, applies, fits_itself, load_dataset
+from optlearn.core.registry import PROBLEMS
+from optlearn.core.settings import Spec, plain
+from optlearn.core.stop import BUDGET_STOP, Stop
+from optlearn.core.suite import Suite
+from optlearn.core.trace import USUAL_CHECKPOINTS
+from optlearn.learning.training import THESIS_STOP
 from optlearn.runner.cells import Training
-from optlearn.runner.columns import DESCRIBED, setting_columns
+from optlearn.runner.columns import DESCRIBED, as_cell, setting_columns
 from optlearn.runner.document import located
-from optlearn.runner.entries import Choice, by_label
-from optlearn.runner.experiment import Experiment
+from optlearn.runner.entries import Variant
+from optlearn.runner.labels import by_label
 from optlearn.runner.plugins import Plugins
+from optlearn.runner.versions import describe, version
+
+# Reports read these as the runner's, so a problem's `describe()` cannot set them.
+_RESERVED_FACTS = (
+    "suite",
+    "runs",
+    "stops",
+    "maximize",
+    "constrained",
+    "variables",
+    "plugin",
+    "dataset",
+)
 
 
 @dataclass
 class Subject:
+    """A registered problem, or a data set with a model and an error."""
+
     label: str
     folds: Sequence[Spec | Training]
     size: int  # its dimension, or the cells of its training table: a guide to a run's time
@@ -32,35 +48,22 @@ class Subject:
     facts: dict[str, Any]
     columns: dict[str, Any]
     fits_itself: bool = False
+    suite: Suite | None = None
+    dim: int | None = None  # None where only a run can tell
+    has_gradient: bool = True
+    is_open: bool = False
+    is_constrained: bool = False
 
+    def default_stop(self) -> Stop:
+        if isinstance(self.folds[0], Training):
+            return THESIS_STOP
+        if self.suite is None:
+            return BUDGET_STOP
+        return Stop(budget_per_dim=self.suite.budget_per_dim_at(self.size), gap=self.suite.gap)
 
-@dataclass
-class Subjects:
-    members: list[Subject] = field(default_factory=list)
-    datasets: dict[str, Dataset] = field(default_factory=dict)
-    checksums: dict[str, str] = field(default_factory=dict)
-    notices: list[str] = field(default_factory=list)
-
-
-def version(registry: Registry, spec: Spec, plugins: Plugins) -> list[Any]:
-    """What can change a run's result while its settings stay: code, and the files it is given."""
-    files = [_file_digest(value) for value in spec.settings.values() if isinstance(value, Path)]
-    parts = [registry.revision(spec.name), plugins.checksum(registry, spec.name), *files]
-    # Keys hash these by position, so each of the rest is there only when it says something.
-    if libraries := registry.libraries(spec.name):
-        parts.append(libraries)
-        plugins.checksums |= libraries
-    for other, name in registry.parts_named(spec):
-        if (named := version(other, Spec(name), plugins)) != [1, None]:
-            parts.append({name: named})
-    return parts
-
-
-def _file_digest(path: Path) -> str:
-    if not path.is_file():
-        return path.name
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    @property
+    def default_runs(self) -> int:
+        return self.suite.runs if self.suite else 1
 
 
 def build_problem(spec: Spec) -> Problem:
@@ -73,144 +76,59 @@ def build_problem(spec: Spec) -> Problem:
     return problem
 
 
-def describe(registry: Registry, spec: Spec) -> dict[str, Any]:
-    facts = {"name": spec.name, "settings": plain(registry.resolved(spec).settings)}
-    return facts if registry.is_built_in(spec.name) else facts | {"plugin": True}
-
-
-def gather_subjects(experiment: Experiment, plugins: Plugins) -> Subjects:
-    subjects = Subjects()
-    subjects.members += _registered(experiment.problems, plugins)
-    if experiment.datasets:
-        subjects.members += _supervised(experiment, plugins, subjects)
-    for label, count in Counter(subject.label for subject in subjects.members).items():
-        if count > 1:
-            raise InputError(f"two problems have the label '{label}': give one another 'label'")
-    return subjects
-
-
-def _registered(choices: Sequence[Choice], plugins: Plugins) -> Iterator[Subject]:
-    labelled = by_label(PROBLEMS, choices)
+def registered_subjects(variants: Sequence[Variant], plugins: Plugins) -> Iterator[Subject]:
+    labelled = by_label(PROBLEMS, variants)
     settings = setting_columns(PROBLEMS, labelled)
-    for label, choice in labelled.items():
-        spec = choice.spec
-        with located(choice.place):
-            problem = build_problem(spec)
-        facts = {"dim": problem.dim, **plain(problem.describe()), "optimum": problem.optimum}
-        if problem.maximize:
-            facts["maximize"] = True
-        if problem.suite:
-            facts["suite"] = problem.suite.facts(facts.get("function"), problem.dim)
-        described = {name: facts[name] for name in DESCRIBED if name in facts}
-        varied = {k: v for k, v in settings[label].items() if k.partition(".")[2] not in described}
-        yield Subject(
-            label=label,
-            folds=[spec],
-            size=problem.dim,
-            identity=PROBLEMS.identity(spec),
-            versions=version(PROBLEMS, spec, plugins),
-            facts=facts | describe(PROBLEMS, spec),
-            columns=varied | described,
-        )
+    for label, variant in labelled.items():
+        with located(variant.place):
+            yield _subject(label, variant.spec, settings[label], plugins)
 
 
-@dataclass
-class _Part:
-    """A data set, model or error, as it enters each of its subjects."""
-
-    spec: Any
-    identity: Any
-    versions: list[Any]
-    facts: dict[str, Any]
-    columns: dict[str, Any]
-
-
-def _supervised(experiment: Experiment, plugins: Plugins, into: Subjects) -> Iterator[Subject]:
-    models = _parts(MODELS, by_label(MODELS, experiment.models), plugins)
-    errors = _parts(ERRORS, by_label(ERRORS, experiment.errors), plugins)
-    if experiment.tunes_error:
-        errors = [_tuned(errors)]
-    left_out = 0
-    for data, model in itertools.product(_load(experiment.datasets, into), models):
-        suited = [error for error in errors if applies(data.spec, model.spec, error.spec)]
-        left_out += len(errors) - len(suited)
-        for error in suited[:1] if fits_itself(model.spec) else suited:
-            yield _combine(data, model, error, experiment)
-    if left_out:
-        into.notices.append(
-            f"Left out {left_out:,} combinations of data set, model and error that make no "
-            "sense, such as hinge loss or softmax on a regression set."
-        )
-
-
-def _parts(registry: Registry, labelled: Mapping[str, Choice], plugins: Plugins) -> list[_Part]:
-    settings, parts = setting_columns(registry, labelled), []
-    for label, choice in labelled.items():
-        spec = choice.spec
-        if not any(isinstance(value, Tune) for value in spec.settings.values()):
-            with located(choice.place):
-                registry.build(spec)
-        facts = {**describe(registry, spec), "label": label}
-        versions = version(registry, spec, plugins)
-        parts.append(_Part(spec, registry.identity(spec), versions, facts, settings[label]))
-    return parts
-
-
-def _tuned(errors: Sequence[_Part]) -> _Part:
-    options = Tune(tuple(error.spec for error in errors))
-    facts = {"name": "tuned", "label": show(options), "settings": plain(options)}
-    identity = {"tune": [error.identity for error in errors]}
-    return _Part(options, identity, [error.versions for error in errors], facts, {})
-
-
-def _load(choices: Sequence[Choice], into: Subjects) -> list[_Part]:
-    loaded: dict[int, Dataset] = {}
-    for choice in choices:
-        with located(choice.place):
-            try:
-                dataset = load_dataset(choice.spec)
-                loaded[id(choice)] = dataset
-                into.datasets.setdefault(dataset.digest, dataset)
-            except Unavailable as error:
-                into.notices.append(f"Skipped {choice.spec.name}: {error}")
-    at_hand = [choice for choice in choices if id(choice) in loaded]
-    labelled = by_label(DATASETS, at_hand, lambda choice: loaded[id(choice)].label)
-    settings, parts = setting_columns(DATASETS, labelled), []
-    for label, choice in labelled.items():
-        dataset = loaded[id(choice)]
-        into.checksums[label] = dataset.digest
-        facts = {**dataset.describe(), **describe(DATASETS, choice.spec), "label": label}
-        parts.append(_Part(dataset, dataset.digest, [], facts, settings[label]))
-    return parts
-
-
-def _combine(data: _Part, model: _Part, error: _Part, experiment: Experiment) -> Subject:
-    dataset, tuning = data.spec, experiment.tuning
-    identity = {"data": data.identity, "model": model.identity, "error": error.identity}
-    specs = [model.spec, error.spec]
-    if any(_is_tuned(spec) for spec in specs):
-        identity["tuning"] = digest(asdict(tuning))
+def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins) -> Subject:
+    # Before building, which may fill caches among the values that a plug-in reads.
+    versions = version(PROBLEMS, spec, plugins)
+    problem = build_problem(spec)
+    require_start(problem)
+    settings, suite = PROBLEMS.resolved(spec).settings, problem.suite
+    facts = _facts(problem, settings)
+    if suite and not set(suite.checkpoints) <= set(USUAL_CHECKPOINTS):
+        versions.append({"checkpoints": list(suite.checkpoints)})  # other runs would lack them
+    pooled = [name for name in suite.pooled if name in settings] if suite else []
+    columns = {**varied, **{f"problem.{name}": as_cell(settings[name]) for name in pooled}}
+    described = {name: facts[name] for name in DESCRIBED if name in facts}
+    columns = {k: v for k, v in columns.items() if k.partition(".")[2] not in described}
     return Subject(
-        label="/".join(part.facts["label"] for part in (data, model, error)),
-        folds=[
-            Training(dataset.digest, fold, model.spec, error.spec, tuning)
-            for fold in range(dataset.folds)
-        ],
-        size=data.facts["training_rows"] * data.facts["attributes"],
-        identity=identity,
-        versions=[model.versions, error.versions],
-        facts={"dataset": data.facts, "model": model.facts, "error": error.facts},
-        columns={
-            **data.columns,
-            **model.columns,
-            **error.columns,
-            "dataset": data.facts["name"],
-            "model": model.facts["label"],
-            "error": error.facts["name"],
-        },
-        fits_itself=fits_itself(model.spec),
+        label=label,
+        folds=[spec],
+        size=problem.dim,
+        identity=PROBLEMS.identity(spec),
+        versions=versions,
+        facts=facts | describe(PROBLEMS, spec),
+        columns=columns | described,
+        suite=suite,
+        dim=problem.dim,
+        has_gradient=problem.has_gradient,
+        is_open=problem.is_open,
+        is_constrained=problem.is_constrained,
     )
 
 
-def _is_tuned(spec: Spec | Tune) -> bool:
-    return isinstance(spec, Tune) or any(isinstance(v, Tune) for v in spec.settings.values())
+def _facts(problem: Problem, settings: Mapping[str, Any]) -> dict[str, Any]:
+    own = {
+        name: fact.tolist() if isinstance(fact, np.generic | np.ndarray) else fact
+        for name, fact in problem.describe().items()
+        if name not in _RESERVED_FACTS
+    }
+    facts = {"dim": problem.dim, **plain(own), "optimum": problem.optimum}
+    if problem.maximize:
+        facts["maximize"] = True
+    if problem.is_constrained:
+        facts["constrained"] = True
+    if problem.variables:
+        facts["variables"] = problem.variables.facts()
+    if problem.suite:
+        # `from_function` describes nothing, and a suite's tables go by function.
+        if "function" in settings:
+            facts.setdefault("function", as_cell(settings["function"]))
+        facts["suite"] = problem.suite.facts(facts.get("function"), problem.dim)
+    return facts

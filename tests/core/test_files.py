@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optlearn.core.files import file_stem, replacing, write_csv
+from optlearn.core.files import replacing
+from optlearn.core.safe_text import file_stem, write_csv
 
 
 def test_a_write_that_fails_leaves_the_old_file_alone(tmp_path):
@@ -32,3 +33,9 @@ def test_labels_get_safe_and_distinct_file_names(labels):
     stems = list(map(file_stem, labels))
     assert len(set(stems)) == len(labels)
     assert all(re.fullmatch(r"\w[\w-]{0,90}", stem, re.ASCII) for stem in stems)
+
+
+@pytest.mark.parametrize("label", ["_mine", "__", "-x", "a_" * 200])
+def test_a_file_stem_is_short_and_is_never_taken_for_an_option(label):
+    stem = file_stem(label, allow_underscore=False)
+    assert (stem[0] != "-", "_" in stem, len(stem) < 90) == (True, False, True)

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -34,9 +34,15 @@ class Lab:
         self.plugin = Path(shutil.copy(Path(__file__).with_name("toy_plugin.py"), root))
         self.config.write_text(text)
 
-    def grid(self, *overrides):
+    @contextmanager
+    def open_grid(self, *overrides):
+        """A grid while its plug-ins are loaded."""
         with closing(Plugins()) as plugins:
-            return Grid(read_experiment(self.config, overrides, plugins), plugins)
+            yield Grid(read_experiment(self.config, overrides, plugins), plugins)
+
+    def grid(self, *overrides):
+        with self.open_grid(*overrides) as grid:
+            return grid
 
     def arguments(self, *overrides, flags=()):
         sets = [part for each in overrides for part in ("--set", each)]

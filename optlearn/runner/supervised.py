@@ -1,0 +1,153 @@
+"""The supervised problems of a grid: data sets x models x errors."""
+
+import itertools
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from optlearn.core.registry import DATASETS, ERRORS, MODELS, Registry
+from optlearn.core.seeds import digest
+from optlearn.core.settings import Spec, Tune, plain, show
+from optlearn.learning.training import Dataset, Unavailable, applies, fits_itself, load_dataset
+from optlearn.runner.cells import Training
+from optlearn.runner.columns import setting_columns
+from optlearn.runner.document import located
+from optlearn.runner.entries import Variant
+from optlearn.runner.experiment import Experiment
+from optlearn.runner.labels import by_label
+from optlearn.runner.plugins import Plugins
+from optlearn.runner.subjects import Subject
+from optlearn.runner.versions import describe, version
+
+_MAX_NAMED = 4
+
+
+@dataclass
+class Supervised:
+    subjects: list[Subject] = field(default_factory=list)
+    datasets: dict[str, Dataset] = field(default_factory=dict)  # by digest
+    checksums: dict[str, str] = field(default_factory=dict)  # by label
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Part:
+    """A data set, model or error, as it enters each of its subjects."""
+
+    spec: Any
+    identity: Any
+    versions: list[Any]
+    facts: dict[str, Any]
+    columns: dict[str, Any]
+
+
+def supervised_subjects(experiment: Experiment, plugins: Plugins) -> Supervised:
+    found = Supervised()
+    if not experiment.datasets:
+        return found
+    models = _parts(MODELS, by_label(MODELS, experiment.models), plugins)
+    errors = _parts(ERRORS, by_label(ERRORS, experiment.errors), plugins)
+    if experiment.tunes_error:
+        errors = [_tuned(errors)]
+    left_out = []
+    for data, model in itertools.product(_load(experiment.datasets, found), models):
+        suited = []
+        for error in errors:
+            if applies(data.spec, model.spec, error.spec):
+                suited.append(error)
+            else:
+                left_out.append(_label(data, model, error))
+        for error in suited[:1] if fits_itself(model.spec) else suited:
+            found.subjects.append(_combine(data, model, error, experiment))
+    if left_out:
+        found.notices.append(_left_out_notice(left_out))
+    return found
+
+
+def _left_out_notice(labels: Sequence[str]) -> str:
+    more = f" and {len(labels) - _MAX_NAMED:,} more" if len(labels) > _MAX_NAMED else ""
+    return (
+        f"Left out {', '.join(labels[:_MAX_NAMED])}{more}: the model or the error is for "
+        "classification, and the data set is a regression."
+    )
+
+
+def _label(*parts: _Part) -> str:
+    return "/".join(part.facts["label"] for part in parts)
+
+
+def _parts(registry: Registry, labelled: Mapping[str, Variant], plugins: Plugins) -> list[_Part]:
+    settings, parts = setting_columns(registry, labelled), []
+    for label, variant in labelled.items():
+        spec = variant.spec
+        if not any(isinstance(value, Tune) for value in spec.settings.values()):
+            with located(variant.place):
+                registry.build(spec)
+        facts = {**describe(registry, spec), "label": label}
+        versions = version(registry, spec, plugins)
+        parts.append(_Part(spec, registry.identity(spec), versions, facts, settings[label]))
+    return parts
+
+
+def _tuned(errors: Sequence[_Part]) -> _Part:
+    options = Tune(tuple(error.spec for error in errors))
+    facts = {"name": "tuned", "label": show(options), "settings": plain(options)}
+    identity = {"tune": [error.identity for error in errors]}
+    return _Part(options, identity, [error.versions for error in errors], facts, {})
+
+
+def _load(variants: Sequence[Variant], into: Supervised) -> list[_Part]:
+    loaded: dict[int, Dataset] = {}
+    for variant in variants:
+        with located(variant.place):
+            try:
+                dataset = load_dataset(variant.spec)
+                loaded[id(variant)] = dataset
+                into.datasets.setdefault(dataset.digest, dataset)
+            except Unavailable as error:
+                into.notices.append(f"Skipped {variant.spec.name}: {error}")
+    at_hand = [variant for variant in variants if id(variant) in loaded]
+    labelled = by_label(DATASETS, at_hand, lambda variant: loaded[id(variant)].label)
+    settings, parts = setting_columns(DATASETS, labelled), []
+    # `csv` names no data set: two of the user's files go by their labels.
+    files = Counter(each.spec.name for each in at_hand if each.spec.settings.get("path"))
+    for label, variant in labelled.items():
+        name = variant.spec.name
+        columns = settings[label] | {"dataset": label if files[name] > 1 else name}
+        dataset = loaded[id(variant)]
+        into.checksums[label] = dataset.digest
+        facts = {**dataset.describe(), **describe(DATASETS, variant.spec), "label": label}
+        parts.append(_Part(dataset, dataset.digest, [], facts, columns))
+    return parts
+
+
+def _combine(data: _Part, model: _Part, error: _Part, experiment: Experiment) -> Subject:
+    dataset, tuning = data.spec, experiment.tuning
+    identity = {"data": data.identity, "model": model.identity, "error": error.identity}
+    specs = [model.spec, error.spec]
+    if any(_is_tuned(spec) for spec in specs):
+        identity["tuning"] = digest(asdict(tuning))
+    return Subject(
+        label=_label(data, model, error),
+        folds=[
+            Training(dataset.digest, fold, model.spec, error.spec, tuning)
+            for fold in range(dataset.folds)
+        ],
+        size=data.facts["training_rows"] * data.facts["attributes"],
+        identity=identity,
+        versions=[model.versions, error.versions],
+        facts={"dataset": data.facts, "model": model.facts, "error": error.facts},
+        columns={
+            **data.columns,
+            **model.columns,
+            **error.columns,
+            "model": model.facts["label"],
+            "error": error.facts["name"],
+        },
+        fits_itself=fits_itself(model.spec),
+    )
+
+
+def _is_tuned(spec: Spec | Tune) -> bool:
+    return isinstance(spec, Tune) or any(isinstance(v, Tune) for v in spec.settings.values())
