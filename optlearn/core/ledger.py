@@ -50,7 +50,7 @@ def open_ledger(objective: Objective, rows: int, gradients: bool = True) -> Iter
         objective.start.copy(),
         np.empty(objective.dim),
     )
-    if kernel := problem.kernel():
+    if kernel := problem.kernel() if gradients else problem.value_kernel():
         ledger = Ledger(kernel, *log)
         yield ledger
         objective.report(ledger.values[: counts[_USED]], ledger.best_point, gradients)

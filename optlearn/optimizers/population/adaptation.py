@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from optlearn.core.arrays import Array
+from optlearn.core.machine.jit import part
 
 Size = Annotated[int, Field(ge=4)]  # a parent and three others
 Slots = Annotated[int, Field(ge=1, le=1_000_000)]
@@ -18,13 +19,14 @@ def round_half_up(number: float) -> int:
     return math.floor(number + 0.5)
 
 
-def gain_weights(gains: Array) -> Array:
-    """In proportion to the gains, and summing to 1 unless all are 0.
+@part
+def largest_finite(gains: Array) -> float:
+    """Or 0. Gains divided by it are weights that have no units and whose sum cannot overflow.
 
     A gain over an invalid value has no size that compares with others, and gets no weight.
     """
-    weights = np.where(gains < np.inf, gains, 0.0)
-    if largest := weights.max():
-        weights /= largest  # first, so that the sum cannot overflow
-        weights /= weights.sum()
-    return weights
+    largest = 0.0
+    for i in range(len(gains)):
+        if largest < gains[i] < np.inf:
+            largest = gains[i]
+    return largest

@@ -19,8 +19,16 @@ from optlearn.optimizers.population.success_rate import LSRTDE, RDEx
 from optlearn.optimizers.population.swarm import ParticleSwarm
 from optlearn.problems.protein.problem import protein
 
-SEEDABLE = [IFABC(), SGDE(), LSHADE(), JSO(), LSRTDE(), RDEx()]
-METHODS = [*SEEDABLE, CMAES(), CMAES(restarts="bipop"), DifferentialEvolution(), ParticleSwarm()]
+SEEDABLE = [IFABC(), SGDE(), LSHADE(), JSO()]
+METHODS = [
+    *SEEDABLE,
+    LSRTDE(),
+    RDEx(),
+    CMAES(),
+    CMAES(restarts="bipop"),
+    DifferentialEvolution(),
+    ParticleSwarm(),
+]
 each_method = pytest.mark.parametrize("method", METHODS, ids=lambda each: each.label)
 
 

@@ -7,13 +7,15 @@ from optlearn.core.function import from_function
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Solver
 from optlearn.core.stop import Stop
-from optlearn.optimizers.population import success_rate_steps as steps
+from optlearn.optimizers.population import success_rate
+from optlearn.optimizers.population.draws import new_stream
 from optlearn.optimizers.population.success_rate import LSRTDE, RDEx
+from optlearn.optimizers.population.success_rate_plan import Odds, Plan, draw_plan
 from optlearn.problems.cec17.problem import cec17
 
 both = pytest.mark.parametrize("method", [LSRTDE, RDEx])
 SIZE = 8
-TOP_ORDER, NEWEST_ORDER = np.arange(SIZE)[::-1].copy(), np.roll(np.arange(SIZE), 3)
+NEWEST_ORDER = np.roll(np.arange(SIZE), 3)
 
 
 def bumpy(x):
@@ -21,19 +23,22 @@ def bumpy(x):
 
 
 def plans(odds, dim=1, count=1500):
-    rng, made = np.random.default_rng(0), [steps.Plan.empty(SIZE, dim) for _ in range(count)]
+    stream, made = (
+        new_stream(np.random.default_rng(0)),
+        [Plan.empty(SIZE, dim) for _ in range(count)],
+    )
     for plan in made:
-        steps.draw_plan(plan, rng, odds, np.array([[0.2, 0.5]]), TOP_ORDER, NEWEST_ORDER)
-    return steps.Plan(*map(np.concatenate, zip(*made, strict=True)))
+        draw_plan(plan, stream, odds, np.array([[0.2, 0.5]]), NEWEST_ORDER, np.ones(dim))
+    return Plan(*map(np.concatenate, zip(*made, strict=True)))
 
 
 @pytest.mark.parametrize("ordered", [False, True])
 def test_slots_have_the_chances_that_redrawing_gives(ordered):
     ranks, expected = np.arange(SIZE), np.zeros((SIZE,) * 4)
     elite, newer, older = np.zeros((3, SIZE))
-    elite[TOP_ORDER[:3]] = (SIZE - ranks[:3]) if ordered else 1
+    elite[:3] = (SIZE - ranks[:3]) if ordered else 1
     newer[NEWEST_ORDER] = SIZE - ranks if ordered else np.exp(-3 * ranks / SIZE)
-    older[TOP_ORDER] = SIZE - ranks if ordered else 1
+    older[:] = SIZE - ranks if ordered else 1
 
     def chance(weights, slot, *taken):
         return 0 if slot in taken else weights[slot] / np.delete(weights, taken).sum()
@@ -41,7 +46,7 @@ def test_slots_have_the_chances_that_redrawing_gives(ordered):
     for i, p, a in np.ndindex(SIZE, SIZE, SIZE):
         if first := chance(elite, p, i) * chance(newer, a, p) / SIZE:
             expected[i, p, a] = [first * chance(older, b, p, a) for b in ranks]
-    slots = plans(steps.Odds(0.5, 0.02, 0.05, 3, 3.0, 0.0, 0, float(ordered), 3)).slots
+    slots = plans(Odds(0.5, 0.02, 0.05, 3, 3.0, 0.0, 0, float(ordered), 3)).slots
     seen = np.zeros_like(expected)
     np.add.at(seen, tuple(slots.T), 1)
     assert not seen[expected == 0].any()
@@ -50,7 +55,7 @@ def test_slots_have_the_chances_that_redrawing_gives(ordered):
 
 
 def test_controls_and_shakes_have_their_distributions():
-    plan = plans(steps.Odds(0.6, 0.02, 0.05, 3, 3.0, 0.4, SIZE // 2, 0.7, 3), dim=21)
+    plan = plans(Odds(0.6, 0.02, 0.05, 3, 3.0, 0.4, SIZE // 2, 0.7, 3), dim=21)
     assert plan.is_ordered.reshape(-1, 2, SIZE // 2).mean(axis=(0, 2)) == pytest.approx(
         [0, 0.7], abs=0.03
     )
@@ -68,8 +73,8 @@ def test_controls_and_shakes_have_their_distributions():
 
 @both
 def test_a_run_is_the_published_loop_given_the_same_draws(method, monkeypatch):
-    dim, first, budget, drawn, draw = 3, 20, 600, [], steps.draw_plan
-    monkeypatch.setattr(steps, "draw_plan", lambda *all: draw(*all) or drawn.append(all))
+    dim, first, budget, drawn, draw = 3, 20, 600, [], draw_plan
+    monkeypatch.setattr(success_rate, "draw_plan", lambda *all: draw(*all) or drawn.append(all))
     objective = Objective(from_function(bumpy, [(-1, 3)] * dim), Stop(budget=budget), np.zeros(dim))
     run = method(first, sequential=True).begin(objective, np.random.default_rng(0))
     top = list(run.pools.top[:first].copy())
@@ -77,15 +82,16 @@ def test_a_run_is_the_published_loop_given_the_same_draws(method, monkeypatch):
     last = {}
     while objective.remaining >= size:
         run.advance()
-        plan, _, odds, *_ = drawn[-1]
+        plan, _, odds, *_, shake = drawn[-1]
+        assert shake == pytest.approx(0.002 * (method is RDEx))
         assert odds.mean_f == pytest.approx(0.4 + 0.25 * np.tanh(5 * rate))
         assert odds.elite_count == max(2, int(0.7 * size * np.exp(-7 * rate)))
         wins, before = [], bumpy(np.array(ring))
-        for (i, p, a, b), f, ordered, taken, spare in zip(*plan, strict=True):
+        for (i, p, a, b), f, _, ordered, taken, spare in list(zip(*plan, strict=True))[:size]:
             donors = sorted([top[p], ring[a], top[b]], key=bumpy if ordered else len)
             v = ring[i] + f * (donors[0] - ring[i]) + f * (donors[1] - donors[2])
             v = np.where((v < -1) | (v > 3), -1 + 4 * spare, v)
-            u = np.where(taken, v, ring[i] + spare * 0.002).clip(-1, 3)
+            u = np.where(taken, v, ring[i] + spare).clip(-1, 3)
             last[i] = bumpy(u), ordered
             if bumpy(u) <= bumpy(ring[i]):
                 top.append(u)
@@ -136,7 +142,7 @@ def test_without_a_kernel_a_generation_is_one_batch():
 def test_it_spends_a_share_exactly_and_schedules_by_it():
     objective = Objective(cec17(function=1, dim=10), Stop(budget=10**6), np.zeros(10))
     with objective.share(20_000) as share:
-        LSRTDE(population=100).minimize(share, np.random.default_rng(0), np.zeros((2, 10)))
+        LSRTDE(population=100).minimize(share, np.random.default_rng(0))
     assert objective.cost == 20_000
     assert objective.best_value - 100 < 1e-3
 
