@@ -2,4 +2,12 @@
 
 from optlearn.core.registry import PROBLEMS
 
-PROBLEMS.offer(__name__, cec17="cec17.problem:cec17", protein="protein.problem:protein")
+
+def _offer(name: str, *spellings: str) -> None:
+    """The function `name` in the folder `name`, imported at first use."""
+    PROBLEMS.offer(__name__, **{name: f"{name}.problem:{name}"})
+    PROBLEMS.alias(**dict.fromkeys(spellings, name))
+
+
+_offer("cec17", "cec2017")
+_offer("protein")

@@ -52,5 +52,4 @@ def test_llvm_and_the_disk_cache_have_one_home():
     package = Path(optlearn.__file__).parent
     machine_level = re.compile(r"llvmlite|@intrinsic|numba\.core|cache=True")
     found = {path for path in package.rglob("*.py") if machine_level.search(path.read_text("utf8"))}
-    found -= {package / "problems/cec17/machine.py"}
     assert {path.parent for path in found} == {package / "core/machine"}

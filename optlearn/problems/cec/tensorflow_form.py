@@ -1,4 +1,4 @@
-"""The suite in TensorFlow, for networks that train by autodiff. It compiles under XLA.
+"""The suites in TensorFlow, for networks that train by autodiff. It compiles under XLA.
 
 The basic functions are written as the formulas are printed, not as `basic.py` rearranges them, so
 that each form checks the other. They map (points, n) to (points,).
@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from optlearn.problems.cec17.components import Component
-from optlearn.problems.cec17.suite import BIAS_STEP, CENTRE_WEIGHT, LEAST_WEIGHT
+from optlearn.problems.cec.components import Component
+from optlearn.problems.cec.definitions import CENTRE_WEIGHT, LEAST_WEIGHT
 
 Tensor = Any
 
@@ -23,7 +23,7 @@ def tensorflow_form(components: Sequence[Component], optimum: float) -> Callable
         values = [_component(each, points) for each in components]
         if len(values) == 1:
             return values[0] + optimum
-        biased = tf.stack(values, axis=1) + BIAS_STEP * np.arange(len(values))
+        biased = tf.stack(values, axis=1) + np.array([each.bias for each in components], float)
         return _sum(_shares(components, points) * biased) + optimum
 
     return value
@@ -180,6 +180,7 @@ _BASIC = {
     "lunacek_funnels": _lunacek_funnels,
     "lunacek_ripples": _lunacek_ripples,
     "levy": _levy,
+    "centred_levy": lambda z: _levy(z + 1),
     "schwefel": _schwefel,
     "ackley": _ackley,
     "griewank": _griewank,

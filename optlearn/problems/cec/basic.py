@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
-from optlearn.problems.cec17.machine import Pointer, scratch
-from optlearn.problems.cec17.trigonometry import TURN, cosine, sine, versine
+from optlearn.core.machine.jit import REORDER, part
+from optlearn.core.machine.memory import Pointer, scratch
+from optlearn.core.machine.trigonometry import TURN, cosine, sine, versine
 
 _TRIPLINGS, _HALVINGS = 3.0 ** np.arange(21), 0.5 ** np.arange(33)
 _DOUBLINGS = 1 / _HALVINGS
@@ -57,7 +58,7 @@ def zakharov(z: Pointer, n: int, slope: Pointer, wanted: int) -> float:
 
 
 def rosenbrock(z: Pointer, n: int, slope: Pointer, wanted: int) -> float:
-    total, gaps = 0.0, scratch()
+    total, gaps = 0.0, scratch(n)
     for i in range(n - 1):
         gaps[i] = z[i] * (z[i] + 2.0) - z[i + 1]  # u_i^2 - u_(i+1), with u = z + 1
         total += 100.0 * gaps[i] * gaps[i] + z[i] * z[i]
@@ -103,19 +104,28 @@ def lunacek_ripples(z: Pointer, n: int, slope: Pointer, wanted: int) -> float:
 
 
 def levy(z: Pointer, n: int, slope: Pointer, wanted: int) -> float:
-    """In terms of v = w - 1 = (z - 1) / 4, with sin^2(pi t) = versine(t) / 2."""
-    first, last, phase = 0.25 * (z[0] - 1.0), 0.25 * (z[n - 1] - 1.0), 1.0 / math.pi
+    return _levy_around(1.0, z, n, slope, wanted)
+
+
+def centred_levy(z: Pointer, n: int, slope: Pointer, wanted: int) -> float:
+    return _levy_around(0.0, z, n, slope, wanted)
+
+
+@part(fastmath=REORDER, forceinline=True)
+def _levy_around(centre: float, z: Pointer, n: int, slope: Pointer, wanted: int) -> float:
+    """In terms of v = w - 1 = (z - centre) / 4, with sin^2(pi t) = versine(t) / 2."""
+    first, last, phase = 0.25 * (z[0] - centre), 0.25 * (z[n - 1] - centre), 1.0 / math.pi
     last_ripple = 1.0 + 0.5 * versine(2.0 * last)
     total = 0.5 * versine(first) + last * last * last_ripple
     for i in range(n - 1):
-        v = 0.25 * (z[i] - 1.0)
+        v = 0.25 * (z[i] - centre)
         ripple = 1.0 + 5.0 * versine(v + phase)
         total += v * v * ripple
         if wanted:
             slope[i] = 0.5 * v * ripple + 1.25 * TURN * v * v * sine(v + phase)
     if wanted:
-        slope[0] += 0.125 * TURN * sine(first)
         slope[n - 1] = 0.5 * last * last_ripple + 0.25 * TURN * last * last * sine(2.0 * last)
+        slope[0] += 0.125 * TURN * sine(first)
     return total
 
 
@@ -151,7 +161,7 @@ def ackley(z: Pointer, n: int, slope: Pointer, wanted: int) -> float:
 
 
 def griewank(z: Pointer, n: int, slope: Pointer, wanted: int) -> float:
-    squares, product, rates, cosines = 0.0, 1.0, scratch(), scratch()
+    squares, product, rates, cosines = 0.0, 1.0, scratch(n), scratch(n)
     for i in range(n):
         squares += z[i] * z[i]
         rates[i] = 1.0 / math.sqrt(i + 1.0)
@@ -249,7 +259,7 @@ def grierosen(z: Pointer, n: int, slope: Pointer, wanted: int) -> float:
 
 
 def schaffer6(z: Pointer, n: int, slope: Pointer, wanted: int) -> float:
-    total, rises = 0.0, scratch()
+    total, rises = 0.0, scratch(n)
     for i in range(n):
         following = z[i + 1] if i + 1 < n else z[0]
         square = z[i] * z[i] + following * following
@@ -266,7 +276,7 @@ def schaffer6(z: Pointer, n: int, slope: Pointer, wanted: int) -> float:
 
 
 def schaffer7(z: Pointer, n: int, slope: Pointer, wanted: int) -> float:
-    total, squares, phases, rises = 0.0, scratch(), scratch(), scratch()
+    total, squares, phases, rises = 0.0, scratch(n), scratch(n), scratch(n)
     for i in range(n - 1):  # a loop of its own, since a call to pow stops vectorisation
         squares[i] = z[i] * z[i] + z[i + 1] * z[i + 1]
         phases[i] = 100.0 * squares[i] ** 0.1

@@ -4,11 +4,22 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from optlearn.problems.cec17.compiled import CompiledForm
-from optlearn.problems.cec17.components import Component
+from optlearn.problems.cec.compiled import kernels_of
+from optlearn.problems.cec.components import Component
+from optlearn.problems.cec.problem import CecFunction
+from optlearn.problems.cec.tensorflow_form import _BASIC, tensorflow_form
 from optlearn.problems.cec17.problem import cec17
-from optlearn.problems.cec17.suite import FUNCTIONS
-from optlearn.problems.cec17.tensorflow_form import _BASIC, tensorflow_form
+from optlearn.problems.kernel_problem import KernelProblem
+from tests.problems.cec.years import COMPETITIONS, FUNCTIONS
+
+
+class Alone(KernelProblem):
+    def __init__(self, name, size):
+        super().__init__([(-100, 100)] * size)
+        self.components = [Component(np.zeros(size), np.eye(size), ((name, size),))]
+
+    def _compile(self):
+        return kernels_of(self.components, 0.0)
 
 
 def autodiff(form, points):
@@ -28,7 +39,8 @@ def assert_agreement(problem, differentiate):
     np.testing.assert_allclose(values, expected_values, rtol=1e-10)
     assert np.isfinite(expected).all()
     # Weierstrass's last terms turn rounding in z into 1e-5 of the slope. Centres are kinks.
-    tolerance = 1e-3 if problem.function in (19, 30) else 1e-8
+    names = [name for each in problem.components for name, _ in each.terms]
+    tolerance = 1e-3 if "weierstrass" in names else 1e-8
     errors = np.linalg.norm(gradients - expected, axis=1)[: -len(centres)]
     assert (errors <= tolerance * np.linalg.norm(expected, axis=1)[: -len(centres)]).all()
 
@@ -37,20 +49,23 @@ def assert_agreement(problem, differentiate):
 def test_each_basic_function_alone(name):
     """In a hybrid, a steep neighbour would hide an error in a gentle function."""
     size = 11
-    alone = [Component(np.zeros(size), np.eye(size), ((name, size),), 1.0, 1.0)]
+    alone = Alone(name, size)
     radii = np.array([[0.1], [3], [1000 if name == "schwefel" else 10]])
     points = radii * np.random.default_rng(0).uniform(-1, 1, (3, size))
-    expected_values, expected = autodiff(tensorflow_form(alone, 0.0), tf.constant(points))
-    values, gradients = CompiledForm(alone, 0.0).value_and_gradient(points)
+    expected_values, expected = autodiff(
+        tensorflow_form(alone.components, 0.0), tf.constant(points)
+    )
+    values, gradients = alone.value_and_gradient(points)
     np.testing.assert_allclose(values, expected_values, rtol=1e-9)
     np.testing.assert_allclose(gradients, expected, rtol=1e-2 if name == "weierstrass" else 1e-7)
 
 
 @pytest.mark.parametrize(
-    ("function", "dim"), [*((each, 10) for each in FUNCTIONS), (7, 100), (13, 30), (29, 50)]
+    ("year", "function", "dim"),
+    [*((*each, 10) for each in FUNCTIONS), (2017, 7, 100), (2017, 13, 30), (2017, 29, 50)],
 )
-def test_gradients_match_autodiff(function, dim):
-    assert_agreement(cec17(function, dim), autodiff)
+def test_gradients_match_autodiff(year, function, dim):
+    assert_agreement(CecFunction(COMPETITIONS[year], function, dim), autodiff)
 
 
 def test_the_form_compiles_under_xla():

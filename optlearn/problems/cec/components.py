@@ -10,8 +10,22 @@ from typing import NamedTuple
 import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.problems.cec17.data import Frame
-from optlearn.problems.cec17.suite import HYBRIDS, SCALES, Part
+from optlearn.problems.cec.definitions import Hybrid, Ingredient
+from optlearn.problems.cec.frames import Frame
+
+# A basic function's argument is scaled by this wherever it appears. The others take 1.
+_SCALES = {
+    "rosenbrock": 0.02048,
+    "rastrigin": 0.0512,
+    "lunacek": 0.2,
+    "schwefel": 10.0,
+    "griewank": 6.0,
+    "weierstrass": 0.005,
+    "katsuura": 0.05,
+    "happycat": 0.05,
+    "hgbat": 0.05,
+    "grierosen": 0.05,
+}
 
 _Terms = Iterator[tuple[str, Array]]  # basic functions, each with its rows of the matrix
 
@@ -20,36 +34,37 @@ class Component(NamedTuple):
     shift: Array
     matrix: Array
     terms: tuple[tuple[str, int], ...]  # a basic function and the length of its slice
-    width: float
-    height: float
+    width: float = 1.0
+    height: float = 1.0
+    bias: float = 0.0
 
 
-def assemble(part: Part, frame: Frame) -> Component:
-    formula = part.formula
-    terms = list(_hybrid(formula, frame) if isinstance(formula, int) else _simple(formula, frame))
+def assemble(ingredient: Ingredient, frame: Frame) -> Component:
+    formula, width, height, bias, rotated = ingredient
+    if not rotated:
+        frame = frame._replace(rotation=np.eye(len(frame.shift)))
+    terms = list(_simple(formula, frame) if isinstance(formula, str) else _hybrid(formula, frame))
     matrix = np.vstack([rows for _, rows in terms])
     slices = tuple((name, len(rows)) for name, rows in terms)
-    return Component(frame.shift, matrix, slices, part.width, part.height)
+    return Component(frame.shift, matrix, slices, width, height, bias)
 
 
 def _simple(name: str, frame: Frame) -> _Terms:
-    scaled = SCALES.get(name, 1.0) * np.eye(len(frame.shift))
+    scaled = _SCALES.get(name, 1.0) * np.eye(len(frame.shift))
     if name == "lunacek":
         signed = scaled * _signs(frame.shift)
         yield "lunacek_funnels", signed
         yield "lunacek_ripples", frame.rotation @ signed
-    elif name == "schaffer7":
-        yield name, scaled  # the official code rotates, and then reads the unrotated buffer
     else:
         yield name, frame.rotation @ scaled
 
 
-def _hybrid(function: int, frame: Frame) -> _Terms:
+def _hybrid(hybrid: Hybrid, frame: Frame) -> _Terms:
     shuffled = frame.rotation[frame.shuffle]
     first = 0
-    for name, tenths in HYBRIDS[function].items():
+    for name, tenths in hybrid.items():
         size = tenths * len(shuffled) // 10
-        rows = SCALES.get(name, 1.0) * shuffled[first : first + size]
+        rows = _SCALES.get(name, 1.0) * shuffled[first : first + size]
         first += size
         if name == "lunacek":
             signed = _signs(frame.shift[:size])[:, None] * rows  # not the group's own shifts

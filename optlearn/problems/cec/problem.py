@@ -1,0 +1,79 @@
+"""A function of a competition as a problem."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import AfterValidator
+
+from optlearn.core.errors import InputError
+from optlearn.problems.cec.components import Component, assemble
+from optlearn.problems.cec.definitions import Competition
+from optlearn.problems.cec.frames import redraw
+from optlearn.problems.kernel_problem import KernelPair, KernelProblem
+
+_BOX = (-100.0, 100.0)
+
+
+def _checked_instance(instance: int) -> int:
+    if instance < 0:
+        raise InputError("choose 0 for the official data, or 1, 2 and so on for fresh data")
+    return instance
+
+
+CecInstance = Annotated[int, AfterValidator(_checked_instance)]
+
+
+class CecFunction(KernelProblem):
+    """With a `seed`, the same formula on random shifts, rotations and shuffles."""
+
+    optimum: float
+
+    def __init__(
+        self, competition: Competition, function: int, dim: int, seed: int | None = None
+    ) -> None:
+        self.function = competition.numbering.function(function)
+        super().__init__([_BOX] * competition.numbering.dim(dim))
+        self._competition, self._seed = competition, seed
+        self.optimum = float(competition.recipes[self.function].optimum)
+        official = competition.suites[dim]
+        self.suite = official if seed is None else replace(official, published=None)
+
+    @property
+    def components(self) -> tuple[Component, ...]:
+        return _components(self._competition, self.function, self.dim, self._seed)
+
+    def _compile(self) -> KernelPair:
+        return _kernels(self._competition, self.function, self.dim, self._seed)
+
+    def tensorflow_form(self) -> Callable[[Any], Any]:
+        from optlearn.problems.cec.tensorflow_form import tensorflow_form
+
+        return tensorflow_form(self.components, self.optimum)
+
+    def describe(self) -> Mapping[str, Any]:
+        title = self._competition.recipes[self.function].title
+        facts = {"function": self.function, "dim": self.dim, "title": title}
+        return facts | {"optimum": self.optimum} | ({"instance": self._seed} if self._seed else {})
+
+
+# Each run builds its problem anew, so a process keeps the data apart from the problem.
+@lru_cache(maxsize=128)
+def _components(
+    competition: Competition, function: int, dim: int, seed: int | None
+) -> tuple[Component, ...]:
+    frames = competition.official_frames(function, dim)
+    if seed is not None:
+        rng = np.random.default_rng([function, dim, seed, competition.stream])
+        frames = [redraw(frame, rng) for frame in frames]
+    return tuple(map(assemble, competition.recipes[function].ingredients, frames))
+
+
+@lru_cache(maxsize=128)
+def _kernels(competition: Competition, function: int, dim: int, seed: int | None) -> KernelPair:
+    from optlearn.problems.cec.compiled import kernels_of
+
+    components = _components(competition, function, dim, seed)
+    return kernels_of(components, competition.recipes[function].optimum)

@@ -1,0 +1,15 @@
+"""The competitions under test."""
+
+import numpy as np
+
+from optlearn.problems.cec17.suite import CEC17
+
+COMPETITIONS = {each.year: each for each in (CEC17,)}
+FUNCTIONS = [(year, function) for year, each in COMPETITIONS.items() for function in each.recipes]
+
+
+def optimum_of(problem):
+    first = problem.components[0]
+    if first.terms[0][0] == "levy":
+        return first.shift + np.linalg.solve(first.matrix, np.ones(problem.dim))
+    return first.shift
