@@ -9,7 +9,7 @@ from timing import cpu_seconds, print_table
 from optlearn.core.traits import traits_of
 from optlearn.problems import PROBLEMS
 
-DIMS = {2017: (10, 30, 50, 100)}
+DIMS = {2017: (10, 30, 50, 100), 2022: (10, 20)}
 BATCH = 500
 
 

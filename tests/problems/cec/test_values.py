@@ -13,6 +13,7 @@ from optlearn.problems.cec.frames import redraw
 from optlearn.problems.cec.problem import CecFunction
 from optlearn.problems.cec17.problem import cec17, fresh_instance
 from optlearn.problems.cec17.suite import CEC17
+from optlearn.problems.cec22.problem import cec22
 from tests.problems.cec.years import COMPETITIONS, FUNCTIONS, optimum_of
 
 
@@ -57,6 +58,11 @@ def test_a_fresh_instance_has_its_optimum_elsewhere(year, function):
     assert fresh.value(optimum_of(fresh)) == pytest.approx(fresh.optimum, abs=1e-9)
     for other in others:
         assert other.value(optimum_of(fresh)) > fresh.optimum + 0.1
+
+
+def test_the_years_draw_different_instances():
+    shifts = [each(4, 10, instance=1).components[0].shift for each in (cec17, cec22)]
+    assert not np.isin(*shifts).any()
 
 
 @pytest.mark.parametrize("function", [5, 17, 29])
