@@ -12,4 +12,5 @@ def _offer(name: str, *spellings: str) -> None:
 _offer("cec17", "cec2017")
 _offer("cec22", "cec2022")
 _offer("bbob")
+_offer("classic")
 _offer("protein")

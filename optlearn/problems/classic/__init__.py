@@ -1,0 +1,1 @@
+"""Textbook test functions, with gradients."""
