@@ -30,4 +30,5 @@ ERRORS.offer(
     hinge="errors:Hinge",
     epsilon_insensitive="errors:EpsilonInsensitive",
     cross_entropy="errors:CrossEntropy",
+    auto="errors:UsualError",
 )

@@ -101,6 +101,17 @@ class CrossEntropy:
         return (softmax(outputs.copy()) - targets) * outputs.shape[-2]
 
 
+@dataclass(frozen=True)
+class UsualError:
+    """Cross-entropy for classes, and mean squared error for a quantity."""
+
+
+def for_task(error: Any, is_classification: bool) -> Any:
+    if not isinstance(error, UsualError):
+        return error
+    return CrossEntropy() if is_classification else SquaredError()
+
+
 class _BinaryCrossEntropy:
     def loss(self, outputs: Array, targets: Array) -> Array:
         return softplus(outputs * (1.0 - 2.0 * targets))

@@ -1,7 +1,6 @@
 """One model, with every setting decided, fitted to some rows."""
 
-from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,51 +10,74 @@ from optlearn.core.errors import InputError
 from optlearn.core.optimizer import Outcome, Solver
 from optlearn.core.seeds import Instance
 from optlearn.learning.datasets.dataset import Rows
-from optlearn.learning.errors import CrossEntropy
-from optlearn.learning.models.plugin import check_error, shaped
+from optlearn.learning.early_stopping import EarlyStopping
+from optlearn.learning.errors import CrossEntropy, for_task
+from optlearn.learning.models.kinds import Prediction, SelfFitting, Weighted
+from optlearn.learning.models.network import TrainedWeights
+from optlearn.learning.models.plugin import check_error, declared
 from optlearn.learning.problem import TrainingProblem
+
+
+class InvalidPrediction(InputError):
+    """NaN or infinity, which has no score."""
 
 
 class Fitted(NamedTuple):
     outcome: Outcome
-    predict: Callable[[Array], Array]
-    dim: int
+    prediction: Prediction
 
-    def score(self, rows: Rows) -> float:
-        return rows.score(self.predict(rows.inputs))
+    def predict(self, rows: Rows, role: str = "training") -> Array:
+        with np.errstate(all="ignore"):
+            outputs = np.asarray(self.prediction.outputs(rows.inputs), dtype=float)
+        if invalid := int((~np.isfinite(outputs)).any(axis=1).sum()):
+            raise InvalidPrediction(
+                f"the fitted model predicts NaN or infinity for {invalid:,} of the "
+                f"{len(rows):,} {role} rows"
+            )
+        return outputs
 
 
 def pose(rows: Rows, model: Any, error: Any, instance: Instance) -> TrainingProblem:
-    return TrainingProblem(rows, model, error, instance.rng("clusters"))
+    model, error = declared(model), for_task(error, rows.is_classification)
+    assert isinstance(model, Weighted)
+    sized = model.sized(rows, instance.rng("clusters"))
+    return TrainingProblem(rows, model, sized, error, instance.rng("batches"))
 
 
 def fit(rows: Rows, model: Any, error: Any, solver: Solver | None, instance: Instance) -> Fitted:
-    if hasattr(model, "fit"):
+    model, error = declared(model), for_task(error, rows.is_classification)
+    if isinstance(model, SelfFitting):
         return _fit_itself(rows, model, error)
     if solver is None:
-        raise InputError(f"the model {type(model).__name__} needs an optimizer")
+        raise InputError("a model with weights needs an optimizer")
+    validation = None
+    if model.validation_share:
+        rows, validation = rows.divide(1 - model.validation_share, instance.rng("early stopping"))
     problem = pose(rows, model, error, instance)
     if solver.stop.gap is not None:
         problem.optimum = 0.0  # so that `gap` is a level of error to stop at
-    outcome = solver.solve(problem)
+    if validation is None:
+        outcome = solver.solve(problem)
+    else:
+        held_out = TrainingProblem(validation, replace(model, l1=0, l2=0), problem.sized, error)
+        outcome = EarlyStopping(held_out, model.patience).solve(solver, problem)
     outcome.gap = None  # zero is a floor, and the optimum is unknown
-    return Fitted(outcome, partial(problem.predict, outcome.point), problem.dim)
+    output = problem.sized.output
+    if isinstance(error, CrossEntropy) and output == "linear":
+        output = "softmax"  # the error has trained these outputs as its arguments
+    weights = TrainedWeights(problem.sized, outcome.point, output)
+    return Fitted(outcome, Prediction(weights, problem.dim))
 
 
-def _fit_itself(rows: Rows, model: Any, error: Any) -> Fitted:
-    name = type(model).__name__
-    function = model.fit(rows.inputs.copy(), rows.targets.copy())
-    if not callable(function):
-        raise InputError(f"{name}.fit must return a function from inputs to outputs")
-
-    def predict(inputs: Array) -> Array:
-        shape = (len(inputs), rows.outputs)
-        return shaped(function(inputs), shape, f"the function from {name}.fit", "rows by outputs")
-
+def _fit_itself(rows: Rows, model: SelfFitting, error: Any) -> Fitted:
+    outcome = Outcome("fitted", np.nan, point=np.empty(0), trace=np.empty(0))
+    fitted = Fitted(outcome, model.fit_to(rows))
     check_error(error, rows.targets.T)
-    outputs = predict(rows.inputs).T[None].astype(float)
+    outputs = fitted.predict(rows).T[None]
     if isinstance(error, CrossEntropy):  # it takes logits, and these are shares of a leaf
         outputs = np.log(np.maximum(outputs, np.finfo(float).tiny))
-    value = float(np.mean(error.loss(outputs, rows.targets.T)))
-    outcome = Outcome("fitted", value, point=np.empty(0), trace=np.array([[0.0, value]]))
-    return Fitted(outcome, predict, getattr(function, "dim", 0))
+    outcome.best = float(np.mean(error.loss(outputs, rows.targets.T)))
+    if not np.isfinite(outcome.best):
+        raise InvalidPrediction(f"the fitted model's training error is {outcome.best}")
+    outcome.trace = np.array([[0.0, outcome.best]])
+    return fitted

@@ -1,7 +1,9 @@
 """What the runner asks of supervised learning."""
 
+import math
 from dataclasses import replace
 
+from optlearn.core import clock
 from optlearn.core.errors import InputError
 from optlearn.core.optimizer import Outcome, Solver
 from optlearn.core.problem import Problem
@@ -9,9 +11,12 @@ from optlearn.core.registry import DATASETS, ERRORS, MODELS
 from optlearn.core.seeds import Instance
 from optlearn.core.settings import Spec, Tune
 from optlearn.core.stop import Stop
-from optlearn.learning.datasets.dataset import Dataset, Unavailable
-from optlearn.learning.fitting import fit, pose
-from optlearn.learning.tuning import Space, Tuning, choose, corners, suited
+from optlearn.learning.datasets.dataset import Dataset, Rows, Unavailable
+from optlearn.learning.fitting import Fitted, InvalidPrediction, fit, pose
+from optlearn.learning.models.kinds import SelfFitting, Weighted
+from optlearn.learning.models.plugin import declared
+from optlearn.learning.scores import baseline_score, classification_scores, regression_scores
+from optlearn.learning.tuning import OpenSettings, Tuning, choose, corners, suited
 
 __all__ = [
     "THESIS_STOP",
@@ -23,6 +28,8 @@ __all__ = [
     "load_dataset",
     "train",
     "training_problem",
+    "tune_and_fit",
+    "weight_count",
 ]
 
 THESIS_STOP = Stop(gradient_norm=4e-4, iterations=10_000, patience=200)
@@ -43,13 +50,20 @@ def applies(dataset: Dataset, model: Spec, error: Spec | Tune) -> bool:
 
 
 def fits_itself(model: Spec) -> bool:
-    return hasattr(MODELS.build(next(corners(model))), "fit")
+    return isinstance(declared(MODELS.build(next(corners(model)))), SelfFitting)
+
+
+def weight_count(dataset: Dataset, model: Spec) -> int | None:
+    """The least dimension of its training problem, if that is known without drawing rows."""
+    built = [each for each in map(MODELS.build, corners(model)) if isinstance(each, Weighted)]
+    counts = [each.weight_count(dataset.inputs.shape[1], dataset.outputs) for each in built]
+    return min(filter(None, counts), default=None)
 
 
 def training_problem(
     dataset: Dataset, fold: int, model: Spec, error: Spec, instance: Instance
 ) -> Problem:
-    training, _ = dataset.draw(fold, instance)
+    training = dataset.draw(fold, instance)[0]
     return pose(training, MODELS.build(model), ERRORS.build(error), instance)
 
 
@@ -63,22 +77,49 @@ def train(
     tuning: Tuning | None = None,
 ) -> Outcome:
     """Tune what is open, fit to all the training rows, and score. The counts are that fit's."""
+    training, test, preparation = dataset.draw(fold, instance)
+    began = clock.now()
+    fitted, _ = tune_and_fit(dataset, training, model, error, solver, instance, tuning)
+    outcome = fitted.outcome
+    outcome.seconds = clock.now() - began
+    train_score, outputs = training.score(fitted.predict(training)), fitted.predict(test, "test")
+    if not math.isfinite(test_score := test.score(outputs)):
+        raise InvalidPrediction("the fitted model's squared error on the test rows is infinite")
+    outcome.notes.update(train_score=train_score, test_score=test_score, dim=fitted.prediction.dim)
+    outcome.notes["baseline_score"] = baseline_score(training, test)
+    if dataset.is_classification:
+        scores, outcome.artifacts["confusion"] = classification_scores(test, outputs)
+    else:
+        truth = dataset.targets[dataset.partition(fold, instance)[1]]
+        scores = regression_scores(truth, preparation.targets.undo(outputs))
+    outcome.notes.update(scores)
+    return outcome
+
+
+def tune_and_fit(
+    dataset: Dataset,
+    training: Rows,
+    model: Spec,
+    error: Spec | Tune,
+    solver: Solver | None,
+    instance: Instance,
+    tuning: Tuning | None = None,
+) -> tuple[Fitted, Spec]:
+    """The fit, and the model with every setting decided."""
     space = _space(dataset, model, error)
     if space is None:
         raise InputError(f"this model or error is for classification, and {dataset.label} is not")
-    training, test = dataset.draw(fold, instance)
     notes: dict[str, float | str] = {}
     model, error = space.model, space.error
     if space.dim:
         model, error, notes["tuned"] = choose(space, training, solver, instance, tuning or Tuning())
     assert isinstance(error, Spec)
     fitted = fit(training, MODELS.build(model), ERRORS.build(error), solver, instance)
-    notes.update(train_score=fitted.score(training), test_score=fitted.score(test), dim=fitted.dim)
     fitted.outcome.notes.update(notes)
-    return fitted.outcome
+    return fitted, model
 
 
-def _space(dataset: Dataset, model: Spec, error: Spec | Tune) -> Space | None:
+def _space(dataset: Dataset, model: Spec, error: Spec | Tune) -> OpenSettings | None:
     """The options that make sense for the data set's task, if any do."""
     offered = error.options if isinstance(error, Tune) else (error,)
     errors = [kept for e in offered if (kept := suited(ERRORS, e, dataset.is_classification))]
@@ -86,5 +127,5 @@ def _space(dataset: Dataset, model: Spec, error: Spec | Tune) -> Space | None:
     if not (kept_model and errors):
         return None
     if fits_itself(kept_model):  # the error only measures it, so there is nothing to choose
-        return Space(kept_model, next(corners(errors[0])))
-    return Space(kept_model, Tune(tuple(errors)) if isinstance(error, Tune) else errors[0])
+        return OpenSettings(kept_model, next(corners(errors[0])))
+    return OpenSettings(kept_model, Tune(tuple(errors)) if isinstance(error, Tune) else errors[0])

@@ -7,7 +7,7 @@ import numpy as np
 
 from optlearn.core.arrays import Array
 
-TransferName = Literal["linear", "logistic", "tanh", "softplus", "softmax"]
+TransferName = Literal["linear", "logistic", "tanh", "softplus", "relu", "softmax"]
 
 # exp(-60) is 1e-26, lost in any sum that matters. Stopping there rules out overflow, and keeps
 # exp off its path for extreme arguments, which is six times slower.
@@ -37,6 +37,10 @@ def softplus(sums: Array) -> Array:
     return np.maximum(sums, soft, out=sums)
 
 
+def relu(sums: Array) -> Array:
+    return np.maximum(sums, 0.0, out=sums)
+
+
 def softmax(sums: Array) -> Array:
     sums -= np.maximum.reduce(sums, axis=-2, keepdims=True)
     sums.clip(-_SATURATION, 0.0, out=sums)
@@ -57,5 +61,6 @@ TRANSFERS: dict[TransferName, Transfer] = {
     "logistic": Transfer(logistic, lambda p, slope: p * (1.0 - p) * slope),
     "tanh": Transfer(np.tanh, lambda t, slope: (1.0 - t * t) * slope),
     "softplus": Transfer(softplus, lambda s, slope: (1.0 - np.exp(-s)) * slope),
+    "relu": Transfer(relu, lambda r, slope: (r > 0) * slope),
     "softmax": Transfer(softmax, _through_softmax),
 }

@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError
 from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
 from optlearn.core.registry import ERRORS, MODELS, Registry
 from optlearn.core.seeds import Instance
 from optlearn.core.settings import Count, Spec, Tune, show
 from optlearn.core.stop import Stop
+from optlearn.core.variables import Variable, Variables
 from optlearn.learning.datasets.dataset import Rows
-from optlearn.learning.datasets.splits import Fraction
-from optlearn.learning.fitting import fit
+from optlearn.learning.fitting import InvalidPrediction, fit
+from optlearn.learning.models.kinds import Weighted
+from optlearn.learning.models.plugin import is_for_classes_only
 from optlearn.learning.models.rbf import RBF
 
 _TRAINING_WEIGHT = 0.05
@@ -36,7 +37,7 @@ class Tuning:
     population: Count = 10
 
 
-class Choice(NamedTuple):
+class TunedSettings(NamedTuple):
     model: Spec
     error: Spec
     text: str  # the tuned settings, as "error=mse, hidden=32"
@@ -54,7 +55,7 @@ def suited(registry: Registry, spec: Spec, is_classification: bool) -> Spec | No
     viable = [
         corner.settings
         for corner in corners(spec)
-        if is_classification or not getattr(registry.build(corner), "classification_only", False)
+        if is_classification or not is_for_classes_only(registry.build(corner))
     ]
     settings = dict(spec.settings)
     for key, value in settings.items():
@@ -65,7 +66,7 @@ def suited(registry: Registry, spec: Spec, is_classification: bool) -> Spec | No
 
 
 @dataclass(frozen=True)
-class Space:
+class OpenSettings:
     """What is left to decide. Each open setting is one coordinate of the unit cube."""
 
     model: Spec
@@ -80,7 +81,7 @@ class Space:
             + max(len(_open(error)) for error in errors)
         )
 
-    def decode(self, point: Array) -> Choice:
+    def decode(self, point: Array) -> TunedSettings:
         coordinates = iter(point.tolist())
         error, shown = self.error, dict[str, Any]()
         if isinstance(error, Tune):
@@ -92,25 +93,32 @@ class Space:
             picked = {key: _pick(tune, next(coordinates)) for key, tune in _open(spec).items()}
             specs.append(Spec(spec.name, {**spec.settings, **picked}))
             shown |= picked
-        return Choice(specs[1], specs[0], ", ".join(f"{k}={show(v)}" for k, v in shown.items()))
+        return TunedSettings(
+            specs[1], specs[0], ", ".join(f"{k}={show(v)}" for k, v in shown.items())
+        )
 
 
 def choose(
-    space: Space, training: Rows, solver: Solver | None, instance: Instance, tuning: Tuning
-) -> Choice:
+    space: OpenSettings, training: Rows, solver: Solver | None, instance: Instance, tuning: Tuning
+) -> TunedSettings:
     """The best settings found. It is given the training rows only."""
     from optlearn.optimizers.population.pbil import PBIL  # loads numba, which few runs here need
 
-    groups = training.targets.argmax(axis=1) * training.is_classification
-    fitting, held_out = Fraction(2 / 3).draw(groups, 0, instance.rng("validation"))
-    if not len(held_out):
-        raise InputError(f"{len(training)} training rows leave none to validate a tuned setting on")
-    inner, validation = training[fitting], training[held_out]
+    inner, validation = training.divide(2 / 3, instance.rng("validation"))
+    # Plain accuracy would tune away what class weights are for.
+    is_balanced = training.is_classification and any(
+        isinstance(model, Weighted) and model.class_weights == "balanced"
+        for model in map(MODELS.build, corners(space.model))
+    )
 
-    def assess(choice: Choice) -> float:
+    def assess(choice: TunedSettings) -> float:
         model, error = MODELS.build(choice.model), ERRORS.build(choice.error)
-        fitted = fit(inner, model, error, solver, instance)
-        merit = fitted.score(validation) + _TRAINING_WEIGHT * fitted.score(inner)
+        try:
+            fitted = fit(inner, model, error, solver, instance)
+            held, seen = (r.score(fitted.predict(r), is_balanced) for r in (validation, inner))
+        except InvalidPrediction:
+            return math.inf
+        merit = held + _TRAINING_WEIGHT * seen
         return -merit if training.is_classification else merit
 
     pbil = PBIL(population=tuning.population, rate=_LEARNING_RATE, mutation_chance=0)
@@ -124,7 +132,7 @@ def choose(
 class _Validation(Problem):
     has_gradient = False
 
-    def __init__(self, space: Space, assess: Callable[[Choice], float]) -> None:
+    def __init__(self, space: OpenSettings, assess: Callable[[TunedSettings], float]) -> None:
         super().__init__([(0.0, 1.0)] * space.dim)
         self._space, self._assess = space, assess
         self._known: dict[str, float] = {}
@@ -142,18 +150,27 @@ def _open(spec: Spec) -> dict[str, Tune]:
 
 
 def _pick(tune: Tune, share: float) -> Any:
+    value = Variables({"setting": _variable(tune)}).design_at(np.array([share]))["setting"]
     if not tune.is_range:
-        return tune.options[min(int(share * len(tune.options)), len(tune.options) - 1)]
+        return tune.options[value]
+    if isinstance(value, int):
+        return value
+    # Rounded, so that the value in the table is the value that was used.
+    return min(max(float(f"{value:.{_DIGITS}g}"), min(tune.options)), max(tune.options))
+
+
+def _variable(tune: Tune) -> Variable:
+    """Options go by their places, since one may be a list or an error with its settings."""
+    if not tune.is_range:
+        return Variable(low=0, high=len(tune.options) - 1, type="integer")
     low, high = sorted(tune.options)
     if isinstance(low + high, int):
-        return min(low + math.floor(share * (high - low + 1)), high)
+        return Variable(low=low, high=high, type="integer")
     is_wide = low > 0 and high / low >= _LOGARITHMIC_RATIO
-    value = low * (high / low) ** share if is_wide else low + share * (high - low)
-    # Rounded, so that the value in the table is the value that was used.
-    return min(max(float(f"{value:.{_DIGITS}g}"), low), high)
+    return Variable(low=low, high=high, scale="log" if is_wide else "linear")
 
 
-def _with_variance(choice: Choice, attributes: int) -> Choice:
+def _with_variance(choice: TunedSettings, attributes: int) -> TunedSettings:
     """The thesis's table gives the variance that a spread stands for."""
     model = MODELS.build(choice.model)
     if isinstance(model, RBF) and model.spread:

@@ -9,7 +9,14 @@ from typing import Any
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, Registry
 from optlearn.core.seeds import digest
 from optlearn.core.settings import Spec, Tune, plain, show
-from optlearn.learning.training import Dataset, Unavailable, applies, fits_itself, load_dataset
+from optlearn.learning.training import (
+    Dataset,
+    Unavailable,
+    applies,
+    fits_itself,
+    load_dataset,
+    weight_count,
+)
 from optlearn.runner.cells import Training
 from optlearn.runner.columns import setting_columns
 from optlearn.runner.document import located
@@ -24,7 +31,7 @@ _MAX_NAMED = 4
 
 
 @dataclass
-class Supervised:
+class SupervisedSubjects:
     subjects: list[Subject] = field(default_factory=list)
     datasets: dict[str, Dataset] = field(default_factory=dict)  # by digest
     checksums: dict[str, str] = field(default_factory=dict)  # by label
@@ -32,7 +39,7 @@ class Supervised:
 
 
 @dataclass
-class _Part:
+class _Ingredient:
     """A data set, model or error, as it enters each of its subjects."""
 
     spec: Any
@@ -42,12 +49,12 @@ class _Part:
     columns: dict[str, Any]
 
 
-def supervised_subjects(experiment: Experiment, plugins: Plugins) -> Supervised:
-    found = Supervised()
+def supervised_subjects(experiment: Experiment, plugins: Plugins) -> SupervisedSubjects:
+    found = SupervisedSubjects()
     if not experiment.datasets:
         return found
-    models = _parts(MODELS, by_label(MODELS, experiment.models), plugins)
-    errors = _parts(ERRORS, by_label(ERRORS, experiment.errors), plugins)
+    models = _ingredients(MODELS, by_label(MODELS, experiment.models), plugins)
+    errors = _ingredients(ERRORS, by_label(ERRORS, experiment.errors), plugins)
     if experiment.tunes_error:
         errors = [_tuned(errors)]
     left_out = []
@@ -73,11 +80,13 @@ def _left_out_notice(labels: Sequence[str]) -> str:
     )
 
 
-def _label(*parts: _Part) -> str:
+def _label(*parts: _Ingredient) -> str:
     return "/".join(part.facts["label"] for part in parts)
 
 
-def _parts(registry: Registry, labelled: Mapping[str, Variant], plugins: Plugins) -> list[_Part]:
+def _ingredients(
+    registry: Registry, labelled: Mapping[str, Variant], plugins: Plugins
+) -> list[_Ingredient]:
     settings, parts = setting_columns(registry, labelled), []
     for label, variant in labelled.items():
         spec = variant.spec
@@ -86,18 +95,18 @@ def _parts(registry: Registry, labelled: Mapping[str, Variant], plugins: Plugins
                 registry.build(spec)
         facts = {**describe(registry, spec), "label": label}
         versions = version(registry, spec, plugins)
-        parts.append(_Part(spec, registry.identity(spec), versions, facts, settings[label]))
+        parts.append(_Ingredient(spec, registry.identity(spec), versions, facts, settings[label]))
     return parts
 
 
-def _tuned(errors: Sequence[_Part]) -> _Part:
+def _tuned(errors: Sequence[_Ingredient]) -> _Ingredient:
     options = Tune(tuple(error.spec for error in errors))
     facts = {"name": "tuned", "label": show(options), "settings": plain(options)}
     identity = {"tune": [error.identity for error in errors]}
-    return _Part(options, identity, [error.versions for error in errors], facts, {})
+    return _Ingredient(options, identity, [error.versions for error in errors], facts, {})
 
 
-def _load(variants: Sequence[Variant], into: Supervised) -> list[_Part]:
+def _load(variants: Sequence[Variant], into: SupervisedSubjects) -> list[_Ingredient]:
     loaded: dict[int, Dataset] = {}
     for variant in variants:
         with located(variant.place):
@@ -105,6 +114,7 @@ def _load(variants: Sequence[Variant], into: Supervised) -> list[_Part]:
                 dataset = load_dataset(variant.spec)
                 loaded[id(variant)] = dataset
                 into.datasets.setdefault(dataset.digest, dataset)
+                into.notices += [each for each in dataset.notices if each not in into.notices]
             except Unavailable as error:
                 into.notices.append(f"Skipped {variant.spec.name}: {error}")
     at_hand = [variant for variant in variants if id(variant) in loaded]
@@ -118,11 +128,15 @@ def _load(variants: Sequence[Variant], into: Supervised) -> list[_Part]:
         dataset = loaded[id(variant)]
         into.checksums[label] = dataset.digest
         facts = {**dataset.describe(), **describe(DATASETS, variant.spec), "label": label}
-        parts.append(_Part(dataset, dataset.digest, [], facts, columns))
+        # A test file redoes the runs when it changes, but has no say in their seeds.
+        versions = [dataset.digest] if dataset.digest != dataset.identity else []
+        parts.append(_Ingredient(dataset, dataset.identity, versions, facts, columns))
     return parts
 
 
-def _combine(data: _Part, model: _Part, error: _Part, experiment: Experiment) -> Subject:
+def _combine(
+    data: _Ingredient, model: _Ingredient, error: _Ingredient, experiment: Experiment
+) -> Subject:
     dataset, tuning = data.spec, experiment.tuning
     identity = {"data": data.identity, "model": model.identity, "error": error.identity}
     specs = [model.spec, error.spec]
@@ -136,7 +150,7 @@ def _combine(data: _Part, model: _Part, error: _Part, experiment: Experiment) ->
         ],
         size=data.facts["training_rows"] * data.facts["attributes"],
         identity=identity,
-        versions=[model.versions, error.versions],
+        versions=[model.versions, error.versions, *data.versions],
         facts={"dataset": data.facts, "model": model.facts, "error": error.facts},
         columns={
             **data.columns,
@@ -146,6 +160,7 @@ def _combine(data: _Part, model: _Part, error: _Part, experiment: Experiment) ->
             "error": error.facts["name"],
         },
         fits_itself=fits_itself(model.spec),
+        dim=weight_count(dataset, model.spec),
     )
 
 

@@ -132,7 +132,7 @@ def with_first_column(name, cells):
         (CLEAN, {"name": "mine.gz"}, "cannot read it"),
         (CLEAN.splitlines()[0], {}, "no rows"),
         ("", {}, "needs a header"),
-        (b"PK\x03\x04", {}, "save the sheet as CSV"),
+        (b"PK\x03\x04", {}, "cannot read it as an .xlsx workbook"),
     ],
 )
 def test_what_could_be_misread_is_refused(load, contents, settings, message):

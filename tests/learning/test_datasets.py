@@ -41,7 +41,7 @@ def test_bundled_sets_are_the_thesis_s(name):
     facts = [dataset.describe()[k] for k in ("type", "rows", "training_rows", "attributes")]
     assert (dataset.label, *facts, dataset.outputs) == THESIS[name][:6]
 
-    rows, _ = dataset.draw(0, Instance())
+    rows = dataset.draw(0, Instance())[0]
     design = np.c_[rows.inputs, np.ones(len(rows))]
     solutions = {
         "mse": np.linalg.lstsq(design, rows.targets)[0],
@@ -62,10 +62,10 @@ def test_a_random_split_is_balanced_and_belongs_to_the_run():
 @pytest.mark.parametrize("scale", ["range", "standard"])
 def test_scaling_is_fitted_on_training_rows_only(scale):
     dataset = from_arrays(np.c_[X, np.full(40, 0.1)], X[:, 0] * 9, scale=scale)
-    before, _ = dataset.draw(0, Instance())
+    before = dataset.draw(0, Instance())[0]
     test_rows = dataset.partition(0, Instance())[1]
     dataset.inputs[test_rows] = dataset.targets[test_rows] = 1e6
-    after, test = dataset.draw(0, Instance())
+    after, test, _ = dataset.draw(0, Instance())
     np.testing.assert_array_equal(before.inputs, after.inputs)
     np.testing.assert_array_equal(before.targets, after.targets)
     assert not after.inputs[:, 3].any()

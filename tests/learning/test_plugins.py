@@ -47,7 +47,7 @@ def fitted(model, error):
 def test_the_example_learns_what_a_linear_model_cannot(tmp_path):
     for file in EXAMPLES.glob("custom_model.*"):
         shutil.copy(file, tmp_path)
-    frame = optlearn.run(tmp_path / "custom_model.yaml", out=tmp_path, jobs=1)
+    frame = optlearn.run(tmp_path / "custom_model.yaml", out=tmp_path, jobs=1, report=False)
     assert set(frame.status) == {"ok"}
     xor = frame[frame.dataset == "xor"].set_index("model")
     # The product fits the first output exactly, and the second stays at 0.25.
@@ -88,6 +88,7 @@ def test_a_model_may_fit_itself():
         (variant(Affine, predict=lambda *_: None), r"Mine\.predict .* returned None"),
         (variant(Affine, gradient=lambda *_: np.ones(8)), r"Mine\.gradient must return a list"),
         (variant(Affine, gradient=lambda x, s, w, b: [w.T, b]), r"\(3, 2\).*shape \(2, 3\)"),
+        (variant(object, fit=lambda *_: lambda x: x[:, :2] * np.nan), "NaN .* 9 of the 9 training"),
         (variant(object, fit=lambda *_: None), r"Mine\.fit must return a function"),
         (variant(object, fit=lambda *_: np.abs), r"\(9, 2\).*returned shape \(9, 3\)"),
     ],

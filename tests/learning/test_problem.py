@@ -9,9 +9,11 @@ from scipy import optimize, special
 from optlearn.core.differences import Differences
 from optlearn.core.errors import InputError
 from optlearn.core.registry import ERRORS, MODELS
+from optlearn.core.seeds import Instance
+from optlearn.learning import fitting
 from optlearn.learning import problem as problem_module
 from optlearn.learning.datasets.dataset import Rows
-from optlearn.learning.problem import TrainingProblem
+from optlearn.learning.models import network
 from optlearn.learning.transfers import TRANSFERS
 
 RNG = np.random.default_rng(0)
@@ -21,6 +23,7 @@ NETWORKS = [
     ("linear", {"l1": 0.1, "l2": 0.2}),
     ("logistic", {}),
     ("rbf", {"clusters": 5}),
+    ("rbf", {"clusters": 5, "variance": "auto", "class_weights": "balanced"}),
     ("mlp", {"hidden": 3, "softmax": True, "l2": 0.1}),
     *(("mlp", {"hidden": [5, 2], "transfer": name}) for name in TRANSFERS),
 ]
@@ -29,7 +32,11 @@ NETWORKS = [
 def pose(model="linear", error="mse", rows=None, **settings):
     rows = rows or Rows(X, Y, True)
     built = MODELS.create(model, **settings), ERRORS.create(error)
-    return TrainingProblem(rows, *built, np.random.default_rng(1))
+    return fitting.pose(rows, *built, Instance())
+
+
+def predict(problem, point, inputs):
+    return network.TrainedWeights(problem.sized, point, problem.sized.output)(inputs)
 
 
 def points_for(problem, count=3):
@@ -53,7 +60,7 @@ def test_mlp_is_equation_4_9_with_weights_in_the_thesis_order():
     w1, b, w2, w3 = np.split(point, [20, 25, 35])
     hidden = np.logaddexp(0, np.logaddexp(0, X @ w1.reshape(4, 5) + b) @ w2.reshape(5, 2))
     expected = special.softmax(hidden @ w3.reshape(2, 3), axis=1)
-    np.testing.assert_allclose(problem.predict(point, X), expected, rtol=1e-12)
+    np.testing.assert_allclose(predict(problem, point, X), expected, rtol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -106,12 +113,12 @@ def test_l1_adds_the_absolute_weights():
 
 def test_tiles_do_not_change_the_result(monkeypatch):
     whole = pose("mlp", hidden=4)
-    monkeypatch.setattr(problem_module, "_ROWS_AT_ONCE", 5)
+    monkeypatch.setattr(network, "_ROWS_AT_ONCE", 5)
     monkeypatch.setattr(problem_module, "_NUMBERS_PER_LAYER", 60)
     tiled, points = pose("mlp", hidden=4), points_for(whole, 7)
     np.testing.assert_allclose(tiled.value(points), whole.value(points))
     np.testing.assert_allclose(*(p.value_and_gradient(points)[1] for p in (tiled, whole)))
-    np.testing.assert_allclose(tiled.predict(points[0], X), whole.predict(points[0], X))
+    np.testing.assert_allclose(predict(tiled, points[0], X), predict(whole, points[0], X))
 
 
 def test_a_population_on_many_rows_takes_little_memory():
@@ -127,7 +134,7 @@ def test_rbf_similarities_are_normalised_gaussians_even_far_away():
     inputs = np.array([[0.0], [0.2], [3.0], [3.2]])
     problem = pose("rbf", rows=Rows(inputs, np.eye(2)[[0, 0, 1, 1]], True), clusters=2)
     probes = np.array([[1.0], [1e4]])
-    similarities = np.sort(problem.predict(np.array([1.0, 0, 0, 1, 0, 0]), probes))
+    similarities = np.sort(predict(problem, np.array([1.0, 0, 0, 1, 0, 0]), probes))
     near = np.exp(-((1 - np.array([3.1, 0.1])) ** 2) / (4 / 2))
     np.testing.assert_allclose(similarities, [near / near.sum(), [0, 1]], atol=1e-12)
 

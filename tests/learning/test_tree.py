@@ -46,7 +46,7 @@ def test_rows_that_cannot_be_told_apart_share_a_leaf():
 def test_a_tree_learns_xor_with_no_optimizer():
     outcome = train(load_dataset(Spec("xor")), 0, Spec("tree"), Spec("mse"), None, Instance())
     assert (outcome.best, outcome.values) == (0, 0)
-    assert outcome.notes == {"train_score": 1, "test_score": 1, "dim": 7}
+    assert [outcome.notes[name] for name in ("train_score", "test_score", "dim")] == [1, 1, 7]
     assert fits_itself(Spec("tree"))
     assert not fits_itself(Spec("mlp"))
 

@@ -46,9 +46,9 @@ def test_test_rows_take_no_part(trials, dataset):
     model = MODELS.spec("rbf", {"clusters": Tune((1, 20)), "spread": Tune((0.01, 4))})
     test_rows = dataset.partition(0, Instance())[1]
     inputs, targets = dataset.inputs.copy(), dataset.targets.copy()
-    inputs[test_rows] = np.nan  # would spoil any scale, centre or score that it touched
+    inputs[test_rows] = 1e6  # would spoil any scale, centre or score that it touched
     if not dataset.is_classification:  # classes decide the split, so they must stay
-        targets[test_rows] = np.nan
+        targets[test_rows] = 1e6
     honest = run(dataset, model, EITHER)
     count = len(trials)
     spoiled = run(replace(dataset, inputs=inputs, targets=targets), model, EITHER)
@@ -78,7 +78,7 @@ def test_the_reported_settings_give_the_same_fit():
 
 def test_ranges_are_whole_linear_or_logarithmic():
     settings = {"hidden": Tune((1, 4)), "l1": Tune((1, 3)), "l2": Tune((1e-6, 1))}
-    space = tuning.Space(MODELS.spec("mlp", settings), MSE)
+    space = tuning.OpenSettings(MODELS.spec("mlp", settings), MSE)
     assert [space.decode(np.full(3, share)).text for share in (0, 0.5, 1)] == [
         "hidden=1, l1=1, l2=1e-06",
         "hidden=3, l1=2, l2=0.001",

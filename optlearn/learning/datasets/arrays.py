@@ -1,5 +1,6 @@
 """A user's arrays as a data set."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -10,6 +11,7 @@ from optlearn.core.arrays import Array, IntArray
 from optlearn.core.errors import InputError, refuse_large_state
 from optlearn.core.settings import settings_of
 from optlearn.learning.datasets.dataset import Dataset, Scale
+from optlearn.learning.datasets.schema import Label, Schema, numeric_attributes
 from optlearn.learning.datasets.splits import Folds, Fraction, Split
 
 Task = Literal["auto", "classification", "regression"]
@@ -36,8 +38,24 @@ def from_arrays(
     """
     known = settings_of(from_arrays)
     task, scale = known["task"].check(task), known["scale"].check(scale)
-    split = _split(known["train_fraction"].check(train_fraction), known["folds"].check(folds))
-    table, goal = _finite(inputs, "inputs"), np.asarray(targets)
+    fraction, folds = known["train_fraction"].check(train_fraction), known["folds"].check(folds)
+    table = _finite(inputs, "inputs")
+    columns = table.shape[1] if table.ndim == 2 else 0
+    attributes = numeric_attributes(columns, list(getattr(inputs, "columns", ())))
+    return assemble(table, np.asarray(targets), Schema(attributes), task, fraction, folds, scale)
+
+
+def assemble(
+    table: Array,
+    goal: np.ndarray,
+    schema: Schema,
+    task: Task,
+    fraction: float | None,
+    folds: int | None,
+    scale: Scale,
+) -> Dataset:
+    """Decide the task and the split."""
+    split = _split(fraction, folds)
     if table.ndim != 2 or not table.shape[1] or len(table) < 2:
         raise InputError(
             f"inputs must have shape (rows, attributes), with two rows or more, not {table.shape}"
@@ -48,8 +66,9 @@ def from_arrays(
         raise InputError(f"{folds} folds need as many rows, and there are {len(table)}")
     goal = goal.reshape(len(table), -1)
     if task == "classification" or (task == "auto" and _are_classes(goal)):
-        return Dataset(table, _class_numbers(goal), split, scale)
-    return Dataset(table, _finite(goal, "targets"), split, scale)
+        classes, numbers = _classes(goal)
+        return Dataset(table, numbers, split, scale, names=replace(schema, classes=classes))
+    return Dataset(table, _finite(goal, "targets"), split, scale, names=schema)
 
 
 def number_by_appearance(values: np.ndarray) -> tuple[list[Any], IntArray]:
@@ -84,7 +103,7 @@ def _are_classes(targets: np.ndarray) -> bool:
     return targets.shape[1] == 1 and is_few and bool((distinct == distinct.round()).all())
 
 
-def _class_numbers(targets: np.ndarray) -> IntArray:
+def _classes(targets: np.ndarray) -> tuple[tuple[Label, ...], IntArray]:
     if targets.shape[1] != 1:
         raise InputError(f"classes must be one label a row, not shape {targets.shape}")
     names, numbers = number_by_appearance(targets[:, 0])
@@ -103,4 +122,10 @@ def _class_numbers(targets: np.ndarray) -> IntArray:
         f"a target of {len(names):,} classes in {len(numbers):,} rows",
         "If it is a quantity, set 'task: regression'.",
     )
-    return numbers
+    return tuple(map(_label, names)), numbers
+
+
+def _label(value: Any) -> Label:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if isinstance(value, str | int | float) else str(value)

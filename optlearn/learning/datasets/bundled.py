@@ -1,5 +1,6 @@
 """The data sets of the thesis's optimizer comparison. data/README.md has their credits."""
 
+import gzip
 import json
 from pathlib import Path
 from typing import Literal
@@ -7,11 +8,18 @@ from typing import Literal
 import numpy as np
 
 from optlearn.learning.datasets.dataset import Dataset, Scale
+from optlearn.learning.datasets.schema import Schema, numeric_attributes
 from optlearn.learning.datasets.splits import Balanced, Listed, Split, Whole
 
 SplitName = Literal["thesis", "random"]
 
 _FOLDER = Path(__file__).with_name("data")
+_CLASSES = {
+    "iris": ("setosa", "versicolor", "virginica"),
+    "cancer": ("malignant", "benign"),
+    "haberman": ("survived", "died"),
+    "yeast": ("CYT", "ERL", "EXC", "ME1", "ME2", "ME3", "MIT", "NUC", "POX", "VAC"),
+}
 
 
 def logical_and() -> Dataset:
@@ -57,11 +65,14 @@ def _truth_table(label: str, results: list[int]) -> Dataset:
 def _load(
     name: str, label: str, split: SplitName, scale: Scale, is_classification: bool = True
 ) -> Dataset:
-    table = np.loadtxt(_FOLDER / f"{name}.csv.gz", delimiter=",", skiprows=1)
+    with gzip.open(_FOLDER / f"{name}.csv.gz", "rt", encoding="utf-8") as file:
+        *columns, target = file.readline().strip().split(",")
+        table = np.loadtxt(file, delimiter=",")
     targets = table[:, -1].astype(int) if is_classification else table[:, -1:]
     training = json.loads((_FOLDER / "training_rows.json").read_bytes())[name]
     groups = int(targets.max()) + 1 if is_classification else 1
     rule: Split = (
         Listed(tuple(training)) if split == "thesis" else Balanced(len(training) // groups)
     )
-    return Dataset(table[:, :-1], targets, rule, scale, label)
+    names = Schema(numeric_attributes(len(columns), columns), target, _CLASSES.get(name, ()))
+    return Dataset(table[:, :-1], targets, rule, scale, label, names=names)

@@ -9,11 +9,11 @@ import numpy as np
 from optlearn.core.arrays import Array, IntArray
 from optlearn.core.errors import InputError
 from optlearn.learning.datasets.arrays import number_by_appearance
-from optlearn.learning.datasets.table import Column, gist
+from optlearn.learning.datasets.table import Column, plain_spelling
 
 Mark = Literal[".", ","]
 
-_MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null"}
+MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null"}
 # Between thousands stands the other mark, an apostrophe, or a space of some width.
 _GROUPING: dict[Mark, str] = {".": "[,'\u2019\\s]", ",": "[.'\u2019\\s]"}
 _NUMBER = {
@@ -24,14 +24,14 @@ _NUMBER = {
     for mark, grouping in _GROUPING.items()
 }
 _AMOUNT = re.compile(r"[-(]?[$€£¥]\s?-?[\d.,]+\)?|-?[\d.,]+\s?[%$€£¥]")
-_COUNTER_NAME = re.compile(r"column \d+|unnamed.*|(.*[ _])?id|index|row|no\.?|#", re.IGNORECASE)
 _MAX_CATEGORIES = 1000
 
 
-def decimal_mark(columns: Sequence[Column], delimiter: str) -> Mark:
+def decimal_mark(
+    columns: Sequence[Column], delimiter: str, advice: str = "set decimal: '.' or decimal: ','"
+) -> Mark:
     """The mark that the file's numbers prove: 5,1 proves the comma, and 1,234 proves nothing."""
     point, comma = (_proof(columns, mark) for mark in _NUMBER)
-    advice = "set decimal: '.' or decimal: ','"
     if point and comma:
         raise InputError(f"decimal marks differ between {point} and {comma}: mend one, or {advice}")
     if point or comma:
@@ -43,18 +43,40 @@ def decimal_mark(columns: Sequence[Column], delimiter: str) -> Mark:
     return "."
 
 
+def is_missing(column: Column, is_stated: bool = False) -> np.ndarray:
+    """For each row. In a column that the user says holds categories, NA is one."""
+    marks, found = {""} if is_stated else MISSING, np.zeros(len(column.cells), dtype=bool)
+    short = np.flatnonzero(np.strings.str_len(column.cells) <= max(map(len, marks)))
+    found[short] = [cell.casefold() in marks for cell in column.cells[short].tolist()]
+    return found
+
+
+def refuse_missing(column: Column, gaps: np.ndarray, way_out: str) -> None:
+    if gaps.any():
+        row = int(gaps.argmax())
+        shown = f" ('{column.cells[row]}')" if column.cells[row] else ""
+        raise InputError(
+            f"{column.at(row)}: a value is missing{shown}, {gaps.sum():,} in this column. {way_out}"
+        )
+
+
+def rough_number(text: str) -> float | None:
+    """With whichever decimal mark fits."""
+    marks = (mark for mark in _NUMBER if _NUMBER[mark].fullmatch(text))
+    return next((_number(text, mark) for mark in marks), None)
+
+
 def as_numbers(column: Column, mark: Mark, way_out: str) -> Array | None:
     """The column's numbers, or None if it has none."""
     if (values := _plain_numbers(column.cells, mark)) is not None:
         return values
-    texts, places = _distinct(column, _MISSING)
+    texts, places = number_by_appearance(column.cells)
     is_number = np.array([bool(_NUMBER[mark].fullmatch(text)) for text in texts])
     if not is_number.any() and not any(map(_AMOUNT.fullmatch, texts)):
         return None
     values = np.full(len(texts), np.nan)
     for index in np.flatnonzero(is_number):
-        bare = re.sub(_GROUPING[mark], "", texts[index])
-        values[index] = float(bare.replace(mark, ".").replace("\u2212", "-"))
+        values[index] = _number(texts[index], mark)
     if not np.isfinite(values).all():
         row = int(np.isfinite(values)[places].argmin())
         raise InputError(
@@ -64,11 +86,11 @@ def as_numbers(column: Column, mark: Mark, way_out: str) -> Array | None:
     return values[places]
 
 
-def as_categories(column: Column, is_stated: bool) -> IntArray:
-    """Each row's category. If the user has said that these are categories, any text is one."""
-    texts, places = _distinct(column, {""} if is_stated else _MISSING)
+def as_categories(column: Column, is_stated: bool) -> tuple[list[str], IntArray]:
+    """The categories, and each row's. If the user says that these are categories, any text is."""
+    texts, places = number_by_appearance(column.cells)
     if is_stated:
-        return places
+        return texts, places
     rows, keep = len(places), "list the column under 'categorical'"
     if len(texts) > min(_MAX_CATEGORIES, max(10, rows // 2)) or len(texts) == rows > 4:
         raise InputError(
@@ -77,33 +99,17 @@ def as_categories(column: Column, is_stated: bool) -> IntArray:
         )
     spellings: dict[str, str] = {}
     for index, text in enumerate(texts):
-        if (first := spellings.setdefault(gist(text), text)) != text:
+        if (first := spellings.setdefault(plain_spelling(text), text)) != text:
             place = column.at(int(np.argmax(places == index)))
             raise InputError(
                 f"{place}: '{text}' is '{first}' elsewhere. Spell them alike, or if they differ, "
                 f"{keep}"
             )
-    return places
-
-
-def counts_rows(column: Column, values: Array) -> bool:
-    """Whether it is a row number, which gives the class away in a file sorted by class."""
-    is_counting = len(values) > 4 and bool((np.diff(values) == 1).all())
-    return is_counting and bool(_COUNTER_NAME.fullmatch(column.name))
-
-
-def _distinct(column: Column, missing: set[str]) -> tuple[list[str], IntArray]:
-    texts, places = number_by_appearance(column.cells)
-    is_missing = np.array([text.casefold() in missing for text in texts])[places]
-    if is_missing.any():
-        row = int(is_missing.argmax())
-        shown = f" ('{column.cells[row]}')" if column.cells[row] else ""
-        keep = " If it is a category, list the column under 'categorical'." if shown else ""
-        raise InputError(
-            f"{column.at(row)}: a value is missing{shown}, {is_missing.sum():,} in this column. "
-            f"Fill it in, remove the row, or if it is not the target, 'drop' the column.{keep}"
-        )
     return texts, places
+
+
+def _number(text: str, mark: Mark) -> float:
+    return float(re.sub(_GROUPING[mark], "", text).replace(mark, ".").replace("\u2212", "-"))
 
 
 def _plain_numbers(cells: np.ndarray, mark: Mark) -> Array | None:

@@ -1,24 +1,36 @@
 """The user's own table as a data set."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError, refuse_large_state
-from optlearn.learning.datasets.arrays import FoldCount, Share, Task, from_arrays
+from optlearn.core.errors import InputError
+from optlearn.learning.datasets import new_rows
+from optlearn.learning.datasets.arrays import FoldCount, Share, Task, assemble
 from optlearn.learning.datasets.columns import (
     Mark,
     as_categories,
     as_numbers,
-    counts_rows,
     decimal_mark,
+    is_missing,
+    refuse_missing,
 )
 from optlearn.learning.datasets.dataset import Dataset, Scale
-from optlearn.learning.datasets.table import Column, read_table
+from optlearn.learning.datasets.header import refuse_data_as_header
+from optlearn.learning.datasets.identifiers import check_identifier
+from optlearn.learning.datasets.reading import read_table, stem
+from optlearn.learning.datasets.schema import Attribute, Missing, Schema
+from optlearn.learning.datasets.splits import Leading
+from optlearn.learning.datasets.table import Column, TextTable, naming
+
+_WAY_OUT_OF_GAPS = (
+    "Set 'missing: impute' to fill such cells from the training rows, or 'missing: drop' to leave "
+    "their rows out. If it is a category, list the column under 'categorical'."
+)
 
 
 def csv_file(
@@ -32,39 +44,72 @@ def csv_file(
     scale: Scale = "range",
     decimal: Mark | None = None,
     encoding: str | None = None,
+    missing: Missing = "refuse",
+    header: bool | None = None,
+    keep: tuple[str, ...] = (),
+    sheet: str | None = None,
+    test_path: Path | None = None,
 ) -> Dataset:
-    """Your own table, with a header. `target` is the column to predict; text is one-hot encoded."""
+    """Your own table, as text, a workbook or Parquet. `target` is the column to predict."""
+    if test_path and (folds or train_fraction):
+        raise InputError("'test_path' holds the test rows, so give no 'folds' or 'train_fraction'")
+    read = partial(read_table, landmark=target, encoding=encoding, sheet=sheet)
+    read = partial(read, has_header=header is not False)
     with naming(path):
-        table = read_table(path, target, encoding)
+        table = read(path)
+        if header is None:
+            refuse_data_as_header(table, target)
         goal = table.find(target)
-        dropped, stated = ({table.find(name) for name in names} for names in (drop, categorical))
+        dropped, stated, kept = (set(map(table.find, each)) for each in (drop, categorical, keep))
         if goal in dropped:
             raise InputError(f"the target '{target}' is also under 'drop'")
-        used = {i: column for i, column in enumerate(table.columns) if i not in dropped}
-        if len(used) < 2:
+        places = [i for i in range(len(table.columns)) if i not in dropped and i != goal]
+        if not places:
             raise InputError("no column is left to predict from")
-        texts = stated | {goal} if task == "classification" else stated
-        unstated = [column for i, column in used.items() if i not in texts]
+        places.append(goal)
+        is_stated = [place in stated for place in places]
+        columns, notices = _whole_rows([table.columns[i] for i in places], is_stated, missing)
+        is_text = [*is_stated[:-1], is_stated[-1] or task == "classification"]
+        unstated = [column for column, text in zip(columns, is_text, strict=True) if not text]
         mark = decimal or decimal_mark(unstated, table.delimiter)
-        targets = _target(used.pop(goal), mark, task, goal in stated)
-        inputs = _encode([_attribute(column, mark, i in stated) for i, column in used.items()])
-        dataset = from_arrays(
-            inputs, targets, task=task, train_fraction=train_fraction, folds=folds, scale=scale
-        )
-    return replace(dataset, label=stem(path))
+        targets = _target(columns[-1], mark, task, is_stated[-1])
+        pairs = zip(columns[:-1], is_stated, strict=False)
+        attributes, values = zip(*(_attribute(c, mark, s) for c, s in pairs), strict=True)
+        schema = Schema(attributes, columns[-1].name, missing=missing)
+        inputs = schema.encode(values)
+        dataset = assemble(inputs, targets, schema, task, train_fraction, folds, scale)
+        for place, attribute, numbers in zip(places, attributes, values, strict=False):
+            if not attribute.categories and place not in kept:
+                notices += _identifier_notices(attribute.name, numbers, dataset)
+    notices = [f"{path.name}: {notice}" for notice in (*table.notices, *notices)]
+    dataset = replace(dataset, label=stem(path), notices=tuple(notices))
+    if test_path:
+        with naming(test_path):
+            return _with_test_rows(dataset, test_path, read, decimal, is_stated[-1])
+    return dataset
 
 
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Put the file's name before any message about it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-def stem(path: Path) -> str:
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+def _whole_rows(
+    columns: list[Column], is_stated: list[bool], missing: Missing
+) -> tuple[list[Column], list[str]]:
+    """The columns, of which the last is the target, without the rows that cannot be used."""
+    gaps = np.array(list(map(is_missing, columns, is_stated)))
+    if missing == "refuse":
+        for column, column_gaps in zip(columns, gaps, strict=True):
+            refuse_missing(column, column_gaps, _WAY_OUT_OF_GAPS)
+    is_lost = gaps.any(axis=0) if missing == "drop" else gaps[-1]
+    worst = columns[gaps.sum(axis=1).argmax() if missing == "drop" else -1].name
+    if is_lost.all():
+        raise InputError(f"no row is left: each has a gap, most often in column '{worst}'")
+    notices = []
+    if lost := is_lost.sum():
+        cause = f"a gap, most often in '{worst}'" if missing == "drop" else f"no '{worst}'"
+        notices.append(f"Rows left out for having {cause}: {lost:,} of {len(is_lost):,}.")
+    counts = zip(columns, gaps[:, ~is_lost].sum(axis=1).tolist(), strict=True)
+    if filled := [f"{count:,} in '{column.name}'" for column, count in counts if count]:
+        listing = ", ".join(filled[:8]) + (" and others" if filled[8:] else "")
+        notices.append(f"Gaps filled from the training rows: {listing}.")
+    return [column.only(~is_lost) for column in columns], notices
 
 
 def _target(column: Column, mark: Mark, task: Task, is_stated: bool) -> np.ndarray:
@@ -82,33 +127,49 @@ def _target(column: Column, mark: Mark, task: Task, is_stated: bool) -> np.ndarr
     return column.cells
 
 
-def _attribute(column: Column, mark: Mark, is_stated: bool) -> np.ndarray:
-    """Floats, or the numbers of categories as integers."""
+def _attribute(column: Column, mark: Mark, is_stated: bool) -> tuple[Attribute, Array]:
+    """Its numbers, or its categories' numbers, with NaN for the gaps."""
+    is_present = ~is_missing(column, is_stated)
+    if not is_present.any():
+        raise InputError(f"column '{column.name}' has no values: list it under 'drop'")
+    present, values = column.only(is_present), np.full(len(is_present), np.nan)
     way_out = "list the column under 'drop' or 'categorical'"
-    values = None if is_stated else as_numbers(column, mark, way_out)
-    if values is None:
-        return as_categories(column, is_stated)
-    if counts_rows(column, values):
-        raise InputError(
-            f"column '{column.name}' only counts the rows. List it under 'drop', or rename it "
-            "if it is an attribute"
-        )
-    return values
+    if not is_stated and (numbers := as_numbers(present, mark, way_out)) is not None:
+        values[is_present] = numbers
+        return Attribute(column.name), values
+    categories, values[is_present] = as_categories(present, is_stated)
+    return Attribute(column.name, tuple(categories), is_stated), values
 
 
-def _encode(attributes: list[np.ndarray]) -> Array:
-    rows = len(attributes[0])
-    widths = [1 if values.dtype == float else int(values.max()) + 1 for values in attributes]
-    refuse_large_state(
-        rows * sum(widths),
-        f"a table of {rows:,} rows and, once text is one-hot encoded, {sum(widths):,} columns",
-        "Drop the columns with most categories, or use a sample of the rows.",
+def _identifier_notices(name: str, values: Array, dataset: Dataset) -> list[str]:
+    is_present = ~np.isnan(values)
+    # A table's only attribute is meant as one, even if it counts: a dose of 1, 2, 3, ...
+    has_others = len(dataset.schema.attributes) > 1
+    classes = dataset.targets[is_present] if dataset.is_classification and has_others else None
+    notice = check_identifier(name, values[is_present], classes)
+    return [notice] if notice and has_others else []
+
+
+def _with_test_rows(
+    dataset: Dataset,
+    path: Path,
+    read: Callable[[Path], TextTable],
+    decimal: Mark | None,
+    has_stated_classes: bool,
+) -> Dataset:
+    table, schema = read(path), dataset.schema
+    goal = Attribute(schema.target, tuple(map(str, schema.classes)), has_stated_classes)
+    wanted = [*schema.attributes, goal]
+    columns = new_rows.matching_columns(table, [attribute.name for attribute in wanted])
+    columns, notices = _whole_rows(columns, [each.is_stated for each in wanted], schema.missing)
+    numeric = [column for column, each in zip(columns, wanted, strict=True) if not each.categories]
+    mark = decimal or decimal_mark(numeric, table.delimiter)
+    targets = new_rows.values_of(goal, columns[-1], mark)
+    targets = targets.astype(int) if dataset.is_classification else targets[:, None]
+    return replace(
+        dataset,
+        inputs=np.concatenate([dataset.inputs, new_rows.encode(schema, columns[:-1], mark)]),
+        targets=np.concatenate([dataset.targets, targets]),
+        split=Leading(len(dataset.inputs)),
+        notices=(*dataset.notices, *(f"{path.name}: {n}" for n in (*table.notices, *notices))),
     )
-    inputs, first = np.zeros((rows, sum(widths))), 0
-    for values, width in zip(attributes, widths, strict=True):
-        if values.dtype == float:
-            inputs[:, first] = values
-        else:
-            inputs[np.arange(rows), first + values] = 1.0
-        first += width
-    return inputs

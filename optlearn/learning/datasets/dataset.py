@@ -1,8 +1,7 @@
 """A data set as it was loaded, and the scaled rows that one run trains and tests on."""
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -11,9 +10,17 @@ import numpy as np
 from optlearn.core.arrays import Array, IntArray
 from optlearn.core.errors import InputError
 from optlearn.core.seeds import Instance, digest
-from optlearn.learning.datasets.splits import Folds, Listed, Split
-
-Scale = Literal["range", "standard", "none"]
+from optlearn.learning.datasets.preparation import Preparation, Scale
+from optlearn.learning.datasets.schema import Schema, numeric_attributes
+from optlearn.learning.datasets.splits import (
+    Balanced,
+    Folds,
+    Fraction,
+    Leading,
+    Listed,
+    Split,
+    Whole,
+)
 
 
 class Unavailable(InputError):
@@ -42,10 +49,25 @@ class Rows:
     def outputs(self) -> int:
         return self.targets.shape[1]
 
-    def score(self, outputs: Array) -> float:
+    @property
+    def class_weights(self) -> Array:
+        """For each row, so that every class present weighs the same and the mean is 1."""
+        counts = self.targets.sum(axis=0)
+        return len(self) / (np.count_nonzero(counts) * (self.targets @ counts))
+
+    def divide(self, share: float, rng: np.random.Generator) -> tuple["Rows", "Rows"]:
+        """This share of each class to fit on, and the rest to validate on."""
+        groups = self.targets.argmax(axis=1) * self.is_classification
+        rest, held = Fraction(share).draw(groups, 0, rng)
+        if not len(held):
+            raise InputError(f"{len(self)} training rows leave none to validate on")
+        return self[rest], self[held]
+
+    def score(self, outputs: Array, is_balanced: bool = False) -> float:
         """Accuracy from 0 to 1, or mean squared error for regression."""
         if self.is_classification:
-            return float(np.mean(outputs.argmax(axis=1) == self.targets.argmax(axis=1)))
+            is_right = outputs.argmax(axis=1) == self.targets.argmax(axis=1)
+            return float(np.mean(is_right * self.class_weights if is_balanced else is_right))
         return float(np.mean(np.square(outputs - self.targets)))
 
 
@@ -53,7 +75,7 @@ class Rows:
 class Dataset:
     """Unscaled rows with the rules to split and scale them. `from_arrays` makes one."""
 
-    inputs: Array
+    inputs: Array  # NaN is a gap, which each run fills from its training rows
     # Class numbers from 0, shaped (rows,); or values to regress on, shaped (rows, outputs).
     targets: np.ndarray
     split: Split
@@ -61,6 +83,15 @@ class Dataset:
     label: str = ""
     # The word before "Classification" in the thesis's Table 5.1.
     kind: Literal["", "Boolean", "Image"] = ""
+    # The names of columns and classes. Without them, they are numbered.
+    names: Schema | None = None
+    # What the user should know of how it was read.
+    notices: tuple[str, ...] = ()
+
+    @cached_property
+    def schema(self) -> Schema:
+        classes = tuple(range(self.outputs)) if self.is_classification else ()
+        return self.names or Schema(numeric_attributes(self.inputs.shape[1]), classes=classes)
 
     @property
     def is_classification(self) -> bool:
@@ -81,6 +112,16 @@ class Dataset:
         rules = type(self.split).__name__, astuple(self.split), self.scale
         return digest(contents.hexdigest(), self.inputs.shape, self.targets.shape, rules)
 
+    @cached_property
+    def identity(self) -> str:
+        """What runs' seeds come from. A test file is no part of it, so it changes no fit."""
+        return self.all_for_training().digest if isinstance(self.split, Leading) else self.digest
+
+    def all_for_training(self) -> "Dataset":
+        """Every row trains, except those of a test file."""
+        rows = slice(self.split.training if isinstance(self.split, Leading) else None)
+        return replace(self, inputs=self.inputs[rows], targets=self.targets[rows], split=Whole())
+
     def describe(self) -> dict[str, Any]:
         """The facts of the thesis's Table 5.1. With folds, the sizes are those of the first."""
         training, test = self.partition(0, Instance())
@@ -94,40 +135,27 @@ class Dataset:
             "attributes": self.inputs.shape[1],
             "classes": self.outputs if self.is_classification else None,
             "outputs": self.outputs,
+            "class_names": list(self.schema.classes),
+            "splits_vary": isinstance(self.split, Balanced | Fraction | Folds),
         }
 
     def partition(self, fold: int, instance: Instance) -> tuple[IntArray, IntArray]:
         groups = self.targets if self.is_classification else np.zeros(len(self.inputs), dtype=int)
         return self.split.draw(groups, fold, instance.rng("split"))
 
-    def draw(self, fold: int, instance: Instance) -> tuple[Rows, Rows]:
-        """The training rows and the test rows of one run."""
+    def draw(self, fold: int, instance: Instance) -> tuple[Rows, Rows, Preparation]:
+        """The training rows and the test rows of one run, and how they were filled and scaled."""
         training, test = self.partition(fold, instance)
         # The thesis fits the range on the whole set. That leak stays with its own splits only.
-        fitted = slice(None) if isinstance(self.split, Listed) else training
-        scale_inputs = _scaler(self.inputs[fitted], self.scale)
-        encode = (
-            self._one_hot if self.is_classification else _scaler(self.targets[fitted], self.scale)
-        )
+        seen = slice(None) if isinstance(self.split, Listed) else training
+        preparation = Preparation.of(self.inputs[seen], self.targets[seen], self.schema, self.scale)
+        encode = self._one_hot if self.is_classification else preparation.targets.apply
 
-        def scaled(rows: IntArray) -> Rows:
-            inputs, targets = scale_inputs(self.inputs[rows]), encode(self.targets[rows])
+        def prepared(rows: IntArray) -> Rows:
+            inputs, targets = preparation.prepare(self.inputs[rows]), encode(self.targets[rows])
             return Rows(inputs, targets, self.is_classification)
 
-        return scaled(training), scaled(test)
+        return prepared(training), prepared(test), preparation
 
     def _one_hot(self, classes: np.ndarray) -> Array:
         return (classes[:, None] == np.arange(self.outputs)).astype(float)
-
-
-def _scaler(sample: Array, scale: Scale) -> Callable[[Array], Array]:
-    """A map, in place, that suits the sample's columns. One that is constant there becomes 0."""
-    if scale == "none":
-        return lambda table: table
-    low, high = sample.min(axis=0), sample.max(axis=0)
-    centre: Array = high / 2 + low / 2
-    width: Array = high / 2 - low / 2
-    if scale == "standard":
-        centre, width = sample.mean(axis=0), sample.std(axis=0)
-    width[low == high] = np.inf
-    return lambda table: np.divide(np.subtract(table, centre, out=table), width, out=table)

@@ -10,11 +10,12 @@ import numpy as np
 from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError
 from optlearn.learning.datasets.arrays import from_arrays
-from optlearn.learning.datasets.columns import as_numbers, counts_rows, decimal_mark
-from optlearn.learning.datasets.csv_file import naming, stem
+from optlearn.learning.datasets.columns import as_numbers, decimal_mark, is_missing, refuse_missing
 from optlearn.learning.datasets.dataset import Dataset, Scale, Unavailable
+from optlearn.learning.datasets.identifiers import is_row_number
+from optlearn.learning.datasets.reading import read_table, stem
 from optlearn.learning.datasets.splits import Balanced
-from optlearn.learning.datasets.table import Column, read_table
+from optlearn.learning.datasets.table import Column, naming
 
 USPS_URL = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/"
 # The checksums that torchvision publishes.
@@ -110,12 +111,14 @@ def _read_csv(path: Path) -> Images:
     named = [column for column in columns if column.name.lower() in _LABEL_NAMES]
     labels = (named or columns)[-1]
     pixels = [column for column in columns if column is not labels]
+    for column in pixels:
+        refuse_missing(column, is_missing(column), "Fill it in, or remove the row.")
     mark = decimal_mark(pixels, table.delimiter)
     values = [as_numbers(column, mark, "remove the row") for column in pixels]
     for column, numbers in zip(pixels, values, strict=True):
         if numbers is None:
             raise InputError(f"{column.at(0)}: '{column.cells[0]}' is not a pixel's value")
-        if counts_rows(column, numbers):
+        if is_row_number(column.name, numbers):
             raise InputError(f"column '{column.name}' only counts the rows: remove it")
     return np.array(values).T, labels.cells
 

@@ -26,6 +26,16 @@ class Listed:
 
 
 @dataclass(frozen=True)
+class Leading:
+    """The first rows train. The rest came from a test file."""
+
+    training: int
+
+    def draw(self, groups: IntArray, fold: int, rng: np.random.Generator) -> Partition:
+        return _partition(np.arange(self.training), len(groups))
+
+
+@dataclass(frozen=True)
 class Balanced:
     """The same number of training rows from every class (thesis section 5.1)."""
 
@@ -65,7 +75,7 @@ class Folds:
         return training, test
 
 
-Split = Whole | Listed | Balanced | Fraction | Folds
+Split = Whole | Listed | Leading | Balanced | Fraction | Folds
 
 
 def _shuffled_groups(groups: IntArray, rng: np.random.Generator) -> list[IntArray]:

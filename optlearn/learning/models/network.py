@@ -4,7 +4,8 @@ Rows of data run along the last axis, so that numpy's inner loops are long even 
 The matrices here are therefore the transposes of the thesis's.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Protocol
 
@@ -16,9 +17,11 @@ from optlearn.learning.transfers import TRANSFERS, TransferName
 
 # Besides the bounds, even the leanest optimizer holds a few vectors of weights.
 _COPIES_OF_WEIGHTS = 8
+# So that a block's layers stay in the processor's cache.
+_ROWS_AT_ONCE = 1024
 
 
-class Network(Protocol):
+class SizedModel(Protocol):
     dim: int
     width: int  # of the widest layer
     output: TransferName  # still to be applied to the last of `forward`'s layers
@@ -33,6 +36,28 @@ class Network(Protocol):
 
     def backward(self, points: Array, features: Array, layers: list[Array], slope: Array) -> Array:
         """From the error's derivative by the last layer to its gradient, (points, dim)."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedWeights:
+    """A function from (rows, attributes) to (rows, outputs)."""
+
+    sized: SizedModel
+    point: Array
+    output: TransferName
+
+    def __call__(self, inputs: Array) -> Array:
+        sized, points = self.sized, self.point[None]
+        sums = (sized.forward(points, sized.features(block))[-1] for block in blocks(inputs))
+        return np.concatenate([TRANSFERS[self.output].apply(each)[0].T for each in sums])
+
+
+def blocks(table: Array) -> Iterator[Array]:
+    return (table[first : first + _ROWS_AT_ONCE] for first in range(0, len(table), _ROWS_AT_ONCE))
+
+
+def perceptron_weights(sizes: Sequence[int]) -> int:
+    return sizes[1] + sum(before * after for before, after in pairwise(sizes))
 
 
 class Perceptron:
@@ -56,6 +81,7 @@ class Perceptron:
             (slice(*span), (-1, *shape)) for span, shape in zip(pairwise(ends), shapes, strict=True)
         ]
         self._transfer = TRANSFERS[transfer]
+        self.sizes, self.transfer = list(sizes), transfer
         self.dim = ends[-1]
         self.width = max(sizes[1:])
         self.output = output

@@ -2,6 +2,7 @@
 
 import math
 import reprlib
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -10,30 +11,69 @@ import numpy as np
 from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError
 from optlearn.learning.datasets.dataset import Rows
+from optlearn.learning.models.kinds import Model, Prediction, SelfFitting, Weighted
 from optlearn.learning.transfers import TransferName
 
 Shape = tuple[int, ...]
 
 
-class PluginNetwork:
-    """A `Network` from `shapes(attributes, outputs)`, `predict(inputs, *weights)` and, if the
+def declared(model: Any) -> Model:
+    """A user's class has no base to say what it is, so its methods are read here, once."""
+    if isinstance(model, Weighted | SelfFitting):
+        return model
+    if hasattr(model, "fit"):
+        return _FittingPlugin(model)
+    if hasattr(model, "shapes") and hasattr(model, "predict"):
+        return _WeightedPlugin(model)
+    raise InputError(
+        f"the model {type(model).__name__} needs the methods shapes(attributes, outputs) and "
+        "predict(inputs, *weights), or else fit(inputs, targets)"
+    )
+
+
+def is_for_classes_only(model_or_error: Any) -> bool:
+    return bool(getattr(model_or_error, "classification_only", False))
+
+
+@dataclass(frozen=True)
+class _WeightedPlugin(Weighted):
+    model: Any
+
+    def sized(self, rows: Rows, rng: np.random.Generator) -> "SizedPlugin":
+        return SizedPlugin(self.model, rows.attributes, rows.outputs)
+
+
+@dataclass(frozen=True)
+class _FittingPlugin(SelfFitting):
+    model: Any
+
+    def fit_to(self, rows: Rows) -> Prediction:
+        role = f"{type(self.model).__name__}.fit"
+        function = self.model.fit(rows.inputs.copy(), rows.targets.copy())
+        if not callable(function):
+            raise InputError(f"{role} must return a function from inputs to outputs")
+
+        def outputs(inputs: Array) -> Array:
+            shape = (len(inputs), rows.outputs)
+            return shaped(function(inputs), shape, f"the function from {role}", "rows by outputs")
+
+        return Prediction(outputs, getattr(function, "dim", 0))
+
+
+class SizedPlugin:
+    """A `SizedModel` from `shapes(attributes, outputs)`, `predict(inputs, *weights)` and, if the
     model has it, `gradient(inputs, slope, *weights)`."""
 
     output: TransferName = "linear"
     biases = slice(0)
 
-    def __init__(self, model: Any, rows: Rows) -> None:
+    def __init__(self, model: Any, attributes: int, outputs: int) -> None:
         self._model, self._name = model, type(model).__name__
-        if not (hasattr(model, "shapes") and hasattr(model, "predict")):
-            raise InputError(
-                f"the model {self._name} needs the methods shapes(attributes, outputs) and "
-                "predict(inputs, *weights), or else fit(inputs, targets)"
-            )
-        self._shapes = self._checked_shapes(model.shapes(rows.attributes, rows.outputs))
+        self._shapes = self._checked_shapes(model.shapes(attributes, outputs))
         ends = [0, *accumulate(map(math.prod, self._shapes))]
         self._spans = [slice(*span) for span in pairwise(ends)]
         self.dim = ends[-1]
-        self.width = rows.outputs
+        self.width = outputs
         self.has_gradient = hasattr(model, "gradient")
 
     def features(self, inputs: Array) -> Array:

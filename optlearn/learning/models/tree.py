@@ -8,13 +8,15 @@ import numpy as np
 
 from optlearn.core.arrays import Array, IntArray
 from optlearn.core.settings import Count
+from optlearn.learning.datasets.dataset import Rows
+from optlearn.learning.models.kinds import Prediction, SelfFitting
 
 _LEAF = -1
 _CELLS_AT_ONCE = 2**18
 
 
 @dataclass(frozen=True)
-class DecisionTree:
+class DecisionTree(SelfFitting):
     """A decision tree that splits by information gain, or by squared error for regression.
 
     It fits itself, so it runs once whatever the optimizers and errors are.
@@ -25,6 +27,10 @@ class DecisionTree:
 
     label: ClassVar = "Tree"
     labelled: ClassVar = ()
+
+    def fit_to(self, rows: Rows) -> Prediction:
+        tree = self.fit(rows.inputs, rows.targets)
+        return Prediction(tree, tree.dim)
 
     def fit(self, inputs: Array, targets: Array) -> "Tree":
         is_one_hot = np.isin(targets, (0, 1)).all() and (targets.sum(axis=1) == 1).all()

@@ -1,0 +1,90 @@
+"""Text with commas, semicolons, tabs, bars or spaces between its columns."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from optlearn.core.errors import InputError
+from optlearn.core.text import as_text
+from optlearn.learning.datasets.layout import (
+    ROWS_TO_SAMPLE,
+    Line,
+    Start,
+    as_table,
+    find_start,
+    usual_width,
+)
+from optlearn.learning.datasets.table import TextTable, plain_spelling, refuse_many_cells
+
+# By precedence: a file with semicolons may have commas in every row too.
+_DELIMITERS = "\t;|, "
+_OTHER_FORMATS = {
+    "ARFF": re.compile(rb"(?:[ \t]*(?:%[^\r\n]*+)?[\r\n])*+\s*@relation\s", re.IGNORECASE),
+    "LIBSVM": re.compile(rb"(?:[ \t]*(?:#[^\r\n]*+)?[\r\n])*+[-+\d.,e]+\s+(qid|\d+):\S+\s+\d+:"),
+    "JSON": re.compile(rb'\s*(?:\[\s*)?\{\s*"'),
+}
+
+
+def read_delimited(
+    data: bytes, landmark: str | None, has_header: bool, encoding: str | None
+) -> TextTable:
+    text = as_text(data, "save it as UTF-8, or set 'encoding'", encoding)
+    data = unicodedata.normalize("NFC", text).encode()
+    del text
+    for name, pattern in _OTHER_FORMATS.items():
+        if pattern.match(data):
+            raise InputError(f"it is in {name} format: convert it to CSV, Parquet or a workbook")
+    delimiter, start = _layout(data, landmark, has_header)
+    refuse_many_cells(data.count(delimiter.encode()) + data.count(b"\n"))
+    table = as_table(_lines(data, delimiter, strict=True), start.line, has_header)
+    return replace(table, delimiter=delimiter)
+
+
+def _layout(data: bytes, landmark: str | None, has_header: bool) -> tuple[str, Start]:
+    """The first delimiter that gives a header with the landmark, or else several columns."""
+    starts = {}
+    for delimiter in _DELIMITERS:
+        sample = list(islice(_lines(data, delimiter, strict=False), ROWS_TO_SAMPLE))
+        if usual_width(sample) > 1:
+            start = find_start(sample, landmark, has_header)
+            widths = {line.width for line in sample if line.number > start.line}
+            # Spaces are in titles and names too, so they must give every row the same width.
+            if delimiter != " " or len(widths) == 1 or not starts:
+                starts[delimiter] = start
+    best = min(starts, key=lambda delimiter: starts[delimiter].lacks_landmark, default=None)
+    if landmark and (best is None or starts[best].lacks_landmark):
+        # A model may need only one column, and its new rows then have no delimiter.
+        for number, cells in islice(_lines(data, "\t", strict=False), 1):
+            if len(cells) == 1 and plain_spelling(cells[0]) == plain_spelling(landmark):
+                return "\t", Start(False, number)
+    if best is None:
+        raise InputError(
+            "it needs a header and rows of two columns or more, "
+            "separated by commas, semicolons, tabs, bars or spaces"
+        )
+    return best, starts[best]
+
+
+def _lines(data: bytes, delimiter: str, strict: bool) -> Iterator[Line]:
+    text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    reader, number = csv.reader(text, delimiter=delimiter, skipinitialspace=True), 1
+    try:
+        for row in reader:
+            if "".join(row).strip():
+                if strict and reader.line_num > number and _swallows_rows(row, delimiter):
+                    raise csv.Error("a quoted value runs on through whole rows")
+                yield Line(number, row)
+            number = reader.line_num + 1
+    except csv.Error as error:
+        if strict:
+            raise InputError(f"line {number}: {error}. Look for an unclosed quote") from None
+
+
+def _swallows_rows(row: list[str], delimiter: str) -> bool:
+    """Whether a cell holds a line with a full row's delimiters, as after a stray quote."""
+    lines = (line for cell in row for line in cell.splitlines()[1:])
+    return any(line.count(delimiter) >= max(2, len(row) - 1) for line in lines)

@@ -1,0 +1,65 @@
+"""Columns of numbers that only identify rows.
+
+In a file sorted by class such a column gives the class away, and the scores mean nothing.
+"""
+
+import re
+
+import numpy as np
+
+from optlearn.core.arrays import Array, IntArray
+from optlearn.core.errors import InputError
+
+_ID_NAME = re.compile(r"(?i:unnamed.*|(.*[ _])?id|index|row|no\.?|#)|.*[a-z.-](Id|ID)")
+_NO_NAME = re.compile(r"column \d+", re.IGNORECASE)
+_FEWEST_ROWS = 5
+# With fewer, a measured attribute may be in order, or free of repeats, by chance.
+_ROWS_TO_BE_SURE = 12
+_MOST = 0.8
+
+
+def check_identifier(name: str, values: Array, classes: IntArray | None) -> str | None:
+    """Refuse a column that numbers the rows, if its name or the classes confirm it. Where it could
+    be an attribute, such as a year, return a warning."""
+    if len(values) < _FEWEST_ROWS or not (values == values.round()).all():
+        return None
+    is_distinct, is_many = len(np.unique(values)) == len(values), len(values) >= _ROWS_TO_BE_SURE
+    # The rows may have been shuffled after they were numbered.
+    fills_range = is_many and len(values) >= _MOST * (np.ptp(values) + 1)
+    rises = is_many and bool((np.diff(values) > 0).all())
+    has_gaps = rises and (2 * len(values) > np.ptp(values) or _NO_NAME.fullmatch(name))
+    identifies = is_distinct and (
+        _counts(values) or fills_range or has_gaps or _ID_NAME.fullmatch(name)
+    )
+    way_out = "List it under 'drop', or if it is an attribute, under 'keep'"
+    if is_row_number(name, values):
+        raise InputError(f"column '{name}' only counts the rows. {way_out}")
+    if identifies and _sorts_classes(values, classes):
+        raise InputError(
+            f"column '{name}' only counts the rows, and so gives their class away. {way_out}"
+        )
+    if identifies or rises or (is_many and _counts(values)):
+        return f"Column '{name}' seems only to number the rows, which flatters a model. {way_out}."
+    return None
+
+
+def is_row_number(name: str, values: Array) -> bool:
+    """Both by its name and by its values."""
+    is_named = _ID_NAME.fullmatch(name) or _NO_NAME.fullmatch(name)
+    return bool(is_named) and len(values) >= _FEWEST_ROWS and bool((np.diff(values) == 1).all())
+
+
+def _counts(values: Array) -> bool:
+    """Up or down in even steps, perhaps with gaps, or starting again for each group."""
+    steps = np.diff(values)
+    step = np.sort(steps)[len(steps) // 2]
+    return step != 0 and (steps == step).mean() >= (_MOST if len(values) >= _ROWS_TO_BE_SURE else 1)
+
+
+def _sorts_classes(values: Array, classes: IntArray | None) -> bool:
+    """Whether in this column's order the class changes under a third as often as by chance."""
+    if classes is None or len(values) < _ROWS_TO_BE_SURE:
+        return False
+    changes = np.diff(classes[values.argsort()]) != 0
+    by_chance = 1 - np.square(np.bincount(classes) / len(classes)).sum()
+    return bool(changes.mean() < by_chance / 3)

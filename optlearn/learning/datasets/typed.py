@@ -1,0 +1,126 @@
+"""Workbooks, Parquet files and data frames. Their cells become the text that a CSV would hold,
+so that one set of rules reads every table."""
+
+import datetime
+import importlib.util
+import io
+import unicodedata
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from optlearn.core.errors import InputError, unknown
+from optlearn.learning.datasets.layout import ROWS_TO_SAMPLE, Line, as_table, find_start
+from optlearn.learning.datasets.table import (
+    TEXT,
+    Column,
+    TextTable,
+    plain_spelling,
+    refuse_many_bytes,
+    refuse_many_cells,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def read_workbook(
+    data: bytes, landmark: str | None, has_header: bool, sheet: str | None
+) -> TextTable:
+    """The sheet named, or else the first that has the landmark, or the first with any cells."""
+    with _reading("an .xlsx workbook", "openpyxl"), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if "xl/workbook.xml" not in archive.namelist():
+            raise InputError("it is a zip archive, not an .xlsx workbook: save the table as CSV")
+        refuse_many_bytes(sum(member.file_size for member in archive.infolist()))
+        from openpyxl import load_workbook
+
+        with closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
+            titles = [each.title for each in book.worksheets]
+            starts = {}
+            for title in titles if sheet is None else [_title(sheet, titles)]:
+                lines = _sheet_lines(book[title])
+                if sample := list(islice(lines, ROWS_TO_SAMPLE)):
+                    starts[title] = find_start(sample, landmark, has_header), chain(sample, lines)
+            if not starts:
+                raise InputError(f"its sheet '{sheet}' is empty" if sheet else "it is empty")
+            title = min(starts, key=lambda title: starts[title][0].lacks_landmark)
+            start, rows = starts[title]
+            table = as_table(rows, start.line, has_header, "row")
+    choice = f"The sheet '{title}' was read: 'sheet' picks one of {', '.join(starts)}."
+    return replace(table, notices=(*table.notices, choice)) if len(starts) > 1 else table
+
+
+def read_parquet(data: bytes) -> TextTable:
+    with _reading("a Parquet file", "pyarrow"):
+        from pyarrow.parquet import ParquetFile
+
+        file = ParquetFile(io.BytesIO(data))
+        facts = file.metadata
+        refuse_many_cells(facts.num_rows * facts.num_columns)
+        groups = map(facts.row_group, range(facts.num_row_groups))
+        refuse_many_bytes(sum(group.total_byte_size for group in groups))
+        frame = file.read().to_pandas()
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    return from_frame(frame.reset_index(named) if named else frame)
+
+
+def from_frame(frame: "pd.DataFrame") -> TextTable:
+    if frame.empty:
+        raise InputError("it has no rows")
+    rows, columns = np.arange(1, len(frame) + 1), []
+    for name, series in frame.items():
+        # numpy's own scalars, so that a float32 of 0.1 is written 0.1, as in a CSV.
+        values = series.to_numpy() if series.dtype == np.float32 else series.tolist()
+        cells = np.array([_text(value) for value in values], dtype=TEXT)
+        cells[series.isna().to_numpy()] = ""
+        columns.append(Column(_text(name), cells, rows, "row"))
+    return TextTable(columns)
+
+
+@contextmanager
+def _reading(kind: str, library: str) -> Iterator[None]:
+    if importlib.util.find_spec(library) is None:
+        raise InputError(f"reading {kind} needs the extra 'tables': pip install '.[tables]'")
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles
+            yield
+    except InputError:
+        raise
+    except Exception as error:  # both libraries raise a dozen kinds for a damaged file
+        raise InputError(f"cannot read it as {kind}: {error}") from None
+
+
+def _title(typed: str, titles: list[str]) -> str:
+    """A sheet by its name, or by its number from 1."""
+    known = {str(number): title for number, title in enumerate(titles, 1)}
+    known |= {plain_spelling(title): title for title in titles}
+    if plain_spelling(typed) not in known:
+        raise InputError(unknown("sheet", typed, titles))
+    return typed if typed in titles else known[plain_spelling(typed)]
+
+
+def _sheet_lines(sheet: Any) -> Iterator[Line]:
+    """Each row as wide as the widest so far, since a workbook leaves out trailing empty cells."""
+    sheet.reset_dimensions()  # the size that a sheet states may be wrong, or its whole grid
+    cells = width = 0
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        cells += max(len(values), width, 1)
+        refuse_many_cells(cells)
+        texts = ["" if value is None else _text(value) for value in values]
+        if any(texts):
+            width = max(width, Line(number, texts).width)
+            yield Line(number, texts[:width] + [""] * (width - len(texts)))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float | np.floating):
+        return str(value).removesuffix(".0")
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return unicodedata.normalize("NFC", str(value)).strip()
