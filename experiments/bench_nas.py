@@ -11,7 +11,7 @@ import optlearn
 from optlearn.core.objective import Objective
 from optlearn.core.stop import Stop
 from optlearn.nas.engines.native import NativeNetwork
-from optlearn.nas.engines.network import Network
+from optlearn.nas.engines.network import PointNetwork
 from optlearn.nas.engines.tensorflow_network import TensorFlowNetwork
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.nas.notation import parse
@@ -43,7 +43,7 @@ def keras_training(batch_size: int) -> Callable[[], object]:
     return lambda: model.fit(images, np.zeros(len(images)), batch_size, verbose=0, shuffle=False)
 
 
-def engine_training(engine: type[Network], batch_size: int) -> Callable[[], object]:
+def engine_training(engine: type[PointNetwork], batch_size: int) -> Callable[[], object]:
     network = engine(PLAN, PLAN.draw_weights(np.random.default_rng(0)), INPUTS)
     objective = Objective(PROBLEM, Stop(budget=10**9), np.zeros(DIM), gradient_cost=0)
     return lambda: network.train(objective, ROWS[batch_size], batch_size, RATE)

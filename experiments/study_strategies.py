@@ -13,7 +13,7 @@ from timing import print_table
 
 from optlearn.core.arrays import Array
 from optlearn.nas.blocks import BlockCell, possible_blocks
-from optlearn.nas.cell import Cell
+from optlearn.nas.cell import NodeCell
 from optlearn.nas.graph import Architecture, Operation
 from optlearn.nas.strategies import StrategyName, make_strategy
 
@@ -57,7 +57,7 @@ def main() -> None:
     rows = []
     names: list[StrategyName] = ["random", "mac", "rl", "pnas"]
     for name in names:
-        draw = random_blocks if name == "pnas" else Cell.sample
+        draw = random_blocks if name == "pnas" else NodeCell.sample
         shares = [partial(share_better, random_scores(draw, seed)) for seed in range(SEEDS)]
         for candidates in (12, 48):
             figures = []

@@ -1,5 +1,6 @@
 """`optlearn nas`"""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -13,9 +14,19 @@ _PROTEIN_BUDGET = 100_000
 
 
 @click.command()
-@click.option("--problem", type=shared.choice("cec17", "protein"), required=True)
-@click.option("--dim", type=int, help="cec17: 10, 30, 50 or 100.  [default: 30]")
-@click.option("--function", multiple=True, help="cec17; repeatable.  [default: 1 and 3 to 10]")
+@click.option(
+    "--problem", required=True, help="cec17, protein, or any other that `optlearn list` names."
+)
+@click.option(
+    "--plugin",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A Python file that registers problems or strategies; repeatable.",
+)
+@click.option("--dim", type=int, help="The number of variables.  [default: 30 for cec17]")
+@click.option(
+    "--function", multiple=True, help="Of a suite; repeatable.  [default: 1 and 3 to 10 for cec17]"
+)
 @click.option("--sequence", multiple=True, help="protein; repeatable.  [default: the paper's 16]")
 @click.option("--space", type=shared.choice("2d", "3d"), help="protein.  [default: 2d]")
 @click.option(
@@ -28,7 +39,7 @@ _PROTEIN_BUDGET = 100_000
 @click.option(
     "--budget",
     type=shared.WholeNumber(1),
-    help="Evaluations for a whole search.  [default: 10,000 D; 100,000 for a protein]",
+    help="Evaluations for a whole search.  [default: the suite's; 100,000 for a protein]",
 )
 @click.option(
     "--engine",
@@ -40,6 +51,7 @@ _PROTEIN_BUDGET = 100_000
 @shared.runner_options
 def nas(
     problem: str,
+    plugin: tuple[Path, ...],
     dim: int | None,
     function: tuple[str, ...],
     sequence: tuple[str, ...],
@@ -52,36 +64,48 @@ def nas(
     name: str | None,
     **options: Any,
 ) -> None:
-    """Search for networks that solve CEC 2017 functions or fold proteins."""
-    entry: dict[str, Any] = {"name": problem}
-    if problem == "cec17":
-        _refuse(problem, sequence=sequence, space=space)
-        entry |= {
-            "function": function or _PAPER_FUNCTIONS,
-            "dim": _PAPER_DIM if dim is None else dim,
-        }
-        stop = {"budget": budget} if budget else {"budget_per_dim": 10_000}
-        name = name or f"nas_cec17_d{entry['dim']}"
-    else:
-        _refuse(problem, function=function, dim=dim)
-        entry |= {"space": space or "2d"} | ({"sequence": sequence} if sequence else {})
-        stop = {"budget": budget or _PROTEIN_BUDGET}
-        name = name or "nas_protein" + ("_3d" if space == "3d" else "")
+    """Search for small networks whose outputs solve a problem, or fold a protein."""
+    from optlearn.core.settings import fold
+
+    given = {"function": function, "dim": dim, "sequence": sequence, "space": space}
+    settings = {key: value for key, value in given.items() if value not in (None, ())}
+    if not plugin:
+        problem = _built_in(problem, settings)
+    stop = {"budget": budget} if budget else {}
+    if fold(problem) == "cec17":
+        settings = {"function": _PAPER_FUNCTIONS, "dim": _PAPER_DIM} | settings
+        stop = stop or {"budget_per_dim": 10_000}  # to the end, as in the paper
+    elif fold(problem) == "protein":
+        settings = {"space": "2d"} | settings
+        stop = stop or {"budget": _PROTEIN_BUDGET}
     experiment = {
-        "problems": [entry],
+        **({"plugins": list(map(str, plugin))} if plugin else {}),
+        "problems": [{"name": problem, **settings}],
         "optimizers": [{"name": "nas", "strategy": strategy, "engine": engine}],
-        "stop": stop,
+        **({"stop": stop} if stop else {}),
         "gradient_cost": 0,  # as in the paper
         "runs": runs,
         "seed": seed,
     }
+    name = name or _folder_name(fold(problem), settings)
     results = shared.run_experiment(experiment, name, **options)
     shared.show_report(results)
     if shared.has_failures(results):
         raise SystemExit(shared.SOME_FAILED)
 
 
-def _refuse(problem: str, **others: Any) -> None:
-    for option, value in others.items():
-        if value not in (None, ()):
+def _built_in(problem: str, settings: dict[str, Any]) -> str:
+    """Its registered name, if it has all these settings."""
+    import optlearn.problems  # noqa: F401 - it offers them
+    from optlearn.core.registry import PROBLEMS
+
+    problem = PROBLEMS.name(problem)
+    for option in settings:
+        if option not in PROBLEMS.settings(problem):
             raise InputError(f"--{option} does not apply to --problem {problem}")
+    return problem
+
+
+def _folder_name(problem: str, settings: dict[str, Any]) -> str:
+    dim = f"_d{settings['dim']}" if "dim" in settings else ""
+    return f"nas_{problem}{dim}" + ("_3d" if settings.get("space") == "3d" else "")

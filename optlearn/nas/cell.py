@@ -20,19 +20,19 @@ CHOICES = np.array([2] * len(EDGES) + [len(OPERATIONS)] * len(INNER) + [len(BATC
 
 
 @dataclass(frozen=True)
-class Cell(Architecture):
+class NodeCell(Architecture):
     edges: tuple[tuple[int, int], ...]  # in the order of EDGES
     operations: tuple[Operation, ...]  # of nodes 1 to 5
     batch_size: int
 
     @classmethod
-    def from_genes(cls, genes: IntArray) -> "Cell":
+    def from_genes(cls, genes: IntArray) -> "NodeCell":
         *rest, batch = genes.tolist()
         edges = tuple(edge for edge, bit in zip(EDGES, rest, strict=False) if bit)
         return cls(edges, tuple(OPERATIONS[i] for i in rest[len(EDGES) :]), BATCH_SIZES[batch])
 
     @classmethod
-    def sample(cls, rng: np.random.Generator) -> "Cell":
+    def sample(cls, rng: np.random.Generator) -> "NodeCell":
         """Uniform over the genotypes that can be trained."""
         while (cell := cls.from_genes(rng.integers(CHOICES))).penalty:
             pass

@@ -14,7 +14,7 @@ from optlearn.nas.engines import EngineName, choose_engine
 from optlearn.nas.engines.dense import Dense
 from optlearn.nas.notation import parse
 from optlearn.nas.plan import build_plan, glorot
-from optlearn.nas.training import PERIODIC_SPREAD, Box, draw_inputs, draw_place
+from optlearn.nas.training import PERIODIC_SPREAD, OutputMap, draw_inputs, draw_place
 
 Head = Literal["new", "extend"]
 
@@ -57,7 +57,7 @@ class Separate:
         engine: EngineName,
         rng: np.random.Generator,
     ) -> None:
-        self._objective, self._box = objective, Box.of(objective.problem)
+        self._objective, self._box = objective, OutputMap.of(objective.problem)
         refuse_large_state(
             self._count_inputs(runs) * (3 * objective.dim + _INPUTS) // 2,  # in float32
             f"a model of {len(runs):,} networks with {objective.dim:,} outputs",

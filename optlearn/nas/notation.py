@@ -32,7 +32,7 @@ def parse(text: str) -> Architecture:
     return (_block_cell if "(" in body else _cell)(body, int(size))
 
 
-def _cell(body: str, batch_size: int) -> cell.Cell:
+def _cell(body: str, batch_size: int) -> cell.NodeCell:
     names, slash, links = body.partition("/")
     operations = [_operation(name, cell.OPERATIONS) for name in names.split()]
     if len(operations) > len(cell.INNER):
@@ -40,7 +40,7 @@ def _cell(body: str, batch_size: int) -> cell.Cell:
     nodes = [*range(len(operations) + 1), cell.OUTPUT]
     edges = {_edge(link, nodes) for link in links.split()} if slash else set(pairwise(nodes))
     operations += [Operation.CONV] * (len(cell.INNER) - len(operations))
-    parsed = cell.Cell(tuple(sorted(edges)), tuple(operations), batch_size)
+    parsed = cell.NodeCell(tuple(sorted(edges)), tuple(operations), batch_size)
     if not parsed.live_nodes:
         raise InputError(f"no path leads from the input, 0, to the output, {cell.OUTPUT}")
     if parsed.penalty:

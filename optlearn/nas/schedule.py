@@ -12,7 +12,7 @@ import numpy as np
 
 from optlearn.core.arrays import Array
 from optlearn.core.objective import Objective
-from optlearn.nas.engines.network import Network
+from optlearn.nas.engines.network import PointNetwork
 from optlearn.nas.training import REACH
 
 _PROBES = 32
@@ -53,7 +53,7 @@ class Trainer:
     """Trains one network at one batch size, and remembers the lowest value that it met."""
 
     def __init__(
-        self, objective: Objective, network: Network, batch_size: int, schedule: Schedule
+        self, objective: Objective, network: PointNetwork, batch_size: int, schedule: Schedule
     ) -> None:
         self._objective, self._network = objective, network
         self._batch_size, self._schedule = batch_size, schedule

@@ -9,10 +9,11 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError, refuse_large_state
+from optlearn.core.errors import InputError
+from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.nas.engines import EngineName, Precision, choose_engine
-from optlearn.nas.engines.network import Network
+from optlearn.nas.engines.network import PointNetwork
 from optlearn.nas.graph import Architecture
 from optlearn.nas.notation import CHAIN
 from optlearn.nas.plan import CHANNELS, PIXELS, build_plan
@@ -40,7 +41,7 @@ class NAS:
     dtype: Precision = "float32"
     genotype: Genotype = CHAIN
 
-    needs_budget: ClassVar[bool] = True
+    revision: ClassVar[int] = 2
     labelled: ClassVar[tuple[str, ...]] = ("strategy",)
     schedule: ClassVar[Schedule] = Schedule()
 
@@ -52,14 +53,14 @@ class NAS:
     def label(self) -> str:
         return _LABELS[self.strategy]
 
+    @property
+    def needs(self) -> Needs:
+        floats = _COPIES_OF_WEIGHTS * _WIDEST_HEAD * np.dtype(self.dtype).itemsize // 8
+        return Needs(budget=True, state_size=lambda dim: floats * dim, advice="Use adam or lbfgs.")
+
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
-        refuse_large_state(
-            _COPIES_OF_WEIGHTS * _WIDEST_HEAD * objective.dim * np.dtype(self.dtype).itemsize // 8,
-            f"a network with {objective.dim:,} outputs",
-            "Use 'adam' or 'lbfgs'.",
-        )
         objective.reserve(1)  # ends a run whose budget pays for nothing
-        search = _Search(self, objective, rng)
+        search = _ArchitectureSearch(self, objective, rng)
         try:
             search.screen_candidates()
             search.train_best()
@@ -70,11 +71,11 @@ class NAS:
 class _Best(NamedTuple):
     value: float
     architecture: Architecture
-    network: Network
+    network: PointNetwork
     weights: Array
 
 
-class _Search:
+class _ArchitectureSearch:
     def __init__(self, settings: NAS, objective: Objective, rng: np.random.Generator) -> None:
         self._settings, self._schedule = settings, settings.schedule
         self._objective, self._rng = objective, rng
@@ -136,7 +137,7 @@ class _Search:
 
     @contextmanager
     def _training(
-        self, architecture: Architecture, network: Network, batch_size: int, log: list[Any]
+        self, architecture: Architecture, network: PointNetwork, batch_size: int, log: list[Any]
     ) -> Iterator[Trainer]:
         """Log a training and keep its weights if it is the best, even when the run ends in it."""
         objective = self._objective

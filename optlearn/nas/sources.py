@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from optlearn.core.errors import InputError
+from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.core.settings import Spec
 from optlearn.core.source import SourceRun
@@ -21,14 +22,27 @@ def are_related(problem: Spec, source_problem: Spec) -> bool:
     )
 
 
+def _is_related_search(problem: Spec, source_problem: Spec, source_optimizer: Spec) -> bool:
+    return source_optimizer.name == "nas" and are_related(problem, source_problem)
+
+
+def _is_related_run(problem: Spec, source_problem: Spec, source_optimizer: Spec) -> bool:
+    return are_related(problem, source_problem)
+
+
 class FromNetworks:
     """An optimizer that starts from the networks that `nas` found on related problems."""
 
-    needs_budget: ClassVar[bool] = True
+    needs: ClassVar[Needs] = Needs(budget=True, draws_on=_is_related_search)
+    revision: ClassVar[int] = 2
     labelled: ClassVar[tuple[str, ...]] = ()
 
-    def draws_on(self, problem: Spec, source_problem: Spec, source_optimizer: Spec) -> bool:
-        return source_optimizer.name == "nas" and are_related(problem, source_problem)
+
+class FromPoint:
+    """An optimizer that starts from the best point that any optimizer of the source found."""
+
+    needs: ClassVar[Needs] = Needs(budget=True, draws_on=_is_related_run)
+    labelled: ClassVar[tuple[str, ...]] = ()
 
 
 def best_run(objective: Objective) -> SourceRun:

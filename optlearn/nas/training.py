@@ -1,14 +1,14 @@
-"""The rules of training that every engine follows: inputs, the box, clipping and Adam.
+"""The rules of training that every engine follows: inputs, the box, and the gradients' length.
 
 Networks work in coordinates where the problem's box is [-REACH, REACH].
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from optlearn.core.arrays import Array
+from optlearn.core.objective import wrapped
 from optlearn.core.problem import Problem
 from optlearn.nas.plan import PIXELS, Plan
 
@@ -19,6 +19,8 @@ INPUTS = 20_000
 GRADIENT_LIMIT = 0.1
 # Biases move the cloud of points and kernels shrink it: at one rate, it shrinks before it arrives.
 BIAS_PACE = 10.0
+_RESOLUTION_IN_UNITS = 1e-8  # CEC's, on whose functions the limit was tuned
+_VANISHING = 1e-150  # its square is still a float
 RATE = 1e-3
 PERIODIC_SPREAD = 0.1
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
@@ -56,20 +58,32 @@ def rate_factors(plan: Plan) -> Array:
     return factors
 
 
-class Box(NamedTuple):
+def in_box(point: Array, problem: Problem) -> Array:
+    """Angles meet no wall while they train, so a result may be whole turns outside the box."""
+    return wrapped(point, problem.bounds) if problem.periodic else point
+
+
+def _unit_of_value(problem: Problem) -> float:
+    """Where a problem does not say, no gradient is short, and so only directions count."""
+    if problem.suite and problem.suite.resolution:
+        return problem.suite.resolution / _RESOLUTION_IN_UNITS
+    return problem.hop_temperature or (1.0 if problem.natural_units else _VANISHING)
+
+
+class OutputMap(NamedTuple):
     """The map from a network's outputs to a problem's points."""
 
     centre: Array
     scale: Array
     low: Array  # infinite where the problem has no walls
     high: Array
+    shortest: float  # a gradient at least this long is rescaled to GRADIENT_LIMIT
 
     @classmethod
-    def of(cls, problem: Problem) -> "Box":
-        low, high = problem.bounds.T.copy()
-        far = np.full(problem.dim, np.inf)
-        walls = (low, high) if problem.bounded else (-far, far)
-        return cls((low + high) / 2, (high - low) / (2 * REACH), *walls)
+    def of(cls, problem: Problem) -> "OutputMap":
+        low, high = problem.bounds.T
+        shortest = GRADIENT_LIMIT * _unit_of_value(problem)
+        return cls((low + high) / 2, (high - low) / (2 * REACH), *problem.walls, shortest)
 
     def points(self, outputs: Array) -> Array:
         """An output that is not finite, from a network that has diverged, becomes the centre."""
@@ -82,24 +96,8 @@ class Box(NamedTuple):
         return np.where(blocked, 0.0, gradients)
 
     def pull_back(self, gradients: Array) -> Array:
-        """Each row's gradient at the outputs, clipped in length; nothing if that is not finite."""
+        """Each row's gradient at the outputs, rescaled; nothing if that is not finite."""
         slopes = gradients * self.scale
         lengths = np.linalg.norm(slopes, axis=-1, keepdims=True)
-        shrink = GRADIENT_LIMIT / np.maximum(lengths, GRADIENT_LIMIT)
+        shrink = GRADIENT_LIMIT / np.maximum(lengths, self.shortest)
         return np.where(np.isfinite(lengths), slopes, 0.0) * np.nan_to_num(shrink)
-
-
-class Adam:
-    """Kingma and Ba's update in the form that ends their section 2, as in Keras."""
-
-    def __init__(self, shape: int | tuple[int, ...]) -> None:
-        self._mean, self._square = np.zeros(shape), np.zeros(shape)
-        self._steps = 0
-
-    def update(self, weights: Array, gradient: Array, rate: float = RATE) -> None:
-        """Move the weights in place."""
-        self._steps += 1
-        self._mean += (1 - BETA_1) * (gradient - self._mean)
-        self._square += (1 - BETA_2) * (gradient**2 - self._square)
-        size = rate * math.sqrt(1 - BETA_2**self._steps) / (1 - BETA_1**self._steps)
-        weights -= size * self._mean / (np.sqrt(self._square) + EPSILON)

@@ -1,7 +1,6 @@
 """What one run found, carried to another dimension (section 3.2, Tables 6 and 7)."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -9,13 +8,12 @@ from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
-from optlearn.core.settings import Spec
 from optlearn.core.stop import Stop
 from optlearn.nas.engines import EngineName, choose_engine
 from optlearn.nas.frozen import Head, Separate
 from optlearn.nas.notation import parse
 from optlearn.nas.plan import build_plan
-from optlearn.nas.sources import FromNetworks, are_related, best_run
+from optlearn.nas.sources import FromNetworks, FromPoint, best_run
 from optlearn.nas.training import RATE, draw_inputs, fresh_weights
 from optlearn.optimizers.population.shade import JSO
 from optlearn.optimizers.population.start import first_population
@@ -58,18 +56,8 @@ class FreshWeights(FromNetworks):
             objective.end_iteration()
 
 
-class _FromPoint:
-    """An optimizer that starts from the best point that any optimizer of the source found."""
-
-    needs_budget: ClassVar[bool] = True
-    labelled: ClassVar[tuple[str, ...]] = ()
-
-    def draws_on(self, problem: Spec, source_problem: Spec, source_optimizer: Spec) -> bool:
-        return are_related(problem, source_problem)
-
-
 @dataclass(frozen=True)
-class WarmJSO(_FromPoint):
+class WarmJSO(FromPoint):
     """jSO-2: jSO, with its first coordinates started at the source's best point and all free."""
 
     label = "jSO-2"
@@ -84,7 +72,7 @@ class WarmJSO(_FromPoint):
 
 
 @dataclass(frozen=True)
-class FrozenJSO(_FromPoint):
+class FrozenJSO(FromPoint):
     """jSO-3: jSO on the new coordinates only. The first are frozen at the source's best point."""
 
     label = "jSO-3"

@@ -124,10 +124,14 @@ def test_the_step_compiles_under_xla_and_never_calls_the_host(genotype, monkeypa
     assert "PyFunc" not in str(graph.graph.as_graph_def())
 
 
-def test_workers_take_the_logical_devices_in_turn():
+def test_loading_is_quiet_leaves_logging_alone_and_workers_take_devices_in_turn():
     script = """
-import os, runpy, sys
+import logging, os, runpy, sys
+os.environ.pop("TF_CPP_MIN_LOG_LEVEL", None)
+logging.getLogger("tensorflow").setLevel(logging.INFO)
 from optlearn.nas.engines.tensorflow_setup import tf, worker_device
+assert tf.get_logger().level != logging.ERROR and "TF_CPP_MIN_LOG_LEVEL" not in os.environ
+assert not logging.getLogger().handlers
 [cpu] = tf.config.list_physical_devices("CPU")
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 globals().update(runpy.run_path(sys.argv[1]))

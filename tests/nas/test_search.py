@@ -8,7 +8,7 @@ from optlearn.nas.engines.native import NativeNetwork
 from optlearn.nas.notation import parse
 from optlearn.nas.plan import build_plan
 from optlearn.nas.search import NAS
-from optlearn.nas.training import Box, draw_inputs
+from optlearn.nas.training import OutputMap, draw_inputs
 from optlearn.problems.cec17.problem import fresh_instance
 
 RASTRIGIN = fresh_instance(5, 10, seed=0)
@@ -45,7 +45,7 @@ def test_the_kept_network_maps_its_inputs_to_the_solution():
     kept = objective.artifacts
     plan = build_plan(parse(kept["architecture"]).graph, bowl.dim)
     network = NativeNetwork(plan, kept["weights"], draw_inputs(kept["input_seed"]))
-    points = Box.of(bowl).points(network.outputs(network.inputs[:100]))
+    points = OutputMap.of(bowl).points(network.outputs(network.inputs[:100]))
     assert np.abs(points - 30).max() < 2
 
 
@@ -54,12 +54,31 @@ def test_the_cloud_crosses_local_minima_that_hold_a_descent():
     assert search(100_000).best_value - RASTRIGIN.optimum < (descent.fun - RASTRIGIN.optimum) / 4
 
 
-def test_a_search_works_in_a_box_of_any_size_and_place():
-    centre = np.array([1e6 + 0.003, -2e-5])
-    scale = np.array([0.01, 1e-4])
-    problem = optlearn.from_function(
-        lambda x: 1e4 * np.sum(((x - centre) / scale) ** 2),
-        [(1e6, 1e6 + 0.01), (-1e-4, 0)],
-        gradient=lambda x: 2e4 * (x - centre) / scale**2,
+def ripples(scale=1.0, origin=0.0, unit=1.0, calls=None):
+    """A rippled bowl, with its variables and its value in other units."""
+
+    def value_and_gradient(x):
+        z = (x - origin) / scale - [0.3, -0.2]
+        if calls is not None:
+            calls.append(x)
+        value, slope = np.sum(z**2 - np.cos(9 * z) / 9), 2 * z + np.sin(9 * z)
+        return unit * (value + 5), unit * slope / scale
+
+    bounds = np.transpose([origin - scale * np.ones(2), origin + scale * np.ones(2)])
+    return optlearn.from_function(value_and_gradient, bounds, gradient=True)
+
+
+@pytest.mark.parametrize("unit", [1e-18, 1e12])
+def test_units_and_origins_change_nothing(unit):
+    scale, origin = np.array([1e-6, 1e3]), np.array([2e-5, -4e3])
+    usual, other = (
+        search(200, p, dtype="float64") for p in (ripples(), ripples(scale, origin, unit))
     )
-    assert np.abs((search(5000, problem).best_point - centre) / scale).max() < 1e-3
+    assert (other.best_point - origin) / scale == pytest.approx(usual.best_point, abs=1e-6)
+
+
+@pytest.mark.parametrize("engine", ["native", "tensorflow"])
+def test_the_counts_are_the_calls(engine):
+    calls = []
+    objective = search(150, ripples(calls=calls), engine=engine, strategy="fixed")
+    assert objective.values == objective.gradients == len(calls) == 150

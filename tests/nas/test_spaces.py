@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from optlearn.core.errors import InputError
 from optlearn.nas.blocks import BlockCell, possible_blocks
-from optlearn.nas.cell import CHOICES, EDGES, OPERATIONS, Cell
+from optlearn.nas.cell import CHOICES, EDGES, OPERATIONS, NodeCell
 from optlearn.nas.graph import CellGraph, Node, Operation
 from optlearn.nas.notation import CHAIN, parse
 
 CONV, MAX = Operation.CONV, Operation.MAX_POOL
 genes = st.tuples(*(st.integers(0, n - 1) for n in CHOICES.tolist())).map(np.array)
-cells = st.integers(0, 10**6).map(lambda seed: Cell.sample(np.random.default_rng(seed)))
+cells = st.integers(0, 10**6).map(lambda seed: NodeCell.sample(np.random.default_rng(seed)))
 block_cells = st.tuples(*(st.sampled_from(possible_blocks(i)) for i in range(3))).map(BlockCell)
 
 
@@ -55,7 +55,7 @@ def test_keys_match_brute_force_on_every_cell_of_four_nodes():
     links = list(combinations([0, 1, 2, 6], 2))
     subsets = [edges for count in range(7) for edges in combinations(links, count)]
     every = [
-        Cell(e, ops + (CONV,) * 3, 1) for e in subsets for ops in product(OPERATIONS, repeat=2)
+        NodeCell(e, ops + (CONV,) * 3, 1) for e in subsets for ops in product(OPERATIONS, repeat=2)
     ]
     # NAS-Bench-101 counts 91 distinct cells of up to four nodes.
     assert assert_keys_match_brute_force(cell for cell in every if not cell.penalty) == 91
@@ -63,9 +63,9 @@ def test_keys_match_brute_force_on_every_cell_of_four_nodes():
 
 def test_keys_match_brute_force_on_full_sized_cells():
     rng = np.random.default_rng(0)
-    drawn = [Cell.sample(rng) for _ in range(1000)]
+    drawn = [NodeCell.sample(rng) for _ in range(1000)]
     # One operation throughout is the hard case: only the edges tell cells apart.
-    assert_keys_match_brute_force(Cell(cell.edges, (CONV,) * 5, 1) for cell in drawn)
+    assert_keys_match_brute_force(NodeCell(cell.edges, (CONV,) * 5, 1) for cell in drawn)
 
 
 def test_the_key_tells_batch_sizes_and_cell_inputs_apart():
@@ -76,7 +76,7 @@ def test_the_key_tells_batch_sizes_and_cell_inputs_apart():
 
 @given(genes)
 def test_penalty_and_pruning_agree_with_a_walk_of_all_paths(genes):
-    cell = Cell.from_genes(genes)
+    cell = NodeCell.from_genes(genes)
     on_paths = sorted({node for path in paths(cell.edges) for node in path})
     assert cell.live_nodes == on_paths
     assert (cell.penalty == 0) == (bool(on_paths) and genes[:21].sum() <= 9)
@@ -85,7 +85,7 @@ def test_penalty_and_pruning_agree_with_a_walk_of_all_paths(genes):
 
 def test_penalty_grows_with_extra_edges_and_stray_nodes():
     def penalty(edges):
-        return Cell(tuple(sorted(edges)), (CONV,) * 5, 1).penalty
+        return NodeCell(tuple(sorted(edges)), (CONV,) * 5, 1).penalty
 
     assert penalty(EDGES) == 21 - 9
     assert penalty(combinations([0, 1, 2, 3, 6], 2)) == 1 + 2

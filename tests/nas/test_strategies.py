@@ -7,7 +7,7 @@ from scipy.interpolate import RBFInterpolator
 from scipy.stats import mannwhitneyu, rankdata
 
 from optlearn.nas.blocks import BlockCell, possible_blocks
-from optlearn.nas.cell import CHOICES, Cell
+from optlearn.nas.cell import CHOICES, NodeCell
 from optlearn.nas.notation import CHAIN, parse
 from optlearn.nas.strategies import make_strategy
 from optlearn.nas.strategies.base import ranks
@@ -37,7 +37,7 @@ def random_blocks(rng):
 
 
 @pytest.mark.parametrize(
-    ("name", "draw"), [("mac", Cell.sample), ("rl", Cell.sample), ("pnas", random_blocks)]
+    ("name", "draw"), [("mac", NodeCell.sample), ("rl", NodeCell.sample), ("pnas", random_blocks)]
 )
 def test_it_beats_random_sampling_of_its_own_space(name, draw):
     rng = np.random.default_rng(0)
@@ -77,7 +77,7 @@ def test_fixed_has_one_candidate():
 
 def test_asking_ends_when_only_repeats_are_drawn(monkeypatch):
     chain = parse(CHAIN)
-    monkeypatch.setattr(Cell, "sample", lambda rng: chain)
+    monkeypatch.setattr(NodeCell, "sample", lambda rng: chain)
     strategy = make_strategy("random", np.random.default_rng(0), 10)
     assert [strategy.ask(), strategy.ask()] == [chain, None]
 

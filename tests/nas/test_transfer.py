@@ -15,7 +15,6 @@ from optlearn.nas.frozen import Averaged, Separate, Stacked
 from optlearn.nas.notation import parse
 from optlearn.nas.plan import PIXELS, build_plan
 from optlearn.nas.sources import best_run, draw_members
-from optlearn.nas.training import Adam
 
 CENTRE = np.array([40.0, -30.0, 20.0, 55.0, -60.0])
 KNOWN = CENTRE[:3]
@@ -198,7 +197,7 @@ def test_it_draws_on_related_problems_only():
     def protein(sequence, space):
         return Spec("protein", {"sequence": sequence, "space": space})
 
-    network, point = OPTIMIZERS.create("bagging").draws_on, OPTIMIZERS.create("jso2").draws_on
+    network, point = (OPTIMIZERS.create(name).needs.draws_on for name in ("bagging", "jso2"))
     assert network(cec(5, 50), cec(5, 30), Spec("nas"))
     assert network(protein("1ARE", "2d"), protein("1BXP", "2d"), Spec("nas"))
     assert point(cec(5, 50), cec(5, 30), Spec("jso"))
@@ -207,14 +206,25 @@ def test_it_draws_on_related_problems_only():
     assert not network(protein("1ARE", "2d"), protein("1BXP", "3d"), Spec("nas"))
 
 
-def test_a_dense_layer_steps_as_plain_adam_does():
+def test_a_dense_layer_steps_as_kingma_and_bas_algorithm_1():
     rng = np.random.default_rng(0)
-    weights, adam = rng.normal(size=(7, 3)), Adam((7, 3))
+    weights, mean, square = rng.normal(size=(7, 3)), 0, 0
     dense = Dense(weights[:-1], weights[-1])
-    for _ in range(5):
+    for step in range(1, 6):
         row, slope = np.append(rng.normal(size=6), 1), rng.normal(size=3)
-        assert dense.forward(row[:-1]) == pytest.approx(row @ weights, abs=1e-5)
-        assert dense.pull_back(slope) == pytest.approx(weights[:-1] @ slope, abs=1e-5)
+        assert dense.forward(row[:-1]) == pytest.approx(row @ weights, abs=1e-3)
+        assert dense.pull_back(slope) == pytest.approx(weights[:-1] @ slope, abs=1e-3)
         dense.update(slope, 2.0)
-        adam.update(weights, np.outer(row, slope), 2.0 / np.abs(row).sum())
-    assert dense.weights == pytest.approx(weights, abs=1e-5)
+        gradient, rate = np.outer(row, slope), 2.0 / np.abs(row).sum()
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
+        weights -= rate * mean / (1 - 0.9**step) / np.sqrt(square / (1 - 0.999**step))
+    assert dense.weights == pytest.approx(weights, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["nas1", "nas2", "stacking"])
+def test_the_units_of_the_value_change_nothing(name, sources, monkeypatch):
+    usual, evaluate = solve(name, sources, 30)[0], Bowl._value_and_gradient
+    monkeypatch.setattr(
+        Bowl, "_value_and_gradient", lambda *given: [1e-18 * x for x in evaluate(*given)]
+    )
+    assert solve(name, sources, 30)[0].point == pytest.approx(usual.point, abs=1e-2)

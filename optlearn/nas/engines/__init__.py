@@ -5,13 +5,15 @@ import sys
 from functools import cache
 from typing import Literal
 
-from optlearn.nas.engines.network import Network
+from optlearn.core import clock
+from optlearn.nas.engines.network import PointNetwork
 
 EngineName = Literal["auto", "tensorflow", "native"]
 Precision = Literal["float32", "float64"]
 
 
-def choose_engine(name: EngineName) -> type[Network]:
+@clock.stopped()
+def choose_engine(name: EngineName) -> type[PointNetwork]:
     """The engine's class of network. Call it in the worker: `auto` looks for a GPU."""
     if name == "tensorflow" or (name == "auto" and _gpu_is_visible()):
         from optlearn.nas.engines.tensorflow_network import TensorFlowNetwork

@@ -1,12 +1,10 @@
 """A Dense layer that Adam trains one row at a time: all that learns on top of a frozen body."""
 
-import math
-
 import numpy as np
 
 from optlearn.core.arrays import Array
 from optlearn.core.machine.jit import REORDER, jit
-from optlearn.nas.training import BETA_1, BETA_2, EPSILON
+from optlearn.nas.engines.native_adam import moved, step_size
 
 
 class Dense:
@@ -31,22 +29,22 @@ class Dense:
         The size of a trained body's features varies too widely for one rate to serve all.
         """
         self._steps += 1
-        size = stride * math.sqrt(1 - BETA_2**self._steps) / (1 - BETA_1**self._steps)
-        _adam(self.weights, self._moments, self._input, slope.astype(np.float32), size)
+        _step_outer(
+            self.weights, self._moments, self._input, slope.astype(np.float32), stride, self._steps
+        )
 
 
 @jit(fastmath=REORDER)
-def _adam(weights: Array, moments: Array, row: Array, slope: Array, size: float) -> None:
-    """`training.Adam` on the outer product of `row` and `slope`, in one pass over the weights."""
+def _step_outer(
+    weights: Array, moments: Array, row: Array, slope: Array, stride: float, steps: int
+) -> None:
+    """The gradient is the outer product of `row` and `slope`, and is never stored."""
     length = 0.0
     for entry in row:
         length += abs(entry)
-    rate, epsilon = np.float32(size / length), np.float32(EPSILON)
-    first, second = np.float32(1 - BETA_1), np.float32(1 - BETA_2)
+    size = np.float32(step_size(stride, steps) / length)
     for i in range(row.size):
         entry, line, mean, square = row[i], weights[i], moments[0, i], moments[1, i]
         for j in range(slope.size):
-            gradient = entry * slope[j]
-            mean[j] += first * (gradient - mean[j])
-            square[j] += second * (gradient * gradient - square[j])
-            line[j] -= rate * mean[j] / (np.sqrt(square[j]) + epsilon)
+            mean[j], square[j], direction = moved(mean[j], square[j], entry * slope[j], np.float32)
+            line[j] -= size * direction

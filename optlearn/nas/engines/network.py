@@ -10,7 +10,7 @@ from optlearn.core.objective import Objective
 from optlearn.nas.plan import Plan
 
 
-class Network(ABC):
+class PointNetwork(ABC):
     """A plan with its weights, its fixed inputs and Adam's state."""
 
     engine: ClassVar[str]

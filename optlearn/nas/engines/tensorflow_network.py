@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from optlearn.core import clock
 from optlearn.core.arrays import Array
 from optlearn.core.objective import Objective
-from optlearn.nas.engines.network import Network
+from optlearn.nas.engines.network import PointNetwork
+from optlearn.nas.engines.tensorflow_adam import Learner, adam_step
 from optlearn.nas.engines.tensorflow_layers import Tensor, run_plan
 from optlearn.nas.engines.tensorflow_setup import tf, worker_device
 from optlearn.nas.plan import PIXELS, Plan
-from optlearn.nas.training import BETA_1, BETA_2, EPSILON, GRADIENT_LIMIT, Box, rate_factors
+from optlearn.nas.training import GRADIENT_LIMIT, OutputMap, in_box, rate_factors
 
 # XLA compiles for each shape that it meets, so every call logs into a table of this many rows.
 _ROWS_A_CALL = 4096
@@ -30,7 +32,7 @@ class _State(NamedTuple):
     best_point: Tensor
 
 
-class TensorFlowNetwork(Network):
+class TensorFlowNetwork(PointNetwork):
     engine = "tensorflow"
     _loop: "TrainingLoop | None" = None
 
@@ -40,7 +42,9 @@ class TensorFlowNetwork(Network):
 
     def train(self, objective: Objective, rows: int, batch_size: int, rate: float) -> Array:
         if not self._loop or self._loop.problem is not objective.problem:
-            self._loop = TrainingLoop(self.plan, self.dtype, objective, uses_xla())
+            with clock.stopped(), tf.device(worker_device().name):
+                self._loop = TrainingLoop(self.plan, self.dtype, objective, uses_xla())
+                self._loop.function.get_concrete_function()
         left, values = objective.reserve(rows), []
         while left:
             size = min(batch_size, left)
@@ -88,7 +92,7 @@ class TrainingLoop:
         flat, real = tf.TensorSpec([plan.size], dtype), tf.TensorSpec([], tf.float64)
         log, point = tf.TensorSpec([None, None], tf.float64), tf.TensorSpec([plan.dim], tf.float64)
         self.function = tf.function(
-            _loop(plan, Box.of(self.problem), evaluate),
+            _loop(plan, OutputMap.of(self.problem), evaluate),
             input_signature=[
                 _State(flat, flat, flat, log, real, point),
                 tf.TensorSpec([None, PIXELS], dtype),
@@ -107,7 +111,7 @@ class TrainingLoop:
     def settle(self, objective: Objective, values: Array, best_point: Array) -> None:
         """Charge the rows of the last run, or raise what stopped it."""
         if not self._host:
-            objective.report(values, best_point)
+            objective.report(values, in_box(best_point, self.problem))
         elif self._host.raised:
             raise self._host.raised
 
@@ -142,7 +146,7 @@ def _differentiated(form: Callable[[Tensor], Tensor]) -> Evaluator:
     return evaluate
 
 
-def _loop(plan: Plan, box: Box, evaluate: Any) -> Callable[..., _State]:
+def _loop(plan: Plan, box: OutputMap, evaluate: Any) -> Callable[..., _State]:
     def train(start: _State, inputs: Tensor, counts: Tensor, rate: Tensor) -> _State:
         first_input, steps_before, steps = tf.unstack(counts)
         size = tf.shape(start.values, tf.int64)[1]
@@ -156,7 +160,8 @@ def _loop(plan: Plan, box: Box, evaluate: Any) -> Callable[..., _State]:
             values, gradients, going = evaluate(points)
             slopes = _pull_back(box, points, gradients) / tf.cast(size, tf.float64)
             gradient = tf.gradients(outputs, state.weights, tf.cast(slopes, outputs.dtype))[0]
-            moved = _adam(state, gradient, rate, factors, steps_before + index + 1)
+            learner = Learner(*state[:3], tf.cast(steps_before + index, tf.float64))
+            moved = adam_step(learner, gradient, rate, factors)[:3]
             return index + 1, going, _State(*moved, *_log(state, index, values, points))
 
         first = tf.constant(0, tf.int64), tf.constant(True), start
@@ -169,28 +174,17 @@ def _where(condition: Tensor, number: float, otherwise: Tensor) -> Tensor:
     return tf.where(condition, tf.constant(number, otherwise.dtype), otherwise)
 
 
-def _points(box: Box, outputs: Tensor) -> Tensor:
+def _points(box: OutputMap, outputs: Tensor) -> Tensor:
     finite = _where(~tf.math.is_finite(outputs), 0.0, outputs)
     return tf.minimum(tf.maximum(finite * box.scale + box.centre, box.low), box.high)
 
 
-def _pull_back(box: Box, points: Tensor, gradients: Tensor) -> Tensor:
+def _pull_back(box: OutputMap, points: Tensor, gradients: Tensor) -> Tensor:
     blocked = (points <= box.low) & (gradients > 0) | (points >= box.high) & (gradients < 0)
     slopes = _where(blocked, 0.0, gradients * box.scale)
     lengths = tf.sqrt(tf.reduce_sum(tf.square(slopes), 1, keepdims=True))
-    clipped = slopes / tf.maximum(lengths / GRADIENT_LIMIT, 1.0)
+    clipped = slopes * (GRADIENT_LIMIT / tf.maximum(lengths, box.shortest))
     return _where(~tf.math.is_finite(lengths), 0.0, clipped)
-
-
-def _adam(
-    state: _State, gradient: Tensor, rate: Tensor, factors: Tensor, steps: Tensor
-) -> tuple[Tensor, ...]:
-    count = tf.cast(steps, tf.float64)
-    size = rate * tf.sqrt(1 - BETA_2**count) / (1 - BETA_1**count)
-    mean = state.mean + (1 - BETA_1) * (gradient - state.mean)
-    square = state.square + (1 - BETA_2) * (tf.square(gradient) - state.square)
-    change = tf.cast(size, gradient.dtype) * factors * mean / (tf.sqrt(square) + EPSILON)
-    return state.weights - change, mean, square
 
 
 def _log(state: _State, index: Tensor, values: Tensor, points: Tensor) -> tuple[Tensor, ...]:

@@ -1,13 +1,15 @@
 """TensorFlow, imported quietly, with this worker's GPU set up. Take `tf` from here."""
 
-import logging
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from optlearn.core import clock
+
 _STDERR = 2
+_LOG_LEVEL = "TF_CPP_MIN_LOG_LEVEL"
 
 
 @contextmanager
@@ -24,8 +26,19 @@ def _silenced() -> Iterator[None]:
         os.close(terminal)
 
 
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-with _silenced():
+@contextmanager
+def _log_level_for_loading() -> Iterator[None]:
+    """The C++ side reads its level once. The caller's child processes should not inherit ours."""
+    is_set = _LOG_LEVEL in os.environ
+    os.environ.setdefault(_LOG_LEVEL, "3")
+    try:
+        yield
+    finally:
+        if not is_set:
+            del os.environ[_LOG_LEVEL]
+
+
+with clock.stopped(), _log_level_for_loading(), _silenced():
     import tensorflow as tf
 
     _GPUS = tf.config.list_physical_devices("GPU")
@@ -52,8 +65,6 @@ def worker_device() -> "tf.config.LogicalDevice":
     return devices[_worker() % len(devices)]
 
 
-# One trace for each architecture is the design, not the mistake that TensorFlow warns of.
-tf.get_logger().setLevel(logging.ERROR)
 claim_gpu(tf.config.get_visible_devices("GPU") if _GPUS else [])
 # TensorFloat-32 keeps three digits of a point.
 tf.config.experimental.enable_tensor_float_32_execution(False)

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import AfterValidator
 
+from optlearn.core import clock
 from optlearn.nas.notation import CHAIN, parse
-from optlearn.nas.strategies.base import Fixed, RandomCells, Strategy
+from optlearn.nas.strategies.base import Fixed, RandomCells, SearchStrategy
 
 StrategyName = Literal["mac", "random", "rl", "pnas", "fixed"]
 # Imported at first use, since two of them load TensorFlow.
@@ -24,10 +25,12 @@ Genotype = Annotated[str, AfterValidator(_checked)]
 
 def make_strategy(
     name: StrategyName, rng: np.random.Generator, expected: int, genotype: str = CHAIN
-) -> Strategy[Any]:
+) -> SearchStrategy[Any]:
     """A strategy paced for about `expected` candidates. Only `fixed` reads the genotype."""
     if name == "fixed":
         return Fixed(parse(genotype))
     if name == "random":
         return RandomCells(rng)
-    return pkgutil.resolve_name(f"{__name__}.{_LEARNERS[name]}")(rng, expected)
+    with clock.stopped():
+        factory = pkgutil.resolve_name(f"{__name__}.{_LEARNERS[name]}")
+    return factory(rng, expected)

@@ -9,23 +9,23 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.nas.cell import Cell
+from optlearn.nas.cell import NodeCell
 from optlearn.nas.graph import Architecture
 
 _MAX_REJECTIONS = 1000
 
-Kind = TypeVar("Kind", bound=Architecture)
+Proposal = TypeVar("Proposal", bound=Architecture)
 
 
-class Strategy(ABC, Generic[Kind]):
+class SearchStrategy(ABC, Generic[Proposal]):
     """Proposes architectures and learns from their scores, of which only the order counts."""
 
     def __init__(self) -> None:
-        self.scores: dict[Kind, float] = {}
-        self._asked: dict[str, Kind] = {}
+        self.scores: dict[Proposal, float] = {}
+        self._asked: dict[str, Proposal] = {}
         self._stream = self._proposals()
 
-    def ask(self) -> Kind | None:
+    def ask(self) -> Proposal | None:
         """A trainable architecture unlike all those asked before, or None if none is found."""
         for architecture in islice(self._stream, _MAX_REJECTIONS):
             if self._is_new(architecture):
@@ -33,15 +33,15 @@ class Strategy(ABC, Generic[Kind]):
                 return architecture
         return None
 
-    def tell(self, architecture: Kind, score: float) -> None:
+    def tell(self, architecture: Proposal, score: float) -> None:
         """Lower is better. Scores may come late, in any order, or again to replace the last."""
         self.scores[architecture] = math.inf if math.isnan(score) else score
 
-    def _is_new(self, architecture: Kind) -> bool:
+    def _is_new(self, architecture: Proposal) -> bool:
         return not architecture.penalty and architecture.key not in self._asked
 
     @abstractmethod
-    def _proposals(self) -> Iterator[Kind]:
+    def _proposals(self) -> Iterator[Proposal]:
         """A generator that runs only when asked, so it sees every score told until then."""
 
 
@@ -54,17 +54,17 @@ def ranks(scores: Iterable[float]) -> Array:
     )
 
 
-class RandomCells(Strategy[Cell]):
+class RandomCells(SearchStrategy[NodeCell]):
     def __init__(self, rng: np.random.Generator) -> None:
         super().__init__()
         self._rng = rng
 
-    def _proposals(self) -> Iterator[Cell]:
+    def _proposals(self) -> Iterator[NodeCell]:
         while True:
-            yield Cell.sample(self._rng)
+            yield NodeCell.sample(self._rng)
 
 
-class Fixed(Strategy[Architecture]):
+class Fixed(SearchStrategy[Architecture]):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self._architecture = architecture

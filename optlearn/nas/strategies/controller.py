@@ -6,9 +6,10 @@ import numpy as np
 
 from optlearn.core.arrays import IntArray
 from optlearn.nas.cell import CHOICES
+from optlearn.nas.engines.tensorflow_adam import Learner, Tensor
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.nas.strategies import recurrent
-from optlearn.nas.strategies.recurrent import Learner, Tensor, lstm, traced
+from optlearn.nas.strategies.recurrent import lstm, traced
 
 _UNITS = 35
 _GENES, _VALUES = len(CHOICES), int(CHOICES.max())
@@ -77,7 +78,7 @@ def reinforce(learner: Learner, genotypes: Tensor, advantages: Tensor, rate: Ten
     def loss(weights: Tensor) -> Tensor:
         return -tf.reduce_sum(advantages * log_probabilities(weights, genotypes))
 
-    return recurrent.adam_step(learner, loss, rate)
+    return recurrent.descend(learner, loss, rate)
 
 
 def draw(learner: Learner, count: int, rng: np.random.Generator) -> IntArray:

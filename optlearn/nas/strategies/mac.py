@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from optlearn.core.arrays import Array, IntArray, Mask
-from optlearn.nas.cell import BATCH_SIZES, CHOICES, EDGES, INNER, OPERATIONS, Cell
-from optlearn.nas.strategies.base import Strategy, ranks
+from optlearn.nas.cell import BATCH_SIZES, CHOICES, EDGES, INNER, OPERATIONS, NodeCell
+from optlearn.nas.strategies.base import SearchStrategy, ranks
 
 _TRIALS = 128
 _MUTATED_GENES = 3  # in an average trial
@@ -18,25 +18,25 @@ _HISTORY = 400  # the latest scores that are fitted, as a fit costs their number
 _GENE_OF = np.repeat(np.arange(len(CHOICES)), np.where(CHOICES > 2, CHOICES, 1))
 
 
-class MAC(Strategy[Cell]):
+class MAC(SearchStrategy[NodeCell]):
     def __init__(self, rng: np.random.Generator, expected: int) -> None:
         super().__init__()
         self._rng = rng
         self._random_phase = max(2, expected // 2)
 
-    def _proposals(self) -> Iterator[Cell]:
+    def _proposals(self) -> Iterator[NodeCell]:
         while True:
             informed = len(self._asked) >= self._random_phase and len(self.scores) >= 2
             trials = self._trials_best_first() if informed else []
-            yield next(filter(self._is_new, trials), None) or Cell.sample(self._rng)
+            yield next(filter(self._is_new, trials), None) or NodeCell.sample(self._rng)
 
-    def _trials_best_first(self) -> list[Cell]:
+    def _trials_best_first(self) -> list[NodeCell]:
         cells = list(self.scores)[-_HISTORY:]
         points = np.array([features(cell) for cell in cells], dtype=float)
         places = ranks(self.scores[cell] for cell in cells)
         weights = np.bincount(_GENE_OF, fisher_scores(points, places < np.median(places)))
         best = min(self.scores, key=self.scores.__getitem__)
-        mutants = map(Cell.from_genes, mutate(best.genes, weights.astype(float), self._rng))
+        mutants = map(NodeCell.from_genes, mutate(best.genes, weights.astype(float), self._rng))
         trials = [trial for trial in mutants if not trial.penalty]
         if not trials:
             return []
@@ -44,7 +44,7 @@ class MAC(Strategy[Cell]):
         return [trials[i] for i in predicted.argsort(kind="stable")]
 
 
-def features(cell: Cell) -> list[bool]:
+def features(cell: NodeCell) -> list[bool]:
     """The genotype as bits. Genes that pruning removes are 0, since they change no score."""
     live = cell.live_nodes
     edges = {edge for edge in cell.edges if edge[0] in live and edge[1] in live}

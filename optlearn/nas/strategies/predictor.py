@@ -6,10 +6,11 @@ import numpy as np
 
 from optlearn.core.arrays import Array, IntArray
 from optlearn.nas.blocks import OPERATIONS, Block
+from optlearn.nas.engines.tensorflow_adam import Learner, Tensor
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.nas.graph import FIRST_NODE, Operation
 from optlearn.nas.strategies import recurrent
-from optlearn.nas.strategies.recurrent import Learner, Tensor, traced
+from optlearn.nas.strategies.recurrent import traced
 
 BLOCKS = 3
 _EMBEDDING, _UNITS = 20, 100
@@ -68,7 +69,7 @@ def _fit_and_predict(learner: Learner, known: Tensor, places: Tensor, unknown: T
 
     learner = tf.while_loop(
         lambda state: state.steps < _EPOCHS,
-        lambda state: [recurrent.adam_step(state, loss, _RATE)],
+        lambda state: [recurrent.descend(state, loss, _RATE)],
         [learner],
         [recurrent.LEARNER],
     )[0]

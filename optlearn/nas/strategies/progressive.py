@@ -6,14 +6,14 @@ from itertools import count, islice
 import numpy as np
 
 from optlearn.nas.blocks import BlockCell, possible_blocks
-from optlearn.nas.strategies.base import Strategy, ranks
+from optlearn.nas.strategies.base import SearchStrategy, ranks
 from optlearn.nas.strategies.predictor import BLOCKS, predict_ranks
 
 _KEPT = 8
 _HISTORY = 400  # the latest scores that are fitted
 
 
-class Progressive(Strategy[BlockCell]):
+class Progressive(SearchStrategy[BlockCell]):
     """Each level gets an equal share of the candidates. The last repeats while more are asked."""
 
     def __init__(self, rng: np.random.Generator, expected: int) -> None:

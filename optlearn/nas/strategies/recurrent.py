@@ -1,4 +1,4 @@
-"""The LSTM and the Adam step that the controller and the predictor share.
+"""The LSTM that the controller and the predictor share.
 
 Weights are one flat tensor that is passed in and out. No function holds a variable, so each is
 traced once a process and a search leaves nothing behind.
@@ -6,23 +6,14 @@ traced once a process and a search leaves nothing behind.
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from optlearn.nas.engines.tensorflow_adam import Learner, Tensor, adam_step
 from optlearn.nas.engines.tensorflow_setup import tf
 
-Tensor = Any
 Shapes = dict[str, tuple[int, ...]]
-
-
-class Learner(NamedTuple):
-    """Weights with Adam's state."""
-
-    weights: Tensor
-    first_moment: Tensor
-    second_moment: Tensor
-    steps: Tensor
 
 
 FLAT = tf.TensorSpec([None])
@@ -38,7 +29,9 @@ def traced(*signature: Any) -> Callable[[Callable[..., Any]], Any]:
             with tf.device("/CPU:0"):
                 return function(*arguments)
 
-        return tf.function(on_cpu, input_signature=signature, autograph=False)
+        graph = tf.function(on_cpu, input_signature=signature, autograph=False)
+        graph.get_concrete_function()  # now, as the module loads, outside any run's clock
+        return graph
 
     return decorate
 
@@ -74,11 +67,6 @@ def lstm(inputs: Tensor, kernel: Tensor, bias: Tensor, state: Any = None) -> tup
     return steps.h, (steps.cs[-1], steps.h[-1])
 
 
-def adam_step(learner: Learner, loss: Callable[[Tensor], Tensor], rate: Tensor) -> Learner:
-    weights, first, second, steps = learner
-    (gradient,) = tf.gradients(loss(weights), [weights])
-    steps += 1
-    first = 0.9 * first + 0.1 * gradient
-    second = 0.999 * second + 0.001 * tf.square(gradient)
-    rate *= tf.sqrt(1 - 0.999**steps) / (1 - 0.9**steps)
-    return Learner(weights - rate * first / (tf.sqrt(second) + 1e-8), first, second, steps)
+def descend(learner: Learner, loss: Callable[[Tensor], Tensor], rate: Tensor) -> Learner:
+    (gradient,) = tf.gradients(loss(learner.weights), [learner.weights])
+    return adam_step(learner, tf.convert_to_tensor(gradient), rate)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.nas.cell import EDGES, INNER, Cell
+from optlearn.nas.cell import EDGES, INNER, NodeCell
 from optlearn.nas.strategies import controller
-from optlearn.nas.strategies.base import Strategy, ranks
+from optlearn.nas.strategies.base import SearchStrategy, ranks
 
 # Over the root of the number of candidates, as noisy steps add up. Zoph and Le, with 12,800
 # candidates, used 0.0006.
@@ -19,7 +19,7 @@ _DRAWS = 32
 _PENALTY_WEIGHT = 0.1
 
 
-class Reinforce(Strategy[Cell]):
+class Reinforce(SearchStrategy[NodeCell]):
     def __init__(self, rng: np.random.Generator, expected: int) -> None:
         super().__init__()
         self._rng = rng
@@ -27,23 +27,25 @@ class Reinforce(Strategy[Cell]):
         self._controller = controller.new_controller(rng)
         self._baseline = 0.5
         # Each candidate not yet learned from, with the cells that were drawn and refused before it.
-        self._episodes: dict[Cell, list[Cell]] = {}
+        self._episodes: dict[NodeCell, list[NodeCell]] = {}
 
-    def _proposals(self) -> Iterator[Cell]:
+    def _proposals(self) -> Iterator[NodeCell]:
         while True:
             for candidate in [cell for cell in self._episodes if cell in self.scores]:
                 self._learn(candidate, self._episodes.pop(candidate))
-            refused: list[Cell] = []
-            for cell in map(Cell.from_genes, controller.draw(self._controller, _DRAWS, self._rng)):
+            refused: list[NodeCell] = []
+            for cell in map(
+                NodeCell.from_genes, controller.draw(self._controller, _DRAWS, self._rng)
+            ):
                 if self._is_new(cell):
                     self._episodes[cell] = refused
                     yield cell
                     break
                 refused.append(cell)
             else:  # the controller has settled on cells that were all tried
-                yield Cell.sample(self._rng)
+                yield NodeCell.sample(self._rng)
 
-    def _learn(self, candidate: Cell, refused: list[Cell]) -> None:
+    def _learn(self, candidate: NodeCell, refused: list[NodeCell]) -> None:
         """A reward is from 0 to 1 by rank. A repeat has its twin's; a penalty is below 0."""
         keys = (cell.key for cell in self.scores)
         rewards = dict(zip(keys, 1 - ranks(self.scores.values()), strict=True))
@@ -60,7 +62,7 @@ class Reinforce(Strategy[Cell]):
         self._baseline += (1 - _BASELINE_DECAY) * advantages[candidate]
 
 
-def _counts(cell: Cell) -> Array:
+def _counts(cell: NodeCell) -> Array:
     """1 for each gene that can have earned the reward. The others would add only noise."""
     trained = not cell.penalty
     operations = [trained and node in cell.live_nodes for node in INNER]
