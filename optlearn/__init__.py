@@ -26,6 +26,7 @@ __all__ = [  # noqa: F405
     "register_model",
     "register_optimizer",
     "register_problem",
+    "register_strategy",
     "run",
 ]
 

@@ -13,7 +13,7 @@ from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import GradientCost, Optimizer, Solver
 from optlearn.core.problem import Problem
-from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEMS
+from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEMS, STRATEGIES
 from optlearn.core.result import iteration_reporter, scipy_result
 from optlearn.core.seeds import Instance
 from optlearn.core.settings import Count, Setting, Whole, find_setting, settings_of
@@ -48,6 +48,7 @@ __all__ = [
     "register_model",
     "register_optimizer",
     "register_problem",
+    "register_strategy",
     "run",
 ]
 
@@ -56,6 +57,7 @@ register_optimizer = OPTIMIZERS.register
 register_model = MODELS.register
 register_error = ERRORS.register
 register_dataset = DATASETS.register
+register_strategy = STRATEGIES.register
 
 PathLike = str | os.PathLike[str]
 

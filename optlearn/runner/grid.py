@@ -55,6 +55,7 @@ class Grid:
         self._check_baseline()
         self.slots = [slot for subject in self.subjects for slot in self._slots(subject)]
         self._check_checkpoints()
+        self.notices += plugins.notices
 
     @property
     def planned(self) -> int:

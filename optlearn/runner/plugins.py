@@ -1,8 +1,7 @@
 """Users' Python files: loaded in the parent, and again from their text in every worker."""
 
-import ast
+import importlib
 import importlib.util
-import inspect
 import linecache
 import sys
 import traceback
@@ -17,6 +16,13 @@ from optlearn.core.errors import InputError
 from optlearn.core.files import read_limited
 from optlearn.core.registry import REGISTRIES, Registry
 from optlearn.core.seeds import digest
+from optlearn.runner.code.checksums import (
+    Checksums,
+    Registered,
+    whole_file_checksum,
+    whole_module_checksum,
+)
+from optlearn.runner.code.modules import UserModules
 
 MAX_BYTES = 10 * 2**20
 
@@ -36,47 +42,69 @@ class PluginFile:
 class PluginBundle:
     """What a worker needs to know the same names as the parent."""
 
+    imported: tuple[PluginFile, ...]  # listed files that the calling program had imported
+    pickled: bytes  # what it registered itself
     files: tuple[PluginFile, ...]
-    pickled: bytes  # what the calling program registered itself
+    constants: bytes  # pickled: those that it set in its modules
 
 
 class Plugins:
     """The plug-ins of one experiment. `close` takes back all that they registered."""
 
     def __init__(self) -> None:
-        self.checksums: dict[str, str] = {}
+        self.checksums: dict[str, str] = {}  # of each file, and the version of each library
         # For each checksum of a name, the one that the first release put in its keys.
         self.former_checksums: dict[str, str] = {}
+        self._notices: list[str] = []
+        self._imported: list[PluginFile] = []
         self._files: list[PluginFile] = []
-        self._modules: dict[str, str] = {}  # name -> checksum
-        self._origins: dict[tuple[str, str], str] = {}  # (kind, name) -> checksum
+        self._executed: dict[str, str] = {}  # module -> its whole file's checksum
+        self._origins: dict[Registered, str] = {}  # -> module
+        self._modules = UserModules()
+        self._code = Checksums(self._modules, self._origins)
 
     def load(self, file: PluginFile) -> None:
-        imported = getattr(sys.modules.get(file.path.stem), "__file__", None)
-        if file in self._files or (imported and Path(imported).resolve() == file.path):
+        if file in self._files or file in self._imported:
             return
-        known, checksum = set(_names()), ""
+        name, known = file.path.stem, set(_names())
+        imported = getattr(sys.modules.get(name), "__file__", None)
         try:
-            checksum = self._execute(file)
+            if imported and Path(imported).resolve() == file.path:
+                self.checksums[file.path.name] = whole_file_checksum(file.source, {})
+                self._imported.append(file)
+            else:
+                self._execute(file, name := self._module_name(file))
         except (Exception, SystemExit) as error:
             raise InputError(_explain(file, error)) from None
         finally:
-            self._origins |= {name: checksum for name in _names() if name not in known}
-        self._files.append(file)
-        self.checksums[file.path.name] = checksum
+            self._origins |= {each: name for each in _names() if each not in known}
+        self._modules.add_listed(name, file.path, file.source)
 
     def checksum(self, registry: Registry, name: str) -> str | None:
         """A hash of the code behind a registered name, unless it is built in."""
-        kind = next(kind for kind, each in REGISTRIES.items() if each is registry)
-        if (kind, name) in self._origins:
-            return self._origins[kind, name]
         if registry.is_built_in(name):
             return None
-        factory = registry.factory(name)
-        try:
-            return _checksum(ast.parse(inspect.getsource(sys.modules[factory.__module__])))
-        except (OSError, TypeError, KeyError):  # typed at a prompt or in a notebook
-            return digest(cloudpickle.dumps(factory).hex())
+        kind = next(kind for kind, each in REGISTRIES.items() if each is registry)
+        checksum = self._code.of((kind, name))
+        if checksum not in self.former_checksums:
+            former = self._executed.get(self._origins.get((kind, name), ""))
+            self.former_checksums[checksum] = former or whole_module_checksum(
+                registry.factory(name)
+            )
+        return checksum
+
+    def note(self, *notices: str) -> None:
+        self._notices += [each for each in notices if each not in self._notices]
+
+    @property
+    def notices(self) -> list[str]:
+        """What looks wrong in the code that has been asked about."""
+        return self._notices + [
+            f"{each.module}.{each.name} has another value in this process than in its file, "
+            "which was edited meanwhile. The runs use the file's."
+            for each in self._code.constants.values()
+            if not each.is_certain
+        ]
 
     def bundle(self) -> PluginBundle:
         own = [
@@ -84,35 +112,45 @@ class Plugins:
             for kind, name in _names()
             if (kind, name) not in self._origins
         ]
-        return PluginBundle(tuple(self._files), cloudpickle.dumps(own))
+        constants = [each for each in self._code.constants.values() if each.is_certain]
+        return PluginBundle(
+            tuple(self._imported),
+            cloudpickle.dumps(own),
+            tuple(self._files),
+            cloudpickle.dumps(constants),
+        )
 
     def unpack(self, bundle: PluginBundle) -> None:
+        for file in bundle.imported:
+            self.load(file)
         for kind, name, factory in cloudpickle.loads(bundle.pickled):
             if name not in REGISTRIES[kind].users_names():
                 REGISTRIES[kind].register(name)(factory)
                 self._origins[kind, name] = ""
         for file in bundle.files:
             self.load(file)
+        for each in cloudpickle.loads(bundle.constants):
+            setattr(importlib.import_module(each.module), each.name, each.value)
 
     def close(self) -> None:
         for kind, name in self._origins:
             REGISTRIES[kind].remove(name)
-        for name in self._modules:
+        for name in self._executed:
             del sys.modules[name]
-        self._origins, self._modules = {}, {}
+        self._origins.clear()
+        self._executed.clear()
 
-    def _execute(self, file: PluginFile) -> str:
-        tree, name = ast.parse(file.source, str(file.path)), self._module_name(file)
-        code = compile(tree, str(file.path), "exec", dont_inherit=True)
-        helpers = [self._modules[module] for module in _imports(tree) if module in self._modules]
-        self._modules[name] = digest(_checksum(tree), helpers)
+    def _execute(self, file: PluginFile, name: str) -> None:
+        code = compile(file.source, str(file.path), "exec", dont_inherit=True)
+        self._executed[name] = whole_file_checksum(file.source, self._executed)
         # Tracebacks then show their lines on a worker that has no such file.
         lines = importlib.util.decode_source(file.source).splitlines(keepends=True)
         linecache.cache[str(file.path)] = (len(file.source), None, lines, str(file.path))
         module = sys.modules[name] = types.ModuleType(name)
         module.__file__ = str(file.path)
         exec(code, vars(module))
-        return self._modules[name]
+        self._files.append(file)
+        self.checksums[file.path.name] = self._executed[name]
 
     def _module_name(self, file: PluginFile) -> str:
         """The file's stem, so that later plug-ins can import it, unless that hides a module."""
@@ -124,27 +162,10 @@ class Plugins:
         return f"optlearn_plugin_{digest(str(file.path), id(self))}"
 
 
-def _names() -> Iterator[tuple[str, str]]:
+def _names() -> Iterator[Registered]:
     return (
         (kind, name) for kind, registry in REGISTRIES.items() for name in registry.users_names()
     )
-
-
-def _imports(tree: ast.AST) -> Iterator[str]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            yield node.module
-
-
-def _checksum(tree: ast.Module) -> str:
-    """Comments, docstrings and layout do not count."""
-    for node in ast.walk(tree):
-        documented = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
-        if documented and ast.get_docstring(node) is not None:  # type: ignore[arg-type]
-            del node.body[0]  # type: ignore[attr-defined]
-    return digest(ast.unparse(tree))
 
 
 def _explain(file: PluginFile, error: BaseException) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from optlearn.core.errors import InputError
+from optlearn.core.hooks import misspelt_hooks
 from optlearn.core.optimizer import require_start
 from optlearn.core.problem import Problem
 from optlearn.core.registry import PROBLEMS
@@ -59,7 +60,7 @@ class Subject:
             return THESIS_STOP
         if self.suite is None:
             return BUDGET_STOP
-        return Stop(budget_per_dim=self.suite.budget_per_dim_at(self.size), gap=self.suite.gap)
+        return self.suite.stop_at(self.size)
 
     @property
     def default_runs(self) -> int:
@@ -89,6 +90,8 @@ def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins
     versions = version(PROBLEMS, spec, plugins)
     problem = build_problem(spec)
     require_start(problem)
+    if not PROBLEMS.is_built_in(spec.name):
+        plugins.note(*misspelt_hooks(type(problem), dir(Problem), f"The problem '{spec.name}'"))
     settings, suite = PROBLEMS.resolved(spec).settings, problem.suite
     facts = _facts(problem, settings)
     if suite and not set(suite.checkpoints) <= set(USUAL_CHECKPOINTS):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from optlearn.core.hooks import HOOKS, misspelt_hooks
 from optlearn.core.registry import Registry
 from optlearn.core.settings import Spec, plain
 from optlearn.runner.plugins import Plugins
@@ -13,6 +14,9 @@ from optlearn.runner.plugins import Plugins
 def version(registry: Registry, spec: Spec, plugins: Plugins) -> list[Any]:
     files = [_file_digest(value) for value in spec.settings.values() if isinstance(value, Path)]
     parts = [registry.revision(spec.name), plugins.checksum(registry, spec.name), *files]
+    if not registry.is_built_in(spec.name):
+        owner = f"The {registry.kind} '{spec.name}'"
+        plugins.note(*misspelt_hooks(registry.factory(spec.name), HOOKS[registry.kind], owner))
     # Keys hash these by position, so each of the rest is there only when it says something.
     if libraries := registry.libraries(spec.name):
         parts.append(libraries)

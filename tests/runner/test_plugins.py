@@ -39,7 +39,8 @@ def test_a_wrong_shape_fails_the_run_with_a_message(lab):
 
 
 def test_a_listed_helper_file_can_be_imported_and_counts_as_code(lab):
-    lab.plugin.write_text("import my_helper\n" + lab.plugin.read_text())
+    source = lab.plugin.read_text().replace("x @ x", "my_helper.SIZE")
+    lab.plugin.write_text("import my_helper\n" + source)
     (lab.root / "my_helper.py").write_text("SIZE = 1")
     assert "List my_helper.py under 'plugins'" in lab.forecast()
     both = "plugins=[my_helper.py, toy_plugin.py]"
@@ -71,3 +72,22 @@ def test_the_example_optimizer_is_compared_with_jso(tmp_path):
     assert "myde(p=0.1)" in (tmp_path / "my_optimizer/tables/cec_summary.csv").read_text()
     traces = optlearn.load(tmp_path / "my_optimizer", "traces").groupby(["optimizer", "run"])
     assert (traces["best"].last() < traces["best"].first() / 2).all()
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("need_budget = True", "needs_budget"), ("revison = 2", "revision"), ("size = 2", None)],
+)
+def test_a_misspelt_hook_is_named(lab, typed, meant):
+    lab.plugin.write_text(
+        lab.plugin.read_text().replace("    batch: int", f"    {typed}\n    batch: int")
+    )
+    hints = [notice.rpartition(". ")[2] for notice in lab.grid().notices]
+    assert hints == ([f"Did you mean '{meant}'?"] if meant else [])
+
+
+def test_a_plug_in_hides_a_built_in_until_it_is_unloaded(lab):
+    lab.plugin.write_text(lab.plugin.read_text().replace('"blind"', '"J-SO"'))
+    runs = optlearn.run(lab.config, lab.out, overrides="optimizers=jso", jobs=1, report=False)
+    assert (set(runs["optimizer"]), set(runs["threads"])) == ({"J-SO"}, {"1"})
+    assert OPTIMIZERS.is_built_in("J-SO")
