@@ -21,14 +21,21 @@ def bowls(dim: int = 2, function: int = 7, instance: int = 1):
 def half_open(start: float | None = None):
     return optlearn.from_function(sum, [(0, None)], start=start and [start])
 
+@optlearn.register_problem("fenced")
+def fenced():
+    return optlearn.from_function(lambda a: a, {"a": (0, 1)}, inequalities=lambda a: [0.5 - a])
+
 @optlearn.register_optimizer("needy")
 @dataclass(frozen=True)
 class Needy(Blind):
     gradient: bool = False
+    free: bool = False
 
     @property
     def needs(self):
-        return optlearn.Needs(gradient=self.gradient, state_size=lambda dim: dim**2)
+        return optlearn.Needs(
+            gradient=self.gradient, allows_constraints=not self.free, state_size=lambda dim: dim**2
+        )
 
 @optlearn.register_optimizer("wrapper")
 class Wrapper(Blind):
@@ -85,6 +92,18 @@ def test_the_manifest_has_each_problems_own_runs_stop_and_pooled_settings(lab):
     assert small["columns"] == {"problem.instance": 1, "function": 7, "dim": 2}
 
 
+def test_the_manifest_has_a_problems_variables_and_whether_it_is_constrained(lab):
+    with lab.open_grid("problems=fenced") as grid:
+        facts = grid.manifest("")["problems"]["fenced"]["facts"]
+    assert (facts["constrained"], facts["variables"]["a"]["high"]) == (True, 1)
+
+
+def test_a_suites_one_budget_caps_limits_that_may_never_be_reached(lab):
+    lab.plugin.write_text(lab.plugin.read_text().replace("gap=1e-9,", "budget=77,"))
+    assert limits(lab.grid())[:2] == [(77, None)] * 2
+    assert limits(lab.grid("stop.gap=0.5"))[:2] == [(77, 0.5)] * 2
+
+
 def test_runs_have_their_suites_checkpoints_or_the_grid_says_why_not(lab):
     optlearn.run(lab.config, lab.out, overrides="problems=bowls", jobs=1, report=False)
     assert list(optlearn.load(lab.folder)["instance"]) == [1, 1, 1]
@@ -97,6 +116,13 @@ def test_runs_have_their_suites_checkpoints_or_the_grid_says_why_not(lab):
     [
         (["optimizers=needy", "problems.sphere.dim=20000"], "on sphere(dim=20000): on 20,000"),
         (["optimizers={name: needy, gradient: true}"], "it needs a gradient"),
+        (["optimizers=jso", "problems.sphere.dim=10000"], "jSO on sphere(dim=10000): on 10,000"),
+        (["optimizers={name: needy, free: true}", "problems=fenced"], "cannot handle constraints"),
+        (["problems={name: CEC-2017, function: 2}"], "Choose 1, or 3 to 30"),
+        (["problems={name: cec2022, dim: 30}"], "only in 10 and 20 dimensions"),
+        (["problems={name: bbob, instance: 0}"], "instances are 1 to"),
+        (["problems={name: cec17, instance: -1}"], "0 for the official data"),
+        (["problems={name: classic, function: spere}"], "Did you mean 'sphere'?"),
         (["problems=open"], "nowhere to draw from"),
         (["problems={name: open, start: 1}"], "give finite bounds"),
         (["optimizers=absent"], "needs not-installed, which is not installed: pip install it"),

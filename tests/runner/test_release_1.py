@@ -1,0 +1,87 @@
+"""Stores made at commit 1c80157: a plug-in, a tuned model, a search and a transfer."""
+
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import optlearn
+from optlearn.core.registry import MODELS, OPTIMIZERS, PROBLEMS
+from optlearn.report.build import write_report
+from optlearn.runner.execution import Runner, Watcher
+from optlearn.runner.experiment import read_experiment
+from optlearn.runner.grid import Grid
+from optlearn.runner.plugins import Plugins
+from optlearn.runner.results import open_results
+
+
+@pytest.fixture
+def stores(tmp_path):
+    return shutil.copytree(Path(__file__).parent / "stores/release_1", tmp_path / "stores")
+
+
+def due(stores, name, *overrides):
+    """What a dry run would say: (optimizer, reason) -> runs."""
+    with closing(Plugins()) as plugins:
+        grid = Grid(read_experiment(stores / f"{name}.yaml", overrides, plugins), plugins)
+        *_, forecast = Runner(plugins, Watcher(), stores).forecast(grid, name)
+    return dict(forecast.due)
+
+
+def is_revised(registry, name):
+    return registry.revision(name) > 1
+
+
+@pytest.mark.parametrize("name", ["own", "tuned", "search", "transfer"])
+def test_it_opens_whole(stores, name):
+    expected = pd.read_csv(stores / name / "runs.csv")
+    results = open_results(stores / name)
+    results.write_runs()
+    written = pd.read_csv(stores / name / "runs.csv")
+    pd.testing.assert_frame_equal(written[expected.columns], expected)
+    assert [trace[-1, 1] for _, trace in results.traces()] == pytest.approx(list(expected["best"]))
+    assert len(dict(results.points())) == len(expected)
+    assert write_report(results, figures=False).page.exists()
+
+
+def test_the_search_keeps_its_network(stores):
+    results = open_results(stores / "search")
+    assert results.artifacts(results.runs.index[0])["weights"].size > 1000
+
+
+def test_only_methods_with_a_new_revision_are_due(stores):
+    assert not is_revised(PROBLEMS, "cec17")
+    new = {name: is_revised(OPTIMIZERS, name) for name in OPTIMIZERS}
+    expected = {
+        "own": {"de": False, "random": new["random"], "L-SHADE": new["lshade"]},
+        "tuned": {
+            "L-BFGS(W(Q))": new["lbfgs"] or is_revised(MODELS, "mlp"),
+            "none": is_revised(MODELS, "tree"),
+        },
+        "search": {"NAS-random": new["nas"]},
+        "transfer": {
+            "jSO": new["jso"],
+            "jSO-2": new["jso2"] or new["nas"],
+            "NAS-1(head=extend)": new["nas1"] or new["nas"],
+        },
+    }
+    for name, optimizers in expected.items():
+        found = due(stores, name)
+        assert {label for label, _ in found} == {k for k, is_due in optimizers.items() if is_due}
+        assert all(reason.endswith("changed") for _, reason in found)
+
+
+def test_a_plug_ins_runs_outlive_an_unrelated_edit_but_not_one_of_their_helper(stores):
+    own = "optimizers=de"
+    expected = pd.read_csv(stores / "own/runs.csv").query("optimizer == 'de'")
+    with pytest.warns(UserWarning, match="Reusing 15 stored runs|replaces the larger tables"):
+        runs = optlearn.run(stores / "own.yaml", stores, overrides=own, jobs=1, report=False)
+    assert list(runs["seconds"]) == pytest.approx(list(expected["seconds"]), rel=1e-12)
+
+    with (stores / "plugin.py").open("a") as plugin:
+        plugin.write("\nclass Unrelated:\n    pass\n")
+    assert due(stores, "own", own) == {}
+    (stores / "shapes.py").write_text("def bowl(x): return float(x @ x) + 100")
+    assert due(stores, "own", own) == {("de", "the problem's code or files changed"): 5}
