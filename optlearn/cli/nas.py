@@ -65,17 +65,17 @@ def nas(
     **options: Any,
 ) -> None:
     """Search for small networks whose outputs solve a problem, or fold a protein."""
-    from optlearn.core.settings import fold
+    from optlearn.core.settings import name_key
 
     given = {"function": function, "dim": dim, "sequence": sequence, "space": space}
     settings = {key: value for key, value in given.items() if value not in (None, ())}
     if not plugin:
         problem = _built_in(problem, settings)
     stop = {"budget": budget} if budget else {}
-    if fold(problem) == "cec17":
+    if name_key(problem) == "cec17":
         settings = {"function": _PAPER_FUNCTIONS, "dim": _PAPER_DIM} | settings
         stop = stop or {"budget_per_dim": 10_000}  # to the end, as in the paper
-    elif fold(problem) == "protein":
+    elif name_key(problem) == "protein":
         settings = {"space": "2d"} | settings
         stop = stop or {"budget": _PROTEIN_BUDGET}
     experiment = {
@@ -87,7 +87,7 @@ def nas(
         "runs": runs,
         "seed": seed,
     }
-    name = name or _folder_name(fold(problem), settings)
+    name = name or _folder_name(name_key(problem), settings)
     results = shared.run_experiment(experiment, name, **options)
     shared.show_report(results)
     if shared.has_failures(results):

@@ -49,9 +49,6 @@ def name_key(name: object) -> str:
     return re.sub(r"[-_\s]", "", str(name)).lower()
 
 
-fold = name_key
-
-
 @runtime_checkable
 class Names(Protocol):
     """A registry. A setting of the type `Annotated[str, STRATEGIES]` takes one of its names."""

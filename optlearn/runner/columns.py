@@ -8,7 +8,7 @@ from optlearn.core.registry import Registry
 from optlearn.core.settings import show
 
 if TYPE_CHECKING:
-    from optlearn.runner.entries import Variant
+    from optlearn.runner.variants import Variant
 
 COLUMNS = (
     *("problem", "dataset", "model", "error", "function", "sequence", "space", "dim"),

@@ -1,71 +1,19 @@
-"""An entry of an experiment file stands for one variant at each point of its axes."""
+"""Reading and checking the entries of an experiment file."""
 
-import itertools
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from optlearn.core.errors import InputError
 from optlearn.core.optimizer import GradientCost
 from optlearn.core.registry import ERRORS, MODELS, OPTIMIZERS, Registry
-from optlearn.core.settings import Setting, Spec, Tune, find_setting, settings_of, show
+from optlearn.core.settings import Setting, Tune, find_setting, settings_of, show
 from optlearn.core.stop import Stop
 from optlearn.runner.document import Items, Section, adopt, listed, located
 from optlearn.runner.overrides import overlay
-
-MAX_RUNS = 1_000_000
-MAX_VARIANTS = 100_000
+from optlearn.runner.variants import Axes, Entry
 
 _GRADIENT_COST = Setting("gradient_cost", GradientCost)
 _LABEL = Setting("label", str | None)
-
-Axes = dict[str, list[Any]]
-
-
-@dataclass(frozen=True)
-class Variant:
-    """One point of an entry's axes."""
-
-    spec: Spec
-    place: str
-    entry: int = 0  # its entry's position in the list
-    label: str | None = None
-    # An optimizer's limits and the price of a gradient, by their keys in the file.
-    terms: Mapping[str, Any] = field(default_factory=dict)
-
-
-def refuse_large_grid(runs: int) -> None:
-    if runs > MAX_RUNS:
-        raise InputError(f"the grid has {runs:,} runs, over the limit of {MAX_RUNS:,}: split it")
-
-
-@dataclass
-class Entry:
-    """An entry with one name, checked but not yet multiplied out."""
-
-    registry: Registry
-    name: str
-    place: str
-    position: int
-    label: str | None
-    settings: Axes
-    terms: Axes
-
-    @property
-    def size(self) -> int:
-        return math.prod(map(len, [*self.settings.values(), *self.terms.values()]))
-
-    def variants(self) -> Iterable[Variant]:
-        for settings, terms in itertools.product(_points(self.settings), _points(self.terms)):
-            with located(self.place):
-                spec = self.registry.spec(self.name, settings)
-            yield Variant(spec, self.place, self.position, self.label, terms)
-
-
-def _points(axes: Axes) -> list[dict[str, Any]]:
-    return [dict(zip(axes, point, strict=True)) for point in itertools.product(*axes.values())]
 
 
 def read_entries(
@@ -163,10 +111,3 @@ def _read_stop(stop: Any) -> Axes:
                 axes[setting.name] = _axis(setting, value)
     Stop(**{name: values[0] for name, values in axes.items()})
     return axes
-
-
-def expand(entries: Sequence[Entry]) -> list[Variant]:
-    if (size := sum(entry.size for entry in entries)) > MAX_VARIANTS:
-        kind = entries[0].registry.kind
-        raise InputError(f"the grid has {size:,} {kind}s, over the limit of {MAX_VARIANTS:,}")
-    return [variant for entry in entries for variant in entry.variants()]

@@ -11,9 +11,10 @@ from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEM
 from optlearn.core.settings import Count, Setting, Whole, find_setting, name_key, plain, settings_of
 from optlearn.learning.training import Tuning
 from optlearn.runner.document import Section, adopt, listed, located, read_document
-from optlearn.runner.entries import Entry, Variant, expand, read_entries, refuse_large_grid
+from optlearn.runner.entries import read_entries
 from optlearn.runner.overrides import apply_override, overlay
 from optlearn.runner.plugins import PluginFile, Plugins
+from optlearn.runner.variants import Entry, Variant, expand, refuse_large_grid
 
 MAX_SOURCE_DEPTH = 5
 

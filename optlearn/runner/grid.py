@@ -12,7 +12,6 @@ from optlearn.core.settings import Spec
 from optlearn.runner.cells import Cell, Method, RunId
 from optlearn.runner.columns import setting_columns
 from optlearn.runner.document import located
-from optlearn.runner.entries import refuse_large_grid
 from optlearn.runner.experiment import Experiment
 from optlearn.runner.labels import by_label
 from optlearn.runner.manifest import optimizer_entry, problem_entry, stand_in_entry
@@ -20,6 +19,7 @@ from optlearn.runner.methods import CheckedOptimizer, check_optimizer, refuse_ra
 from optlearn.runner.plugins import Plugins
 from optlearn.runner.subjects import Subject, registered_subjects
 from optlearn.runner.supervised import supervised_subjects
+from optlearn.runner.variants import refuse_large_grid
 from optlearn.runner.versions import replaced
 
 

@@ -8,7 +8,7 @@ from optlearn.core.errors import InputError
 from optlearn.core.registry import Registry
 from optlearn.core.settings import show
 from optlearn.runner.document import located
-from optlearn.runner.entries import Variant
+from optlearn.runner.variants import Variant
 
 
 def by_label(

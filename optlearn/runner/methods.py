@@ -12,9 +12,9 @@ from optlearn.core.settings import Spec, Tune
 from optlearn.core.stop import Stop, with_hard_limit
 from optlearn.runner.cells import Method
 from optlearn.runner.document import located
-from optlearn.runner.entries import Variant
 from optlearn.runner.plugins import Plugins
 from optlearn.runner.subjects import Subject
+from optlearn.runner.variants import Variant
 from optlearn.runner.versions import version
 
 STOP_PART = "the stop"

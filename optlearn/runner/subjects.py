@@ -19,9 +19,9 @@ from optlearn.learning.training import THESIS_STOP
 from optlearn.runner.cells import Training
 from optlearn.runner.columns import DESCRIBED, as_cell, setting_columns
 from optlearn.runner.document import located
-from optlearn.runner.entries import Variant
 from optlearn.runner.labels import by_label
 from optlearn.runner.plugins import Plugins
+from optlearn.runner.variants import Variant
 from optlearn.runner.versions import describe, version
 
 # Reports read these as the runner's, so a problem's `describe()` cannot set them.

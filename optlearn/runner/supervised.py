@@ -20,11 +20,11 @@ from optlearn.learning.training import (
 from optlearn.runner.cells import Training
 from optlearn.runner.columns import setting_columns
 from optlearn.runner.document import located
-from optlearn.runner.entries import Variant
 from optlearn.runner.experiment import Experiment
 from optlearn.runner.labels import by_label
 from optlearn.runner.plugins import Plugins
 from optlearn.runner.subjects import Subject
+from optlearn.runner.variants import Variant
 from optlearn.runner.versions import describe, version
 
 _MAX_NAMED = 4
