@@ -6,10 +6,9 @@ import minionpy
 import numpy as np
 from timing import cpu_seconds, print_table
 
-from optlearn.core.traits import traits_of
 from optlearn.problems import PROBLEMS
+from optlearn.problems.cec.problem import CecFunction
 
-DIMS = {2017: (10, 30, 50, 100), 2022: (10, 20)}
 BATCH = 500
 
 
@@ -29,9 +28,10 @@ def microseconds(year: int, function: int, dim: int) -> list[float]:
 
 
 def rows() -> Iterator[tuple[object, ...]]:
-    for year, dims in DIMS.items():
-        functions = traits_of(PROBLEMS.factory(f"cec{year}")).axes["function"]
-        for dim in dims:
+    firsts = [PROBLEMS.create(name, function=1) for name in PROBLEMS if name.startswith("cec")]
+    for competition in (each.competition for each in firsts if isinstance(each, CecFunction)):
+        year, functions = competition.year, list(competition.recipes)
+        for dim in competition.suites:
             times = np.array([microseconds(year, each, dim) for each in functions])
             ratios = times[:, 2] / times[:, 0]
             least = f"{ratios.min():.3g} (F{functions[ratios.argmin()]})"

@@ -35,9 +35,20 @@ class Recipe(NamedTuple):
     ingredients: Sequence[Ingredient]
 
 
-def in_steps_of_100(ingredients: Sequence[Ingredient]) -> list[Ingredient]:
-    """The usual biases: each component's minimum lies 100 above that of the one before."""
-    return [each._replace(bias=100.0 * index) for index, each in enumerate(ingredients)]
+def numbered_recipes(
+    simple: Mapping[int, tuple[str, Ingredient]],
+    hybrids: Mapping[int, Hybrid],
+    compositions: Mapping[int, Sequence[Ingredient]],
+) -> dict[int, Recipe]:
+    """The layout of 2014 and 2017, where the optimum of function k is 100 k."""
+    recipes = {k: Recipe(title, 100 * k, [only]) for k, (title, only) in simple.items()}
+    for place, (k, hybrid) in enumerate(hybrids.items(), 1):
+        recipes[k] = Recipe(f"Hybrid {place}", 100 * k, [Ingredient(hybrid)])
+    for place, (k, ingredients) in enumerate(compositions.items(), 1):
+        # Each component's minimum lies 100 above that of the one before.
+        biased = [each._replace(bias=100.0 * index) for index, each in enumerate(ingredients)]
+        recipes[k] = Recipe(f"Composition {place}", 100 * k, biased)
+    return recipes
 
 
 @dataclass(frozen=True)

@@ -36,17 +36,17 @@ class CecFunction(KernelProblem):
     ) -> None:
         self.function = competition.numbering.function(function)
         super().__init__([_BOX] * competition.numbering.dim(dim))
-        self._competition, self._seed = competition, seed
+        self.competition, self._seed = competition, seed
         self.optimum = float(competition.recipes[self.function].optimum)
         official = competition.suites[dim]
         self.suite = official if seed is None else replace(official, published=None)
 
     @property
     def components(self) -> tuple[Component, ...]:
-        return _components(self._competition, self.function, self.dim, self._seed)
+        return _components(self.competition, self.function, self.dim, self._seed)
 
     def _compile(self) -> KernelPair:
-        return _kernels(self._competition, self.function, self.dim, self._seed)
+        return _kernels(self.competition, self.function, self.dim, self._seed)
 
     def tensorflow_form(self) -> Callable[[Any], Any]:
         from optlearn.problems.cec.tensorflow_form import tensorflow_form
@@ -54,7 +54,7 @@ class CecFunction(KernelProblem):
         return tensorflow_form(self.components, self.optimum)
 
     def describe(self) -> Mapping[str, Any]:
-        title = self._competition.recipes[self.function].title
+        title = self.competition.recipes[self.function].title
         facts = {"function": self.function, "dim": self.dim, "title": title}
         return facts | {"optimum": self.optimum} | ({"instance": self._seed} if self._seed else {})
 

@@ -14,8 +14,7 @@ from optlearn.problems.cec.definitions import (
     FOURTEEN_CHECKPOINTS,
     Competition,
     Ingredient,
-    Recipe,
-    in_steps_of_100,
+    numbered_recipes,
 )
 from optlearn.problems.cec.frames import Frame
 
@@ -99,14 +98,7 @@ _COMPOSITIONS = {
     30: [Ingredient(_HYBRIDS[15], 10), Ingredient(_HYBRIDS[18], 30), Ingredient(_HYBRIDS[19], 50)],
 }
 
-_RECIPES = {
-    **{k: Recipe(title, 100 * k, [only]) for k, (title, only) in _SIMPLE.items()},
-    **{k: Recipe(f"Hybrid {k - 10}", 100 * k, [Ingredient(each)]) for k, each in _HYBRIDS.items()},
-    **{
-        k: Recipe(f"Composition {k - 20}", 100 * k, in_steps_of_100(ingredients))
-        for k, ingredients in _COMPOSITIONS.items()
-    },
-}
+_RECIPES = numbered_recipes(_SIMPLE, _HYBRIDS, _COMPOSITIONS)
 
 
 def _official_frames(function: int, dim: int) -> list[Frame]:
