@@ -9,6 +9,7 @@ def _offer(name: str, *spellings: str) -> None:
     PROBLEMS.alias(**dict.fromkeys(spellings, name))
 
 
+_offer("cec14", "cec2014")
 _offer("cec17", "cec2017")
 _offer("cec22", "cec2022")
 _offer("bbob")

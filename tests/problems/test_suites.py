@@ -33,6 +33,7 @@ def test_a_function_has_several_spellings(typed):
         ("cec17", {"function": "rastrigin"}, "1, or 3 to 30"),
         ("cec17", {"function": 5, "dim": 7}, "7.*10, 30, 50 and 100"),
         ("cec17", {"function": 5, "instance": -1}, "0 for the official data"),
+        ("cec14", {"function": 31}, "31.*1 to 30"),
         ("cec22", {"function": 13}, "13.*1 to 12"),
         ("cec22", {"function": 1, "dim": 30}, "10 and 20"),
         ("bbob", {"function": 0}, "1 to 24"),
