@@ -1,16 +1,19 @@
 """The sentences that say how a comparison was made."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
+from optlearn.report import cautions
+from optlearn.report.comparison import CELL, Comparison
 from optlearn.report.statistics import ALPHA
-from optlearn.report.suite import CELL, Suite
 from optlearn.report.table import FAILED
+from optlearn.report.wording import MAX_NAMED, counted, listing, power, sentences, span
 from optlearn.runner.results import Results
 
 BOLD = "Bold: the best, at the precision shown."
+IMPORTED = "‡"
 _LIMITS = {
     "gap": "a gap of {:g}",
     "gradient_norm": "a gradient norm of {:g}",
@@ -18,120 +21,210 @@ _LIMITS = {
     "patience": "{:,} iterations without gain",
     "seconds": "{:g} seconds",
 }
-_MAX_NAMED = 4
 
 
-def sentences(*parts: str) -> str:
-    return " ".join(filter(None, parts))
+def starred(comparison: Comparison, optimizer: str) -> str:
+    """A label with its marks, for the use of gradients and for results made elsewhere."""
+    if comparison.results.optimizers[optimizer].get("imported"):
+        return f"{optimizer}{IMPORTED}"
+    return f"{optimizer}*" if optimizer in comparison.gradient_users else optimizer
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def problem_titles(comparison: Comparison) -> dict[str, str]:
+    """Short names, but labels where two problems would share one."""
+    titles = {problem: _title(comparison, problem) for problem in comparison.problems}
+    uses = Counter(titles.values())
+    return {problem: title if uses[title] == 1 else problem for problem, title in titles.items()}
 
 
-def starred(suite: Suite, optimizer: str) -> str:
-    return f"{optimizer}*" if optimizer in suite.gradient_users else optimizer
+def problem_title(comparison: Comparison, problem: str) -> str:
+    return comparison.remembered(problem_titles)[problem]
 
 
-def problem_title(suite: Suite, problem: str) -> str:
-    facts = suite.facts(problem)
-    if suite.kind == "cec":
-        return f"F{facts['function']} {facts.get('title', '')}".strip()
-    if suite.kind == "training":
+def short_titles(comparison: Comparison) -> dict[str, str]:
+    """F5 for F5 Rastrigin, where the numbers alone tell the problems apart."""
+    titles = comparison.remembered(problem_titles)
+    numbers = {problem: comparison.facts(problem).get("function") for problem in titles}
+    is_numbered = comparison.kind == "suite" and all(type(n) is int for n in numbers.values())
+    if is_numbered and len(set(numbers.values())) == len(numbers):
+        return {problem: f"F{number}" for problem, number in numbers.items()}
+    return titles
+
+
+def row_titles(comparison: Comparison) -> dict[str, str]:
+    """For the first column of a table, which a journal has little room for."""
+    is_journal = comparison.options.style == "journal"
+    return comparison.remembered(short_titles if is_journal else problem_titles)
+
+
+def _title(comparison: Comparison, problem: str) -> str:
+    facts = comparison.facts(problem)
+    if comparison.kind == "training":
         return f"{facts['dataset']['label']}, {facts['model']['label']}"
-    return str(facts["sequence"]) if suite.kind == "protein" else problem
+    if comparison.kind == "protein":
+        return str(facts["sequence"])
+    if comparison.kind == "own" or facts.get("function") is None:
+        return problem
+    if isinstance(facts["function"], int):
+        return f"F{facts['function']} {facts.get('title', '')}".strip()
+    return str(facts.get("title") or facts["function"])
 
 
-def measure(suite: Suite) -> str:
-    """What the suite's values are."""
-    known = {suite.has_optimum(problem) for problem in suite.problems}
+def measure(comparison: Comparison) -> str:
+    """What the values are."""
+    known = {comparison.has_optimum(problem) for problem in comparison.problems}
     if known == {True}:
         return "gap to the optimum"
     if True in known:
         return "gap to the optimum, or value where that is unknown"
-    return {"protein": "energy", "training": "training error"}.get(suite.kind, "value")
+    return {"protein": "energy", "training": "training error"}.get(comparison.kind, "value")
 
 
-def protocol(runs: pd.DataFrame, results: Results, star: bool = True) -> str:
-    """Runs, budget, the price of a gradient, failures, and the experiment's own note."""
-    sizes = runs.groupby(CELL, sort=False).size()
-    folds = " (folds counted)" if runs["fold"].nunique() > 1 else ""
-    parts = {str(label): part for label, part in runs.groupby("optimizer", sort=False)}
-    stops = {label: _stop(results.optimizers.get(label, {})) for label in parts}
-    budgets = {label: _budget(part) for label, part in parts.items()}
-    sources = {label: _span(part["source_cost"]) for label, part in parts.items()}
-    failed = int((runs["status"] != "ok").sum())
+def axis_label(comparison: Comparison) -> str:
+    return "gap or value" if "," in measure(comparison) else measure(comparison)
+
+
+def direction(comparison: Comparison) -> str:
+    """Says where a higher figure is the better one."""
+    maximised = [problem for problem in comparison.problems if comparison.sign(problem) < 0]
+    if len(maximised) == len(comparison.problems):
+        return "Higher is better."
+    return f"Higher is better on {listing(maximised)}." if maximised else ""
+
+
+def terms(comparison: Comparison, summaries: bool = True) -> str:
+    """The protocol of a whole comparison, with what is known of its imported rivals."""
+    has_both = summaries and len(comparison.summaries)
+    return comparison.remembered(_terms_with_summaries if has_both else _terms)
+
+
+def _terms_with_summaries(comparison: Comparison) -> str:
+    return _terms(comparison, comparison.summaries)
+
+
+def _terms(comparison: Comparison, known: pd.DataFrame | None = None) -> str:
+    pools = pd.Series([len(comparison.members[problem]) for problem in comparison.problems])
     return sentences(
-        f"Runs{folds}: {_span(sizes)} each.",
-        f"Budget: {_by_optimizer(budgets)}.",
+        protocol(comparison.runs, comparison.results, summaries=known),
+        f"The runs of a problem are spread over {span(pools)} instances." * int(pools.max() > 1),
+        *cautions.other_budgets(comparison),
+    )
+
+
+def protocol(
+    runs: pd.DataFrame, results: Results, star: bool = True, summaries: pd.DataFrame | None = None
+) -> str:
+    """Runs, budget, the price of a gradient, failures, and the experiment's own note."""
+    own = runs[~runs["imported"]]
+    folds = " (folds counted)" if runs["fold"].nunique() > 1 else ""
+    parts = {str(label): part for label, part in own.groupby("optimizer", sort=False)}
+    parts = {label: part for label, part in parts.items() if not results.fits_itself(label)}
+    stops = {label: _stop(results, part) for label, part in parts.items()}
+    budgets = {label: _budget(part) for label, part in parts.items()}
+    sources = {label: span(part["source_cost"]) for label, part in parts.items()}
+    return sentences(
+        f"Runs{folds}: {span(own.groupby(CELL, sort=False).size())} each." if len(own) else "",
+        f"Budget: {_by_optimizer(budgets)}." if parts else "",
         f"Stop: {_by_optimizer(stops, 'the budget')}." if any(stops.values()) else "",
-        _gradients(runs, star),
+        _gradients(own, star) if parts else "",
         f"Spent on source runs, apart from the budget: {_by_optimizer(sources, 'none')}."
         if any(sources.values())
         else "",
-        f"{counted(failed, 'run')} failed: failures rank last, and a figure marked {FAILED} "
-        "leaves them out."
-        if failed
-        else "",
+        _imported(runs[runs["imported"]], summaries, results),
+        _unsolved(runs),
         "The experiment is unfinished." if len(results.runs) < results.planned else "",
         str(results.experiment.get("note") or ""),
     )
 
 
-def tests(suites: Iterable[Suite]) -> str:
+def tests(comparisons: Iterable[Comparison]) -> str:
     """What the marks mean, or why there are none."""
-    return sentences(*dict.fromkeys(map(_tests, suites)))
+    return sentences(*dict.fromkeys(map(_tests, comparisons)))
 
 
-def _tests(suite: Suite) -> str:
-    rivals = len(suite.optimizers) - 1
+def _tests(comparison: Comparison) -> str:
+    rivals, test = len(comparison.optimizers) - 1, comparison.options.test
     if not rivals:
         return "With one optimizer there is nothing to test."
-    if not suite.is_tested:
-        return f"Too few runs for a {suite.test} test to reach significance, so there are no marks."
+    if not comparison.is_tested:
+        return f"Too few runs for a {test} test to reach significance, so there are no marks."
     family = f"Holm's correction over the {rivals} comparisons on each problem"
-    untested = (suite.cells["mark"].drop(suite.baseline, level="optimizer") == "").any()
+    if rivals == 1:
+        family = "one comparison on each problem, so no correction"
+    elif comparison.options.correction == "none":
+        family = f"not corrected for the {rivals} comparisons on each problem"
+    resolution, summarised = comparison.resolution, listing(comparison.summaries["optimizer"])
+    ties = f" on values rounded to {power(resolution)}" if resolution else ""
+    untested = (comparison.cells["mark"].drop(comparison.baseline, level="optimizer") == "").any()
     return sentences(
-        f"Marks: better than (+), not shown to differ from (=) or worse than (-) {suite.baseline},",
-        f"by a two-sided {suite.test} test at {ALPHA} on values rounded to 1e-8",
-        f"({family if rivals > 1 else 'one comparison on each problem, so no correction'}).",
+        "Marks: better than (+), not shown to differ from (=) or worse than (-)",
+        f"{listing([comparison.baseline])}, by a two-sided {test} test at {ALPHA}{ties} ({family}).",
+        "Imported runs cannot be paired, so they get a rank-sum test."
+        if test == "signed-rank" and comparison.runs["imported"].any()
+        else "",
+        f"For {summarised} only summaries are known, so the test is Welch's." * bool(summarised),
         "No mark: too few runs for significance." if untested else "",
     )
 
 
-def across_problems(suite: Suite) -> str:
+def ranking(comparison: Comparison) -> str:
+    """How the mean ranks were made."""
+    ranked, summarised = len(comparison.order), listing(comparison.summaries["optimizer"])
+    text = f"Ranks are by {comparison.average}, over {counted(ranked, 'problem')}"
+    if left_out := len(comparison.problems) - ranked:
+        text += f", leaving out {left_out} that not every optimizer has met"
+    return f"{text}; only summaries are known of {summarised}." if summarised else f"{text}."
+
+
+def across_problems(comparison: Comparison) -> str:
     """How the mean ranks were made and tested."""
-    left_out = len(suite.problems) - len(suite.medians)
-    ranked = f"Ranks are by median, over {counted(len(suite.medians), 'problem')}"
-    friedman = "" if suite.friedman is None else f"Friedman's test: p = {suite.friedman:.2g}."
+    pairs, friedman = counted(len(comparison.pairs), "pair"), comparison.friedman
+    is_corrected = comparison.options.correction == "holm"
     return sentences(
-        f"{ranked}; {left_out} that not every optimizer has met are left out."
-        if left_out
-        else f"{ranked}.",
-        friedman,
+        ranking(comparison),
+        "" if friedman is None else f"Friedman's test: p = {friedman:.2g}.",
         "Too few problems for a pairwise test to reach significance."
-        if suite.pairs.empty
-        else f"Pairs are compared by a signed-rank test across problems at {ALPHA}, with Holm's "
-        f"correction over {counted(len(suite.pairs), 'pair')}.",
+        if comparison.pairs.empty
+        else f"Pairs are compared by a signed-rank test across problems at {ALPHA}, "
+        + (f"with Holm's correction over {pairs}." if is_corrected else "with no correction."),
     )
 
 
-def _span(values: pd.Series) -> str:
-    ends = dict.fromkeys(values.dropna().agg(["min", "max"]).dropna())
-    return " to ".join(f"{end:,.10g}" for end in ends)
+def _imported(runs: pd.DataFrame, summaries: pd.DataFrame | None, results: Results) -> str:
+    sizes = runs.groupby(CELL, sort=False).size()
+    if summaries is not None:
+        sizes = pd.concat([sizes, summaries.set_index(CELL)["runs"]])
+    rivals = [
+        f"{label} ({results.optimizers[str(label)]['imported']}; {span(counts)} runs)"
+        for label, counts in sizes.groupby("optimizer", sort=False)
+    ]
+    return f"{IMPORTED} Imported, not run here: {', '.join(rivals)}." if rivals else ""
+
+
+def _unsolved(runs: pd.DataFrame) -> str:
+    failed, infeasible = int((runs["status"] != "ok").sum()), int((runs["violation"] > 0).sum())
+    left_out = f"and a figure marked {FAILED} leaves them out."
+    return sentences(
+        f"{counted(failed, 'run')} failed: failures rank last, {left_out}" if failed else "",
+        f"{counted(infeasible, 'run')} ended infeasible: these rank below every feasible run, by "
+        f"their violation, {left_out}"
+        if infeasible
+        else "",
+    )
 
 
 def _budget(runs: pd.DataFrame) -> str:
     per_dim = runs["budget"] / runs["dim"]
     if runs["budget"].nunique() > 1 and per_dim.nunique() == 1:
-        return f"{_span(per_dim)} D evaluations"
-    return f"{_span(runs['budget'])} evaluations" if runs["budget"].notna().any() else "none"
+        return f"{span(per_dim)} D evaluations"
+    return f"{span(runs['budget'])} evaluations" if runs["budget"].notna().any() else "no limit"
 
 
-def _stop(optimizer: Mapping) -> str:
-    stop = optimizer.get("stop") or {}
-    limits = [text.format(stop[key]) for key, text in _LIMITS.items() if stop.get(key) is not None]
-    return " or ".join(limits)
+def _stop(results: Results, runs: pd.DataFrame) -> str:
+    optimizer = runs["optimizer"].iloc[0]
+    stops = [results.stop(problem, optimizer) for problem in runs["member"].unique()]
+    limits = [text.format(s[key]) for key, text in _LIMITS.items() for s in stops if key in s]
+    return " or ".join(dict.fromkeys(limits))
 
 
 def _gradients(runs: pd.DataFrame, star: bool) -> str:
@@ -140,7 +233,7 @@ def _gradients(runs: pd.DataFrame, star: bool) -> str:
         return "No gradients were used."
     prices = {str(label): _price(part) for label, part in users.groupby("optimizer", sort=False)}
     return sentences(
-        "A star marks those that used gradients." * star,
+        "A star marks those that used gradients." if star else "",
         f"A gradient costs {_by_optimizer(prices)}.",
     )
 
@@ -150,7 +243,7 @@ def _price(runs: pd.DataFrame) -> str:
     prices = ((runs["cost"] - runs["values"]) / runs["gradients"]).round(6)
     if prices.nunique() > 1 and (prices == runs["dim"]).all():
         return "D evaluations"
-    return "1 evaluation" if (prices == 1).all() else f"{_span(prices)} evaluations"
+    return "1 evaluation" if (prices == 1).all() else f"{span(prices)} evaluations"
 
 
 def _by_optimizer(texts: Mapping[str, str], blank: str = "") -> str:
@@ -158,15 +251,10 @@ def _by_optimizer(texts: Mapping[str, str], blank: str = "") -> str:
     holders = defaultdict(list)
     for label, text in texts.items():
         holders[text or blank].append(label)
-    if len(holders) > _MAX_NAMED:
+    if len(holders) > MAX_NAMED:
         return "varies by optimizer (see the table of costs)"
     *rare, common = sorted(holders, key=lambda text: len(holders[text]))
     if len(holders[common]) == 1 and rare:
-        return "; ".join(f"{text} for {labels[0]}" for text, labels in holders.items())
-    named = [f"{text} for {_listing(holders[text])}" for text in rare]
+        return "; ".join(f"{text} for {listing(labels)}" for text, labels in holders.items())
+    named = [f"{text} for {listing(holders[text])}" for text in rare]
     return "; ".join([*named, f"otherwise {common}" if rare else common])
-
-
-def _listing(labels: list[str]) -> str:
-    more = len(labels) - _MAX_NAMED
-    return ", ".join(labels[:_MAX_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from optlearn.core.arrays import Array
-from optlearn.core.files import file_stem
+from optlearn.core.safe_text import file_stem
 from optlearn.problems.protein.fasta import Record
 from optlearn.problems.protein.model import coordinates
 from optlearn.problems.protein.sequence import NAMED_CHAINS
@@ -16,7 +16,8 @@ from optlearn.report.figures import style
 from optlearn.report.output import Output, rewriting
 from optlearn.report.pdb import pdb_text
 from optlearn.report.table import Number, Panel, Row, number, published_energy
-from optlearn.runner.results import Results
+from optlearn.report.wording import shortened
+from optlearn.runner.results import Results, StoredResults
 
 _SAME_ENERGY = 1e-4
 _CAVEAT = (
@@ -34,7 +35,7 @@ class _Fold(NamedTuple):
     angles: Array
 
 
-def write_folds(results: Results, records: Sequence[Record]) -> str:
+def write_folds(results: StoredResults, records: Sequence[Record]) -> str:
     """Fill the folder folds/, and return a summary for the terminal."""
     folds = list(_folds(results, records))
     if not folds:
@@ -75,7 +76,7 @@ def _stems(folds: Sequence[_Fold]) -> list[str]:
 def _write_files(output: Output, fold: _Fold, stem: str) -> None:
     sequence, chain, space = (fold.facts[key] for key in ("sequence", "chain", "space"))
     letters = chain if sequence in NAMED_CHAINS else sequence
-    title = f"{style.shortened(fold.name, 40)}: energy {published_energy(fold.energy)}"
+    title = f"{shortened(fold.name, 40)}: energy {published_energy(fold.energy)}"
     output.text(f"{stem}.angles.txt", "".join(f"{angle!r}\n" for angle in fold.angles.tolist()))
     output.text(f"{stem}.pdb", pdb_text(title, letters, chain, coordinates(fold.angles, space)))
     output.bytes(f"{stem}.png", style.as_png(draw_conformation(chain, space, fold.angles, title)))

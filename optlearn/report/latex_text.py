@@ -11,7 +11,7 @@ _SYMBOLS = {
     **{character: f"${character}$" for character in "<>|"},
     "\\": r"$\backslash$", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
     "$": r"{\char36}", '"': r"\texttt{\char34}",
-    "†": r"$\dagger$", "±": r"$\pm$", "°": r"$^\circ$",
+    "†": r"$\dagger$", "‡": r"$^\ddagger$", "±": r"$\pm$", "°": r"$^\circ$",
     "\N{MULTIPLICATION SIGN}": r"$\times$", "\N{EN DASH}": r"\textendash{}",
     "\N{EM DASH}": r"\textemdash{}",
     "\N{RIGHT SINGLE QUOTATION MARK}": "'", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}",

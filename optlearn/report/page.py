@@ -11,16 +11,17 @@ import yaml
 
 from optlearn.core.settings import plain
 from optlearn.report.selection import Selection
-from optlearn.report.table import Number, Table
+from optlearn.report.table import Absent, Number, Table
 
 _MAX_FAILURE_KINDS = 50
 
 
 class Picture(NamedTuple):
     name: str
+    title: str
     caption: str
+    width: float  # in inches
     png: bytes
-    is_small: bool
 
 
 class Failure(NamedTuple):
@@ -53,6 +54,7 @@ def report_page(
     selection: Selection,
     verdicts: Sequence[str],
     tables: Sequence[Table],
+    absent: Sequence[Absent],
     pictures: Sequence[Picture],
 ) -> str:
     failures = _failures(selection)
@@ -62,6 +64,7 @@ def report_page(
         results=selection.results,
         verdicts=verdicts,
         tables=tables,
+        absent=absent,
         pictures=pictures,
         failures=failures[:_MAX_FAILURE_KINDS],
         more_failures=sum(len(failure.runs) for failure in failures[_MAX_FAILURE_KINDS:]),

@@ -1,84 +1,122 @@
-"""Which runs a report covers, and the suites that they fall into."""
+"""Which runs a report covers, and the comparisons that they fall into."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from optlearn.core.errors import InputError, unknown
-from optlearn.core.files import file_stem
-from optlearn.report.captions import counted
-from optlearn.report.statistics import RESOLUTION, TestName
-from optlearn.report.suite import Kind, Suite
+from optlearn.report import cautions, values
+from optlearn.report.comparison import Comparison
+from optlearn.core.arrays import Array
+from optlearn.report.curves import Curves, read_curves
+from optlearn.report.ties import Ties
+from optlearn.report.family import Kind, family_of, group_of, pooled_labels
+from optlearn.report.wording import counted
+from optlearn.runner.report_options import ReportOptions, check_report_options
 from optlearn.runner.results import Results
-
-NO_OPTIMIZER = "none"  # the label of a model that fits itself
-_NUMBERS = [
-    "best", "gap", "budget", "gradient_cost", "values", "gradients", "cost", "dim", "fold",
-    "gradient_norm", "train_score", "test_score", "candidates", "source_cost",
-]  # fmt: skip
-_TEXTS = ["tuned", "engine_used"]
 
 
 @dataclass
 class Selection:
+    """What the makers of tables and figures are given."""
+
     results: Results
-    runs: pd.DataFrame
-    suites: list[Suite]
+    options: ReportOptions
+    runs: pd.DataFrame  # see `values.compared_runs`
+    comparisons: list[Comparison]
     notes: list[str]
+    ties: dict[str, Ties]  # by the labels of the grid
 
     @property
     def scope(self) -> str:
-        labels = self.runs[["optimizer", "problem"]].nunique()
-        optimizers, problems = (counted(count, str(noun)) for noun, count in labels.items())
-        return f"{counted(len(self.runs), 'run')} of {optimizers} on {problems}."
+        alone = self.runs["optimizer"].map(self.results.fits_itself).astype(bool)
+        labels = {label for each in self.comparisons for label in each.optimizers}
+        compared = self.runs[~alone]
+        problems = counted(compared["problem"].nunique(), "problem")
+        main = f"{counted(len(compared), 'run')} of {counted(len(labels), 'optimizer')}"
+        fits = f"{counted(int(alone.sum()), 'run')} of models that need no optimizer"
+        if not alone.any():
+            return f"{main} on {problems}."
+        return f"{fits}." if alone.all() else f"{main} on {problems}, and {fits}."
 
-    def of_kind(self, kind: Kind) -> list[Suite]:
-        return [suite for suite in self.suites if suite.kind == kind]
+    @cached_property
+    def curves(self) -> Curves:
+        return read_curves(self.results, self.runs, self.ties)
 
+    def points(self, runs: Iterable[int]) -> dict[int, Array]:
+        """The best points of these runs."""
+        wanted = set(runs)
+        return {run: x for run, x in self.results.points() if run in wanted} if wanted else {}
 
-def select(
-    results: Results,
-    baseline: str | None = None,
-    only: Sequence[str] = (),
-    test: TestName = "rank-sum",
-) -> Selection:
-    kept = [_label(typed, results) for typed in only]
-    if baseline is not None:
-        baseline = _label(baseline, results)
-    runs = with_values(results.runs)
-    if kept:
-        runs = runs[runs["optimizer"].isin([*kept, baseline])]
-    compared = runs[runs["optimizer"] != NO_OPTIMIZER]
-    places = {label: _place(facts) for label, facts in results.problems.items()}
-    keys = compared["problem"].map({label: place[1] for label, place in places.items()})
-    wanted = baseline or _match(str(results.experiment.get("baseline")), results)
-    suites = []
-    for _, part in compared.groupby(keys, sort=False):
-        present = set(part["optimizer"].unique())
-        chosen = next(label for label in [wanted, *results.optimizers] if label in present)
-        suites.append(Suite(*places[part["problem"].iloc[0]], part, results, str(chosen), test))
-    return Selection(results, runs, suites, _notes(results, runs, bool(kept)))
+    def of_kind(self, kind: Kind) -> list[Comparison]:
+        return [each for each in self.comparisons if each.kind == kind]
+
+    def by_family(self, *kinds: Kind) -> list[list[Comparison]]:
+        """The comparisons of these kinds, with those of one suite together."""
+        families = defaultdict(list)
+        for each in (each for kind in kinds for each in self.of_kind(kind)):
+            families[each.kind, each.family.key].append(each)
+        return list(families.values())
 
 
-def with_values(runs: pd.DataFrame) -> pd.DataFrame:
-    """The runs with every column that a report reads, and the `value` that it compares."""
-    runs = runs.reindex(columns=runs.columns.union([*_NUMBERS, *_TEXTS], sort=False))
-    runs[_NUMBERS] = runs[_NUMBERS].apply(pd.to_numeric, errors="coerce").astype(float)
-    gap = runs["gap"].mask(runs["gap"].abs() <= RESOLUTION, 0.0)
-    return runs.assign(value=gap.fillna(runs["best"]).where(runs["status"] == "ok", np.inf))
+def select(results: Results, **chosen: Any) -> Selection:
+    """`chosen` are `ReportOptions`, which take the place of those in the experiment's file."""
+    written = check_report_options(results.experiment.get("report"))
+    return select_with(results, ReportOptions(**written | check_report_options(chosen)))
 
 
-def error_label(facts: dict[str, Any]) -> str:
-    return "tuned" if facts["error"]["name"] == "tuned" else facts["error"]["label"]
+def select_with(results: Results, options: ReportOptions) -> Selection:
+    typed = options.baseline
+    named = _label(typed, results) if typed else _match(results.experiment.get("baseline"), results)
+    optimizers = [label for label in results.optimizers if not results.fits_itself(label)]
+    baseline = named or next(iter(optimizers), None)
+    kept = {*(_label(typed, results) for typed in options.only), baseline}
+
+    families = {label: family_of(facts) for label, facts in results.problems.items()}
+    pooled = pooled_labels(results.problems, families)
+    ties = values.ties_of(results, families, options.resolution)
+    runs = values.compared_runs(results, ties, pooled)
+    summaries = values.compared_summaries(results, ties, pooled)
+    if options.only:
+        runs, summaries = (each[each["optimizer"].isin(kept)] for each in (runs, summaries))
+
+    groups: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for label, facts in results.problems.items():
+        groups[group_of(families[label], facts)][pooled[label]].append(label)
+    comparisons = []
+    for (key, title), members in groups.items():
+        own = runs[runs["problem"].isin(members) & runs["optimizer"].isin(optimizers)]
+        known = summaries[summaries["problem"].isin(members)]
+        present = {*own["optimizer"].unique(), *known["optimizer"]}
+        if len(own):
+            comparisons.append(
+                Comparison(
+                    family=families[own["member"].iloc[0]],
+                    key=key,
+                    title=title,
+                    runs=own,
+                    summaries=known,
+                    members=dict(members),
+                    ties={problem: ties[labels[0]] for problem, labels in members.items()},
+                    results=results,
+                    baseline=next(each for each in [baseline, *optimizers] if each in present),
+                    options=options,
+                )
+            )
+    notes = [*_notes(results, runs, len(kept) if options.only else 0), *results.warnings]
+    notes += cautions.about(runs, comparisons)
+    return Selection(results, options, runs, comparisons, notes, ties)
 
 
-def _match(typed: str, results: Results) -> str | None:
-    if typed in results.optimizers:
-        return typed
-    return next((each for each in results.optimizers if each.casefold() == typed.casefold()), None)
+def _match(typed: object, results: Results) -> str | None:
+    if typed is None or typed in results.optimizers:
+        return typed and str(typed)
+    folded = str(typed).casefold()
+    return next((label for label in results.optimizers if label.casefold() == folded), None)
 
 
 def _label(typed: str, results: Results) -> str:
@@ -88,26 +126,11 @@ def _label(typed: str, results: Results) -> str:
     return label
 
 
-def _place(facts: dict[str, Any]) -> tuple[Kind, str, str]:
-    """A problem's suite: its kind, a key for file names, and a title."""
-    if "name" not in facts:
-        error = error_label(facts)
-        return "training", f"training_{file_stem(error)}", f"Training, {error}"
-    facts = {**facts.get("settings", {}), **facts}
-    if facts["name"] == "cec17":
-        return "cec", f"cec_d{facts['dim']}", f"CEC 2017, D = {facts['dim']}"
-    if facts["name"] == "protein":
-        return "protein", f"protein_{facts['space']}", f"AB proteins in {facts['space'].upper()}"
-    return "own", "problems", "Problems"
-
-
-def _notes(results: Results, runs: pd.DataFrame, narrowed: bool) -> list[str]:
-    notes = []
+def _notes(results: Results, runs: pd.DataFrame, kept: int) -> Iterator[str]:
     if len(results.runs) < results.planned:
-        notes.append(f"Unfinished: {len(results.runs):,} of {results.planned:,} runs are stored.")
+        yield f"Unfinished: {len(results.runs):,} of {results.planned:,} runs are stored."
     if failed := int((runs["status"] != "ok").sum()):
-        notes.append(f"{failed:,} of {len(runs):,} runs failed.")
-    if narrowed:
-        shown = runs["optimizer"].nunique()
-        notes.append(f"Narrowed to {shown} of the {len(results.optimizers)} optimizers.")
-    return notes
+        yield f"{failed:,} of {len(runs):,} runs failed."
+    count = sum(not results.fits_itself(label) for label in results.optimizers)
+    if 0 < kept < count:
+        yield f"Narrowed to {kept} of the {count} optimizers."

@@ -1,20 +1,19 @@
-"""Rank tests, and the rounding that keeps noise from deciding them. Lower is better throughout."""
+"""Tests of significance and sizes of effects. Lower is better throughout.
+
+Importing scipy.stats takes longer than a small report, so it is left to the cases that need it.
+"""
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import stats
 
 from optlearn.core.arrays import Array
-
-TestName = Literal["rank-sum", "signed-rank"]
+from optlearn.report import ties
+from optlearn.runner.report_options import TestName
 
 ALPHA = 0.05
-RESOLUTION = 1e-8
-_DECIMALS = 8
 _MAX_EXACT_RUNS = 8
 _MAX_EXACT_PAIRS = 50
 
@@ -24,39 +23,73 @@ class Finding(NamedTuple):
     first_is_lower: bool
 
 
-def rounded(values: ArrayLike) -> Array:
-    """To the resolution. Large values are coarser already, and rounding them can overflow."""
-    values = np.asarray(values, dtype=float)
-    with np.errstate(over="ignore"):
-        return np.where(np.abs(values) < 1 / RESOLUTION, values.round(_DECIMALS), values)
+class Moments(NamedTuple):
+    mean: float
+    std: float
+    runs: float
+
+
+def ranks_of(values: Array) -> Array:
+    """From 1 for the lowest. Equal values share the mean of their ranks."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values) + ordered.searchsorted(values, side="right") + 1) / 2
 
 
 def rank_sum(first: Array, second: Array) -> Finding:
     """Two-sided Wilcoxon rank-sum (Mann-Whitney). Exact for small samples, with ties too."""
-    ranks = stats.rankdata(np.concatenate([first, second]))
+    ranks = ranks_of(np.concatenate([first, second]))
     mine, theirs = ranks[: len(first)], ranks[len(first) :]
     if np.ptp(ranks) == 0:
         return Finding(1.0, False)
     if max(len(mine), len(theirs)) <= _MAX_EXACT_RUNS:
         p_value = _two_sided(_subset_sums(ranks)[len(mine)], mine.sum())
     else:
-        p_value = stats.mannwhitneyu(mine, theirs, method="asymptotic").pvalue
+        from scipy.stats import mannwhitneyu
+
+        p_value = mannwhitneyu(mine, theirs, method="asymptotic").pvalue
     return Finding(float(p_value), bool(mine.mean() < theirs.mean()))
 
 
-def signed_rank(first: Array, second: Array) -> Finding:
-    """Two-sided Wilcoxon signed-rank. Equal pairs, two failures among them, are dropped."""
+def signed_ranks(first: Array, second: Array, resolution: float | None = None) -> Array:
+    """The rank of each difference, negative where the first is lower. Equal pairs are dropped."""
     differ = first != second
-    differences = rounded(first[differ] - second[differ])
-    if not len(differences):
+    differences = first[differ] - second[differ]
+    return ranks_of(ties.Ties(resolution).levelled(np.abs(differences))) * np.sign(differences)
+
+
+def signed_rank(first: Array, second: Array, resolution: float | None = None) -> Finding:
+    """Two-sided Wilcoxon signed-rank."""
+    signed = signed_ranks(first, second, resolution)
+    if not len(signed):
         return Finding(1.0, False)
-    ranks = stats.rankdata(np.abs(differences))
-    higher = ranks[differences > 0].sum()
-    if len(ranks) <= _MAX_EXACT_PAIRS:
-        p_value = _two_sided(_subset_sums(ranks).sum(axis=0), higher)
+    if len(signed) <= _MAX_EXACT_PAIRS:
+        p_value = _two_sided(_subset_sums(np.abs(signed)).sum(axis=0), signed[signed > 0].sum())
     else:
-        p_value = stats.wilcoxon(ranks * np.sign(differences)).pvalue
-    return Finding(float(p_value), bool(higher < ranks.sum() / 2))
+        from scipy.stats import wilcoxon
+
+        p_value = wilcoxon(signed).pvalue
+    return Finding(float(p_value), bool(signed.sum() < 0))
+
+
+def welch(first: Moments, second: Moments) -> Finding:
+    """Two-sided, for results of which only the mean and the sample's deviation are known."""
+    from scipy.stats import ttest_ind_from_stats
+
+    unit = max(first.std, second.std)  # squares of tiny deviations would underflow
+    if first.mean == second.mean or not unit or math.isinf(first.mean - second.mean):
+        return Finding(float(first.mean == second.mean), first.mean < second.mean)
+    scaled = [
+        (first.mean - second.mean) / unit, first.std / unit, first.runs,
+        0.0, second.std / unit, second.runs,
+    ]  # fmt: skip
+    p_value = ttest_ind_from_stats(*scaled, equal_var=False).pvalue
+    return Finding(float(p_value), first.mean < second.mean)
+
+
+def superiority(first: Array, second: Array) -> float:
+    """Vargha and Delaney's A: the chance that a run of the first is lower, ties counting half."""
+    higher = ranks_of(np.concatenate([second, first]))[: len(second)].sum()
+    return float((higher - len(second) * (len(second) + 1) / 2) / (len(first) * len(second)))
 
 
 def _subset_sums(ranks: Array) -> Array:
@@ -90,11 +123,29 @@ def holm(p_values: Sequence[float]) -> Array:
     return np.minimum(1.0, np.maximum.accumulate(scaled))[np.argsort(order)]
 
 
+def friedman_statistic(ranks: Array) -> float:
+    """Chi-squared, corrected for ties, for a row of ranks a problem."""
+    if np.ptp(ranks) == 0:
+        return 0.0
+    rows, columns = ranks.shape
+    sizes = np.concatenate([np.unique(row, return_counts=True)[1] for row in ranks])
+    correction = 1 - (sizes * (sizes**2 - 1)).sum() / (columns * (columns**2 - 1) * rows)
+    squares = (ranks.sum(axis=0) ** 2).sum()
+    uncorrected = 12 / (columns * rows * (columns + 1)) * squares - 3 * rows * (columns + 1)
+    return max(0.0, float(uncorrected / correction))
+
+
 def friedman(ranks: Array) -> float:
     """The p-value for a row of ranks a problem and three or more columns."""
-    if np.ptp(ranks) == 0:
-        return 1.0
-    return float(stats.friedmanchisquare(*ranks.T).pvalue)
+    from scipy.special import chdtrc
+
+    return float(chdtrc(ranks.shape[1] - 1, friedman_statistic(ranks)))
+
+
+def rank_difference(difference: float, optimizers: int, problems: int) -> tuple[float, float]:
+    """z and the two-sided p-value for a difference of two mean ranks (Demsar 2006, 3.2.2)."""
+    z = difference / math.sqrt(optimizers * (optimizers + 1) / (6 * problems))
+    return z, math.erfc(abs(z) / math.sqrt(2))
 
 
 def mark(finding: Finding, adjusted: float) -> str:

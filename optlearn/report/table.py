@@ -11,8 +11,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from optlearn.report.statistics import rounded
-
 FAILED = "†"
 Format = Callable[[float], str]
 
@@ -21,6 +19,11 @@ class Number(NamedTuple):
     text: str
     bold: bool = False
     mark: str = ""
+    spread: str = ""  # shown after a plus-minus sign
+
+    @property
+    def figure(self) -> str:
+        return f"{self.text} ± {self.spread}" if self.spread else self.text
 
 
 Row = Sequence[str | Number]
@@ -71,6 +74,16 @@ class Table:
     verdicts: Sequence[str] = field(default_factory=list)  # and says under it
 
 
+class Absent(NamedTuple):
+    """A table that a reader would expect, and the reason why it could not be made."""
+
+    name: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"There is no table {self.name}: {self.reason}."
+
+
 def scientific(value: float) -> str:
     return f"{value:.2e}"
 
@@ -109,7 +122,7 @@ def contest(
     marks: Iterable[str] | None = None,
     highest: bool = False,
 ) -> list[Number]:
-    """Rival figures, with the best in bold and all that tie with it or print like it.
+    """Rival figures, with the best in bold and all that print like it.
 
     A figure marked as leaving failed runs out cannot win.
     """
@@ -118,14 +131,14 @@ def contest(
         number(value, form, mark)
         for value, mark in zip(values, [""] * len(values) if marks is None else marks, strict=True)
     ]
-    scores = rounded(values) * (-1 if highest else 1)
+    scores = np.array(values, dtype=float) * (-1 if highest else 1)
     rivals = [
         i for i, cell in enumerate(cells) if np.isfinite(scores[i]) and FAILED not in cell.mark
     ]
     if len(values) < 2 or not rivals:
         return cells
     best = min(rivals, key=scores.__getitem__)
-    tied = {i for i in rivals if scores[i] == scores[best] or cells[i].text == cells[best].text}
+    tied = {i for i in rivals if cells[i].text == cells[best].text}
     return [cell._replace(bold=i in tied) for i, cell in enumerate(cells)]
 
 

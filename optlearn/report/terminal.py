@@ -5,7 +5,7 @@ import itertools
 import textwrap
 from collections.abc import Sequence
 
-from optlearn.report import captions
+from optlearn.report.wording import counted, sentences
 from optlearn.report.table import Number, Panel, Row, lines
 
 _WIDTH = 100
@@ -32,8 +32,8 @@ def _table(panel: Panel, room: int) -> str:
         if max(map(len, _grid(part))) <= _WIDTH:
             break
     hidden = {"row": len(body) - room, "column": len(panel.header) - len(part.header)}
-    more = " and ".join(captions.counted(n, f"more {noun}") for noun, n in hidden.items() if n > 0)
-    caption = captions.sentences(f"({more} in the report.)" if more else "", panel.caption)
+    more = " and ".join(counted(n, f"more {noun}") for noun, n in hidden.items() if n > 0)
+    caption = sentences(f"({more} in the report.)" if more else "", panel.caption)
     return "\n".join([paragraph(panel.title), *_grid(part), *filter(None, [paragraph(caption)])])
 
 
@@ -57,7 +57,7 @@ def _grid(panel: Panel) -> list[str]:
 def _texts(panel: Panel, row: Row) -> list[str]:
     texts = []
     for cell, marks in zip(row, panel.mark_widths, strict=True):
-        text, mark = (cell.text, cell.mark) if isinstance(cell, Number) else (cell, "")
+        text, mark = (cell.figure, cell.mark) if isinstance(cell, Number) else (cell, "")
         text = text if len(text) <= _MAX_TEXT else f"{text[: _MAX_TEXT - 3]}..."
         texts.append(f"{text} {mark:{marks}}" if marks else text)
     return texts

@@ -3,56 +3,84 @@
 import numpy as np
 
 from optlearn.report import captions
-from optlearn.report.statistics import RESOLUTION
-from optlearn.report.suite import Suite
+from optlearn.report.comparison import Comparison
 from optlearn.report.table import significant
+from optlearn.report.wording import listing, sentences
 
 _UNTESTED = "The lead is untested."
 
 
-def verdict(suite: Suite) -> str:
+def verdict(comparison: Comparison) -> str:
     """The leader against the runner-up. Empty where there is no contest."""
-    ranks = suite.mean_ranks
-    if ranks.empty or np.isinf(suite.medians).all(axis=None):
+    ranks, title = comparison.mean_ranks, comparison.title
+    if ranks.empty or np.isinf(comparison.averages).all(axis=None):
         return ""
     leaders = list(ranks.index[np.isclose(ranks, ranks.iloc[0])])
     if len(leaders) > 1:
-        who = "all optimizers" if len(leaders) == len(ranks) else ", ".join(leaders)
-        return f"{suite.title}: {who} tie for first, with a mean rank of {ranks.iloc[0]:.2f}."
+        who = "all optimizers" if len(leaders) == len(ranks) else listing(leaders)
+        return f"{title}: {who} tie for first, with a mean rank of {ranks.iloc[0]:.2f}."
     first, second = ranks.index[:2]
-    mine, theirs = (suite.medians[label].to_numpy() for label in (first, second))
-    if len(mine) == 1:
-        rival = significant(theirs[0], 5) if np.isfinite(theirs[0]) else "a failure"
-        lead = f"has the lowest median, {significant(mine[0], 5)} against {rival} for {second}."
-    else:
-        lead = captions.sentences(
-            f"ranks first, with a mean rank of {ranks.iloc[0]:.2f} against {ranks.iloc[1]:.2f} for",
-            f"{second}. Its median is lower on {(mine < theirs).sum()} of {len(mine)} problems",
-            f"and higher on {(mine > theirs).sum()}{_margin(suite, mine, theirs)}.",
-        )
-    return captions.sentences(f"{suite.title}: {first} {lead}", _certainty(suite, first, second))
+    lead = _on_one if len(comparison.averages) == 1 else _on_several
+    return sentences(
+        f"{title}: {_name(comparison, first)} {lead(comparison, first, second)}",
+        _certainty(comparison, first, second),
+    )
 
 
-def _margin(suite: Suite, mine: np.ndarray, theirs: np.ndarray) -> str:
+def _name(comparison: Comparison, optimizer: str) -> str:
+    is_imported = captions.starred(comparison, optimizer).endswith(captions.IMPORTED)
+    return listing([optimizer]) + (" (imported)" if is_imported else "")
+
+
+def _on_one(comparison: Comparison, first: str, second: str) -> str:
+    (problem,) = comparison.averages.index
+    sign = comparison.sign(problem)
+    mine, theirs = sign * comparison.averages.loc[problem, [first, second]] + 0.0
+    rival = "a failure" if np.isinf(comparison.order.at[problem, second]) else "an infeasible one"
+    return (
+        f"has the {'lowest' if sign > 0 else 'highest'} {comparison.average}, "
+        f"{significant(mine, 5)} against {significant(theirs, 5) if np.isfinite(theirs) else rival}"
+        f" for {_name(comparison, second)}."
+    )
+
+
+def _on_several(comparison: Comparison, first: str, second: str) -> str:
+    ranks = comparison.mean_ranks
+    mine, theirs = (comparison.order[label].to_numpy() for label in (first, second))
+    is_plain = min(map(comparison.sign, comparison.problems)) > 0 and not comparison.is_constrained
+    better, worse = ("lower", "higher") if is_plain else ("better", "worse")
+    margin = _margin(comparison, first, second)
+    return sentences(
+        f"ranks first, with a mean rank of {ranks[first]:.2f} against {ranks[second]:.2f} for",
+        f"{_name(comparison, second)}. Its {comparison.average} is {better} on",
+        f"{(mine < theirs).sum()} of {len(mine)} problems and {worse} on {(mine > theirs).sum()}"
+        + (f"; where {better}, typically by {margin}." if margin else "."),
+    )
+
+
+def _margin(comparison: Comparison, first: str, second: str) -> str:
+    mine, theirs = (comparison.averages[label].to_numpy() for label in (first, second))
     won = (mine < theirs) & np.isfinite(mine) & np.isfinite(theirs)
     if not won.any():
         return ""
-    if all(map(suite.has_optimum, suite.problems)) and (mine >= 0).all():
-        factor = np.median(theirs[won] / np.maximum(mine[won], RESOLUTION))
-        return f"; where lower, typically by a factor of {significant(factor)}"
-    return f"; where lower, typically by {significant(np.median(theirs[won] - mine[won]))}"
+    if all(map(comparison.has_optimum, comparison.problems)) and (mine >= 0).all():
+        with np.errstate(divide="ignore"):
+            factor = np.median(theirs[won] / np.maximum(mine[won], comparison.resolution or 0))
+        return f"a factor of {significant(factor)}" if np.isfinite(factor) else ""
+    # The user's own problems may each have other units.
+    return "" if comparison.kind == "own" else significant(np.median(theirs[won] - mine[won]))
 
 
-def _certainty(suite: Suite, first: str, second: str) -> str:
+def _certainty(comparison: Comparison, first: str, second: str) -> str:
     """From the tests that the tables hold: no new one is made for the winner's sake."""
-    other = {first: second, second: first}.get(suite.baseline)
-    tally = suite.tally(other) if other else None
+    other = {first: second, second: first}.get(comparison.baseline)
+    tally = comparison.tally(other) if other else None
     if tally and other == second:
         tally = tally[::-1]
-    if len(suite.medians) == 1:
+    if len(comparison.averages) == 1:
         return f"The lead is {'' if tally[0] else 'not '}significant." if tally else _UNTESTED
     within = f"It is significantly better on {tally[0]} and worse on {tally[2]}." if tally else ""
-    if suite.pairs.empty:
-        return f"{within} There are too few problems to test the lead across them.".lstrip()
-    across = "significant" if suite.pairs["differ"].iloc[0] else "not significant"
-    return f"{within} Across problems, the lead is {across}.".lstrip()
+    if comparison.pairs.empty:
+        return sentences(within, "There are too few problems to test the lead across them.")
+    across = "significant" if comparison.pairs["differ"].iloc[0] else "not significant"
+    return sentences(within, f"Across problems, the lead is {across}.")

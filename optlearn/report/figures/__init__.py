@@ -1,1 +1,1 @@
-"""Figures, as PDF and PNG. Importing this package loads matplotlib."""
+"""Figures, as PDF and PNG. Each maker offers `charts(selection)`, and `gallery` lists them."""

@@ -1,35 +1,82 @@
-"""Every figure that a selection's runs allow."""
+"""Every figure that a selection's runs allow. Only those that have changed are drawn."""
 
-from collections.abc import Iterator
+import hashlib
+import io
+import pickle
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
+from typing import TYPE_CHECKING
 
-from optlearn.report.figures import ensembles, progress, ranks, solutions, style
-from optlearn.report.figures.curves import read_curves
+import matplotlib as mpl
+
+from optlearn.report.figures import (
+    boxes,
+    cells,
+    conformations,
+    convergence,
+    radar,
+    ranks,
+    style,
+    targets,
+)
+from optlearn.report.figures.chart import Chart
 from optlearn.report.output import Output
 from optlearn.report.page import Picture
 from optlearn.report.selection import Selection
+from optlearn.report.stamp import code_version
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MAKERS = [ranks, convergence, boxes, targets, radar, cells, conformations]
+# A process takes about as long to start as this many figures take to draw.
+_FIGURES_A_PROCESS = 6
 
 
 def write_figures(selection: Selection, output: Output) -> list[Picture]:
-    pictures = []
+    charts = [chart for maker in _MAKERS for chart in maker.charts(selection)]
+    keys = {chart.name: _key(chart) for chart in charts}
+    due = [
+        chart
+        for chart in charts
+        if not all([output.reuse(path, keys[chart.name]) for path in _paths(chart)])
+    ]
+    for chart, contents in zip(due, _drawn(due), strict=True):
+        for path, content in zip(_paths(chart), contents, strict=True):
+            output.bytes(path, content, keys[chart.name])
+    return [
+        Picture(*chart[:4], (output.folder / _paths(chart)[0]).read_bytes()) for chart in charts
+    ]
+
+
+def _paths(chart: Chart) -> list[str]:
+    return [f"figures/{chart.name}.{kind}" for kind in ("png", "pdf")]
+
+
+def _key(chart: Chart) -> str:
+    """Of all that decides the picture. The pickle is only hashed, and never loaded."""
+    buffer = io.BytesIO()
+    pickler = pickle.Pickler(buffer, protocol=4)
+    pickler.fast = True  # or the bytes would depend on which equal objects are one object
+    pickler.dump((code_version(), mpl.__version__, chart.draw))
+    return hashlib.sha256(buffer.getbuffer()).hexdigest()[:32]
+
+
+def _drawn(charts: Sequence[Chart]) -> Iterable[tuple[bytes, bytes]]:
+    drawings = [chart.draw for chart in charts]
+    if len(charts) < 2 * _FIGURES_A_PROCESS:
+        return map(_files, drawings)
+    import loky
+
+    processes = min(loky.cpu_count(), len(charts) // _FIGURES_A_PROCESS)
+    if processes < 2:
+        return map(_files, drawings)
+    pool: Executor = loky.ProcessPoolExecutor(processes)
+    with pool:
+        return list(pool.map(_files, drawings))
+
+
+def _files(draw: Callable[[], "Figure"]) -> tuple[bytes, bytes]:
     with style.house_style():
-        for name, caption, figure in _plates(selection):
-            png = style.as_png(figure)
-            output.bytes(f"figures/{name}.png", png)
-            output.bytes(f"figures/{name}.pdf", style.as_pdf(figure))
-            pictures.append(Picture(name, caption, png, figure.get_figwidth() < style.WIDTH))
-    return pictures
-
-
-def _plates(selection: Selection) -> Iterator[style.Plate]:
-    curves = read_curves(selection)
-    wanted = {run for suite in selection.suites for run in solutions.pictured_runs(suite)["id"]}
-    stored = selection.results.points() if wanted else ()
-    points = {run: point for run, point in stored if run in wanted}
-    for suite in selection.suites:
-        yield from ensembles.plates(suite)
-        yield from progress.convergence(suite, curves)
-        yield from progress.ecdf(suite, curves)
-        yield from ranks.plates(suite)
-        yield from solutions.radar(suite, points)
-        yield from solutions.cells(suite)
-        yield from solutions.conformations(suite, points)
+        figure = draw()
+        return style.as_png(figure), style.as_pdf(figure)

@@ -2,33 +2,44 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from matplotlib.figure import Figure
 
 from optlearn.report import captions
-from optlearn.report.figures import style
-from optlearn.report.figures.style import INK, Plate
-from optlearn.report.suite import Suite
+from optlearn.report.figures.chart import PAGE, Chart, Sheet, sheet_for
+from optlearn.report.figures.style import INK
+from optlearn.report.selection import Selection
+from optlearn.report.wording import sentences, shortened
 
 # In inches.
 _ROW = 0.19
 _BAR = 0.075
-_SIDE = 2.25
+_CHARACTER = 0.062
+_RANK = 0.5  # the room beside a name, for its rank and its line
+_LEAST_AXIS = 0.9
 
 
-def plates(suite: Suite) -> Iterator[Plate]:
-    if len(suite.medians) < 2 or suite.mean_ranks.empty:
-        return
-    differing = suite.pairs[suite.pairs["differ"]]
-    differ = set(zip(differing["first"], differing["second"], strict=True))
-    bars = [] if suite.pairs.empty else cliques(list(suite.mean_ranks.index), differ)
-    caption = captions.sentences(
-        "Mean ranks, the best on the left.",
-        "" if suite.pairs.empty else "A bar joins optimizers of which no two differ significantly.",
-        captions.across_problems(suite),
-        captions.protocol(suite.runs, suite.results),
-    )
-    yield Plate(f"critical_difference_{suite.key}", caption, _draw(suite, bars))
+def charts(selection: Selection) -> Iterator[Chart]:
+    for comparison in selection.comparisons:
+        ranks, pairs = comparison.mean_ranks, comparison.pairs
+        if len(comparison.order) < 2 or ranks.empty:
+            continue
+        differing = pairs[pairs["differ"]]
+        differ = set(zip(differing["first"], differing["second"], strict=True))
+        bars = [] if pairs.empty else cliques(list(ranks.index), differ)
+        caption = sentences(
+            "The best is on the left.",
+            "" if pairs.empty else "A bar joins optimizers of which no two differ significantly.",
+            captions.across_problems(comparison),
+            captions.terms(comparison),
+        )
+        untested = " (too few problems to test)" if pairs.empty else ""
+        title = f"{comparison.title}: mean rank{untested}"
+        names = [captions.starred(comparison, label) for label in ranks.index]
+        sheet = sheet_for(selection.options, title, is_small=max(map(len, names)) <= 12)
+        draw = partial(_draw, sheet, names, ranks.tolist(), bars)
+        yield Chart(f"critical_difference_{comparison.key}", title, caption, sheet.width, draw)
 
 
 def cliques(ordered: Sequence[str], differ: set[tuple[str, str]]) -> list[tuple[int, int]]:
@@ -45,33 +56,36 @@ def cliques(ordered: Sequence[str], differ: set[tuple[str, str]]) -> list[tuple[
     return found
 
 
-def _draw(suite: Suite, bars: list[tuple[int, int]]) -> Figure:
-    ranks, count = suite.mean_ranks, len(suite.mean_ranks)
-    half, under_bars = math.ceil(count / 2), _BAR * len(bars) + 0.22
+def _draw(
+    sheet: Sheet, names: list[str], ranks: list[float], bars: list[tuple[int, int]]
+) -> Figure:
+    count, half = len(ranks), math.ceil(len(ranks) / 2)
+    longest = int(((sheet.width - _LEAST_AXIS) / 2 - _RANK) / _CHARACTER)
+    names = [shortened(name, min(longest, 32)) for name in names]
+    side = max(_RANK + _CHARACTER * max(map(len, names)), 1.5 if sheet.width == PAGE else 0)
+    under_bars, above = _BAR * len(bars) + 0.22, 0.6 if sheet.title else 0.25
     depth = under_bars + _ROW * half
-    figure = Figure(figsize=(style.WIDTH, depth + 0.6))
-    untested = " (too few problems to test)" if suite.pairs.empty else ""
-    figure.suptitle(f"{suite.title}: mean rank{untested}", y=1 - 0.08 / (depth + 0.6))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, style.WIDTH), ylim=(depth, -0.6))
+    figure = Figure(figsize=(sheet.width, depth + above))
+    if sheet.title:
+        figure.suptitle(sheet.title, y=1 - 0.08 / (depth + above))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, sheet.width), ylim=(depth, -above))
     axes.set_axis_off()
 
     def place(rank: float) -> float:
-        return _SIDE + (rank - 1) / (count - 1) * (style.WIDTH - 2 * _SIDE)
+        return side + (rank - 1) / (count - 1) * (sheet.width - 2 * side)
 
     axes.plot([place(1), place(count)], [0, 0], color=INK, linewidth=0.8)
-    for rank in range(1, count + 1, math.ceil(count / 12)):
-        axes.plot([place(rank)] * 2, [0, -0.05], color=INK, linewidth=0.8)
-        axes.text(place(rank), -0.07, str(rank), ha="center", va="bottom", fontsize=7)
-    for at, (label, rank) in enumerate(ranks.items()):
+    for tick in range(1, count + 1, math.ceil(0.17 / (place(2) - place(1)))):
+        axes.plot([place(tick)] * 2, [0, -0.05], color=INK, linewidth=0.8)
+        axes.text(place(tick), -0.07, str(tick), ha="center", va="bottom", fontsize=7)
+    for at, (name, rank) in enumerate(zip(names, ranks, strict=True)):
         is_left = at < half
         y = under_bars + _ROW * (at if is_left else count - 1 - at)
-        x = place(1) - 0.1 if is_left else place(count) + 0.1
+        x = place(1) - 0.06 if is_left else place(count) + 0.06
         axes.plot([place(rank), place(rank), x], [0, y, y], color="#777777", linewidth=0.6)
-        name = style.shortened(captions.starred(suite, str(label)), 34)
         text = f"{name}  {rank:.2f} " if is_left else f" {rank:.2f}  {name}"
-        size = 8 if len(name) < 26 else 6.5
-        axes.text(x, y, text, ha="right" if is_left else "left", va="center", fontsize=size)
+        axes.text(x, y, text, ha="right" if is_left else "left", va="center", fontsize=7)
     for at, (first, last) in enumerate(bars):
-        ends = [place(ranks.iloc[first]) - 0.02, place(ranks.iloc[last]) + 0.02]
+        ends = [place(ranks[first]) - 0.02, place(ranks[last]) + 0.02]
         axes.plot(ends, [0.1 + _BAR * at] * 2, color=INK, linewidth=2.5, solid_capstyle="butt")
     return figure

@@ -2,7 +2,6 @@
 
 - thesis.json, from Lovinger 2018. `optimizers` is Table 5.2, as [mean evaluations, mean error].
   `models` is Table 5.3, as [training score, test score, hyperparameters].
-- cec17.json: final gaps of the competition's winners, by dimension, for F1 and F3 to F30.
 """
 
 import json

@@ -5,48 +5,49 @@ from collections.abc import Iterator
 import pandas as pd
 
 from optlearn.report import captions
+from optlearn.report.wording import sentences
 from optlearn.report.selection import Selection
-from optlearn.report.suite import Suite
+from optlearn.report.comparison import Comparison
 from optlearn.report.table import Panel, Row, Table, contest, number, published_energy
 
 _COLUMNS = ["sequence", "space", "optimizer", "best", "lowest_published", "difference", "source"]
 
 
 def tables(selection: Selection) -> Iterator[Table]:
-    frames = [(suite, _records(suite)) for suite in selection.of_kind("protein")]
-    frames = [(suite, frame) for suite, frame in frames if len(frame)]
+    frames = [(comparison, _records(comparison)) for comparison in selection.of_kind("protein")]
+    frames = [(comparison, frame) for comparison, frame in frames if len(frame)]
     if frames:
         data = pd.concat([frame for _, frame in frames])
         yield Table("protein_published", data, [_panel(*each) for each in frames])
 
 
-def _records(suite: Suite) -> pd.DataFrame:
+def _records(comparison: Comparison) -> pd.DataFrame:
     rows = []
-    for run in suite.best_runs().itertuples():
-        facts = suite.facts(run.problem)
+    for run in comparison.best_runs().itertuples():
+        facts = comparison.facts(run.problem)
         if (lowest := facts.get("lowest_published")) is not None:
             found = [facts["sequence"], facts["space"], run.optimizer, run.value]
             rows.append([*found, lowest, run.value - lowest, facts["published_source"]])
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def _panel(suite: Suite, frame: pd.DataFrame) -> Panel:
+def _panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
     sources = {source: f"[{at}]" for at, source in enumerate(frame["source"].unique(), start=1)}
     rows: list[Row] = [
         [
             row.sequence,
-            captions.starred(suite, row.optimizer),
+            captions.starred(comparison, row.optimizer),
             *contest([row.best, row.lowest_published], published_energy),
             number(row.difference, published_energy),
             sources[row.source],
         ]
         for row in frame.itertuples()
     ]
-    caption = captions.sentences(
+    caption = sentences(
         "Ours is the best of all runs. The published figures had budgets of their own, some are",
         "rounded, and lower ones may exist.",
         *(f"{key} {source}." for source, key in sources.items()),
-        captions.protocol(suite.runs, suite.results),
+        captions.protocol(comparison.runs, comparison.results),
     )
     header = ["Protein", "Found by", "Ours", "Published", "Difference", "Source"]
-    return Panel(f"{suite.title}: lowest energies", caption, header, [rows])
+    return Panel(f"{comparison.title}: lowest energies", caption, header, [rows])

@@ -7,9 +7,10 @@ import pandas as pd
 
 from optlearn.core.settings import show
 from optlearn.report import captions
+from optlearn.report.wording import sentences
 from optlearn.report.published import load
 from optlearn.report.selection import Selection
-from optlearn.report.suite import Suite
+from optlearn.report.comparison import Comparison
 from optlearn.report.table import Number, Panel, Table, contest, failure_marks, group, whole
 from optlearn.report.tables import models
 from optlearn.report.tables.training import averages
@@ -26,9 +27,9 @@ _IMAGE_SETS = ("usps", "pie")
 
 
 def tables(selection: Selection) -> Iterator[Table]:
-    suites = selection.of_kind("training")
-    frames = [(suite, _beside_table_5_2(suite)) for suite in suites if _has_thesis_grid(suite)]
-    if frames := [(suite, frame) for suite, frame in frames if len(frame)]:
+    comparisons = selection.of_kind("training")
+    frames = [(comparison, _beside_table_5_2(comparison)) for comparison in comparisons if _has_thesis_grid(comparison)]
+    if frames := [(comparison, frame) for comparison, frame in frames if len(frame)]:
         yield _optimizers(frames)
     if len(scores := _beside_table_5_3(selection)):
         yield _models(selection, scores)
@@ -40,10 +41,10 @@ def _is_prepared_alike(dataset: dict[str, Any]) -> bool:
     return all(dataset["settings"].get(key, value) == value for key, value in usual.items())
 
 
-def _has_thesis_grid(suite: Suite) -> bool:
+def _has_thesis_grid(comparison: Comparison) -> bool:
     """Table 5.2 holds means, which compare only over the very same problems."""
-    facts = [suite.facts(problem) for problem in suite.medians.index]
-    error = suite.facts(suite.problems[0])["error"]["label"]
+    facts = [comparison.facts(problem) for problem in comparison.averages.index]
+    error = comparison.facts(comparison.problems[0])["error"]["label"]
     grid = [(name, model) for name in _CLASSIFICATION_SETS for model in _CLASSIFIERS]
     grid += [] if error == "HL" else [("california", model) for model in _REGRESSORS]
     ours = [(each["dataset"]["name"], each["model"]["label"]) for each in facts]
@@ -55,10 +56,10 @@ def _is_run_alike(optimizer: dict[str, Any]) -> bool:
     return stop == _STOP and optimizer["gradient_cost"] == 1
 
 
-def _beside_table_5_2(suite: Suite) -> pd.DataFrame:
-    frame = averages(suite, "mean")
+def _beside_table_5_2(comparison: Comparison) -> pd.DataFrame:
+    frame = averages(comparison, "mean")
     printed = load("thesis")["optimizers"].get(frame["error"].iloc[0], {})
-    alike = [label for label in suite.optimizers if _is_run_alike(suite.results.optimizers[label])]
+    alike = [label for label in comparison.optimizers if _is_run_alike(comparison.results.optimizers[label])]
     columns = ["thesis_evaluations", "thesis_error_value"]
     theirs = pd.DataFrame.from_dict(printed, orient="index", columns=columns)
     return frame[frame["optimizer"].isin(alike)].join(theirs, on="optimizer", how="inner")
@@ -70,17 +71,17 @@ def _pairs(ours: pd.Series, theirs: pd.Series, flags: list[str], **options: Any)
     return list(zip(*(contest([a, b], marks=[f, ""], **options) for a, b, f in rows), strict=True))
 
 
-def _optimizers(frames: list[tuple[Suite, pd.DataFrame]]) -> Table:
+def _optimizers(frames: list[tuple[Comparison, pd.DataFrame]]) -> Table:
     groups = []
-    for suite, frame in frames:
+    for comparison, frame in frames:
         flags = failure_marks(frame["failed"])
-        labels = [captions.starred(suite, label) for label in frame["optimizer"]]
+        labels = [captions.starred(comparison, label) for label in frame["optimizer"]]
         costs = _pairs(frame["mean_evaluations"], frame["thesis_evaluations"], flags, form=whole)
         errors = frame["mean_error_value"], frame["thesis_error_value"]
         figures = [*costs, *_pairs(*errors, flags, form="{:,.3f}".format)]
         groups.append(group([frame["error"].iloc[0]], labels, *figures))
     runs = pd.concat([s.runs[s.runs["optimizer"].isin(frame["optimizer"])] for s, frame in frames])
-    caption = captions.sentences(
+    caption = sentences(
         f"Means over the same problems as in Table 5.2 of {_CITATION}.",
         captions.protocol(runs, frames[0][0].results),
         "Bold: the lower of each pair.",
@@ -141,7 +142,7 @@ def _models(selection: Selection, scores: pd.DataFrame) -> Table:
         groups.append(group([str(dataset)], rows["model"], *columns))
     names = {selection.results.problems[label]["dataset"]["name"] for label in scores["problem"]}
     runs = selection.runs[selection.runs["problem"].isin(scores["problem"])]
-    caption = captions.sentences(
+    caption = sentences(
         f"Accuracy, or mean squared error for regression, beside Table 5.3 of {_CITATION}.",
         "The image sets are only a loose guide: the thesis has 11,000 USPS and 1,407 PIE images, "
         "in versions and splits that may differ from those named here."

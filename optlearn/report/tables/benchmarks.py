@@ -1,4 +1,4 @@
-"""The paper's Tables 4 to 10, and the same for the user's own problems."""
+"""Each optimizer's results on each problem: the paper's Tables 4 to 10, for any problem."""
 
 import math
 import textwrap
@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from optlearn.report import captions
+from optlearn.report import captions, cautions
+from optlearn.report.comparison import CELL, Comparison
 from optlearn.report.selection import Selection
-from optlearn.report.suite import Suite
 from optlearn.report.table import (
     Format,
     Number,
@@ -23,88 +23,113 @@ from optlearn.report.table import (
     number,
     scientific,
 )
+from optlearn.report.wording import power, sentences
 
-_CEC_COLUMNS = ["function", "dim", "optimizer", "runs", "best", "worst", "median", "mean", "std"]
-_PROTEIN_COLUMNS = ["sequence", "optimizer", "runs", "best", "worst", "mean", "std"]
+_FIGURES = ["optimizer", "runs", "best", "worst", "median", "mean", "std", "mark"]
 _STATISTICS = ["Best", "Median", "Mean", "Std"]
 _TITLE_WIDTH = 15
 _MAX_BRIEF_COLUMNS = 5  # with more optimizers, the terminal gives each a row
 
 
 def tables(selection: Selection) -> Iterator[Table]:
-    if suites := selection.of_kind("cec"):
-        data = _data(suites, "function", "dim")[[*_CEC_COLUMNS, "mark"]]
-        yield _table("cec_summary", data, suites)
-    if suites := selection.of_kind("protein"):
-        data = _data(suites, "sequence", "space")
-        apart = ["space"] if len(suites) > 1 else []
-        yield _table("protein_summary", data[[*_PROTEIN_COLUMNS, "mark", *apart]], suites)
-    if suites := selection.of_kind("own"):
-        data = _data(suites)[["problem", *_CEC_COLUMNS[2:], "mark"]]
-        yield _table("problem_summary", data, suites)
+    for comparisons in selection.by_family("suite", "protein", "own"):
+        kind = comparisons[0].kind
+        name = "problem" if kind == "own" else comparisons[0].family.key
+        layout = _down if kind == "protein" else _across
+        layout = _journal if selection.options.style == "journal" else layout
+        panels, brief = list(map(layout, comparisons)), list(map(_brief, comparisons))
+        yield Table(f"{name}_summary", _data(comparisons), panels, brief)
 
 
-def _table(name: str, data: pd.DataFrame, suites: list[Suite]) -> Table:
-    panel = _down if suites[0].kind == "protein" else _across
-    return Table(name, data, list(map(panel, suites)), list(map(_brief, suites)))
+def _data(comparisons: list[Comparison]) -> pd.DataFrame:
+    family = comparisons[0].family
+    if family.kind == "protein":
+        figures = [name for name in _FIGURES if name != "median"]
+        apart = ["space"] if len(comparisons) > 1 else []
+        return cells_with_facts(comparisons, "sequence", "space")[["sequence", *figures, *apart]]
+    if family.kind == "own":
+        return cells_with_facts(comparisons)[["problem", *_FIGURES]]
+    keys = list(dict.fromkeys(["function", "dim", *family.ranked_apart]))
+    data = cells_with_facts(comparisons, *keys)
+    is_clear = data["function"].notna().all() and not data.duplicated([*keys, "optimizer"]).any()
+    return data[[*keys, *_FIGURES, *([] if is_clear else ["problem"])]]
 
 
-def _data(suites: list[Suite], *facts: str) -> pd.DataFrame:
+def cells_with_facts(comparisons: list[Comparison], *facts: str) -> pd.DataFrame:
     frames = []
-    for suite in suites:
-        cells = suite.cells.reset_index()
+    for each in comparisons:
+        cells = each.shown_cells.reset_index()
         for fact in facts:
-            cells[fact] = cells["problem"].map({p: suite.facts(p)[fact] for p in suite.problems})
+            cells[fact] = cells["problem"].map({p: each.facts(p).get(fact) for p in each.problems})
         frames.append(cells)
     return pd.concat(frames)
 
 
-def _format(suite: Suite) -> Format:
-    return scientific if any(map(suite.has_optimum, suite.problems)) else energy
+def _format(comparison: Comparison) -> Format:
+    return scientific if any(map(comparison.has_optimum, comparison.problems)) else energy
 
 
-def _statistics(suite: Suite, cells: pd.DataFrame) -> dict[str, list[Number]]:
-    form, flags = _format(suite), failure_marks(cells["failed"])
-    return {
-        "Best": contest(cells["best"], form),
-        "Worst": contest(cells["worst"], form),
-        "Median": contest(cells["median"], form, cells["mark"].fillna("")),
-        "Mean": contest(
-            cells["mean"].mask(cells["failed"] == cells["runs"], math.inf), form, flags
-        ),
-        "Std": [number(std, form, flag) for std, flag in zip(cells["std"], flags, strict=True)],
-    }
+def _statistics(
+    comparison: Comparison, problem: str, optimizers: list[str], marked: str = ""
+) -> dict[str, list[Number]]:
+    """A row of figures for each statistic. The marks of the tests stand beside `marked`."""
+    index = pd.MultiIndex.from_product([[problem], optimizers], names=CELL)
+    cells = comparison.untested_cells.reindex(index)
+    marks = list(comparison.cells["mark"].reindex(index).fillna(""))
+    form, sign = _format(comparison), comparison.sign(problem)
+    left_out = cells["failed"] + cells["infeasible"]
+    flags = failure_marks(left_out)
+    cells["mean"] = cells["mean"].mask(left_out == cells["runs"], math.inf)
+    missing = ["infeasible" if count > 0 else "failed" for count in cells["infeasible"]]
+    rows = {}
+    for name in ("best", "worst", "median", "mean"):
+        own = flags if name == "mean" else [""] * len(flags)
+        if name == (marked or comparison.average):
+            own = [flag + mark for flag, mark in zip(own, marks, strict=True)]
+        figures = contest(cells[name], lambda value: form(sign * value + 0.0), own)
+        rows[name.title()] = [
+            cell._replace(text=word) if cell.text == "failed" else cell
+            for cell, word in zip(figures, missing, strict=True)
+        ]
+    deviations = zip(cells["std"], flags, strict=True)
+    return rows | {"Std": [number(std, form, flag) for std, flag in deviations]}
 
 
-def _caption(suite: Suite) -> str:
-    return captions.sentences(
+def _caption(comparison: Comparison) -> str:
+    floor = comparison.resolution if _format(comparison) is scientific else None
+    is_ranked = len(comparison.mean_ranks) and len(comparison.order) > 1
+    return sentences(
         "Std is the sample standard deviation.",
-        "Gaps under 1e-8 count as 0." if _format(suite) is scientific else "",
-        captions.protocol(suite.runs, suite.results),
-        captions.BOLD if len(suite.optimizers) > 1 else "",
-        captions.tests([suite]),
+        f"Gaps under {power(floor)} count as 0." if floor else "",
+        captions.direction(comparison),
+        captions.terms(comparison),
+        captions.BOLD if len(comparison.optimizers) > 1 else "",
+        captions.tests([comparison]),
+        captions.ranking(comparison) if is_ranked else "",
+        *cautions.about_values(comparison),
     )
 
 
-def _title(suite: Suite, lead: str = "") -> str:
-    return f"{suite.title}: {lead}{captions.measure(suite)}"
+def _title(comparison: Comparison, lead: str = "") -> str:
+    return f"{comparison.title}: {lead}{captions.measure(comparison)}"
 
 
-def _header(suite: Suite) -> list[str]:
-    return [captions.starred(suite, label) for label in suite.optimizers]
+def _header(comparison: Comparison) -> list[str]:
+    return [captions.starred(comparison, label) for label in comparison.optimizers]
 
 
-def _across(suite: Suite) -> Panel:
+def _across(comparison: Comparison) -> Panel:
     """A column for each optimizer, as in Tables 4 to 9."""
-    names = _STATISTICS if suite.cells["runs"].max() > 1 else ["Best"]
+    is_single = comparison.cells["runs"].max() == 1 and comparison.summaries.empty
+    names = ["Best"] if is_single else _STATISTICS
     groups: list[list[Row]] = []
-    for problem in suite.problems:
-        figures = _statistics(suite, suite.cells.loc[problem].reindex(suite.optimizers))
-        side = _side(captions.problem_title(suite, problem), len(names))
+    for problem in comparison.problems:
+        figures = _statistics(comparison, problem, comparison.optimizers)
+        side = _side(captions.problem_title(comparison, problem), len(names))
         groups.append([[a, name, *figures[name]] for a, name in zip(side, names, strict=True)])
-    header = ["Function" if suite.kind == "cec" else "Problem", "", *_header(suite)]
-    footer = [[name, "", *cells] for name, *cells in _standings(suite)]
-    return Panel(_title(suite), _caption(suite), header, groups, footer, keys=2)
+    header = ["Function" if comparison.kind == "suite" else "Problem", "", *_header(comparison)]
+    footer = [[name, "", *cells] for name, *cells in _standings(comparison)]
+    return Panel(_title(comparison), _caption(comparison), header, groups, footer, keys=2)
 
 
 def _side(title: str, rows: int) -> list[str]:
@@ -113,54 +138,69 @@ def _side(title: str, rows: int) -> list[str]:
     return [*lines[: rows - 1], " ".join(lines[rows - 1 :]), *[""] * rows][:rows]
 
 
-def _down(suite: Suite) -> Panel:
+def _down(comparison: Comparison) -> Panel:
     """A row for each optimizer, as in Table 10."""
     groups = []
-    for problem in suite.problems:
-        cells = suite.cells.loc[problem]
-        labels = [captions.starred(suite, label) for label in cells.index]
-        figures = _statistics(suite, cells)
-        groups.append(group([captions.problem_title(suite, problem)], labels, *figures.values()))
+    for problem in comparison.problems:
+        optimizers = list(comparison.cells.loc[problem].index)
+        labels = [captions.starred(comparison, label) for label in optimizers]
+        figures = _statistics(comparison, problem, optimizers)
+        title = captions.problem_title(comparison, problem)
+        groups.append(group([title], labels, *figures.values()))
     header = ["Protein", "Algorithm", *figures]
-    blanks = [""] * len(suite.optimizers)
+    blanks = [""] * len(comparison.optimizers)
     footer = [
         row
-        for name, *cells in _standings(suite)
-        for row in group([str(name)], _header(suite), blanks, blanks, cells, blanks, blanks)
+        for name, *cells in _standings(comparison)
+        for row in group([str(name)], _header(comparison), blanks, blanks, cells, blanks, blanks)
     ]
-    return Panel(_title(suite), _caption(suite), header, groups, footer, keys=2)
+    return Panel(_title(comparison), _caption(comparison), header, groups, footer, keys=2)
 
 
-def _brief(suite: Suite) -> Panel:
-    cells = suite.cells
+def _journal(comparison: Comparison) -> Panel:
+    """A row for each problem, of means with their deviations and marks."""
     rows: list[Row] = []
-    for problem in suite.problems:
-        own = cells.loc[problem].reindex(suite.optimizers)
-        medians = contest(own["median"], _format(suite), own["mark"].fillna(""))
-        rows.append([captions.problem_title(suite, problem), *medians])
-    caption = captions.sentences(
-        captions.protocol(suite.runs, suite.results),
-        f"Marks are against {suite.baseline}: + better, = not shown to differ, - worse."
-        if suite.is_tested
+    for problem, title in captions.short_titles(comparison).items():
+        figures = _statistics(comparison, problem, comparison.optimizers, marked="mean")
+        pairs = zip(figures["Mean"], figures["Std"], strict=True)
+        rows.append([title, *(mean._replace(spread=std.text) for mean, std in pairs)])
+    title, header = _title(comparison, "mean ± std of the "), ["", *_header(comparison)]
+    footer = _standings(comparison, "+/=/-")
+    return Panel(title, _caption(comparison), header, [rows], footer)
+
+
+def _brief(comparison: Comparison) -> Panel:
+    rows: list[Row] = []
+    for problem in comparison.problems:
+        figures = _statistics(comparison, problem, comparison.optimizers)
+        title = captions.problem_title(comparison, problem)
+        rows.append([title, *figures[comparison.average.title()]])
+    caption = sentences(
+        captions.direction(comparison),
+        captions.terms(comparison),
+        f"Marks are against {comparison.baseline}: + better, = not shown to differ, - worse."
+        if comparison.is_tested
         else "",
     )
-    title, header, footer = _title(suite, "median "), ["", *_header(suite)], _standings(suite)
-    if len(suite.optimizers) <= _MAX_BRIEF_COLUMNS:
+    title, header = _title(comparison, f"{comparison.average} "), ["", *_header(comparison)]
+    footer = _standings(comparison)
+    if len(comparison.optimizers) <= _MAX_BRIEF_COLUMNS:
         return Panel(title, caption, header, [rows], footer)
     names, *turned = zip(header, *footer, *rows, strict=True)
     return Panel(title, caption, list(map(str, names)), [turned])
 
 
-def _standings(suite: Suite) -> list[Row]:
+def _standings(comparison: Comparison, tallied: str = "Win/tie/loss") -> list[Row]:
     rows: list[Row] = []
-    if suite.is_tested:
-        rows.append(["Win/tie/loss", *(tally(suite, label) for label in suite.optimizers)])
-    if len(suite.mean_ranks) and len(suite.medians) > 1:
-        rows.append(["Mean rank", *contest(suite.mean_ranks[suite.optimizers], hundredths)])
+    if comparison.is_tested:
+        rows.append([tallied, *(tally(comparison, label) for label in comparison.optimizers)])
+    if len(comparison.mean_ranks) and len(comparison.order) > 1:
+        ranks = comparison.mean_ranks[comparison.optimizers]
+        rows.append(["Mean rank", *contest(ranks, hundredths)])
     return rows
 
 
-def tally(suite: Suite, optimizer: str) -> Number:
-    if optimizer == suite.baseline:
+def tally(comparison: Comparison, optimizer: str) -> Number:
+    if optimizer == comparison.baseline:
         return Number("baseline")
-    return Number("/".join(map(str, suite.tally(optimizer) or ())))
+    return Number("/".join(map(str, comparison.tally(optimizer) or ())))

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import pandas as pd
 
 from optlearn.report import captions
-from optlearn.report.selection import Selection, error_label
-from optlearn.report.statistics import rounded
-from optlearn.report.suite import CELL
+from optlearn.report.wording import sentences
+from optlearn.report.selection import Selection
+from optlearn.report.family import error_label
+from optlearn.report.ties import rounded
+from optlearn.report.comparison import CELL
 from optlearn.report.table import (
     Number,
     Panel,
@@ -64,7 +66,7 @@ def scores(selection: Selection) -> pd.DataFrame:
         testing_median=("test_score", "median"),
         testing_std=("test_score", "std"),
     )
-    by_problem = cells.assign(value=rounded(cells["value"])).groupby("problem", sort=False)
+    by_problem = cells.assign(value=rounded(cells["value"], 1e-8)).groupby("problem", sort=False)
     rows = cells.loc[by_problem["value"].idxmin()].assign(contenders=by_problem.size().to_numpy())
     tuned = runs.dropna(subset="tuned").groupby(CELL)["tuned"].agg(_commonest)
     rows = rows.assign(
@@ -123,13 +125,13 @@ def _comparison(selection: Selection, rows: pd.DataFrame) -> Table:
         columns = _columns(part)
         groups.append(group([str(dataset)], *(columns[name] for name in header)))
     runs = selection.runs[selection.runs["problem"].isin(rows["problem"])]
-    about = captions.sentences(
+    about = sentences(
         "Training and Testing are means over runs." if repeated else "",
         "Each model is shown with the optimizer of lowest median training error." * int(contested),
         "Hyperparameters were tuned on training rows alone." * int(shown["Hyperparameters"]),
     )
     protocol = captions.protocol(runs, selection.results, star=False)
-    caption = captions.sentences(about, protocol, "Bold: the best on each data set.")
+    caption = sentences(about, protocol, "Bold: the best on each data set.")
     metrics = {"accuracy": "accuracy", "mse": "mean squared error"}
     title = f"Models: {', or '.join(metrics[metric] for metric in rows['metric'].unique())}"
     keys = 2 + shown["Error"]

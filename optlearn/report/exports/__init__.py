@@ -1,0 +1,1 @@
+"""Each module offers `write(results, output)`, for one format of `optlearn export`."""

@@ -1,0 +1,60 @@
+"""The competitions' result files: errors at a suite's checkpoints, a column for each run."""
+
+import numpy as np
+import pandas as pd
+
+from optlearn.core.arrays import Array
+from optlearn.core.errors import InputError
+from optlearn.core.safe_text import file_stem
+from optlearn.core.seeds import digest
+from optlearn.core.suite import checkpoint_costs
+from optlearn.report.comparison import CELL, Comparison
+from optlearn.report.curves import Curves
+from optlearn.report.output import Output
+from optlearn.report.selection import select_with
+from optlearn.runner.report_options import ReportOptions
+from optlearn.runner.results import Results
+
+
+def write(results: Results, output: Output) -> None:
+    """Several suites get a folder each, as their files have the same names."""
+    selection = select_with(results, ReportOptions())
+    comparisons = [each for each in selection.of_kind("suite") if each.family.checkpoints]
+    if not comparisons:
+        raise InputError(
+            f"{results.name} has no runs on a suite with checkpoints, such as CEC 2017: "
+            "try --format ioh or csv"
+        )
+    is_mixed = len({each.family.key for each in comparisons}) > 1
+    files: dict[str, Array] = {}
+    for comparison in comparisons:
+        folder = f"{comparison.family.key}/" if is_mixed else ""
+        own = comparison.runs[~comparison.runs["imported"]]
+        for (problem, optimizer), runs in own.groupby(CELL, sort=False):
+            facts = comparison.facts(str(problem))
+            function = _without_underscores(str(facts.get("function", problem)))
+            name = f"{_without_underscores(str(optimizer))}_{function}_{facts['dim']}.txt"
+            if folder + name in files:  # the problems differ in a setting that the name lacks
+                name = f"{file_stem(str(problem))}/{name}"
+            files[folder + name] = _matrix(comparison, runs, selection.curves)
+    for name, rows in files.items():
+        output.text(name, "".join(" ".join(map(repr, row)) + "\n" for row in rows.tolist()))
+
+
+def _matrix(comparison: Comparison, runs: pd.DataFrame, curves: Curves) -> Array:
+    """A failed run is infinite throughout, and one that ended early keeps its last error."""
+    family, budget = comparison.family, runs["budget"].max()
+    if np.isnan(budget) and curves.known_for(runs):
+        optimizer = runs["optimizer"].iloc[0]
+        raise InputError(f"CEC files record parts of the budget, and {optimizer} ran without one")
+    costs = checkpoint_costs(family.checkpoints, int(np.nan_to_num(budget, nan=1)))
+    errors = curves.at(runs, np.array(costs)).T * comparison.sign(runs["problem"].iloc[0])
+    if not family.exports_solved_at:
+        return errors
+    return np.vstack([errors, runs["solved_at"].fillna(budget)])
+
+
+def _without_underscores(text: str) -> str:
+    """The organisers' scripts split a file's name at them."""
+    stem = file_stem(text).replace("_", "-").lstrip("-") or "x"
+    return f"{stem}-{digest(text)[:6]}" if "_" in text and file_stem(text) == text else stem

@@ -1,0 +1,130 @@
+"""IOHprofiler's files, which IOHanalyzer and iohinspector read."""
+
+import itertools
+import json
+import math
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from optlearn.core.arrays import Array
+from optlearn.core.safe_text import file_stem
+from optlearn.report.family import family_of, with_settings
+from optlearn.report.output import Output
+from optlearn.runner.results import Results
+
+_FORMAT_VERSION = "0.3.18"
+_FIRST_OWN_ID = 1001  # clear of the suites' numbers
+_IDS_A_SUITE = 100
+
+
+class _Function(NamedTuple):
+    id: int
+    name: str
+    suite: str
+    instance: int
+
+
+def write(results: Results, output: Output) -> None:
+    """The format has no place for a failed run, so an algorithm's `info` counts them."""
+    functions = _functions(results)
+    problems = results.runs["problem"]
+    traces = {run: _gaps(results, problems[run], trace) for run, trace in results.traces()}
+    traces = {run: _improvements(trace) for run, trace in traces.items() if len(trace)}
+    points = dict(results.points())
+    runs = results.runs.assign(id=results.runs["problem"].map(lambda label: functions[label].id))
+    for (optimizer, _), cell in runs.groupby(["optimizer", "id"], sort=False):
+        kept = cell[cell.index.isin(traces) & (cell["cost"] > 0)]
+        if kept.empty:
+            continue
+        function, folder = functions[cell["problem"].iloc[0]], file_stem(optimizer)
+        stem = f"f{function.id}_{file_stem(function.name)}"
+        scenarios = []
+        for dim, part in kept.groupby("dim", sort=False):
+            path = f"data_{stem}/IOHprofiler_f{function.id}_DIM{int(dim)}.dat"
+            output.text(f"{folder}/{path}", "".join(_block(traces[run]) for run in part.index))
+            entries = [
+                _entry(traces[run], points.get(run, np.empty(0)), functions[problem].instance)
+                for run, problem in part["problem"].items()
+            ]
+            scenarios.append({"dimension": int(dim), "path": path, "runs": entries})
+        description = {
+            "version": _FORMAT_VERSION,
+            "suite": function.suite,
+            "function_id": function.id,
+            "function_name": function.name,
+            "maximization": False,
+            "algorithm": {"name": optimizer, "info": _info(results, cell, len(kept))},
+            "attributes": ["evaluations", "raw_y"],
+            "scenarios": scenarios,
+        }
+        output.text(f"{folder}/IOHprofiler_{stem}.json", json.dumps(description))
+
+
+def _functions(results: Results) -> dict[str, _Function]:
+    """A suite's functions keep their numbers. Other problems are numbered in the grid's order.
+
+    Readers tell functions apart by their ids alone, so a second suite's start at 101, and so on.
+    """
+    functions = {}
+    suites: dict[str, int] = {}
+    spare_ids = itertools.count(_FIRST_OWN_ID)
+    ids: dict[str, int] = {}
+    for label, facts in results.problems.items():
+        family, known = family_of(facts), with_settings(facts)
+        number, name, suite, same = known.get("function"), label, "optlearn", label
+        if family.kind == "suite":
+            suite = re.sub(r"\s", "", family.title)
+            name = str(known.get("title") or number or label)
+            shared = ("dim", *family.pooled)
+            same = repr([facts["name"], {k: v for k, v in facts["settings"].items() if k not in shared}, number])
+        if same not in ids and family.kind == "suite" and type(number) is int and number >= 0:
+            own = number + _IDS_A_SUITE * suites.setdefault(suite, len(suites))
+            if own < _FIRST_OWN_ID and own not in ids.values():
+                ids[same] = own
+        if same not in ids:
+            ids[same] = next(spare_ids)
+        instance = next((known[key] for key in family.pooled if type(known.get(key)) is int), 1)
+        functions[label] = _Function(ids[same], name, suite, instance)
+    return functions
+
+
+def _improvements(trace: Array) -> Array:
+    """The first row, which a reader needs to find a run's start, each gain, and the end."""
+    costs = np.ceil(trace[:, 0])
+    trace = np.column_stack([costs, trace[:, 1]])[np.append(costs[:-1] < costs[1:], True)]
+    kept = np.append(True, trace[1:, 1] < trace[:-1, 1])
+    kept[-1] = True
+    return trace[kept]
+
+
+def _gaps(results: Results, problem: str, trace: Array) -> Array:
+    """To be minimised, and from the first feasible point on. A reader needs a row at cost 1."""
+    gaps = (trace - [0, results.problems[problem].get("optimum") or 0.0]) * [1, results.sign(problem)]
+    is_known = np.isfinite(gaps[:, 1])
+    if not is_known.any():
+        return gaps[:0]
+    return np.vstack([[1, np.inf], gaps[is_known]]) if gaps[is_known][0, 0] > 1 else gaps[is_known]
+
+
+def _info(results: Results, runs: pd.DataFrame, kept: int) -> str:
+    failed = int((runs["status"] != "ok").sum())
+    source = results.optimizers[runs["optimizer"].iloc[0]].get("imported")
+    remarks = [
+        f"imported from {source}" if source else "",
+        f"{failed} failed, left out" if failed else "",
+        f"{rest} without a solution, left out" if (rest := len(runs) - kept - failed) else "",
+    ]
+    return "; ".join(filter(None, remarks))
+
+
+def _block(rows: Array) -> str:
+    return "evaluations raw_y\n" + "".join(f"{cost:.0f} {y!r}\n" for cost, y in rows.tolist())
+
+
+def _entry(rows: Array, point: Array, instance: int) -> dict[str, Any]:
+    found, y = rows[rows[:, 1].argmin()].tolist()
+    best = {"evals": math.ceil(found), "y": y, "x": point.tolist()}
+    return {"instance": instance, "evals": math.ceil(rows[-1, 0]), "best": best}

@@ -1,0 +1,49 @@
+"""A figure before it is drawn."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+from optlearn.report.wording import shortened
+from optlearn.runner.report_options import ReportOptions
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# In inches. Neither is wider than in IEEE's journals, so their text is never scaled down there.
+PAGE = 7.0
+COLUMN = 3.45
+
+
+class Chart(NamedTuple):
+    """`draw` is a `partial` of a module's function, on numbers and texts alone.
+
+    Another process may call it, and none does if its arguments are those of the last report.
+    """
+
+    name: str
+    title: str
+    caption: str
+    width: float
+    draw: Callable[[], "Figure"]
+
+
+class Plot(NamedTuple):
+    """One panel of a figure. `draw` is a `partial`, as for a chart."""
+
+    title: str
+    draw: Callable[["Axes"], None]
+
+
+class Sheet(NamedTuple):
+    """What a figure is drawn on."""
+
+    width: float
+    title: str  # empty for a journal, whose captions hold the titles
+
+
+def sheet_for(options: ReportOptions, title: str, is_small: bool) -> Sheet:
+    is_journal = options.style == "journal"
+    usual = "column" if is_journal and is_small else "page"
+    width = COLUMN if (options.width or usual) == "column" else PAGE
+    return Sheet(width, "" if is_journal else shortened(title, int(12 * width)))

@@ -1,0 +1,31 @@
+"""The lowest conformation of each protein."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from optlearn.core.safe_text import file_stem
+from optlearn.report.figures.chart import COLUMN, Chart
+from optlearn.report.figures.shown import shown_problems
+from optlearn.report.selection import Selection
+from optlearn.report.table import energy
+from optlearn.report.wording import listing, shortened
+
+
+def charts(selection: Selection) -> Iterator[Chart]:
+    for comparison in selection.of_kind("protein"):
+        from optlearn.report.conformation import draw_conformation  # it needs numba
+
+        best = comparison.best_runs()
+        best = best[best["problem"].isin(shown_problems(comparison, best["problem"])[0])]
+        points = selection.points(best.index)
+        for run in best.itertuples():
+            facts = comparison.facts(run.problem)
+            title = f"{shortened(facts['sequence'], 40)}: energy {energy(run.value)}"
+            baked = "" if selection.options.style == "journal" else title
+            yield Chart(
+                f"conformation_{facts['space']}_{file_stem(facts['sequence'])}",
+                title,
+                f"The lowest conformation of all runs, by {listing([run.optimizer])}.",
+                COLUMN,
+                partial(draw_conformation, facts["chain"], facts["space"], points[run.Index], baked),
+            )

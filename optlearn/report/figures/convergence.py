@@ -1,0 +1,109 @@
+"""The best value so far against cost: the paper's Figs. 5 and 9."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from optlearn.core.arrays import Array
+from optlearn.report import captions
+from optlearn.report.comparison import Comparison
+from optlearn.report.curves import Curves
+from optlearn.report.figures import scales, style
+from optlearn.report.figures.chart import Chart, Plot
+from optlearn.report.figures.panels import paneled
+from optlearn.report.figures.scales import ValueScale
+from optlearn.report.figures.shown import shown_optimizers, shown_problems
+from optlearn.report.selection import Selection
+from optlearn.report.wording import sentences
+
+_SPAN_SHOWN = 1000  # a log axis starts this factor before the shortest run ends
+
+# For each series, its costs and three rows of quartiles.
+Lines = dict[int, tuple[Array, Array]]
+
+
+def charts(selection: Selection) -> Iterator[Chart]:
+    for comparison in selection.comparisons:
+        runs, curves = comparison.runs, selection.curves
+        traced = runs[runs.index.isin(curves.traces) & (runs["cost"] > 0)]
+        optimizers, fewer_optimizers = shown_optimizers(comparison, traced["optimizer"])
+        problems, fewer_problems = shown_problems(comparison, traced["problem"])
+        plots = [_plot(comparison, problem, optimizers, curves) for problem in problems]
+        caption = sentences(
+            f"The best {captions.measure(comparison)} so far: the median of the runs, in a band",
+            "between the quartiles. A line ends where its longest run does.",
+            "It starts once most runs have a feasible point." * comparison.is_constrained,
+            captions.direction(comparison),
+            fewer_optimizers,
+            fewer_problems,
+            captions.terms(comparison, summaries=False),
+        )
+        yield from paneled(
+            selection.options,
+            f"convergence_{comparison.key}",
+            f"{comparison.title}: convergence",
+            caption,
+            plots,
+            series=[captions.starred(comparison, label) for label in optimizers],
+            labels=(scales.COST_LABEL, captions.axis_label(comparison)),
+        )
+
+
+def _plot(comparison: Comparison, problem: str, optimizers: list[str], curves: Curves) -> Plot:
+    runs, is_log = comparison.runs_on(problem), comparison.options.x_axis == "log"
+    cells: dict[int, pd.DataFrame] = {
+        at: cell
+        for at, label in enumerate(optimizers)
+        if curves.marks(cell := runs[runs["optimizer"] == label]).any()
+    }
+    marks = {at: curves.marks(cell) for at, cell in cells.items()}
+    first = min((costs[-1] for costs in marks.values()), default=0) / _SPAN_SHOWN
+    lines: Lines = {}
+    for at, cell in cells.items():
+        costs = scales.thinned(marks[at][marks[at] >= first], is_log)
+        lines[at] = costs, scales.quartiles(curves.at(cell, costs))
+    seen = np.concatenate([[], *(figures.ravel() for _, figures in lines.values())])
+    scale = scales.value_scale(comparison, problem, seen)
+    return Plot(captions.problem_title(comparison, problem), partial(_draw, lines, scale, is_log))
+
+
+def _draw(lines: Lines, scale: ValueScale, is_log: bool, axes: Axes) -> None:
+    if not lines:
+        return
+    lines = {at: (np.log10(x) if is_log else x, scale.heights(q)) for at, (x, q) in lines.items()}
+    left = min(x[0] for x, _ in lines.values()) if is_log else 0.0
+    right = max(*(x[-1] for x, _ in lines.values()), left + 0.3)
+    low, high = _limits(lines, scale, (left + right) / 2 if is_log else right / 100)
+    far = 10 * (high - low)
+    for at, (x, heights) in lines.items():
+        better, median, worse = np.clip(heights, low - far, high + far)
+        worse = np.nan_to_num(worse, nan=high + far if scale.sign > 0 else low - far)
+        look = style.line_style(at)
+        if (worse != better).any():
+            alpha = 0.18 if len(lines) <= 6 else 0.07
+            axes.fill_between(x, better, worse, color=look["color"], alpha=alpha, linewidth=0)
+        axes.plot(x, median, markevery=scales.marked(x, at, len(lines)), **look)
+    scales.cost_axis(axes, left, right, is_log)
+    axes.set_ylim(low, high)
+    scale.finish(axes)
+
+
+def _limits(lines: Lines, scale: ValueScale, middle: float) -> tuple[float, float]:
+    """A linear axis leaves out the early values, which can be 1e30 for a knotted protein."""
+    sign = scale.sign
+    everything = sign * np.concatenate([heights.ravel() for _, heights in lines.values()])
+    if np.isnan(everything).all():
+        return 0.0, 1.0
+    best, worst = np.nanmin(everything), np.nanmax(everything)
+    if scale.floor is None:
+        halfway = pd.Series([sign * np.interp(middle, x, q[1]) for x, q in lines.values()])
+        finals = pd.Series([halfway.median(), *(sign * q[1, -1] for _, q in lines.values())])
+        if finals.max() > best:
+            worst = min(worst, best + 1.6 * (finals.max() - best))
+    low, high = sorted([float(sign * best), float(sign * worst)])
+    size = 1.0 if scale.floor else abs(low) or 1.0
+    margin = 0.05 * (high - low) if high - low > 1e-9 * size else size / (2 if scale.floor else 100)
+    return low - margin, high + margin

@@ -1,0 +1,108 @@
+"""Plots in a grid over a legend. Laid out by hand, which halves the time to draw."""
+
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from optlearn.report.figures.chart import COLUMN, Chart, Plot, Sheet, sheet_for
+from optlearn.report.figures.style import line_style
+from optlearn.report.wording import sentences, shortened
+from optlearn.runner.report_options import ReportOptions
+
+# On a page's width and on a column's.
+_MOST_ON_A_PAGE = 15
+_MOST_IN_A_COLUMN = 8
+# In inches.
+_CHARACTER = 0.066
+_LINE = 0.14
+_RIGHT = 0.15
+
+
+def paneled(
+    options: ReportOptions,
+    name: str,
+    title: str,
+    caption: str,
+    plots: Sequence[Plot],
+    series: Sequence[str] = (),
+    labels: tuple[str, str] = ("", ""),
+    aspect: float = 0.62,
+) -> Iterator[Chart]:
+    """As many figures as the plots need.
+
+    `series` are the names in the legend, for `style.line_style` 0, 1, ..., and `labels` are those
+    of the x and the y axis.
+    """
+    sheet = sheet_for(options, title, is_small=len(plots) == 1)
+    if len(plots) == 1 and plots[0].title and not sheet.title:
+        caption = sentences(f"{' '.join(plots[0].title.splitlines())}.", caption)
+        plots = [plots[0]._replace(title="")]
+    most = _MOST_IN_A_COLUMN if sheet.width == COLUMN else _MOST_ON_A_PAGE
+    pages = math.ceil(len(plots) / most)
+    for page in range(pages):
+        own = list(plots[page * most : (page + 1) * most])
+        draw = partial(_draw, sheet, own, list(series), labels, aspect, min(len(plots), most))
+        if pages == 1:
+            yield Chart(name, title, caption, sheet.width, draw)
+        else:
+            part = f"{title} ({page + 1} of {pages})"
+            yield Chart(f"{name}_{page + 1}", part, caption, sheet.width, draw)
+
+
+def _draw(
+    sheet: Sheet,
+    plots: list[Plot],
+    series: list[str],
+    labels: tuple[str, str],
+    aspect: float,
+    places: int,
+) -> Figure:
+    columns = 1 if places == 1 else 2 if places in (2, 4) or sheet.width == COLUMN else 3
+    rows = math.ceil(len(plots) / columns)
+    left, gap_x, ticks, under = (0.72, 0.55, 0.26, 0.42) if any(labels) else (0.15, 0.15, 0.1, 0.05)
+    width = (sheet.width - left - _RIGHT - gap_x * (columns - 1)) / columns
+    height = min(3.2, width * aspect + 0.2 * any(labels))
+    titles = [_wrapped(plot.title, int((width + gap_x / 2) / _CHARACTER)) for plot in plots]
+    heading = 0.08 + _LINE * max(len(title.splitlines()) for title in titles)
+    above = heading + (0.28 if sheet.title else 0.02)
+    names, legend_columns = _legend_layout(series, sheet.width)
+    legend = 0.16 * math.ceil(len(names) / legend_columns) + (0.12 if names else 0.03)
+    total = legend + under + rows * height + (rows - 1) * (ticks + heading) + above
+    figure = Figure(figsize=(sheet.width, total))
+    top, bottom = 1 - above / total, (legend + under) / total
+    grid = figure.add_gridspec(
+        rows, columns, left=left / sheet.width, right=1 - _RIGHT / sheet.width, top=top,
+        bottom=bottom, wspace=gap_x / width, hspace=(ticks + heading) / height,
+    )  # fmt: skip
+    if sheet.title:
+        figure.suptitle(sheet.title, y=1 - 0.08 / total)
+    middle = (left + sheet.width - _RIGHT) / 2 / sheet.width
+    figure.supxlabel(labels[0], x=middle, y=legend / total)
+    side = textwrap.fill(labels[1], max(16, int((total - legend) / _CHARACTER) - 4))
+    figure.supylabel(side, x=0.03 / sheet.width, y=(top + bottom) / 2, multialignment="center")
+    if names:
+        keys = [Line2D([], [], **line_style(index)) for index in range(len(names))]
+        figure.legend(keys, names, loc="lower center", ncols=legend_columns)
+    for place, (plot, title) in enumerate(zip(plots, titles, strict=True)):
+        axes = figure.add_subplot(grid[place])
+        plot.draw(axes)
+        axes.set_title(title)
+    return figure
+
+
+def _wrapped(title: str, length: int) -> str:
+    """In two lines at most."""
+    lines = title.splitlines() if "\n" in title else textwrap.wrap(title, length)
+    lines = [*lines[:1], " ".join(lines[1:])]
+    return "\n".join(shortened(line, length + 2) for line in lines if line)
+
+
+def _legend_layout(series: list[str], width: float) -> tuple[list[str], int]:
+    names = [shortened(name, 42) for name in series]
+    entry = 0.5 + _CHARACTER * max(map(len, names), default=0)
+    rows = math.ceil(len(names) / max(1, int(width / entry))) or 1
+    return names, math.ceil(len(names) / rows) or 1

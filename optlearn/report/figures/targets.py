@@ -1,0 +1,144 @@
+"""The share of targets met against cost: the ECDF, and data profiles (Moré and Wild 2009)."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from optlearn.core.arrays import Array
+from optlearn.report import captions
+from optlearn.report.comparison import CELL, Comparison
+from optlearn.report.curves import Curves
+from optlearn.report.figures import scales, style
+from optlearn.report.figures.chart import Chart, Plot
+from optlearn.report.figures.panels import paneled
+from optlearn.report.figures.shown import shown_optimizers
+from optlearn.report.selection import Selection
+from optlearn.report.wording import counted, power, sentences
+
+_TARGETS_PER_DECADE = 5
+_FINEST_KNOWN = 1e-8
+_FINEST_UNKNOWN = 1e-4  # where the best value found stands in for an optimum
+_TOLERANCES = (1e-1, 1e-3, 1e-5, 1e-7)  # Moré and Wild's
+
+Lines = dict[int, tuple[Array, Array]]
+
+
+def charts(selection: Selection) -> Iterator[Chart]:
+    for comparison in selection.comparisons:
+        runs, curves = comparison.runs, selection.curves
+        runs = runs[runs["problem"].isin(comparison.order.index)]
+        traced = runs[runs.index.isin(curves.traces) & (runs["cost"] > 0)]
+        optimizers, fewer = shown_optimizers(comparison, traced["optimizer"])
+        if traced["cost"].max() > 1:
+            runs = _with_references(comparison, runs[runs["optimizer"].isin(optimizers)], curves)
+            remarks = sentences(fewer, captions.protocol(runs, selection.results))
+            yield from _ecdf(comparison, runs, curves, optimizers, remarks)
+            if comparison.kind != "training" and len(comparison.order) > 1:
+                yield from _data_profiles(comparison, runs, curves, optimizers, remarks)
+
+
+def _with_references(comparison: Comparison, runs: pd.DataFrame, curves: Curves) -> pd.DataFrame:
+    """`lowest` is the optimum or the best found, and `way` the usual start's distance from it."""
+    lowest = comparison.cells["best"].groupby("problem").min().replace(np.inf, 0.0)
+    lowest[list(filter(comparison.has_optimum, comparison.problems))] = 0.0
+    own = runs[~runs["imported"]]
+    values = (curves.trace(run)[:, 1] for run in own.index)
+    starts = pd.Series([next(iter(v[np.isfinite(v)]), np.nan) for v in values], own.index, float)
+    way = starts.groupby(own["problem"]).median() - lowest
+    return runs.assign(
+        lowest=runs["problem"].map(lowest),
+        way=runs["problem"].map(way).clip(lower=0).fillna(0.0),
+        weight=1 / runs.groupby(CELL)["value"].transform("size"),
+    )
+
+
+def _lines(
+    runs: pd.DataFrame, curves: Curves, optimizers: list[str], targets: Array, units: pd.Series
+) -> Lines:
+    """`targets` has a row for each run, and costs are counted in its `units`."""
+    lines = {}
+    for at, label in enumerate(optimizers):
+        is_own = (runs["optimizer"] == label).to_numpy()
+        own, unit = runs[is_own], units[is_own].to_numpy()
+        hits = np.array(list(map(curves.first_costs, own.index, targets[is_own]))) / unit[:, None]
+        weights = np.repeat(own["weight"].to_numpy(), targets.shape[1])
+        order = hits.argsort(axis=None)
+        shares = np.append(0.0, weights[order].cumsum()) / weights.sum()
+        marks = [curves.marks(part) / each for each, part in own.groupby(unit)]
+        costs = scales.thinned(np.unique(np.concatenate(marks)), is_log=True)
+        lines[at] = costs, shares[hits.ravel()[order].searchsorted(costs, side="right")]
+    return lines
+
+
+def _ecdf(
+    comparison: Comparison, runs: pd.DataFrame, curves: Curves, optimizers: list[str], remarks: str
+) -> Iterator[Chart]:
+    known = all(map(comparison.has_optimum, comparison.problems))
+    origin = "the optimum" if known else "the best value found (or the optimum, where it is known)"
+    finest = (comparison.family.resolution or _FINEST_KNOWN) if known else _FINEST_UNKNOWN
+    first, last, scale = round(math.log10(finest)), 0, runs["way"].to_numpy()
+    where = f"of the way from {origin} to the median starting value"
+    if comparison.family.resolution:  # the values have a known scale
+        nearest = (runs["value"] - runs["lowest"]).groupby(runs["problem"]).min()
+        hardest = nearest.replace(np.inf, 0.0).max()
+        last = max(first + 1, math.ceil(math.log10(max(100.0 if known else 10.0, 10 * hardest))))
+        scale, where = np.ones(len(runs)), f"from {origin}"
+    steps = np.logspace(first, last, _TARGETS_PER_DECADE * (last - first) + 1)
+    targets = runs["lowest"].to_numpy()[:, None] + np.outer(scale, steps)
+    lines = _lines(runs, curves, optimizers, targets, pd.Series(1.0, runs.index))
+    caption = sentences(
+        f"The share of {len(steps)} targets met, over all runs on",
+        f"{counted(len(comparison.order), 'problem')}. The targets lie 1e{first} to",
+        f"{f'1e{last}' if last else 1} {where}, evenly spaced on a log scale.",
+        remarks,
+    )
+    yield from paneled(
+        comparison.options,
+        f"ecdf_{comparison.key}",
+        f"{comparison.title}: targets met",
+        caption,
+        [Plot("", partial(_draw, lines, comparison.options.x_axis == "log", None))],
+        series=[captions.starred(comparison, label) for label in optimizers],
+        labels=(scales.COST_LABEL, "share of targets met"),
+    )
+
+
+def _data_profiles(
+    comparison: Comparison, runs: pd.DataFrame, curves: Curves, optimizers: list[str], remarks: str
+) -> Iterator[Chart]:
+    plots, units = [], runs["dim"].fillna(0) + 1
+    for tolerance in _TOLERANCES:
+        targets = (runs["lowest"] + tolerance * runs["way"]).to_numpy()[:, None]
+        lines = _lines(runs, curves, optimizers, targets, units)
+        draw = partial(_draw, lines, comparison.options.x_axis == "log", 1.03)
+        plots.append(Plot(f"τ = {power(tolerance)}", draw))
+    caption = sentences(
+        f"The share of runs on {counted(len(comparison.order), 'problem')} that have covered all",
+        "but τ of the way from the median starting value to the optimum, or to the best value",
+        "found where that is unknown (Moré and Wild 2009).",
+        remarks,
+    )
+    yield from paneled(
+        comparison.options,
+        f"data_profile_{comparison.key}",
+        f"{comparison.title}: data profiles",
+        caption,
+        plots,
+        series=[captions.starred(comparison, label) for label in optimizers],
+        labels=("cost, in units of D + 1 evaluations", "share of runs"),
+        aspect=0.45,
+    )
+
+
+def _draw(lines: Lines, is_log: bool, top: float | None, axes: Axes) -> None:
+    lines = {at: (np.log10(x) if is_log else x, shares) for at, (x, shares) in lines.items()}
+    for at, (x, shares) in lines.items():
+        axes.plot(x, shares, markevery=scales.marked(x, at, len(lines)), **style.line_style(at))
+    left = min(x[0] for x, _ in lines.values()) if is_log else 0.0
+    scales.cost_axis(axes, left, max(*(x[-1] for x, _ in lines.values()), left + 0.3), is_log)
+    axes.set_ylim(0, top)
+    axes.locator_params("y", nbins=5)

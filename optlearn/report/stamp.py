@@ -1,0 +1,68 @@
+"""What a folder's report was made from, so that an unchanged one is not made again.
+
+It loads neither pandas nor matplotlib, which take longer than all the rest.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+
+from optlearn.core.files import replacing
+from optlearn.core.seeds import digest
+from optlearn.core.version import __version__
+
+_FILE_NAME = ".report"
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    page: Path
+    scope: str  # how many runs, problems and optimizers
+    notes: list[str]
+    verdicts: list[str]
+    summary: str  # for the terminal
+    planned: int
+    failed: int
+    files: list[str]  # within the page's folder
+
+
+def file_state(path: Path) -> str:
+    try:
+        status = path.stat()
+    except OSError:
+        return "missing"
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+@cache
+def code_version() -> str:
+    package = Path(__file__).parents[1]
+    folders = [package / "report", package / "runner" / "results"]
+    paths = [path for folder in folders for path in sorted(folder.rglob("*.*"))]
+    return digest(__version__, [file_state(path) for path in paths if path.suffix != ".pyc"])
+
+
+def remember(report: Report, origin: str) -> None:
+    folder = report.page.parent
+    record = {"key": _key(folder, origin, report.files), "report": asdict(report)}
+    with replacing(folder / _FILE_NAME) as temporary:
+        temporary.write_text(json.dumps(record, default=str), "utf-8")
+
+
+def recall(folder: Path, origin: str) -> Report | None:
+    """The folder's report, if it has this origin and none of its files has been touched."""
+    try:
+        record = json.loads((folder / _FILE_NAME).read_bytes())
+        report = Report(**record["report"] | {"page": folder / "report.html"})
+        return report if record["key"] == _key(folder, origin, report.files) else None
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _key(folder: Path, origin: str, files: Iterable[str]) -> str:
+    # The summary gives the folder as it was typed, and the page gives its name.
+    places = str(folder), folder.resolve().name
+    return digest(origin, code_version(), places, [file_state(folder / name) for name in files])

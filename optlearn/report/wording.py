@@ -1,0 +1,38 @@
+"""Small pieces of sentences."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+MAX_NAMED = 4
+_MAX_LABEL = 60
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listing(labels: Iterable[str]) -> str:
+    names = [shortened(label, _MAX_LABEL) for label in dict.fromkeys(labels)]
+    more = len(names) - MAX_NAMED
+    return ", ".join(names[:MAX_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def shortened(text: str, length: int) -> str:
+    """Cut in the middle, since labels of one grid differ at their ends."""
+    half = length // 2
+    return text if len(text) <= length else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def span(values: pd.Series) -> str:
+    ends = dict.fromkeys(values.dropna().agg(["min", "max"]).dropna())
+    return " to ".join(f"{end:,.10g}" for end in ends)
+
+
+def power(value: float) -> str:
+    """1e-8, and not 1e-08."""
+    return f"{value:g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
