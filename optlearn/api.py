@@ -144,11 +144,12 @@ def run(
         grid = Grid(read_experiment(source, overrides, plugins), plugins)
         runner = Runner(plugins, _Warner(), Path(out), jobs, scheduler, fresh, command="Python API")
         results = open_results(runner.run(grid, name or grid.experiment.name), verify=False)
-    results.write_runs()
     if report:
         from optlearn.report.build import write_report
 
-        write_report(results)
+        write_report(results, results.folder)
+    else:
+        results.write_runs()
     return results.runs
 
 
@@ -158,7 +159,7 @@ def load(path: PathLike, what: Literal["runs", "points", "traces"] = "runs") -> 
     `points` has a row for each successful run, with its best point as an array in `x`.
     `traces` has a row for each recorded `cost` of each run, with the `best` value by then.
     """
-    from optlearn.report.export import traces
+    from optlearn.report.exports.csv import traces
     from optlearn.runner.results import open_results
 
     if what not in (kinds := ("runs", "points", "traces")):

@@ -72,7 +72,7 @@ def _run(
     from optlearn.report.folds import write_folds
 
     results = shared.run_experiment(experiment, name, **options)
-    write_report(results)
+    write_report(results, results.folder)
     click.echo(write_folds(results, records))
     if shared.has_failures(results):
         raise SystemExit(shared.SOME_FAILED)

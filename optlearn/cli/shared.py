@@ -12,7 +12,7 @@ import click
 if TYPE_CHECKING:
     from optlearn.runner.execution import Forecast, Runner
     from optlearn.runner.grid import Grid
-    from optlearn.runner.results import Results
+    from optlearn.runner.results import StoredResults
 
 SOME_FAILED = 1
 
@@ -98,7 +98,7 @@ def run_experiment(
     overrides: Sequence[str] = (),
     dry_run: bool = False,
     **options: Any,
-) -> "Results":
+) -> "StoredResults":
     """Run what is due, and write runs.csv. A dry run says what is due, and ends the command."""
     with prepared(config, overrides, **options) as (runner, grid):
         if dry_run:
@@ -113,13 +113,13 @@ def run_experiment(
     return results
 
 
-def show_report(results: "Results") -> None:
+def show_report(results: "StoredResults") -> None:
     from optlearn.report.build import write_report
 
-    click.echo(write_report(results).summary)
+    click.echo(write_report(results, results.folder).summary)
 
 
-def has_failures(results: "Results") -> bool:
+def has_failures(results: "StoredResults") -> bool:
     """Says so, if it has."""
     if failed := int((results.runs["status"] == "failed").sum()):
         click.echo(

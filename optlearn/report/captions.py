@@ -158,7 +158,8 @@ def _tests(comparison: Comparison) -> str:
     untested = (comparison.cells["mark"].drop(comparison.baseline, level="optimizer") == "").any()
     return sentences(
         "Marks: better than (+), not shown to differ from (=) or worse than (-)",
-        f"{listing([comparison.baseline])}, by a two-sided {test} test at {ALPHA}{ties} ({family}).",
+        f"{listing([comparison.baseline])}, by a two-sided {test} test at {ALPHA}{ties}",
+        f"({family}).",
         "Imported runs cannot be paired, so they get a rank-sum test."
         if test == "signed-rank" and comparison.runs["imported"].any()
         else "",

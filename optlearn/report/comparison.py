@@ -227,7 +227,9 @@ class Comparison:
         if statistics.least_p_value("signed-rank", count, count) * family > ALPHA:
             pairs = []
         columns = {label: column.to_numpy() for label, column in self.order.items()}
-        findings = [statistics.signed_rank(columns[a], columns[b], self.resolution) for a, b in pairs]
+        findings = [
+            statistics.signed_rank(columns[a], columns[b], self.resolution) for a, b in pairs
+        ]
         p_values = [finding.p_value for finding in findings]
         tests = pd.DataFrame(pairs, columns=["first", "second"])
         tests = tests.assign(p_value=p_values, holm_p_value=statistics.holm(p_values))

@@ -8,13 +8,13 @@ from typing import Any
 
 import pandas as pd
 
+from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError, unknown
 from optlearn.report import cautions, values
 from optlearn.report.comparison import Comparison
-from optlearn.core.arrays import Array
 from optlearn.report.curves import Curves, read_curves
-from optlearn.report.ties import Ties
 from optlearn.report.family import Kind, family_of, group_of, pooled_labels
+from optlearn.report.ties import Ties
 from optlearn.report.wording import counted
 from optlearn.runner.report_options import ReportOptions, check_report_options
 from optlearn.runner.results import Results
@@ -92,10 +92,10 @@ def select_with(results: Results, options: ReportOptions) -> Selection:
         own = runs[runs["problem"].isin(members) & runs["optimizer"].isin(optimizers)]
         known = summaries[summaries["problem"].isin(members)]
         present = {*own["optimizer"].unique(), *known["optimizer"]}
-        if len(own):
+        if present:
             comparisons.append(
                 Comparison(
-                    family=families[own["member"].iloc[0]],
+                    family=families[next(iter(members.values()))[0]],
                     key=key,
                     title=title,
                     runs=own,

@@ -5,8 +5,8 @@ import itertools
 import textwrap
 from collections.abc import Sequence
 
-from optlearn.report.wording import counted, sentences
 from optlearn.report.table import Number, Panel, Row, lines
+from optlearn.report.wording import counted, sentences
 
 _WIDTH = 100
 _MAX_ROWS = 48

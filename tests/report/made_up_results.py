@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+import optlearn
 from optlearn.core.arrays import Array
 from optlearn.core.suite import checkpoint_costs
 from optlearn.core.trace import USUAL_CHECKPOINTS
@@ -41,10 +41,15 @@ class MadeUpResults(Results):
 
 def cec_problem(function: int, dim: int) -> dict[str, Any]:
     facts = {"function": function, "dim": dim, "title": "Rastrigin", "optimum": 100.0 * function}
-    return {"name": "cec17", "settings": {}, **facts}
+    return {
+        "name": "cec17",
+        "settings": {"function": function, "dim": dim},
+        "suite": optlearn.problem("cec17", function=function, dim=dim).suite.facts(function, dim),
+        **facts,
+    }
 
 
-def made_up(folder: Path, problems: dict[str, dict[str, Any]], samples: Samples) -> Results:
+def made_up(problems: dict[str, dict[str, Any]], samples: Samples) -> Results:
     """`samples` holds the final gaps or values by problem and optimizer. NaN is a failed run."""
     rows = [
         _row(problem, problems[problem], optimizer, run, value)
@@ -58,7 +63,13 @@ def made_up(folder: Path, problems: dict[str, dict[str, Any]], samples: Samples)
     runs = pd.DataFrame(rows).reindex(columns=COLUMNS)
     machine = {"python": "3.11", "processor": "made up"}
     return MadeUpResults(
-        folder, runs, len(runs), problems, optimizers, {}, "optlearn run", [], [machine], {}
+        name="made up",
+        runs=runs,
+        planned=len(runs),
+        problems=problems,
+        optimizers=optimizers,
+        command="optlearn run",
+        environments=[machine],
     )
 
 

@@ -13,14 +13,14 @@ AWKWARD = [
 
 
 def tables(results, **options):
-    return {table.name: table for table in make_tables(select(results, **options))}
+    return {table.name: table for table in make_tables(select(results, **options))[0]}
 
 
-def on_cec(folder, samples, functions=(5,), dim=30):
+def on_cec(samples, functions=(5,), dim=30):
     """The same gaps, by optimizer, on each function."""
     problems = {f"F{function}": cec_problem(function, dim) for function in functions}
     cells = {(p, label): gaps for p in problems for label, gaps in samples.items()}
-    return made_up(folder, problems, cells)
+    return made_up(problems, cells)
 
 
 def own_problem(optimum=None):
@@ -44,9 +44,9 @@ def training_problem(dataset="iris", model="LinReg", error="MSE", task="classifi
     }
 
 
-def trained(folder, problems, samples):
+def trained(problems, samples):
     """A run's scores are 1 minus its error for training, and 1 minus twice that for testing."""
-    results = made_up(folder, problems, samples)
+    results = made_up(problems, samples)
     best = results.runs["best"]
     results.runs = results.runs.assign(
         train_score=1 - best, test_score=1 - 2 * best, gradient_norm=best / 10
@@ -54,7 +54,7 @@ def trained(folder, problems, samples):
     return results
 
 
-def of_every_kind(folder, labels, runs=8):
+def of_every_kind(labels, runs=8):
     problems = {
         "F5": cec_problem(5, 30),
         "F7": cec_problem(7, 30),
@@ -69,6 +69,6 @@ def of_every_kind(folder, labels, runs=8):
         for at, label in enumerate(labels)
     }
     samples["F5", labels[1]][0] = np.nan
-    results = trained(folder, problems, samples)
+    results = trained(problems, samples)
     results.experiment = {"note": labels[2]}
     return results

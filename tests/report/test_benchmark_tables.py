@@ -11,13 +11,13 @@ SPREAD = np.arange(10.0)
 THREE = {"base": SPREAD + 20, "better": SPREAD, "same": SPREAD + 21, "worse": SPREAD + 40}
 
 
-def summary(folder, samples, **options):
-    table = tables(on_cec(folder, samples), **options)["cec_summary"]
+def summary(samples, **options):
+    table = tables(on_cec(samples), **options)["cec_summary"]
     return table.data.set_index("optimizer"), table.panels[0]
 
 
-def test_cec_summary_has_its_columns_and_sample_statistics(tmp_path):
-    data = tables(on_cec(tmp_path, {"a": [1, 2, 6]}))["cec_summary"].data
+def test_cec_summary_has_its_columns_and_sample_statistics():
+    data = tables(on_cec({"a": [1, 2, 6]}))["cec_summary"].data
     assert data.to_dict("records") == [
         {
             **{"function": 5, "dim": 30, "optimizer": "a", "runs": 3, "best": 1, "worst": 6},
@@ -26,8 +26,8 @@ def test_cec_summary_has_its_columns_and_sample_statistics(tmp_path):
     ]
 
 
-def test_marks_tallies_and_ranks(tmp_path):
-    found = tables(on_cec(tmp_path, THREE, functions=(1, 3)))
+def test_marks_tallies_and_ranks():
+    found = tables(on_cec(THREE, functions=(1, 3)))
     panel = found["cec_summary"].panels[0]
     assert list(found["cec_summary"].data["mark"]) == ["", "+", "=", "-"] * 2
     tally, ranks = ([cell.text for cell in row[2:]] for row in panel.footer)
@@ -37,15 +37,15 @@ def test_marks_tallies_and_ranks(tmp_path):
     assert panel.groups[0][0][0] == "F1 Rastrigin"
 
 
-def test_holm_can_take_a_mark_away(tmp_path):
+def test_holm_can_take_a_mark_away():
     close = {"base": SPREAD + 3.5, "close": SPREAD}
     assert 0.025 < stats.mannwhitneyu(*close.values()).pvalue < 0.05
-    assert summary(tmp_path, close)[0].at["close", "mark"] == "+"
-    assert summary(tmp_path, {**close, "other": SPREAD + 4})[0].at["close", "mark"] == "="
+    assert summary(close)[0].at["close", "mark"] == "+"
+    assert summary({**close, "other": SPREAD + 4})[0].at["close", "mark"] == "="
 
 
-def test_signed_rank_pairs_runs_by_number(tmp_path):
-    results = on_cec(tmp_path, {"base": SPREAD + 0.1, "steady": SPREAD})
+def test_signed_rank_pairs_runs_by_number():
+    results = on_cec({"base": SPREAD + 0.1, "steady": SPREAD})
     results.runs = results.runs.drop(index=0)
     for test, mark in {"rank-sum": "=", "signed-rank": "+"}.items():
         table = tables(results, test=test)["cec_summary"]
@@ -53,8 +53,8 @@ def test_signed_rank_pairs_runs_by_number(tmp_path):
         assert test in table.panels[0].caption
 
 
-def test_the_baseline_comes_from_the_flag_or_the_experiment(tmp_path):
-    results = on_cec(tmp_path, THREE)
+def test_the_baseline_comes_from_the_flag_or_the_experiment():
+    results = on_cec(THREE)
     results.experiment = {"baseline": "Worse"}
     assert list(tables(results)["cec_summary"].data["mark"]) == ["+", "+", "+", ""]
     assert list(tables(results, baseline="BETTER")["cec_summary"].data["mark"]) == [
@@ -65,33 +65,33 @@ def test_the_baseline_comes_from_the_flag_or_the_experiment(tmp_path):
     ]
 
 
-def test_only_narrows_and_keeps_a_named_baseline(tmp_path):
-    assert list(summary(tmp_path, THREE, only=["WORSE", "same"])[0]["mark"]) == ["", "-"]
-    assert list(summary(tmp_path, THREE, only=["worse"], baseline="base")[0].index) == [
+def test_only_narrows_and_keeps_the_baseline():
+    assert list(summary(THREE, only=["WORSE", "same"])[0]["mark"]) == ["", "=", "-"]
+    assert list(summary(THREE, only=["worse"], baseline="base")[0].index) == [
         "base",
         "worse",
     ]
 
 
 @pytest.mark.parametrize("options", [{"baseline": "beter"}, {"only": ["base", "beter"]}])
-def test_an_unknown_label_names_the_nearest(tmp_path, options):
+def test_an_unknown_label_names_the_nearest(options):
     with pytest.raises(InputError, match="Did you mean 'better'"):
-        summary(tmp_path, THREE, **options)
+        summary(THREE, **options)
 
 
 @pytest.mark.parametrize(
     "gaps", [(0, 0), (1e-14, 3e-13), (2e-9, 9e-9), (100 + 1e-13, 100 + 5e-13)], ids=str
 )
-def test_noise_is_a_tie(tmp_path, gaps):
-    data, panel = summary(tmp_path, {"a": [gaps[0]] * 15, "b": [gaps[1]] * 15})
+def test_noise_is_a_tie(gaps):
+    data, panel = summary({"a": [gaps[0]] * 15, "b": [gaps[1]] * 15})
     assert list(data["mark"]) == ["", "="]
     assert not data.isna().any(axis=None)
     assert all(cell.bold for row in panel.groups[0][:3] for cell in row[2:])
 
 
-def test_failures_are_counted_marked_and_ranked_last(tmp_path):
+def test_failures_are_counted_marked_and_ranked_last():
     samples = {"slow": SPREAD + 5, "shaky": [0, 0] + [np.nan] * 8, "broken": [np.nan] * 10}
-    found = tables(on_cec(tmp_path, samples, functions=(1, 3)))
+    found = tables(on_cec(samples, functions=(1, 3)))
     _, median, mean, _ = found["cec_summary"].panels[0].groups[0]
     assert mean[2:] == [
         Number("9.50e+00", True),
@@ -113,14 +113,14 @@ def test_failures_are_counted_marked_and_ranked_last(tmp_path):
         ({"a": SPREAD}, "one optimizer"),
     ],
 )
-def test_tests_that_cannot_be_made_are_left_out_with_a_note(tmp_path, samples, note):
-    data, panel = summary(tmp_path, samples)
+def test_tests_that_cannot_be_made_are_left_out_with_a_note(samples, note):
+    data, panel = summary(samples)
     assert set(data["mark"]) == {""}
     assert note in panel.caption
 
 
-def test_a_half_finished_experiment_ranks_only_what_all_have_met(tmp_path):
-    results = on_cec(tmp_path, {"a": SPREAD, "b": SPREAD + 20}, functions=(1, 3, 4))
+def test_a_half_finished_experiment_ranks_only_what_all_have_met():
+    results = on_cec({"a": SPREAD, "b": SPREAD + 20}, functions=(1, 3, 4))
     results.runs = results.runs.iloc[:-13]
     found = tables(results)
     assert list(found["cec_summary"].data["runs"]) == [10, 10, 10, 10, 7]
@@ -128,8 +128,8 @@ def test_a_half_finished_experiment_ranks_only_what_all_have_met(tmp_path):
     assert list(found["mean_ranks"].data["problems"]) == [2, 2]
 
 
-def test_captions_state_runs_budgets_gradients_and_sources(tmp_path):
-    results = on_cec(tmp_path, {"a": SPREAD, "b": SPREAD, "c": SPREAD})
+def test_captions_state_runs_budgets_gradients_and_sources():
+    results = on_cec({"a": SPREAD, "b": SPREAD, "c": SPREAD})
     results.experiment = {"note": "Runs were cut."}
     accounts = {"budget": 1000, "values": 10, "gradients": 10, "cost": 310, "source_cost": 4.5e6}
     results.runs.loc[results.runs["optimizer"] == "b", list(accounts)] = list(accounts.values())
@@ -145,11 +145,11 @@ def test_captions_state_runs_budgets_gradients_and_sources(tmp_path):
         assert part in panel.caption
 
 
-def test_pairs_are_tested_across_problems(tmp_path):
+def test_pairs_are_tested_across_problems():
     problems = {f"p{at}": own_problem() for at in range(12)}
     values = np.random.default_rng(3).normal([0, 0.1, 9], 1, (12, 3))
     samples = {(p, o): [values[i, j]] for i, p in enumerate(problems) for j, o in enumerate("abc")}
-    found = tables(made_up(tmp_path, problems, samples))
+    found = tables(made_up(problems, samples))
     pairs = found["pairwise_tests"].data
     assert list(pairs["differ"]) == [False, True, True]
     assert pairs["p_value"].iloc[0] == pytest.approx(stats.wilcoxon(*values.T[:2]).pvalue)
@@ -158,9 +158,9 @@ def test_pairs_are_tested_across_problems(tmp_path):
     assert found["mean_ranks"].data["friedman_p"].iloc[0] == pytest.approx(expected)
 
 
-def test_proteins_and_own_problems_have_their_tables(tmp_path):
+def test_proteins_and_own_problems_have_their_tables():
     problems = {"chain": protein(), "known": own_problem(optimum=7.0)}
-    found = tables(made_up(tmp_path, problems, {("chain", "a"): [-3.29, -1], ("known", "a"): [2]}))
+    found = tables(made_up(problems, {("chain", "a"): [-3.29, -1], ("known", "a"): [2]}))
     data = found["protein_summary"].data
     assert ",".join(data) == "sequence,optimizer,runs,best,worst,mean,std,mark"
     assert list(data.iloc[0][:5]) == ["F13", "a", 2, -3.29, -1]

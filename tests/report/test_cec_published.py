@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from optlearn.report.published import load
-from optlearn.report.published.cec import FUNCTIONS, score
+from optlearn.report.published.cec17 import FUNCTIONS, score
+from tests.report.made_up_results import cec_problem
 from tests.report.samples import on_cec, tables
 
 
@@ -21,30 +21,31 @@ def test_solving_everything_scores_100():
     assert list(score({10: pd.DataFrame({"a": [0.0], "b": [0.0]})})["score"]) == [100, 100]
 
 
-def test_the_score_needs_every_function(tmp_path):
+def test_the_score_needs_every_function():
     samples = {"a": [1], "b": [2]}
-    table = tables(on_cec(tmp_path, samples, FUNCTIONS))["cec_score"]
+    table = tables(on_cec(samples, FUNCTIONS))["cec_score"]
     assert list(table.data["score"]) == pytest.approx([100, 50])
     assert "needs all four dimensions" in table.panels[0].caption
-    assert "cec_score" not in tables(on_cec(tmp_path, samples, FUNCTIONS[1:]))
+    assert "cec_score" not in tables(on_cec(samples, FUNCTIONS[1:]))
 
 
-def test_winners_stand_beside_ours(tmp_path):
-    data = tables(on_cec(tmp_path, {"mine": [1, 3]}))["cec_published"].data.set_index("optimizer")
+def test_winners_stand_beside_ours():
+    data = tables(on_cec({"mine": [1, 3]}))["cec_published"].data.set_index("optimizer")
     assert data.at["mine", "mean"] == 2
     assert data.at["jSO", "mean"] == pytest.approx(8.56, abs=0.005)  # Brest et al.'s F5, D = 30
 
 
 @pytest.mark.parametrize("change", [{"budget": 1000}, {"source_cost": 5.0}])
-def test_another_protocol_is_not_compared(tmp_path, change):
-    results = on_cec(tmp_path, {"jso": [1, 3]})
+def test_another_protocol_is_not_compared(change):
+    results = on_cec({"jso": [1, 3]})
     results.runs = results.runs.assign(**change)
     assert not {"cec_published", "jso_agreement"} & set(tables(results))
 
 
 @pytest.mark.parametrize(("errors", "agrees"), [(2.9, True), (3.1, False), (-3.1, False)])
-def test_jso_agrees_within_three_standard_errors(tmp_path, errors, agrees):
-    mean, std = (load("cec17")["jSO"][key]["30"][FUNCTIONS.index(5)] for key in ("mean", "std"))
+def test_jso_agrees_within_three_standard_errors(errors, agrees):
+    (row,) = [row for row in cec_problem(5, 30)["suite"]["published"] if row["algorithm"] == "jSO"]
+    mean, std = float(row["mean"]), float(row["std"])
     error = np.sqrt(1 / 3 + std**2 / 51)
-    results = on_cec(tmp_path, {"jso": mean + errors * error + np.array([-1, 0, 1])})
+    results = on_cec({"jso": mean + errors * error + np.array([-1, 0, 1])})
     assert tables(results)["jso_agreement"].data["agrees"].item() is agrees

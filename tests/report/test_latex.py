@@ -7,7 +7,7 @@ import pytest
 
 from optlearn.report import latex
 from optlearn.report.latex_text import escape
-from optlearn.report.published.cec import FUNCTIONS
+from optlearn.report.published.cec17 import FUNCTIONS
 from tests.report.samples import AWKWARD, of_every_kind, on_cec, tables
 
 
@@ -21,8 +21,8 @@ def test_special_characters_stay_text():
     not shutil.which("pdflatex"), reason="needs pdflatex (texlive-latex-recommended)"
 )
 def test_every_table_compiles_and_stays_on_the_page(tmp_path):
-    long = on_cec(tmp_path, {label: np.arange(5.0) for label in ["jso", *AWKWARD[-3:]]}, FUNCTIONS)
-    found = [*tables(of_every_kind(tmp_path, AWKWARD)).values(), *tables(long).values()]
+    long = on_cec({label: np.arange(5.0) for label in ["jso", *AWKWARD[-3:]]}, FUNCTIONS)
+    found = [*tables(of_every_kind(AWKWARD)).values(), *tables(long).values()]
     sources = [latex.render(table) for table in found if table.panels]
     (packages,) = {source.partition("\n")[0].removeprefix("% ") for source in sources}
     body = "\\clearpage\n".join(sources)

@@ -6,6 +6,7 @@ from scipy import stats
 
 from optlearn.report import statistics
 from optlearn.report.figures.ranks import cliques
+from optlearn.report.ties import rounded
 
 tied = st.lists(st.integers(0, 3), min_size=2, max_size=5).map(np.array)
 
@@ -66,7 +67,7 @@ def test_friedman_on_a_worked_example():
 
 
 def test_rounding_removes_noise_and_keeps_huge_values():
-    values = statistics.rounded([100 + 1e-13, 3e-13, 1e305, np.inf, 2e-8])
+    values = rounded([100 + 1e-13, 3e-13, 1e305, np.inf, 2e-8], 1e-8)
     assert list(values) == [100, 0, 1e305, np.inf, 2e-8]
 
 

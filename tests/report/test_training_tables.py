@@ -8,11 +8,11 @@ from tests.report.samples import tables, trained, training_problem
 
 
 @pytest.fixture
-def three_models(tmp_path):
+def three_models():
     problems = {model: training_problem(model=model) for model in ("LinReg", "m2", "m3")}
     errors = {"steady": [0.2, 0.3, 0.4], "wild": [0.1, 0.2, 900]}
     samples = {(p, o): [e[i]] for i, p in enumerate(problems) for o, e in errors.items()}
-    return trained(tmp_path, problems, samples)
+    return trained(problems, samples)
 
 
 def test_details_have_the_columns_of_table_b1(three_models):
@@ -36,9 +36,9 @@ def test_means_cover_the_same_problems_for_every_optimizer(three_models):
     assert list(means["mean_error_value"]) == pytest.approx([0.25, 0.15])
 
 
-def test_a_failure_keeps_its_row(tmp_path):
+def test_a_failure_keeps_its_row():
     samples = {("p", "a"): [0.1], ("p", "b"): [np.nan]}
-    details = tables(trained(tmp_path, {"p": training_problem()}, samples))["optimizer_details"]
+    details = tables(trained({"p": training_problem()}, samples))["optimizer_details"]
     assert list(details.data["optimizer"]) == ["a", "b"]
     assert details.panels[0].rows[1][5].text == "failed"
 
@@ -51,10 +51,11 @@ def test_a_models_optimizer_is_not_picked_on_the_test_rows(three_models):
     assert table.verdicts == ["iris: m3 tests best, at 70.00% against 60.00% for m2."]
 
 
-def test_trees_tuning_and_regression(tmp_path):
+def test_trees_tuning_and_regression():
     problems = {m: training_problem("houses", m, "tuned", "regression") for m in ("MLP", "Tree")}
     samples = {("MLP", "auto"): [0.1, 0.1, 0.1], ("Tree", "none"): [0.2, 0.2, 0.2]}
-    results = trained(tmp_path, problems, samples)
+    results = trained(problems, samples)
+    results.optimizers["none"]["gradient_cost"] = None
     results.runs["tuned"] = ["hidden=3", "hidden=9", "hidden=9", None, None, None]
     found = tables(results)
     assert next(iter(found)) == "model_comparison"
@@ -66,12 +67,12 @@ def test_trees_tuning_and_regression(tmp_path):
 
 
 @pytest.fixture
-def hinge_grid(tmp_path):
+def hinge_grid():
     sets = ["and", "xor", "iris", "cancer", "haberman", "yeast"]
     sized = [form.format(n) for form in ("MLP({})", "MLP({},SM)", "RBF({})") for n in (2, 4, 8)]
     grid = itertools.product(sets, ["LinReg", "LogReg", *sized])
     problems = {f"{d}/{m}": training_problem(d, m, "HL") for d, m in grid}
-    results = trained(tmp_path, problems, {(p, o): [0.3] for p in problems for o in ("GA", "mine")})
+    results = trained(problems, {(p, o): [0.3] for p in problems for o in ("GA", "mine")})
     for facts in results.optimizers.values():
         facts["stop"] = {"gradient_norm": 4e-4, "iterations": 10_000, "patience": 200}
     return results
@@ -99,9 +100,9 @@ def test_table_5_2_needs_its_protocol(hinge_grid, change):
     assert "optimizer_published" not in tables(hinge_grid)
 
 
-def test_table_5_3_is_set_beside_tuned_models_and_those_with_its_values(tmp_path):
+def test_table_5_3_is_set_beside_tuned_models_and_those_with_its_values():
     problems = {error: training_problem(error=error) for error in ("MSE", "HL", "tuned")}
-    results = trained(tmp_path, problems, {(p, "auto"): [0.01 * len(p)] for p in problems})
+    results = trained(problems, {(p, "auto"): [0.01 * len(p)] for p in problems})
     data = tables(results)["model_published"].data
     assert list(data["testing"]) == [0.96, 0.9]
     assert list(data["thesis_testing"]) == [0.9667] * 2

@@ -35,7 +35,7 @@ def test_a_store_of_the_first_format_opens_whole(store):
         assert traces[run.Index][-1].tolist() == [run.cost, run.best]
     searched = results.runs.query("candidates > 0").index[0]
     assert results.artifacts(searched)["weights"].size > 1000
-    assert write_report(results, figures=False).page.exists()
+    assert write_report(results, results.folder, figures=False).page.exists()
 
 
 def test_the_runs_of_the_first_format_still_count_as_done(store):

@@ -6,7 +6,6 @@ import pandas as pd
 from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError
 from optlearn.core.safe_text import file_stem
-from optlearn.core.seeds import digest
 from optlearn.core.suite import checkpoint_costs
 from optlearn.report.comparison import CELL, Comparison
 from optlearn.report.curves import Curves
@@ -32,8 +31,9 @@ def write(results: Results, output: Output) -> None:
         own = comparison.runs[~comparison.runs["imported"]]
         for (problem, optimizer), runs in own.groupby(CELL, sort=False):
             facts = comparison.facts(str(problem))
-            function = _without_underscores(str(facts.get("function", problem)))
-            name = f"{_without_underscores(str(optimizer))}_{function}_{facts['dim']}.txt"
+            parts = optimizer, facts.get("function", problem), facts["dim"]
+            # The organisers' scripts split a file's name at underscores.
+            name = "_".join(file_stem(str(part), allow_underscore=False) for part in parts) + ".txt"
             if folder + name in files:  # the problems differ in a setting that the name lacks
                 name = f"{file_stem(str(problem))}/{name}"
             files[folder + name] = _matrix(comparison, runs, selection.curves)
@@ -52,9 +52,3 @@ def _matrix(comparison: Comparison, runs: pd.DataFrame, curves: Curves) -> Array
     if not family.exports_solved_at:
         return errors
     return np.vstack([errors, runs["solved_at"].fillna(budget)])
-
-
-def _without_underscores(text: str) -> str:
-    """The organisers' scripts split a file's name at them."""
-    stem = file_stem(text).replace("_", "-").lstrip("-") or "x"
-    return f"{stem}-{digest(text)[:6]}" if "_" in text and file_stem(text) == text else stem

@@ -38,5 +38,3 @@ def _long(results: Results, arrays: Iterator[tuple[int, Array]], names: list[str
 def write(results: Results, output: Output) -> None:
     output.csv("points.csv", points(results))
     output.csv("traces.csv", traces(results))
-
-

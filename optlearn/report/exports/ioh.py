@@ -1,6 +1,5 @@
 """IOHprofiler's files, which IOHanalyzer and iohinspector read."""
 
-import itertools
 import json
 import math
 import re
@@ -70,24 +69,24 @@ def _functions(results: Results) -> dict[str, _Function]:
     """
     functions = {}
     suites: dict[str, int] = {}
-    spare_ids = itertools.count(_FIRST_OWN_ID)
-    ids: dict[str, int] = {}
-    for label, facts in results.problems.items():
+    ids: dict[str, int] = {}  # by what a function is, apart from its dimension and instance
+    for spare_id, (label, facts) in enumerate(results.problems.items(), start=_FIRST_OWN_ID):
         family, known = family_of(facts), with_settings(facts)
-        number, name, suite, same = known.get("function"), label, "optlearn", label
-        if family.kind == "suite":
-            suite = re.sub(r"\s", "", family.title)
-            name = str(known.get("title") or number or label)
-            shared = ("dim", *family.pooled)
-            same = repr([facts["name"], {k: v for k, v in facts["settings"].items() if k not in shared}, number])
-        if same not in ids and family.kind == "suite" and type(number) is int and number >= 0:
-            own = number + _IDS_A_SUITE * suites.setdefault(suite, len(suites))
-            if own < _FIRST_OWN_ID and own not in ids.values():
-                ids[same] = own
-        if same not in ids:
-            ids[same] = next(spare_ids)
+        if family.kind != "suite":
+            functions[label] = _Function(spare_id, label, "optlearn", 1)
+            continue
+        suite, number = re.sub(r"\s", "", family.title), known.get("function")
+        settings = {k: v for k, v in facts["settings"].items() if k not in ("dim", *family.pooled)}
+        function = repr([facts["name"], settings, number])
+        if function not in ids:
+            offset = _IDS_A_SUITE * suites.setdefault(suite, len(suites))
+            own = number + offset if type(number) is int else -1
+            ids[function] = (
+                own if 0 <= own < _FIRST_OWN_ID and own not in ids.values() else spare_id
+            )
         instance = next((known[key] for key in family.pooled if type(known.get(key)) is int), 1)
-        functions[label] = _Function(ids[same], name, suite, instance)
+        name = str(known.get("title") or number or label)
+        functions[label] = _Function(ids[function], name, suite, instance)
     return functions
 
 
@@ -102,7 +101,10 @@ def _improvements(trace: Array) -> Array:
 
 def _gaps(results: Results, problem: str, trace: Array) -> Array:
     """To be minimised, and from the first feasible point on. A reader needs a row at cost 1."""
-    gaps = (trace - [0, results.problems[problem].get("optimum") or 0.0]) * [1, results.sign(problem)]
+    gaps = (trace - [0, results.problems[problem].get("optimum") or 0.0]) * [
+        1,
+        results.sign(problem),
+    ]
     is_known = np.isfinite(gaps[:, 1])
     if not is_known.any():
         return gaps[:0]

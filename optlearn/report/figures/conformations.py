@@ -27,5 +27,7 @@ def charts(selection: Selection) -> Iterator[Chart]:
                 title,
                 f"The lowest conformation of all runs, by {listing([run.optimizer])}.",
                 COLUMN,
-                partial(draw_conformation, facts["chain"], facts["space"], points[run.Index], baked),
+                partial(
+                    draw_conformation, facts["chain"], facts["space"], points[run.Index], baked
+                ),
             )

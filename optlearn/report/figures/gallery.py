@@ -39,7 +39,7 @@ def write_figures(selection: Selection, output: Output) -> list[Picture]:
     due = [
         chart
         for chart in charts
-        if not all([output.reuse(path, keys[chart.name]) for path in _paths(chart)])
+        if not all(output.reuse(path, keys[chart.name]) for path in _paths(chart))
     ]
     for chart, contents in zip(due, _drawn(due), strict=True):
         for path, content in zip(_paths(chart), contents, strict=True):

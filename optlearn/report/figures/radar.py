@@ -34,8 +34,8 @@ def charts(selection: Selection) -> Iterator[Chart]:
         ]
         caption = sentences(
             "The best point found on each function, with its optimizer and result. A spoke is a",
-            f"coordinate, numbered clockwise; it runs from {-reach:g} at the centre to {reach:g} at",
-            "the rim.",
+            f"coordinate, numbered clockwise; it runs from {-reach:g} at the centre to {reach:g}",
+            "at the rim.",
             fewer_problems,
         )
         name, title = f"radar_{comparison.key}", f"{comparison.title}: best points"

@@ -1,4 +1,4 @@
-"""Our runs beside a suite's published results, and whether a method of ours is the published one."""
+"""Our runs beside a suite's published results, and whether our methods agree with them."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -123,8 +123,12 @@ def _beside(
     rows: list[Row] = [[titles[at], *contest(both.loc[at], scientific)] for at in problems]
     common = [comparison.ties[str(at)].levelled(means) for at, means in both.dropna().iterrows()]
     ranks = pd.DataFrame(common, columns=range(both.shape[1]), dtype=float).rank(axis=1).mean()
-    origins = theirs.drop_duplicates("optimizer").groupby(["source", "runs"], sort=False, dropna=False)
-    cited = [f"{', '.join(n)} ({source}, {runs} runs)" for (source, runs), n in origins["optimizer"]]
+    origins = theirs.drop_duplicates("optimizer").groupby(
+        ["source", "runs"], sort=False, dropna=False
+    )
+    cited = [
+        f"{', '.join(n)} ({source}, {runs} runs)" for (source, runs), n in origins["optimizer"]
+    ]
     caption = sentences(
         f"Published, with the same budget: {'; '.join(cited)}.",
         f"Ours follow. {_protocol(comparison, ours)}",

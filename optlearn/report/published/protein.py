@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from optlearn.report import captions
-from optlearn.report.wording import sentences
-from optlearn.report.selection import Selection
 from optlearn.report.comparison import Comparison
+from optlearn.report.selection import Selection
 from optlearn.report.table import Panel, Row, Table, contest, number, published_energy
+from optlearn.report.wording import sentences
 
 _COLUMNS = ["sequence", "space", "optimizer", "best", "lowest_published", "difference", "source"]
 

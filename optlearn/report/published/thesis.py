@@ -7,13 +7,13 @@ import pandas as pd
 
 from optlearn.core.settings import show
 from optlearn.report import captions
-from optlearn.report.wording import sentences
+from optlearn.report.comparison import Comparison
 from optlearn.report.published import load
 from optlearn.report.selection import Selection
-from optlearn.report.comparison import Comparison
 from optlearn.report.table import Number, Panel, Table, contest, failure_marks, group, whole
 from optlearn.report.tables import models
 from optlearn.report.tables.training import averages
+from optlearn.report.wording import sentences
 
 _CITATION = (
     "J. Lovinger, A Tutorial on Supervised Learning from the Perspective of Mathematical "
@@ -28,7 +28,11 @@ _IMAGE_SETS = ("usps", "pie")
 
 def tables(selection: Selection) -> Iterator[Table]:
     comparisons = selection.of_kind("training")
-    frames = [(comparison, _beside_table_5_2(comparison)) for comparison in comparisons if _has_thesis_grid(comparison)]
+    frames = [
+        (comparison, _beside_table_5_2(comparison))
+        for comparison in comparisons
+        if _has_thesis_grid(comparison)
+    ]
     if frames := [(comparison, frame) for comparison, frame in frames if len(frame)]:
         yield _optimizers(frames)
     if len(scores := _beside_table_5_3(selection)):
@@ -59,7 +63,11 @@ def _is_run_alike(optimizer: dict[str, Any]) -> bool:
 def _beside_table_5_2(comparison: Comparison) -> pd.DataFrame:
     frame = averages(comparison, "mean")
     printed = load("thesis")["optimizers"].get(frame["error"].iloc[0], {})
-    alike = [label for label in comparison.optimizers if _is_run_alike(comparison.results.optimizers[label])]
+    alike = [
+        label
+        for label in comparison.optimizers
+        if _is_run_alike(comparison.results.optimizers[label])
+    ]
     columns = ["thesis_evaluations", "thesis_error_value"]
     theirs = pd.DataFrame.from_dict(printed, orient="index", columns=columns)
     return frame[frame["optimizer"].isin(alike)].join(theirs, on="optimizer", how="inner")

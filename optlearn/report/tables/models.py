@@ -5,11 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from optlearn.report import captions
-from optlearn.report.wording import sentences
-from optlearn.report.selection import Selection
-from optlearn.report.family import error_label
-from optlearn.report.ties import rounded
 from optlearn.report.comparison import CELL
+from optlearn.report.family import error_label
+from optlearn.report.selection import Selection
 from optlearn.report.table import (
     Number,
     Panel,
@@ -22,6 +20,8 @@ from optlearn.report.table import (
     significant,
     whole,
 )
+from optlearn.report.ties import rounded
+from optlearn.report.wording import sentences
 
 _COLUMNS = [
     "dataset", "model", "error", "optimizer", "runs", "metric", "training", "testing",

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from optlearn.report import captions
-from optlearn.report.wording import sentences
-from optlearn.report.selection import Selection
-from optlearn.report.family import error_label
 from optlearn.report.comparison import CELL, Comparison
+from optlearn.report.family import error_label
+from optlearn.report.selection import Selection
 from optlearn.report.table import (
     Number,
     Panel,
@@ -22,6 +21,7 @@ from optlearn.report.table import (
     significant,
     whole,
 )
+from optlearn.report.wording import sentences
 
 _PARTS = ["dataset", "error", "model"]
 _MEASURES = ["evaluations", "error_value", "gradient_norm"]
@@ -31,7 +31,9 @@ def tables(selection: Selection) -> Iterator[Table]:
     comparisons = selection.of_kind("training")
     if not comparisons:
         return
-    protocol = captions.protocol(pd.concat([comparison.runs for comparison in comparisons]), selection.results)
+    protocol = captions.protocol(
+        pd.concat([comparison.runs for comparison in comparisons]), selection.results
+    )
     yield _summary("optimizer_summary", "mean", comparisons, protocol)
     yield _summary("optimizer_medians", "median", comparisons, protocol)
     yield _details(selection, comparisons, protocol)
@@ -42,7 +44,9 @@ def details(comparison: Comparison) -> pd.DataFrame:
     finished = comparison.runs[comparison.runs["status"] == "ok"].groupby(CELL, sort=False)
     cells = comparison.cells.join(finished[["cost", "gradient_norm"]].mean()).reset_index()
     for part in ("dataset", "model"):
-        labels = {problem: comparison.facts(problem)[part]["label"] for problem in comparison.problems}
+        labels = {
+            problem: comparison.facts(problem)[part]["label"] for problem in comparison.problems
+        }
         cells[part] = cells["problem"].map(labels)
     cells["error"] = error_label(comparison.facts(comparison.problems[0]))
     return cells.rename(columns={"cost": "evaluations", "mean": "error_value"})
