@@ -10,7 +10,7 @@ import click
 from optlearn.cli import shared
 
 if TYPE_CHECKING:
-    from optlearn.problems.protein.fasta import Record
+    from optlearn.problems.protein.fasta import NamedSequence
 
 _DEFAULT_STOP = {"budget_per_dim": 40_000, "seconds": 60}
 _SECONDS_WORTH_A_WARNING = 30
@@ -43,12 +43,11 @@ def fold(
     Give a named chain (1BXP, F13), an AB string, amino-acid letters or a FASTA file.
     """
     from optlearn.core.files import file_stem
-    from optlearn.problems.protein.fasta import is_path, read_records
+    from optlearn.problems.protein.fasta import doubts_about, is_path, read_sequences
 
-    records = read_records(inputs)
-    for record in records:
-        if record.looks_like_dna:
-            _warn(f"Warning: '{record.name}' looks like DNA, but is read as amino acids.")
+    records = read_sequences(inputs)
+    for doubt in doubts_about(records):
+        _warn(f"Warning: {doubt}")
     given = {key: limit for key, limit in (("budget", budget), ("seconds", seconds)) if limit}
     sequences = list(dict.fromkeys(record.sequence for record in records))
     experiment = {
@@ -66,7 +65,10 @@ def fold(
 
 
 def _run(
-    experiment: Mapping[str, Any], name: str, records: "list[Record]", options: Mapping[str, Any]
+    experiment: Mapping[str, Any],
+    name: str,
+    records: "list[NamedSequence]",
+    options: Mapping[str, Any],
 ) -> None:
     from optlearn.report.build import write_report
     from optlearn.report.folds import write_folds

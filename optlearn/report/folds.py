@@ -7,7 +7,7 @@ import pandas as pd
 
 from optlearn.core.arrays import Array
 from optlearn.core.safe_text import file_stem
-from optlearn.problems.protein.fasta import Record
+from optlearn.problems.protein.fasta import NamedSequence
 from optlearn.problems.protein.model import coordinates
 from optlearn.problems.protein.sequence import NAMED_CHAINS
 from optlearn.report import terminal
@@ -28,6 +28,7 @@ _CAVEAT = (
 
 class _Fold(NamedTuple):
     name: str
+    letters: str
     facts: dict[str, Any]
     energy: float
     runs: int
@@ -35,7 +36,7 @@ class _Fold(NamedTuple):
     angles: Array
 
 
-def write_folds(results: StoredResults, records: Sequence[Record]) -> str:
+def write_folds(results: StoredResults, records: Sequence[NamedSequence]) -> str:
     """Fill the folder folds/, and return a summary for the terminal."""
     folds = list(_folds(results, records))
     if not folds:
@@ -51,7 +52,7 @@ def write_folds(results: StoredResults, records: Sequence[Record]) -> str:
     return f"{table}\n\nEnergies, angles, PDB files and pictures: {output.folder}"
 
 
-def _folds(results: Results, records: Sequence[Record]) -> Iterator[_Fold]:
+def _folds(results: Results, records: Sequence[NamedSequence]) -> Iterator[_Fold]:
     labels = {facts["sequence"]: label for label, facts in results.problems.items()}
     energies = dict(iter(results.runs.groupby("problem")["best"]))
     lowest = {label: each.idxmin() for label, each in energies.items() if each.notna().any()}
@@ -62,7 +63,7 @@ def _folds(results: Results, records: Sequence[Record]) -> Iterator[_Fold]:
             found, run = energies[label], lowest[label]
             reached = int((found <= found[run] + _SAME_ENERGY).sum())
             facts = results.problems[label]
-            yield _Fold(record.name, facts, found[run], len(found), reached, points[run])
+            yield _Fold(*record, facts, found[run], len(found), reached, points[run])
 
 
 def _stems(folds: Sequence[_Fold]) -> list[str]:
@@ -74,8 +75,8 @@ def _stems(folds: Sequence[_Fold]) -> list[str]:
 
 
 def _write_files(output: Output, fold: _Fold, stem: str) -> None:
-    sequence, chain, space = (fold.facts[key] for key in ("sequence", "chain", "space"))
-    letters = chain if sequence in NAMED_CHAINS else sequence
+    chain, space = fold.facts["chain"], fold.facts["space"]
+    letters = chain if fold.letters in NAMED_CHAINS else fold.letters
     title = f"{shortened(fold.name, 40)}: energy {published_energy(fold.energy)}"
     output.text(f"{stem}.angles.txt", "".join(f"{angle!r}\n" for angle in fold.angles.tolist()))
     output.text(f"{stem}.pdb", pdb_text(title, letters, chain, coordinates(fold.angles, space)))

@@ -8,7 +8,8 @@ from optlearn.core.arrays import Array
 _ANGSTROMS = 3.8  # between neighbouring alpha carbons, so that viewers draw the backbone
 _TITLE_LINES = 4
 _CODES = "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL"
-_RESIDUES = dict(zip("ARNDCQEGHILKMFPSTWYV", _CODES.split(), strict=True)) | {"B": "SER"}
+_RESIDUES = dict(zip("ARNDCQEGHILKMFPSTWYV", _CODES.split(), strict=True))
+_RESIDUES |= {"U": "SEC", "O": "PYL", "B": "ASX", "Z": "GLX", "J": "UNK", "X": "UNK"}
 _REMARKS = (
     "A COARSE MODEL (AB OFF-LATTICE). IT PREDICTS NO REAL STRUCTURE.",
     "THE B-FACTOR IS 1 FOR A HYDROPHOBIC RESIDUE AND 0 FOR THE OTHERS.",
@@ -17,6 +18,8 @@ _REMARKS = (
 
 def pdb_text(title: str, letters: str, chain: str, positions: Array) -> str:
     """`letters` are amino acids, or A and B, which are written as alanine and serine."""
+    if letters == chain:
+        letters = chain.replace("B", "S")
     # The longest chain fits the fixed columns only if no coordinate is negative.
     positions = (positions - positions.min(axis=0)) * _ANGSTROMS
     lines = _title_lines(title) + [f"REMARK 999 {remark}" for remark in _REMARKS]

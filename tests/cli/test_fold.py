@@ -18,10 +18,16 @@ def fold(line):
 
 
 def test_each_record_gets_its_energy_angles_coordinates_and_picture(tmp_path):
-    (tmp_path / "mine.fa").write_text(">../=odd $name\nmkvlag\nde*\n>gene\nACGTACGTACGT\n")
+    (tmp_path / "mine.fa").write_text(">../=odd $name\nmkulag\nxe*\n>gene\nACGTACGTACGT\n")
     result = fold("mine.fa F13 --space 3d --runs 2 --budget 2e3 --jobs 1 --name mine")
     assert result.exit_code == 0
-    for text in ("'gene' looks like DNA", "no real structure", "-6.9961", "of 2 runs"):
+    for text in (
+        "'gene' looks like DNA",
+        "letters (X)",
+        "no real structure",
+        "-6.9961",
+        "of 2 runs",
+    ):
         assert text in " ".join(result.output.split())
     folder = tmp_path / "results/mine/folds"
     folds = pd.read_csv(folder / "folds.csv")

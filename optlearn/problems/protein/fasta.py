@@ -7,34 +7,63 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
-
 from optlearn.core.errors import InputError
 from optlearn.core.files import read_limited
-from optlearn.problems.protein.sequence import normalise
+from optlearn.core.text import as_text
+from optlearn.problems.protein.sequence import (
+    AMBIGUITY_RULE,
+    ambiguous_letters,
+    bare,
+    normalise,
+    without_ambiguity,
+)
 
 MAX_BYTES = 20 * 2**20
 MAX_RECORDS = 5000
-_NUCLEOTIDES = re.compile("[ACGTN]{10,}")
+_LONGEST_NAME = 200  # in a message
+_NO_HEADER = "it has no '>' header"
+_NUCLEOTIDES = re.compile("[ACGTUN]{10,}")
 
 
-class Record(NamedTuple):
+class NamedSequence(NamedTuple):
     name: str
-    sequence: str
+    letters: str  # as given, in capitals
+
+    @property
+    def sequence(self) -> str:
+        """As the problem takes it."""
+        return without_ambiguity(self.letters)
 
     @property
     def looks_like_dna(self) -> bool:
-        return bool(_NUCLEOTIDES.fullmatch(self.sequence)) and len(set(self.sequence)) > 2
+        return bool(_NUCLEOTIDES.fullmatch(self.letters)) and len(set(self.letters)) > 2
 
 
-def read_records(inputs: Iterable[str]) -> list[Record]:
+def read_sequences(inputs: Iterable[str]) -> list[NamedSequence]:
     """Each input is a file or a sequence. Records that share a name are numbered."""
-    records = [record for typed in inputs for record in _records_in(typed)]
+    records: list[NamedSequence] = []
+    faults: list[str] = []
+    for typed in inputs:
+        try:
+            records += _read_fasta(Path(typed)) if is_path(typed) else [_read_typed(typed)]
+        except InputError as error:
+            faults.append(str(error))
+    if faults:
+        raise InputError("\n".join(faults))
     counts = Counter(record.name for record in records)
     return [
-        Record(name if counts[name] == 1 else f"{name} (record {number})", sequence)
-        for number, (name, sequence) in enumerate(records, 1)
+        NamedSequence(name if counts[name] == 1 else f"{name} (record {number})", letters)
+        for number, (name, letters) in enumerate(records, 1)
     ]
+
+
+def doubts_about(records: Iterable[NamedSequence]) -> Iterator[str]:
+    """What the user should know about how the records were read."""
+    for record in records:
+        if record.looks_like_dna:
+            yield f"'{record.name}' looks like DNA or RNA, but is read as amino acids."
+        if letters := ambiguous_letters(record.letters):
+            yield f"'{record.name}' has ambiguous letters ({', '.join(letters)}). {AMBIGUITY_RULE}."
 
 
 def is_path(typed: str) -> bool:
@@ -42,30 +71,30 @@ def is_path(typed: str) -> bool:
     return os.path.isfile(typed) or bool(set(typed) & set("./\\"))  # noqa: PTH113
 
 
-def _records_in(typed: str) -> list[Record]:
-    if is_path(typed):
-        return _read_fasta(Path(typed))
-    return [Record(sequence := normalise(typed), sequence)]
+def _read_typed(typed: str) -> NamedSequence:
+    try:
+        return NamedSequence(letters := _checked(typed), letters)
+    except InputError as error:
+        raise InputError(f"'{typed[:_LONGEST_NAME]}': {error}") from None
 
 
-def _read_fasta(path: Path) -> list[Record]:
+def _read_fasta(path: Path) -> list[NamedSequence]:
     """Checked records, each named by its header. Letters under no header take the file's name."""
     try:
-        records = [_check(*entry) for entry in _entries(_read_text(path), path.stem)]
-        if not records:
-            raise InputError("it holds no sequence")
+        text = as_text(read_limited(path, MAX_BYTES, "it"), "unpack it, or save it as UTF-8")
+        entries = list(_entries(text, path.stem))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    records, faults = [], []
+    for header, line, letters in entries:
+        try:
+            records.append(NamedSequence(header, _checked(letters)))
+        except InputError as error:
+            where = f"line {line}, record '{header[:_LONGEST_NAME]}'"
+            faults.append(f"{path}: {where if line else _NO_HEADER}: {error}")
+    if faults or not records:
+        raise InputError("\n".join(faults) or f"{path}: it holds no sequence")
     return records
-
-
-def _read_text(path: Path) -> str:
-    data = read_limited(path, MAX_BYTES, "it")
-    # The default threshold rejects text that does not look like prose.
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100.0).best()
-    if text is None or "\0" in str(text):
-        raise InputError("it is not text: unpack it, or save it as plain text in UTF-8")
-    return str(text)
 
 
 def _entries(text: str, file_name: str) -> Iterator[tuple[str, int, str]]:
@@ -86,9 +115,7 @@ def _entries(text: str, file_name: str) -> Iterator[tuple[str, int, str]]:
     return ((header, number, "".join(lines)) for header, number, lines in entries)
 
 
-def _check(header: str, line: int, letters: str) -> Record:
-    try:
-        return Record(header, normalise(letters))
-    except InputError as error:
-        where = f"line {line}, record '{header[:200]}'" if line else "it has no '>' header"
-        raise InputError(f"{where}: {error}") from None
+def _checked(typed: str) -> str:
+    letters = bare(typed)
+    normalise(without_ambiguity(letters))
+    return letters.upper()

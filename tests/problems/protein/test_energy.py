@@ -10,6 +10,8 @@ from scipy.spatial.distance import pdist
 import optlearn
 from optlearn.core.machine.calls import call_address
 from optlearn.core.machine.jit import jit
+from optlearn.core.objective import Objective
+from optlearn.core.stop import Stop
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.problems.protein.model import coordinates
 
@@ -66,6 +68,16 @@ def test_a_published_conformation_has_its_published_energy():
     degrees = [85.4499, 85.9482, -49.7703, 84.7718, 87.0443, -83.9978, 111.9129, -83.0073]
     degrees += [86.8928, 84.9553, -59.6743]
     assert protein("F13").value(np.radians(degrees))[0] == pytest.approx(-3.2941, abs=2e-4)
+
+
+@given(chains, spaces, seeds)
+def test_an_optimizer_may_step_whole_turns_outside_the_box(chain, space, seed):
+    problem, rng = protein(chain, space), np.random.default_rng(seed)
+    angles = rng.uniform(-0.5, 0.5, problem.dim)
+    objective = Objective(problem, Stop(), angles)
+    value = objective.value(angles + math.tau * rng.integers(-3, 4, problem.dim))[0]
+    assert value == pytest.approx(plain_energy(chain, space, angles), rel=1e-9, abs=1e-9)
+    np.testing.assert_allclose(objective.best_point, angles, atol=1e-12)
 
 
 def test_residues_that_coincide_keep_everything_finite():

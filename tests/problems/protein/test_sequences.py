@@ -2,7 +2,7 @@ import pytest
 
 import optlearn
 from optlearn.core.errors import InputError
-from optlearn.problems.protein.fasta import MAX_RECORDS, read_records
+from optlearn.problems.protein.fasta import MAX_RECORDS, doubts_about, read_sequences
 
 FASTA = ">one chain\nMKVLAGDE\n>two\nABBAB\n"
 
@@ -13,6 +13,7 @@ FASTA = ">one chain\nMKVLAGDE\n>two\nABBAB\n"
         ("f13", "ABBABBABABBAB"),
         ("1bxp", "ABBBBBBABBBAB"),
         ("abBa", "ABBA"),
+        ("uoCK", "ABAB"),
         ("ivlpcmag DEFHKNQRSTWY*", "A" * 8 + "B" * 12),
     ],
 )
@@ -24,7 +25,7 @@ def test_every_way_to_name_a_chain(typed, chain):
     ("typed", "message"),
     [
         ("ABBXA", "'X' at position 4"),
-        ("MKBV", "'B' at position 3"),
+        ("MKBV", "ambiguous letter 'B' at position 3"),
         ("AB", "at least 3"),
         ("A" * 2001, "at most 2,000"),
         ("1BXQ", "Did you mean"),
@@ -43,7 +44,7 @@ def test_a_published_energy_is_matched_by_the_chain():
 
 def read(tmp_path, content):
     (path := tmp_path / "chains.fa").write_bytes(content)
-    return read_records([str(path)])
+    return read_sequences([str(path)])
 
 
 @pytest.mark.parametrize(
@@ -59,6 +60,22 @@ def test_fasta_as_people_save_it(tmp_path, content):
     assert read(tmp_path, content) == [("one chain", "MKVLAGDE"), ("two", "ABBAB")]
 
 
+def test_ambiguous_letters_follow_the_rule_with_a_warning(tmp_path):
+    records = read(tmp_path, b">seleno\nMKUO\n>capped\nxMKbzj*\n>ab\nABBA\n>named\n1BXP")
+    chains = [optlearn.problem("protein", sequence=each.sequence).chain for each in records[:3]]
+    assert chains == ["ABAB", "BABBBA", "ABBA"]
+    [doubt] = doubts_about(records)
+    assert "'capped' has ambiguous letters (B, Z, J, X)" in doubt
+
+
+def test_all_bad_records_are_named(tmp_path):
+    (path := tmp_path / "chains.fa").write_text(">gap\nMK-L\n>good\nMKL\n>typo\nABBXA\n")
+    with pytest.raises(InputError) as refusal:
+        read_sequences([str(path), "MK"])
+    gap, typo, short = str(refusal.value).splitlines()
+    assert ("'gap'" in gap, "'typo'" in typo, "'MK'" in short) == (True, True, True)
+
+
 def test_records_with_one_header_are_told_apart(tmp_path):
     names = [record.name for record in read(tmp_path, b">a\nAAA\n>a\nBBB")]
     assert names == ["a (record 1)", "a (record 2)"]
@@ -67,7 +84,7 @@ def test_records_with_one_header_are_told_apart(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (FASTA + ">third\nMKZV", "line 5, record 'third': unknown letter 'Z'"),
+        (FASTA + ">third\nMKZ?V", r"line 5, record 'third': unknown letter '\?'"),
         (FASTA + ">empty\n", "record 'empty': .*at least 3"),
         ("My chains\n" + FASTA, "text above this"),
         ("\n", "no sequence"),
