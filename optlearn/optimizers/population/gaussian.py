@@ -7,13 +7,13 @@ Arbones and Igel 2016). The distribution is the same, and the factor costs a ten
 import math
 from collections import deque
 from statistics import median
-from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 
 from optlearn.core.arrays import Array
 from optlearn.core.objective import Objective
+from optlearn.optimizers.population.gaussian_update import Rates, learn
 
 VALUE_NOISE = 1e-14  # values that differ by less than this part differ only by rounding
 _LEAST_SHRINKING = 1e-12  # of the first step
@@ -29,32 +29,6 @@ def usual_size(dim: int) -> int:
 
 def state_size(size: int, dim: int) -> int:
     return (5 * dim + 8 * size) * dim
-
-
-class Rates(NamedTuple):
-    """Table 1. The weights are by rank, and those of the worse half are negative."""
-
-    weights: Array
-    mu_eff: float
-    c_sigma: float
-    d_sigma: float
-    c_c: float
-    c_1: float
-    c_mu: float
-
-    @classmethod
-    def of(cls, size: int, n: int, active: bool) -> "Rates":
-        raw = math.log((size + 1) / 2) - np.log(np.arange(1, size + 1))  # eq. 49
-        good, bad = raw[: size // 2], raw[size // 2 :]
-        mu_eff, mu_bad = (float(half.sum() ** 2 / (half @ half)) for half in (good, bad))
-        c_sigma = (mu_eff + 2) / (n + mu_eff + 5)  # eq. 55
-        d_sigma = 1 + 2 * max(0, math.sqrt((mu_eff - 1) / (n + 1)) - 1) + c_sigma
-        c_c = (4 + mu_eff / n) / (n + 4 + 2 * mu_eff / n)  # eq. 56
-        c_1 = 2 / ((n + 1.3) ** 2 + mu_eff)  # eq. 57
-        c_mu = min(1 - c_1 - 1e-8, 2 * (mu_eff - 2 + 1 / mu_eff) / ((n + 2) ** 2 + mu_eff))
-        limits = 1 + c_1 / c_mu, 1 + 2 * mu_bad / (mu_eff + 2), (1 - c_1 - c_mu) / (n * c_mu)
-        weights = np.append(good / good.sum(), active * min(limits) * bad / -bad.sum())  # 50 to 53
-        return cls(weights, mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu)
 
 
 class Gaussian:
@@ -80,8 +54,7 @@ class Gaussian:
         self._widths, self._least_step = np.ptp(objective.bounds, axis=1), _LEAST_SHRINKING * sigma
         self._factor = np.eye(dim)  # upper triangular
         self._refactor_period = max(1, int(1 / (10 * dim * (rates.c_1 + rates.c_mu))))
-        self._decay = 1 - rates.c_1 - rates.c_mu * float(rates.weights.sum())
-        self._sigma_path, self._path = np.zeros(dim), np.zeros(dim)
+        self._paths = np.zeros((2, dim))  # of the step size, and of the covariance
         self._generations = 0
         self._history: deque[tuple[float, float]] = deque(maxlen=_LONGEST_HISTORY)  # best, median
 
@@ -95,39 +68,17 @@ class Gaussian:
         order = values.argsort(kind="stable")
         self._generations += 1
         self._history.append((values.item(order[0]), values.item(order[size // 2])))
-        self._learn(normals.take(order, axis=0), steps.take(order, axis=0), lengths)
+        step, growth = learn(
+            self.covariance, self._paths, normals, steps, order, self._generations, *self._rates
+        )
+        self.mean += lengths * step
+        self.sigma *= growth
         if self._generations % self._refactor_period == 0:
             factor, failed = dpotrf(self.covariance.T)
             self._factor, self.has_ended = self._factor if failed else factor, bool(failed)
         if self._generations % _GENERATIONS_BETWEEN_CHECKS == 0:
             self.has_ended = self.has_ended or self._is_degenerate() or self._is_stuck()
         return points, values
-
-    def _learn(self, normals: Array, steps: Array, lengths: Array) -> None:
-        """From samples in the order of their values."""
-        weights, mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu = self._rates
-        n, mu = len(self.mean), len(weights) // 2
-        step = weights[:mu] @ steps[:mu]  # eq. 41
-        self.mean += lengths * step
-
-        self._sigma_path *= 1 - c_sigma  # eq. 43
-        self._sigma_path += (
-            math.sqrt(c_sigma * (2 - c_sigma) * mu_eff) * weights[:mu] @ normals[:mu]
-        )
-        usual_length = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
-        stretch = math.sqrt(self._sigma_path @ self._sigma_path) / usual_length
-        self.sigma *= math.exp(min(c_sigma / d_sigma * (stretch - 1), 1.0))  # eq. 44
-
-        warmth = math.sqrt(1 - (1 - c_sigma) ** (2 * self._generations))
-        is_steady = stretch < (1.4 + 2 / (n + 1)) * warmth  # h_sigma
-        self._path *= 1 - c_c  # eq. 45
-        self._path += is_steady * math.sqrt(c_c * (2 - c_c) * mu_eff) * step
-
-        shares = c_mu * weights
-        shares[mu:] *= n / np.vecdot(normals[mu:], normals[mu:])  # eq. 46
-        self.covariance *= self._decay + (not is_steady) * c_1 * c_c * (2 - c_c)  # eq. 47
-        rows = np.concatenate([steps, self._path[None]])
-        self.covariance += (rows.T * np.concatenate([shares, [c_1]])) @ rows
 
     def _is_degenerate(self) -> bool:
         """The steps have vanished, exploded, or grown too flat to compute with."""
