@@ -22,6 +22,7 @@ OPTIMIZERS.offer(
     jso="shade:JSO",
     lsrtde="success_rate:LSRTDE",
     rdex="success_rate:RDEx",
+    nlshade_lbc="nlshade:NLSHADELBC",
     de="differential:DifferentialEvolution",
     pso="swarm:ParticleSwarm",
     ifabc="bee_colony:IFABC",
@@ -33,4 +34,12 @@ OPTIMIZERS.offer(
     graduated="graduated:Graduated",
     memetic="memetic:Memetic",
     basin_hopping="basin_hopping:BasinHopping",
+)
+OPTIMIZERS.offer(
+    f"{__name__}.outside",
+    nevergrad="from_nevergrad:Nevergrad",
+    pycma="from_pycma:Pycma",
+    optuna="from_optuna:Optuna",
+    pymoo="from_pymoo:Pymoo",
+    minion="from_minion:Minion",
 )

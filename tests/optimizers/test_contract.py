@@ -18,8 +18,21 @@ from optlearn.learning.training import load_dataset, training_problem
 
 BUDGET = 405
 # Those with `draws_on` need the runs of another experiment, and are tested with them.
-NAMES = [name for name in OPTIMIZERS if not hasattr(OPTIMIZERS.factory(name), "draws_on")]
-SETTINGS = {"nas": {"engine": "native"}}
+# Those that are `made_elsewhere` never run.
+NAMES = [
+    name
+    for name in OPTIMIZERS
+    if not {"draws_on", "made_elsewhere"} & set(dir(OPTIMIZERS.factory(name)))
+]
+# Of each outside library, one algorithm that is quick.
+SETTINGS = {
+    "nas": {"engine": "native"},
+    "nevergrad": {"algorithm": "TwoPointsDE"},
+    "optuna": {"algorithm": "TPE", "options": {"n_startup_trials": 50}},
+    "pymoo": {"algorithm": "DE"},
+    "minion": {"algorithm": "LSRTDE"},
+}
+SHORT_BUDGETS = {"optuna": 55, "nevergrad": 105}  # they take up to milliseconds an evaluation
 
 pytestmark = pytest.mark.parametrize("name", NAMES)
 
@@ -49,6 +62,9 @@ class Watched(Problem):
 
 
 def solve(name, problem, budget=BUDGET, run=0):
+    for library in OPTIMIZERS.traits(name).libraries:
+        pytest.importorskip(library)
+    budget = min(budget, SHORT_BUDGETS.get(name, budget))
     optimizer = OPTIMIZERS.create(name, **SETTINGS.get(name, {}))
     return Solver(optimizer, Stop(budget=budget), seed=run, instance=Instance(0, run)).solve(
         problem

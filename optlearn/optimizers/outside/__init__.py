@@ -1,0 +1,1 @@
+"""Other libraries' optimizers. Each is imported only when an experiment names it."""

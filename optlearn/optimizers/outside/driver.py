@@ -1,0 +1,141 @@
+"""The one driver of other libraries' optimizers: they get our seed, box and budget."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from optlearn.core.arrays import Array
+from optlearn.core.constraints import EQUALITY_TOLERANCE
+from optlearn.core.errors import InputError, unknown
+from optlearn.core.needs import Needs
+from optlearn.core.objective import Objective
+from optlearn.core.settings import name_key
+
+_LARGE = 1e15
+_INVALID = 1000 * _LARGE  # above the image of any float64, and below nevergrad's limit of 5e20
+
+
+class Search:
+    """The objective as a library gets it, from one start until it stops by itself."""
+
+    def __init__(self, objective: Objective, start: Array, seed: int) -> None:
+        self._objective = objective
+        self.problem, self.start, self.seed = objective.problem, start, seed
+        self.low, self.high = objective.bounds.T.copy()
+
+    @property
+    def budget(self) -> int:
+        return int(self._objective.remaining)
+
+    def values(self, points: ArrayLike) -> Array:
+        """Each call is an iteration. With constraints, these put any feasible point first."""
+        values = self._objective.value(self._inside(points))
+        self._objective.end_iteration()
+        return moderated(values)
+
+    def values_and_excesses(self, points: ArrayLike) -> tuple[Array, Array]:
+        """For a library that knows constraints: a column for each, which is met at 0 or below."""
+        found = self._objective.value_and_constraints(self._inside(points))
+        self._objective.end_iteration()
+        excesses = np.hstack([found.inequalities, np.abs(found.equalities) - EQUALITY_TOLERANCE])
+        return moderated(found.values), moderated(excesses)
+
+    def _inside(self, points: ArrayLike) -> Array:
+        """A library that has broken down may ask for NaN."""
+        batch = np.array(points, dtype=float).reshape(-1, len(self.start))
+        return np.where(np.isnan(batch), self.start, batch).clip(self.low, self.high)
+
+
+def moderated(values: Array) -> Array:
+    """The same order in finite numbers, as few libraries cope with infinity.
+
+    Only values past 1e15 change.
+    """
+    sizes = np.abs(values)
+    if (sizes <= _LARGE).all():
+        return values
+    shrunk = np.copysign(_LARGE * (1 + np.log(np.maximum(sizes, _LARGE) / _LARGE)), values)
+    return np.where(np.isfinite(values), np.where(sizes <= _LARGE, values, shrunk), _INVALID)
+
+
+@dataclass(frozen=True)
+class OutsideOptimizer(ABC):
+    """A library's `algorithm`, with `options` that go to the library as they are."""
+
+    algorithm: str
+    options: dict[str, Any] | None = None
+    restarts: bool = True
+
+    library: ClassVar[str]  # as labels and messages spell it
+    libraries: ClassVar[Mapping[str, str]]
+    reserved_options: ClassVar[Collection[str]] = ()  # those that the experiment decides
+    labelled: ClassVar[tuple[str, ...]] = ("algorithm",)
+    needs: ClassVar[Needs] = Needs()
+
+    def __post_init__(self) -> None:
+        """All that can be wrong is found here, before any run."""
+        with warnings.catch_warnings(action="ignore"):
+            object.__setattr__(self, "algorithm", self._library_spelling())
+            for option in self.given.keys() & set(self.reserved_options):
+                raise InputError(f"the option '{option}' is the experiment's to set: remove it")
+            try:
+                self.check_options()
+            except InputError:
+                raise
+            except Exception as error:
+                raise InputError(f"{self.label} refuses its options: {error}") from error
+
+    @property
+    def label(self) -> str:
+        return f"{self.algorithm} ({self.library})"
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return dict(self.options or {})
+
+    @abstractmethod
+    def algorithms(self) -> Collection[str]: ...
+
+    @abstractmethod
+    def check_options(self) -> None: ...
+
+    @abstractmethod
+    def run(self, search: Search) -> None:
+        """Evaluate until the objective ends the run, or the library stops."""
+
+    def minimize(self, objective: Objective, rng: np.random.Generator) -> str:
+        start = objective.start
+        if objective.problem.start is not None:
+            objective.value(start)  # some algorithms only sample around it
+        with warnings.catch_warnings(action="ignore"):
+            while True:
+                values_before = objective.values
+                # pycma takes a seed of 0 from the clock, and minionpy's is a signed 32-bit number.
+                self.run(Search(objective, start, seed=int(rng.integers(1, 2**30))))
+                objective.reserve(1, gradient=False)  # ends the run if the budget is spent
+                if not self.restarts or objective.values == values_before:
+                    return "finished"
+                start = rng.uniform(*objective.bounds.T)
+
+    def refuse_options_outside(self, known: Collection[str]) -> None:
+        for option in self.given:
+            if option not in known:
+                offered = sorted(set(known) - set(self.reserved_options))
+                raise InputError(f"{self.label}: {unknown('option', option, offered)}")
+
+    def _library_spelling(self) -> str:
+        names = self.algorithms()
+        if self.algorithm in names:
+            return self.algorithm
+        alike = [name for name in names if name_key(name) == name_key(self.algorithm)]
+        if len(alike) != 1:
+            raise InputError(f"{self.library}: {self.unknown_algorithm()}")
+        return alike[0]
+
+    def unknown_algorithm(self) -> str:
+        return unknown("algorithm", self.algorithm, self.algorithms())

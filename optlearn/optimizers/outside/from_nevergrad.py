@@ -1,0 +1,100 @@
+"""nevergrad's optimizers."""
+
+import difflib
+import importlib
+import inspect
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+from unittest.mock import patch
+
+import numpy as np
+
+from optlearn.core.needs import Needs
+from optlearn.optimizers.outside.driver import OutsideOptimizer, Search
+
+
+@dataclass(frozen=True)
+class Nevergrad(OutsideOptimizer):
+    """An optimizer of nevergrad. `options` change the configuration of one that has any."""
+
+    algorithm: str = "NGOpt"
+
+    library = "nevergrad"
+    libraries: ClassVar = {"nevergrad": "pip install nevergrad"}
+    reserved_options = ("parametrization", "budget", "num_workers")
+    needs = Needs(budget=True)
+
+    def algorithms(self) -> Collection[str]:
+        import nevergrad
+
+        return nevergrad.optimizers.registry
+
+    def unknown_algorithm(self) -> str:
+        """There are hundreds, too many to list."""
+        nearest = difflib.get_close_matches(self.algorithm, self.algorithms(), n=5, cutoff=0)
+        return (
+            f"unknown algorithm '{self.algorithm}'. The nearest are {', '.join(nearest)}; "
+            "nevergrad.optimizers.registry has all."
+        )
+
+    def check_options(self) -> None:
+        self._configured()
+        # It would import these within a run, which draws from the random stream of that run.
+        for module in ("cma", "sklearn.linear_model"):
+            importlib.import_module(module)
+
+    def run(self, search: Search) -> None:
+        with _mended():
+            self._ask_and_tell(search)
+
+    def _ask_and_tell(self, search: Search) -> None:
+        import nevergrad
+
+        space = nevergrad.p.Array(init=search.start.copy(), lower=search.low, upper=search.high)
+        space.random_state = np.random.RandomState(search.seed)
+        create = self._configured()
+        workers = 1 if self._registered.no_parallelization else search.problem.parallel
+        optimizer = create(parametrization=space, budget=search.budget, num_workers=workers)
+        try:
+            while True:
+                candidates = [optimizer.ask() for _ in range(workers)]
+                values = search.values([each.value for each in candidates])
+                for candidate, value in zip(candidates, values.tolist(), strict=True):
+                    optimizer.tell(candidate, value)
+        except nevergrad.errors.NevergradEarlyStopping:
+            return
+
+    @property
+    def _registered(self) -> Any:
+        import nevergrad
+
+        return nevergrad.optimizers.registry[self.algorithm]
+
+    def _configured(self) -> Any:
+        """The registry holds classes, and configured instances of families of classes."""
+        registered = self._registered
+        if inspect.isclass(registered):
+            self.refuse_options_outside(inspect.signature(registered).parameters)
+            return partial(registered, **self.given)
+        if not self.options:
+            return registered
+        self.refuse_options_outside(registered.config())
+        return type(registered)(**registered.config() | self.given)
+
+
+@contextmanager
+def _mended() -> Iterator[None]:
+    """Two faults of nevergrad 1.0.12 that NGOpt meets."""
+    from cma.options_parameters import cma_default_options
+    from nevergrad.optimization import metamodel
+
+    with (
+        # It calls float() on arrays of one number, which NumPy 2.4 refuses.
+        patch.object(metamodel, "float", lambda array: np.asarray(array).item(), create=True),
+        # It lets pycma seed numpy from the clock. NaN keeps the stream that the run has seeded.
+        patch.dict(cma_default_options, seed=np.nan),
+    ):
+        yield

@@ -1,0 +1,106 @@
+"""Optuna's samplers."""
+
+import inspect
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from optlearn.core.errors import InputError
+from optlearn.core.settings import name_key
+from optlearn.core.traits import library_versions
+from optlearn.core.variables import Variable, Variables
+from optlearn.optimizers.outside.driver import OutsideOptimizer, Search
+
+# Each sampler without the word "Sampler", and any further package that it needs.
+_SAMPLERS = {
+    "TPE": None,
+    "GP": "torch",
+    "CmaEs": "cmaes",
+    "NSGAII": None,
+    "QMC": None,
+    "Random": None,
+}
+_KNOW_CONSTRAINTS = ("TPE", "GP", "NSGAII")
+
+
+@dataclass(frozen=True)
+class Optuna(OutsideOptimizer):
+    """A sampler of Optuna. It is told of integers, log scales, choices and constraints."""
+
+    algorithm: str = "TPE"
+
+    library = "Optuna"
+    libraries: ClassVar = {"optuna": "pip install 'optuna>=5'"}
+    reserved_options = ("seed", "constraints_func")
+
+    def __post_init__(self) -> None:
+        if name_key(self.algorithm).endswith("sampler"):
+            object.__setattr__(self, "algorithm", self.algorithm[: -len("sampler")])
+        super().__post_init__()
+
+    def algorithms(self) -> Collection[str]:
+        return _SAMPLERS
+
+    def check_options(self) -> None:
+        import optuna
+
+        if not hasattr(optuna.Trial, "set_constraint"):
+            raise InputError(f"Optuna {optuna.__version__} is too old: {self.libraries['optuna']}")
+        if package := _SAMPLERS[self.algorithm]:
+            library_versions({package: f"pip install {package}"}, self.label)
+        self.refuse_options_outside(inspect.signature(self._sampler_class).parameters)
+        self._sampler_class(**self.given)
+
+    def run(self, search: Search) -> None:
+        import optuna
+
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        try:
+            self._run_study(search)
+        finally:
+            optuna.logging.set_verbosity(verbosity)
+
+    @property
+    def _sampler_class(self) -> Any:
+        import optuna
+
+        return getattr(optuna.samplers, f"{self.algorithm}Sampler")
+
+    def _run_study(self, search: Search) -> None:
+        import optuna
+
+        options, problem = self.given, search.problem
+        if self.algorithm == "QMC":
+            options.setdefault("scramble", True)  # or every seed gives the same run
+        has_constraints = problem.is_constrained and self.algorithm in _KNOW_CONSTRAINTS
+        study = optuna.create_study(sampler=self._sampler_class(seed=search.seed, **options))
+        variables = problem.variables or Variables(
+            {f"x{i}": ends for i, ends in enumerate(zip(search.low, search.high, strict=True))}
+        )
+        space = {name: _distribution(each) for name, each in variables.by_name.items()}
+        while True:
+            trials = [study.ask(space) for _ in range(problem.parallel)]
+            points = [variables.encode(np.array([t.params[n] for n in space])) for t in trials]
+            if has_constraints:
+                values, excesses = search.values_and_excesses(points)
+                for trial, row in zip(trials, excesses.tolist(), strict=True):
+                    for index, excess in enumerate(row):
+                        trial.set_constraint(str(index), excess)
+            else:
+                values = search.values(points)
+            for trial, value in zip(trials, values.tolist(), strict=True):
+                study.tell(trial, value)
+
+
+def _distribution(variable: Variable) -> Any:
+    from optuna import distributions
+
+    (low, high), log = variable.ends, variable.scale == "log"
+    if variable.choices is not None:
+        return distributions.CategoricalDistribution(range(len(variable.choices)))
+    if variable.type == "integer":
+        return distributions.IntDistribution(int(low), int(high), log=log)
+    return distributions.FloatDistribution(low, high, log=log)
