@@ -50,7 +50,7 @@ def shrunk(command):
 class NoWorkers(LocalPool):
     def submit(self, tasks):
         future = Future()
-        future.set_result(run_batch(tasks, self._supplies))
+        future.set_result(run_batch(tasks, self._inputs))
         return future
 
     def collect(self, future):

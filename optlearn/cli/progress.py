@@ -1,43 +1,69 @@
 """An experiment's progress, on standard error."""
 
 import sys
+from typing import TYPE_CHECKING
 
-from tqdm import tqdm
+from optlearn.runner.watcher import Evaluations, Watcher
 
-from optlearn.runner.execution import Watcher
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 _MAX_FAILURES_SHOWN = 20
 _LOG_SECONDS = 30  # between updates, when nobody is watching a terminal
 
 
 class ProgressBar(Watcher):
+    """It counts runs, or evaluations where a problem is costly."""
+
     def __init__(self) -> None:
         self._bar: tqdm | None = None
         self._messages: set[str] = set()
+        self._has_compiled = False
+        self._runs = self._due = 0
+        self._evaluations: Evaluations | None = None
 
     def notice(self, text: str) -> None:
-        tqdm.write(text, file=sys.stderr)
+        if self._bar is None:
+            print(text, file=sys.stderr)
+        else:
+            self._bar.write(text, file=sys.stderr)
 
-    def started(self, name: str, planned: int, due: int) -> None:
+    def compiling(self) -> None:
+        if not self._has_compiled:
+            self.notice("Compiling for this machine. It is done once, and counts in no run's time.")
+        self._has_compiled = True
+
+    def started(
+        self, name: str, planned: int, due: int, evaluations: Evaluations | None = None
+    ) -> None:
         self.close()
         if not due:
             self.notice(f"{name}: nothing to run, as all {planned:,} runs are stored.")
             return
         if due < planned:
             self.notice(f"{name}: {planned - due:,} of {planned:,} runs are stored; {due:,} to go.")
-        self._bar = tqdm(
-            desc=name,
-            total=due,
-            unit="run",
-            smoothing=0.05,
-            dynamic_ncols=sys.stderr.isatty(),
-            mininterval=0.2 if sys.stderr.isatty() else _LOG_SECONDS,
-            maxinterval=2 * _LOG_SECONDS,
-            miniters=1,
-        )
+        self._runs, self._due, self._evaluations = 0, due, evaluations
+        total, unit = (evaluations.planned, "eval") if evaluations else (due, "run")
+        self._bar = _new_bar(name, total, unit)
+
+    def evaluated(self, so_far: Evaluations) -> None:
+        assert self._bar is not None
+        self._evaluations = so_far
+        parts = [f"{so_far.failed:,} failed"] if so_far.failed else []
+        if so_far.best is not None:
+            best = f"best {so_far.best:.6g}"
+            parts.insert(0, f"infeasible by {so_far.violation:.3g}" if so_far.violation else best)
+        if self._due > 1:
+            parts.append(f"{self._runs:,}/{self._due:,} runs")
+        self._bar.total = so_far.planned
+        self._bar.set_postfix_str(", ".join(parts), refresh=False)
+        self._bar.update(so_far.done - self._bar.n)
 
     def advanced(self, runs: int) -> None:
-        if self._bar is not None:
+        self._runs += runs
+        if self._evaluations:
+            self.evaluated(self._evaluations)
+        elif self._bar is not None:
             self._bar.update(runs)
 
     def failed(self, run: str, message: str) -> None:
@@ -50,3 +76,18 @@ class ProgressBar(Watcher):
         if self._bar is not None:
             self._bar.close()
         self._bar = None
+
+
+def _new_bar(name: str, total: int | None, unit: str) -> "tqdm":
+    from tqdm import tqdm
+
+    return tqdm(
+        desc=name,
+        total=total,
+        unit=unit,
+        smoothing=0.05,
+        dynamic_ncols=sys.stderr.isatty(),
+        mininterval=0.2 if sys.stderr.isatty() else _LOG_SECONDS,
+        maxinterval=2 * _LOG_SECONDS,
+        miniters=0,
+    )

@@ -34,6 +34,12 @@ def resume() -> None:
         _tell(False)
 
 
+def advance(seconds: float) -> None:
+    """For work that was done before, and whose result is now only read."""
+    global _lost
+    _lost -= seconds
+
+
 @contextmanager
 def stopped() -> Iterator[None]:
     """For work that a process does once, and that would count against whichever run came first."""

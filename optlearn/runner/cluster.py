@@ -1,56 +1,73 @@
-"""Workers of a dask.distributed scheduler."""
+"""Workers of a dask.distributed scheduler.
 
+Each of their threads keeps a worker process of ours, as the local pool does, so a run that crashes,
+hangs or leaks harms no Dask worker. A run's messages travel as the scheduler's events.
+"""
+
+import logging
+import math
 import os
 import pickle
 import pkgutil
+import queue
 import threading
 import time
 import uuid
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
-import cloudpickle
 import distributed
-from threadpoolctl import threadpool_limits
 
 from optlearn.core.errors import InputError
+from optlearn.core.settings import NonNegative, Setting
 from optlearn.core.version import __version__
 from optlearn.runner.cells import Task
-from optlearn.runner.dispatch import WorkerLost
-from optlearn.runner.local import ONE_THREAD
-from optlearn.runner.plugins import Plugins
-from optlearn.runner.worker import Delivery, Supplies, run_batch
+from optlearn.runner.dispatch import Letter, WorkerLost
+from optlearn.runner.local import Worker, pickled
+from optlearn.runner.messages import Delivery, RunInputs
 
 _CONNECT_SECONDS = 10
 _CENSUS_SECONDS = 5
 _BATCHES_PER_THREAD = 2
 _VERSION_NAME = "optlearn.core.version:__version__"
+_PATIENCE = Setting("OPTLEARN_WAIT_FOR_WORKERS", NonNegative, default=30)  # seconds
+# They print a traceback for a lost scheduler, which we report in a line.
+_LOGGERS = ("distributed.client", "distributed.batched", "tornado.application")
 
-# The registries belong to the process, so its threads take turns.
-_ONE_AT_A_TIME = threading.Lock()
-_unpacked: dict[str, tuple[Plugins, Supplies]] = {}  # in a worker: the experiment at hand
+# In a Dask worker:
+_workers: dict[int, tuple[str, Worker]] = {}  # by thread, with the experiment that it serves
+_replies: dict[str, Callable[[Any], None]] = {}  # by the ticket of a question
 
 
 class ClusterPool:
-    def __init__(self, address: str, supplies: Supplies, notify: Callable[[str], None]) -> None:
+    def __init__(self, address: str, inputs: RunInputs, notify: Callable[[str], None]) -> None:
+        self.inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._address = address
         self._notify = notify
         self._name = f"optlearn-{uuid.uuid4().hex}"
+        self._patience = _PATIENCE.check(os.environ.get(_PATIENCE.name, _PATIENCE.default))
         self._threads: dict[str, int] | None = None
         self._counted = 0.0
+        self._had_workers_at = math.inf  # the first may wait in a queue for any time
         try:
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+        self._quiet = lambda _: False
+        for name in _LOGGERS:
+            logging.getLogger(name).addFilter(self._quiet)
         try:
             self._take_census()
+            self._client.subscribe_topic(self._name, self._receive)
             # The scheduler keeps a plugin, and hands it to each worker that joins later.
-            self._client.register_plugin(_Parcel(supplies), name=self._name)
+            self._client.register_plugin(_Parcel(self._name, inputs), name=self._name)
         except BaseException:
-            self._client.close()
+            self._disconnect()
             raise
 
     def capacity(self) -> int:
@@ -61,27 +78,52 @@ class ClusterPool:
         return _BATCHES_PER_THREAD * max(1, sum((self._threads or {}).values()))
 
     def submit(self, tasks: Sequence[Task]) -> Any:
-        # As bytes, to be read only once the plug-ins are loaded.
-        content = cloudpickle.dumps(tasks)
-        return self._client.submit(_run_here, self._name, __version__, content, pure=False)
+        try:
+            return self._client.submit(
+                _run_here, self._name, __version__, pickled(tasks), pure=False
+            )
+        except Exception:
+            if self._client.status != "running":
+                raise self._gone() from None
+            raise
 
     def collect(self, future: Any) -> Delivery:
         try:
             return pickle.loads(future.result())
         except distributed.KilledWorker:  # dask has by now tried it on several workers
             raise WorkerLost("its workers died: a crash, or too little memory") from None
-        except CancelledError:
+        except (CancelledError, OSError) as error:
+            if self._client.status == "running" and isinstance(error, OSError):
+                raise WorkerLost(f"its worker could not be reached: {error}") from None
             raise self._gone() from None
 
     def close(self) -> None:
         try:
             if self._client.status == "running":
-                self._client.unregister_worker_plugin(self._name)
+                with suppress(OSError, CancelledError):
+                    self._client.unregister_worker_plugin(self._name)
         finally:
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        try:
             self._client.close()
+        finally:
+            for name in _LOGGERS:
+                logging.getLogger(name).removeFilter(self._quiet)
+
+    def _receive(self, event: tuple[float, Any]) -> None:
+        letter = event[1]
+        reply = partial(self._reply, letter["from"], letter["ticket"]) if letter["ticket"] else None
+        self.inbox.put(Letter(pickle.loads(letter["message"]), reply))
+
+    def _reply(self, worker: str, ticket: str, answer: Any) -> None:
+        # If the worker has left, Dask gives its run to another. A lost scheduler shows elsewhere.
+        with suppress(OSError, CancelledError, RuntimeError):
+            self._client.run(_hand_over, ticket, answer, workers=[worker], on_error="ignore")
 
     def _gone(self) -> InputError:
-        return InputError(f"lost the scheduler at {self._address}. Finished runs are kept")
+        return _resumable(f"lost the scheduler at {self._address}")
 
     def _take_census(self) -> None:
         try:
@@ -90,14 +132,30 @@ class ClusterPool:
             # A function of the standard library, which a worker has even without optlearn.
             ask = self._client.run
             found = new and ask(pkgutil.resolve_name, _VERSION_NAME, workers=new, on_error="return")
-        except OSError:
+        except (OSError, CancelledError, RuntimeError):
             raise self._gone() from None
         for worker, version in dict(found).items():
             if not isinstance(version, OSError):  # that one has just left
                 _require_version(f"the worker {worker}", version, __version__)
-        if not threads and self._threads != {}:
-            self._notify(f"The scheduler at {self._address} has no workers: waiting for some.")
-        self._threads, self._counted = threads, time.monotonic()
+        now = time.monotonic()
+        if threads:
+            self._had_workers_at = now
+        elif self._threads != {}:
+            limit = f" up to {self._patience:g} s" if self._threads else ""
+            self._had_workers_at = now if self._threads else math.inf
+            self._notify(
+                f"The scheduler at {self._address} has no workers: waiting{limit} for some."
+            )
+        elif now > self._had_workers_at + self._patience:
+            raise _resumable(
+                f"all workers of {self._address} have gone, and none came in {self._patience:g} s "
+                f"({_PATIENCE.name} sets that time)"
+            )
+        self._threads, self._counted = threads, now
+
+
+def _resumable(cause: str) -> InputError:
+    return InputError(f"{cause}. Finished runs are kept: the same command resumes")
 
 
 def _require_version(worker: str, found: object, wanted: str) -> None:
@@ -107,23 +165,39 @@ def _require_version(worker: str, found: object, wanted: str) -> None:
 
 
 class _Parcel(distributed.WorkerPlugin):
-    def __init__(self, supplies: Supplies) -> None:
-        self.content = cloudpickle.dumps(supplies)
+    def __init__(self, name: str, inputs: RunInputs) -> None:
+        self.name, self.content = name, pickled(inputs)
+
+    def teardown(self, worker: Any) -> None:
+        for name, each in list(_workers.values()):
+            if name == self.name:
+                each.close()
 
 
 def _run_here(name: str, version: str, tasks: bytes) -> bytes:
     _require_version("a worker", pkgutil.resolve_name(_VERSION_NAME), version)
-    with _ONE_AT_A_TIME:
-        if name not in _unpacked:
-            _unpack(name)
-        return pickle.dumps(run_batch(pickle.loads(tasks), _unpacked[name][1]))
+    host, thread = distributed.get_worker(), threading.get_ident()
+    key = host.get_current_task()
+    if thread not in _workers or _workers[thread][0] != name:
+        if thread in _workers:
+            _workers[thread][1].close()
+        number = [*_workers, thread].index(thread)
+        _workers[thread] = name, Worker(host.plugins[name].content, number)
+
+    def post(letter: Letter) -> None:
+        ticket = uuid.uuid4().hex if letter.reply else ""
+        if letter.reply:
+            _replies[ticket] = letter.reply
+        message = pickle.dumps(letter.message)
+        host.log_event(name, {"from": host.address, "ticket": ticket, "message": message})
+
+    def is_wanted() -> bool:
+        """Not once the command that asked for it has ended, even by a kill."""
+        return getattr(host.state.tasks.get(key), "state", "cancelled") != "cancelled"
+
+    return pickle.dumps(_workers[thread][1].run(tasks, post, is_wanted))
 
 
-def _unpack(name: str) -> None:
-    while _unpacked:
-        _unpacked.popitem()[1][0].close()
-    os.environ.update({key: os.environ.get(key, value) for key, value in ONE_THREAD.items()})
-    threadpool_limits(1)
-    plugins, supplies = Plugins(), pickle.loads(distributed.get_worker().plugins[name].content)
-    plugins.unpack(supplies.plugins)
-    _unpacked[name] = plugins, supplies
+def _hand_over(ticket: str, answer: Any) -> None:
+    if reply := _replies.pop(ticket, None):
+        reply(answer)

@@ -2,11 +2,12 @@
 
 import queue
 from collections import deque
-from collections.abc import Iterator, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from optlearn.runner.cells import Task
-from optlearn.runner.worker import Delivery, environment, failure
+from optlearn.runner.messages import Delivery
+from optlearn.runner.records import environment, failure
 
 _MAX_BATCH = 512
 _POLL_SECONDS = 1.0
@@ -18,7 +19,20 @@ class WorkerLost(Exception):
     pass
 
 
+class RunKilled(Exception):
+    """The first run of a batch has outlasted its limit, which is the argument."""
+
+
+class Letter(NamedTuple):
+    """A message from a run that is under way."""
+
+    message: Any
+    reply: Callable[[Any], None] | None  # if the run waits for one
+
+
 class Pool(Protocol):
+    inbox: "queue.SimpleQueue[Any]"  # for letters, and for futures once they are done
+
     def capacity(self) -> int:
         """How many batches to keep in flight."""
 
@@ -26,16 +40,20 @@ class Pool(Protocol):
         """A future with `add_done_callback`."""
 
     def collect(self, future: Any) -> Delivery:
-        """The result of a finished future. Raises `WorkerLost` if its worker died."""
+        """The result of a finished future. Raises `WorkerLost` or `RunKilled`."""
 
     def close(self) -> None:
         """End or cancel all work at once."""
 
 
-def dispatch(tasks: Iterator[Task], count: int, pool: Pool) -> Iterator[Delivery]:
-    """Run `count` tasks in about the order given, and yield records as they arrive."""
+def dispatch(
+    tasks: Iterator[Task], count: int, pool: Pool, answer: Callable[[Any], Any] = lambda _: []
+) -> Iterator[Delivery]:
+    """Run `count` tasks in about the order given, and yield records as they arrive.
+
+    `answer` is given the runs' messages, in this thread. By default no journal is kept.
+    """
     backlog = _Backlog(tasks, count)
-    finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
     flying: dict[Any, list[Task]] = {}
     delivery = None
     while True:
@@ -43,22 +61,32 @@ def dispatch(tasks: Iterator[Task], count: int, pool: Pool) -> Iterator[Delivery
         while len(flying) < capacity and (batch := backlog.take(capacity)):
             future = pool.submit(batch)
             flying[future] = batch
-            future.add_done_callback(finished.put)
+            future.add_done_callback(pool.inbox.put)
         if delivery:  # only now, so that no worker waits for the store
             yield delivery
         if not flying:
             return
+        delivery = None
         try:
-            future = finished.get(timeout=_POLL_SECONDS)
+            arrival = pool.inbox.get(timeout=_POLL_SECONDS)
         except queue.Empty:
-            delivery = None
             continue
-        batch = flying.pop(future)
+        if isinstance(arrival, Letter):
+            response = answer(arrival.message)
+            if arrival.reply:
+                arrival.reply(response)
+            continue
+        batch = flying.pop(arrival)
         try:
-            delivery = pool.collect(future)
+            delivery = pool.collect(arrival)
             backlog.settle(batch, len(delivery.records))
+        except RunKilled as killing:
+            [limit] = killing.args
+            text = f"it had not ended after {limit:g} s, and was killed: see stop.kill_after"
+            delivery = Delivery([failure(batch[0], text, limit)], environment())
+            backlog.settle(batch, 1)
         except WorkerLost as loss:
-            delivery = backlog.mourn(batch, str(loss))
+            delivery = backlog.retry_after_death(batch, str(loss))
 
 
 class _Backlog:
@@ -84,9 +112,9 @@ class _Backlog:
     def settle(self, batch: Sequence[Task], done: int) -> None:
         self._returned.extendleft(reversed(batch[done:]))
         self._waiting += len(batch) - done
-        self._size = min(2 * done, _MAX_BATCH) if done == len(batch) else done
+        self._size = min(2 * done, _MAX_BATCH) if done == len(batch) else max(1, done)
 
-    def mourn(self, batch: Sequence[Task], cause: str) -> Delivery | None:
+    def retry_after_death(self, batch: Sequence[Task], cause: str) -> Delivery | None:
         """Retry a dead worker's tasks one at a time, and fail the one that kills again."""
         culprits: list[Task] = []
         for task in batch:

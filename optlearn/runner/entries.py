@@ -50,8 +50,11 @@ def _read_axes(registry: Registry, name: str, section: Section, folder: Path) ->
             if isinstance(value, Section) and value.find("tune"):
                 value = _read_tune(registry, value)
             axes[setting.name] = _axis(setting, value, folder)
-    implied = registry.traits(name).axes
-    return {**{key: list(values) for key, values in implied.items()}, **axes}
+    implied = {
+        key: [(folder / each).absolute() if isinstance(each, Path) else each for each in values]
+        for key, values in registry.traits(name).axes.items()
+    }
+    return implied | axes
 
 
 def _axis(setting: Setting, value: Any, folder: Path | None = None) -> list[Any]:

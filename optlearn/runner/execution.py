@@ -13,30 +13,17 @@ from optlearn.core.settings import Spec
 from optlearn.core.source import SourceRun
 from optlearn.runner.cells import RunId
 from optlearn.runner.dispatch import Pool, dispatch
-from optlearn.runner.due import Due
+from optlearn.runner.due import Due, planned_runs
 from optlearn.runner.folder import claim, experiment_folder, set_aside
 from optlearn.runner.grid import Grid
 from optlearn.runner.local import LocalPool, usable_cores
+from optlearn.runner.messages import RunInputs
 from optlearn.runner.packing import unpack_array, unpack_artifacts
 from optlearn.runner.plugins import Plugins
 from optlearn.runner.store import FILE_NAME, Store, open_store
-from optlearn.runner.worker import Supplies
+from optlearn.runner.watcher import Correspondent, Watcher
 
-
-class Watcher:
-    """Hears how an experiment is going. This one ignores it all."""
-
-    def notice(self, text: str) -> None:
-        pass
-
-    def started(self, name: str, planned: int, due: int) -> None:
-        pass
-
-    def advanced(self, runs: int) -> None:
-        pass
-
-    def failed(self, run: str, message: str) -> None:
-        pass
+__all__ = ["Forecast", "Runner", "Watcher"]
 
 
 @dataclass(frozen=True)
@@ -71,7 +58,8 @@ class Runner:
                 stored, old = store.statuses(), store.manifest()
         due = Due(grid, stored, wanted)
         reasons = due.reasons(grid.manifest(self.command), old)
-        yield Forecast(folder, due.planned, grid.notices, reasons)
+        self._check_programs(grid, due)
+        yield Forecast(folder, due.planned, [*grid.notices, *due.notices], reasons)
 
     def run(self, grid: Grid, name: str) -> Path:
         """Bring an experiment's store up to its grid. Returns the folder."""
@@ -83,16 +71,18 @@ class Runner:
                 self.watcher.notice(f"The earlier results are now in {place}.")
             with open_store(folder, create=True) as store:
                 manifest = grid.manifest(self.command)
-                self._announce(grid, store)
-                number = store.add_grid(manifest, make_current=True)
-                self._complete(grid, store, number, Due(grid, store.statuses()))
+                due = Due(grid, store.statuses())
+                self._check_programs(grid, due)
+                self._announce(grid, store, due)
+                store.rename_cells(due.renamed)
+                self._complete(grid, store, store.add_grid(manifest, make_current=True), due)
         return folder
 
-    def _announce(self, grid: Grid, store: Store) -> None:
-        for notice in grid.notices:
+    def _announce(self, grid: Grid, store: Store, due: Due) -> None:
+        for notice in (*grid.notices, *due.notices):
             self.watcher.notice(notice)
         old = store.manifest()
-        if old and (before := len(old["cells"]) * old["runs"]) > grid.planned:
+        if old and (before := planned_runs(old)) > grid.planned:
             self.watcher.notice(
                 f"This grid of {grid.planned:,} runs replaces the larger tables of {before:,} in "
                 f"{store.folder}. The earlier runs stay in the store."
@@ -100,12 +90,17 @@ class Runner:
 
     def _complete(self, grid: Grid, store: Store, number: int, due: Due) -> None:
         sources = self._sources(grid, due) if due.count else {}
-        self.watcher.started(store.folder.name, due.planned, due.count)
+        correspondent = Correspondent(grid, due, store, self.watcher)
+        self.watcher.started(store.folder.name, due.planned, due.count, correspondent.expected)
         if not due.count:
             return
-        with closing(self._pool(Supplies(self.plugins.bundle(), grid.datasets, sources))) as pool:
-            for records, environment in dispatch(due.tasks(), due.count, pool):
+        inputs = RunInputs(self.plugins.bundle(), grid.datasets, sources, self._files(grid, due))
+        with closing(self.pool(inputs)) as pool:
+            for records, environment in dispatch(
+                due.tasks(), due.count, pool, correspondent.answer
+            ):
                 store.add(records, number, environment)
+                correspondent.finished(records)
                 self.watcher.advanced(len(records))
                 for record in filter(lambda record: record.traceback, records):
                     slot = due.slots[record.id.cell]
@@ -114,16 +109,30 @@ class Runner:
                     if self.fail_fast:
                         return
 
-    def _pool(self, supplies: Supplies) -> Pool:
+    def _check_programs(self, grid: Grid, due: Due) -> None:
+        """On a cluster, only the workers need them."""
+        if self.scheduler is None and (specs := _journalled(grid, due)):
+            from optlearn.runner.costly import require_programs
+
+            require_programs(specs)
+
+    def _files(self, grid: Grid, due: Due) -> Mapping[str, Any]:
+        if self.scheduler is None or not (specs := _journalled(grid, due)):
+            return {}
+        from optlearn.runner.costly import pack_files
+
+        return pack_files(specs)
+
+    def pool(self, inputs: RunInputs) -> Pool:
         if self.scheduler is None:
-            return LocalPool(self.jobs or usable_cores(), supplies)
+            return LocalPool(self.jobs or usable_cores(), inputs)
         try:
             from optlearn.runner.cluster import ClusterPool
         except ModuleNotFoundError as error:
             raise InputError(
                 f"--scheduler needs the extra 'cluster' ({error}): pip install '.[cluster]'"
             ) from None
-        return ClusterPool(self.scheduler, supplies, self.watcher.notice)
+        return ClusterPool(self.scheduler, inputs, self.watcher.notice)
 
     def _sources(self, grid: Grid, due: Due) -> Mapping[RunId, SourceRun]:
         """The source's runs that the due ones build on, made now if they are missing."""
@@ -133,6 +142,7 @@ class Runner:
         source, folder = grid.source, experiment_folder(self.out, grid.source.experiment.name)
         with claim(folder), open_store(folder, create=True) as store:
             missing = Due(source, store.statuses(), {run.cell for run in needed})
+            store.rename_cells(missing.renamed)
             if missing.count:
                 # Tables that the source already has keep their own grid.
                 number = store.add_grid(source.manifest(self.command), store.manifest() is None)
@@ -140,6 +150,12 @@ class Runner:
             problems = {slot.cell.key: slot.cell.subject for slot in source.slots}
             found = {run: store.succeeded(run) for run in needed}
         return {run: _source_run(problems[run.cell], run, row) for run, row in found.items() if row}
+
+
+def _journalled(grid: Grid, due: Due) -> list[Spec]:
+    labels = {slot.problem for slot in due.slots.values()}
+    subjects = [each for each in grid.subjects if each.label in labels and "journal" in each.facts]
+    return [spec for each in subjects if isinstance(spec := each.folds[0], Spec)]
 
 
 def _drawn_on(grid: Grid) -> set[str]:

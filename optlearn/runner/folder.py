@@ -14,6 +14,7 @@ from optlearn.runner.store import FILE_NAME
 _RESULTS = (
     *(FILE_NAME, f"{FILE_NAME}-journal"),
     *("runs.csv", "tables", "figures", "report.html", "export", "folds", ".written"),
+    *("evaluations.csv", "best_points.csv", "paper.tex", ".report"),
 )
 
 

@@ -1,19 +1,19 @@
-"""Worker processes on this machine. Each has a pool to itself, so a death harms no other."""
+"""Worker processes on this machine. A death harms no other."""
 
-import os
-import re
-import signal
+import math
+import queue
 import threading
 import time
-from collections.abc import Sequence
-from concurrent.futures import Future
-
-import loky
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
 
 from optlearn.runner.cells import Task
-from optlearn.runner.dispatch import WorkerLost
-from optlearn.runner.plugins import Plugins
-from optlearn.runner.worker import Delivery, Supplies, run_batch
+from optlearn.runner.dispatch import Letter, RunKilled, WorkerLost
+from optlearn.runner.messages import Delivery, OutOfMemory, Question, RunInputs, TimeLeft
+
+if TYPE_CHECKING:
+    from optlearn.core.processes.child import Channel, Child
 
 ONE_THREAD = dict.fromkeys(
     (
@@ -22,76 +22,131 @@ ONE_THREAD = dict.fromkeys(
     ),
     "1",
 )
-# loky restarts a worker that has grown by 300 MB, which loading TensorFlow alone does.
-_LEAK_LIMIT = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
-_PARENT_POLL_SECONDS = 0.2
-
-_supplies: Supplies  # in a worker
+# A worker that has grown by this since its first batch leaks. TensorFlow alone takes about 1 GB.
+_LEAK_BYTES = 4 * 2**30
+_POLL_SECONDS = 0.2
 
 
 def usable_cores() -> int:
+    import loky
+
     return loky.cpu_count()
 
 
+class Worker:
+    """A worker process as its parent sees it. A dead, hung or leaking one is replaced."""
+
+    def __init__(self, inputs: bytes, number: int) -> None:
+        self._inputs, self._number = inputs, number
+        self._child: Child | None = None
+        self._first_size: int | None = None  # in bytes, after its first batch
+        self._starting = threading.Lock()
+        self._is_closed = False
+
+    def run(
+        self,
+        tasks: bytes,
+        post: Callable[[Letter], None],
+        is_wanted: Callable[[], bool] | None = None,
+    ) -> Delivery:
+        """The tasks are pickled, and are read only once the plug-ins are loaded."""
+        from optlearn.core.processes.child import ChildDied
+
+        child = self._started()
+        child.send(tasks)
+        try:
+            return self._follow(child, post, is_wanted)
+        except ChildDied as death:
+            raise WorkerLost(f"its worker {death}: a crash, or too little memory") from None
+        except BaseException:
+            child.kill()
+            raise
+
+    def close(self) -> None:
+        with self._starting:
+            self._is_closed = True
+            if self._child:
+                self._child.kill()
+
+    def _started(self) -> "Child":
+        from optlearn.core.processes.child import Child
+
+        with self._starting:
+            if self._is_closed:
+                raise WorkerLost("its experiment has ended")
+            if self._child and not self._child.is_killed:
+                return self._child
+            self._child = Child(_serve, ONE_THREAD | {"OPTLEARN_WORKER": str(self._number)})
+            self._first_size = None
+        self._child.send(self._inputs)
+        return self._child
+
+    def _follow(
+        self, child: "Child", post: Callable[[Letter], None], is_wanted: Callable[[], bool] | None
+    ) -> Delivery:
+        deadline, limit, is_out_of_memory = math.inf, math.inf, False
+        while is_wanted is None or is_wanted():
+            match message := child.receive(min(_POLL_SECONDS, deadline - time.monotonic())):
+                case Delivery():
+                    return self._checked(child, message, is_out_of_memory)
+                case TimeLeft(seconds, limit):
+                    deadline = time.monotonic() + seconds
+                case OutOfMemory():
+                    is_out_of_memory = True
+                case _ if message is not None:
+                    post(Letter(message, child.send if isinstance(message, Question) else None))
+            if time.monotonic() >= deadline:
+                raise RunKilled(limit)
+        raise WorkerLost("its experiment has ended")
+
+    def _checked(self, child: "Child", delivery: Delivery, is_out_of_memory: bool) -> Delivery:
+        size, is_new = child.memory(), self._first_size is None
+        self._first_size = self._first_size or size
+        if is_out_of_memory or size > self._first_size + _LEAK_BYTES:
+            child.kill()
+        if is_out_of_memory and not (is_new and len(delivery.records) == 1):
+            # Earlier runs may have leaked, so the last one is made again in a new worker.
+            return delivery._replace(records=delivery.records[:-1])
+        return delivery
+
+
+def _serve(channel: "Channel") -> None:
+    from optlearn.runner.worker import serve  # the parent has no need of what runs need
+
+    serve(channel)
+
+
+def pickled(content: object) -> bytes:
+    import cloudpickle
+
+    return cloudpickle.dumps(content)
+
+
 class LocalPool:
-    def __init__(self, jobs: int, supplies: Supplies) -> None:
-        self._jobs = jobs
-        self._supplies = supplies
-        self._workers: dict[int, loky.ProcessPoolExecutor] = {}
-        self._busy: dict[Future[Delivery], int] = {}
+    def __init__(self, jobs: int, inputs: RunInputs) -> None:
+        self.inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._inputs = inputs
+        content = pickled(inputs)
+        self._workers = [Worker(content, number) for number in range(jobs)]
+        # The last to be freed is the first to be used: after a death, that is a new process.
+        self._idle = self._workers[::-1]
+        self._busy: dict[Future[Delivery], Worker] = {}
+        self._threads = ThreadPoolExecutor(jobs)
 
     def capacity(self) -> int:
-        return self._jobs
+        return len(self._workers)
 
     def submit(self, tasks: Sequence[Task]) -> Future[Delivery]:
-        number = min(set(range(self._jobs)) - set(self._busy.values()))
-        if number not in self._workers:
-            self._workers[number] = self._spawn(number)
-        try:
-            future = self._workers[number].submit(_run_here, tasks)
-        except loky.BrokenProcessPool as error:  # it died while idle
-            future = Future()
-            future.set_exception(error)
-        self._busy[future] = number
+        worker = self._idle.pop()
+        future = self._threads.submit(worker.run, pickled(tasks), self.inbox.put)
+        self._busy[future] = worker
         return future
 
     def collect(self, future: Future[Delivery]) -> Delivery:
-        number = self._busy.pop(future)
-        try:
-            return future.result()
-        except loky.BrokenProcessPool as error:
-            self._workers.pop(number).shutdown(kill_workers=True)
-            code = re.search(r"exit codes.*\{(.+)\}", str(error))
-            cause = f"ended with {code[1]}: a crash, or too little memory" if code else "died"
-            raise WorkerLost(f"{error}\nits worker {cause}") from None
+        self._idle.append(self._busy.pop(future))
+        return future.result()
 
     def close(self) -> None:
-        for worker in self._workers.values():
-            worker.shutdown(kill_workers=True)
-
-    def _spawn(self, number: int) -> loky.ProcessPoolExecutor:
-        """loky starts a new interpreter: a fork of a process that ran TensorFlow would hang."""
-        return loky.ProcessPoolExecutor(
-            max_workers=1,
-            initializer=_start_worker,
-            initargs=(os.getpid(), self._supplies),
-            env=ONE_THREAD | _LEAK_LIMIT | {"OPTLEARN_WORKER": str(number)},
-        )
-
-
-def _start_worker(parent: int, supplies: Supplies) -> None:
-    global _supplies
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
-    threading.Thread(target=_exit_after, args=(parent,), daemon=True).start()
-    _supplies = supplies
-    Plugins().unpack(supplies.plugins)
-
-
-def _exit_after(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(_PARENT_POLL_SECONDS)
-    os._exit(1)
-
-
-def _run_here(tasks: Sequence[Task]) -> Delivery:
-    return run_batch(tasks, _supplies)
+        for worker in self._workers:
+            worker.close()
+        self._threads.shutdown()

@@ -1,7 +1,8 @@
 """runs.sqlite: every run that an experiment has made, and every grid that it has had.
 
 It uses SQLite's rollback journal, as a write-ahead log does not work on a network disk. A reader
-blocks the writer while a query is open, so readers fetch a page at a time.
+blocks the writer while a query is open, so readers fetch a page at a time. Every statement works
+in SQLite 3.34, which many clusters have.
 """
 
 import json
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from optlearn.core.errors import InputError
+from optlearn.runner.call_table import CallTable
 from optlearn.runner.cells import Record, RunId
 from optlearn.runner.packing import to_json
 
@@ -24,6 +26,12 @@ FIELDS = (
 
 _APPLICATION_ID = int.from_bytes(b"optl")
 _BUSY_SECONDS = 120
+_DISK = (
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_CANTOPEN,
+)
 _FIELD_LIST = ", ".join(f'"{name}"' for name in FIELDS)
 _SCHEMA = f"""
 BEGIN;
@@ -52,6 +60,7 @@ class Store:
     def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
         self.folder = folder
         self._connection = connection
+        self.calls = CallTable(connection)
 
     def manifest(self) -> dict[str, Any] | None:
         """The current grid."""
@@ -62,12 +71,28 @@ class Store:
         text = to_json(manifest)
         with self._connection as connection:
             known = self._query("SELECT id FROM grids WHERE manifest = ?", text)
-            insert = "INSERT INTO grids VALUES (NULL, 0, ?) RETURNING id"
-            [(number,)] = known or self._query(insert, text)
+            insert = "INSERT INTO grids VALUES (NULL, 0, ?)"
+            number = known[0][0] if known else connection.execute(insert, (text,)).lastrowid
+            assert number
             if make_current:
-                update = "UPDATE grids SET is_current = (id = ?1) WHERE is_current != (id = ?1)"
-                connection.execute(update, (number,))
+                update = "UPDATE grids SET is_current = (id = ?) WHERE is_current != (id = ?)"
+                connection.execute(update, (number, number))
         return number
+
+    def rename_cells(self, keys: Mapping[str, str]) -> None:
+        """Move runs from their former keys to the present ones, in every grid."""
+        if not keys:
+            return
+        with self._connection as connection:
+            update = "UPDATE runs SET cell = ? WHERE cell = ?"
+            connection.executemany(update, ((new, old) for old, new in keys.items()))
+            for number, text in self._query("SELECT id, manifest FROM grids"):
+                manifest = json.loads(text)
+                manifest["cells"] = [
+                    [keys.get(key, key), *rest] for key, *rest in manifest["cells"]
+                ]
+                update = "UPDATE grids SET manifest = ? WHERE id = ?"
+                connection.execute(update, (to_json(manifest), number))
 
     def add(self, records: Iterable[Record], grid: int, environment: Mapping[str, str]) -> None:
         """One transaction. A run that had failed is replaced."""
@@ -168,10 +193,8 @@ def _prepare(connection: sqlite3.Connection, path: Path, create: bool, verify: b
 
 def _explain(path: Path, error: sqlite3.DatabaseError) -> str:
     if isinstance(error, sqlite3.OperationalError):
-        return (
-            f"cannot use {path}: {error}. Is the disk full or read-only? "
-            "The runs already stored are unharmed"
-        )
+        hint = " Is the disk full or read-only?" if error.sqlite_errorcode & 0xFF in _DISK else ""
+        return f"cannot use {path}: {error}.{hint} The runs already stored are unharmed"
     return (
         f"{path} is damaged ({error}), and is left untouched. "
         "Restore a copy, or set it aside with --fresh"

@@ -34,6 +34,7 @@ _RESERVED_FACTS = (
     "variables",
     "plugin",
     "dataset",
+    "journal",
 )
 
 
@@ -100,7 +101,7 @@ def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins
     columns = {**varied, **{f"problem.{name}": as_cell(settings[name]) for name in pooled}}
     described = {name: facts[name] for name in DESCRIBED if name in facts}
     columns = {k: v for k, v in columns.items() if k.partition(".")[2] not in described}
-    return Subject(
+    subject = Subject(
         label=label,
         folds=[spec],
         size=problem.dim,
@@ -114,6 +115,11 @@ def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins
         is_open=problem.is_open,
         is_constrained=problem.is_constrained,
     )
+    if problem.costly:
+        from optlearn.runner.costly import with_journal  # most experiments need none of it
+
+        return with_journal(subject, problem)
+    return subject
 
 
 def _facts(problem: Problem, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,138 +1,128 @@
 """What a worker does: turn tasks into records. It never opens the store."""
 
-import importlib.metadata
-import platform
+import gc
+import math
+import pickle
+import sys
 import time
-import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple
 
+from optlearn.core import clock
+from optlearn.core.costly.journal import Call
 from optlearn.core.errors import InputError
+from optlearn.core.machine import compile_observers
 from optlearn.core.optimizer import Outcome, Solver
+from optlearn.core.problem import Problem
+from optlearn.core.processes.child import Channel
 from optlearn.core.registry import OPTIMIZERS
-from optlearn.core.seeds import Instance, derive_seed
-from optlearn.core.source import SourceRun
-from optlearn.core.version import __version__
-from optlearn.learning.training import Dataset, train
-from optlearn.runner.cells import Record, RunId, Task, Training
-from optlearn.runner.packing import pack_array, pack_artifacts, to_json
-from optlearn.runner.plugins import PluginBundle
+from optlearn.core.seeds import Instance, seeded_globals
+from optlearn.core.settings import Spec
+from optlearn.core.stop import Stop
+from optlearn.learning.training import train
+from optlearn.runner import costly, records
+from optlearn.runner.cells import Record, Task, Training
+from optlearn.runner.messages import Compiling, Delivery, Line, OutOfMemory, Question, RunInputs
+from optlearn.runner.plugins import Plugins
+from optlearn.runner.run_clock import Countdown, imports_off_the_clock, kill_limit
 from optlearn.runner.subjects import build_problem
 
 # A batch of tiny runs is handed back after this long, so little is ever unsaved.
 _SLICE_SECONDS = 0.2
-_MEASURES = (
-    *("stop", "best", "gap", "values", "gradients", "cost", "iterations", "gradient_norm"),
-    "budget",
-)
 
 
-@dataclass(frozen=True)
-class Supplies:
-    """What a worker is sent once, so that it needs no shared disk."""
-
-    plugins: PluginBundle
-    datasets: Mapping[str, Dataset]
-    sources: Mapping[RunId, SourceRun]
-
-
-class Delivery(NamedTuple):
-    records: list[Record]  # of the first tasks of a batch
-    environment: dict[str, str]
+def serve(channel: Channel) -> None:
+    """A worker process's whole life."""
+    line, inputs = _ToParent(channel), pickle.loads(channel.receive())
+    compile_observers.append(lambda: line.tell(Compiling()))
+    Plugins().unpack(inputs.plugins)
+    gc.freeze()  # what is loaded by now stays, so no run need pay for walking it
+    while True:
+        delivery = run_batch(pickle.loads(channel.receive()), inputs, line)
+        sys.stdout.flush()
+        channel.send(delivery)
 
 
-def run_batch(tasks: Sequence[Task], supplies: Supplies) -> Delivery:
-    records, deadline = [], time.monotonic() + _SLICE_SECONDS
-    for task in tasks:
-        records.append(_run(task, supplies))
-        if records[-1].traceback or time.monotonic() > deadline:
-            break
-    return Delivery(records, environment())
+class _ToParent(Line):
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    def tell(self, note: object) -> None:
+        self._channel.send(note)
+
+    def ask(self, question: Question) -> Sequence[Call]:
+        self._channel.send(question)
+        return self._channel.receive()
 
 
-def failure(task: Task, text: str, seconds: float | None = None) -> Record:
-    fields = _terms(task) | {"status": "failed", "seconds": seconds}
-    return Record(RunId(task.cell.key, task.run), fields, traceback=text.strip())
+def run_batch(tasks: Sequence[Task], inputs: RunInputs, line: Line | None = None) -> Delivery:
+    line = line or Line()
+    done: list[Record] = []
+    deadline = time.monotonic() + _SLICE_SECONDS
+    with imports_off_the_clock():
+        for task in tasks:
+            if done and kill_limit(_limits(task)) < math.inf:
+                break  # killing it would lose the others
+            done.append(_run(task, inputs, line))
+            if done[-1].traceback or time.monotonic() > deadline:
+                break
+    return Delivery(done, records.environment())
 
 
-def _run(task: Task, supplies: Supplies) -> Record:
-    start = time.perf_counter()
+def _limits(task: Task) -> Stop:
+    return task.cell.method.stop if task.cell.method else Stop()
+
+
+def _run(task: Task, inputs: RunInputs, line: Line) -> Record:
+    start = clock.now()
     try:
-        outcome = _solve(task, supplies)
-        measures = {name: getattr(outcome, name) for name in _MEASURES}
-        fields = _terms(task) | measures | {"status": "ok", "seconds": time.perf_counter() - start}
-        return Record(
-            RunId(task.cell.key, task.run),
-            fields,
-            notes=to_json(outcome.notes | _source_cost(task, supplies)),
-            point=pack_array(outcome.point),
-            trace=pack_array(outcome.trace),
-            artifacts=pack_artifacts(outcome.artifacts),
-        )
+        with Countdown(_limits(task), line) as countdown, seeded_globals(records.shared_seed(task)):
+            outcome = _solve(task, inputs, line, countdown)
+        if isinstance(task.cell.subject, Training):  # with its tuning, and any fit of its own
+            outcome.seconds = clock.now() - start
+        if costs := [inputs.sources[source].cost for source in task.cell.sources]:
+            outcome.notes["source_cost"] = sum(costs)
+        return records.success(task, outcome)
     except (Exception, SystemExit) as error:
-        return failure(task, _describe(error), time.perf_counter() - start)
+        if _is_out_of_memory(error):
+            line.tell(OutOfMemory())
+        return records.failure(task, records.traceback_text(error), clock.now() - start)
 
 
-def _solve(task: Task, supplies: Supplies) -> Outcome:
+def _is_out_of_memory(error: BaseException) -> bool:
+    cause = error.__cause__
+    return isinstance(error, MemoryError) or isinstance(cause, MemoryError)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _WatchedSolver(Solver):
+    countdown: Countdown
+
+    def solve(self, problem: Problem) -> Outcome:
+        self.countdown.restart(costly.longest_call(problem))
+        return super().solve(problem)
+
+
+def _solve(task: Task, inputs: RunInputs, line: Line, countdown: Countdown) -> Outcome:
     cell, solver = task.cell, None
     instance = Instance(cell.seed, task.run)
-    if any(source not in supplies.sources for source in cell.sources):
+    if any(source not in inputs.sources for source in cell.sources):
         raise InputError("a run of the source experiment that it builds on has failed")
     if method := cell.method:
-        optimizer = OPTIMIZERS.build(method.optimizer)
-        sources = [supplies.sources[source] for source in cell.sources]
-        solver = Solver(
-            optimizer, method.stop, method.gradient_cost, _seed(task), instance, sources
+        solver = _WatchedSolver(
+            OPTIMIZERS.build(method.optimizer),
+            method.stop,
+            method.gradient_cost,
+            records.run_seed(task),
+            instance,
+            [inputs.sources[source] for source in cell.sources],
+            checks_repeat=task.run == 1 and isinstance(cell.subject, Spec),
+            countdown=countdown,
         )
     if isinstance(posed := cell.subject, Training):
-        dataset = supplies.datasets[posed.dataset]
+        dataset = inputs.datasets[posed.dataset]
         return train(dataset, posed.fold, posed.model, posed.error, solver, instance, posed.tuning)
     assert solver
-    return solver.solve(build_problem(posed))
-
-
-def _seed(task: Task) -> int:
-    return derive_seed(task.cell.seed, task.run, task.cell.stream)
-
-
-def _terms(task: Task) -> dict[str, Any]:
-    method = task.cell.method
-    return {"seed": _seed(task), "budget": method and method.stop.budget}
-
-
-def _source_cost(task: Task, supplies: Supplies) -> dict[str, float]:
-    costs = [supplies.sources[source].cost for source in task.cell.sources]
-    return {"source_cost": sum(costs)} if costs else {}
-
-
-def _describe(error: BaseException) -> str:
-    """The traceback, with the whole message on its last line."""
-    *frames, last = traceback.format_exception(error)
-    last = str(error) if isinstance(error, InputError) else last
-    return "".join(frames) + " ".join(last.split())
-
-
-@cache
-def environment() -> dict[str, str]:
-    libraries = ("numpy", "scipy", "numba", "tensorflow")
-    return {
-        "optlearn": __version__,
-        "python": platform.python_version(),
-        **{name: _installed_version(name) for name in libraries},
-        "system": f"{platform.system()} {platform.machine()}",
-        "processor": _processor(),
-    }
-
-
-def _installed_version(name: str) -> str:
-    return next((each.version for each in importlib.metadata.distributions(name=name)), "none")
-
-
-def _processor() -> str:
-    listing = Path("/proc/cpuinfo")  # on Linux, platform.processor() is empty
-    lines = listing.read_text(encoding="utf-8").splitlines() if listing.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return next(names, None) or platform.processor()
+    problem = build_problem(costly.with_files_here(posed, inputs.files))
+    with costly.journalled(problem, task, inputs, line):
+        return solver.solve(problem)

@@ -1,4 +1,5 @@
 from concurrent.futures import Future
+from queue import SimpleQueue
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 from optlearn.core.settings import Spec
 from optlearn.runner.cells import Cell, Record, RunId, Task
 from optlearn.runner.dispatch import WorkerLost, dispatch
-from optlearn.runner.worker import Delivery
+from optlearn.runner.messages import Delivery
 
 CELL = Cell("key", Spec("sphere"), None, 0, "stream")
 
@@ -16,6 +17,7 @@ class FicklePool:
 
     def __init__(self, size, deadly, chance):
         self.size, self.deadly, self.chance = size, deadly, chance
+        self.inbox = SimpleQueue()
         self.flying = self.most_flying = self.batches = 0
 
     def capacity(self):

@@ -1,0 +1,1 @@
+"""Problems whose evaluations are slow and may fail: a timeout, parallel calls and a journal."""

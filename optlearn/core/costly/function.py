@@ -1,0 +1,193 @@
+"""A Python function as a costly problem. With a timeout or in parallel, other processes call it."""
+
+import os
+import pickle
+import sys
+import time
+import traceback
+import weakref
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import cloudpickle
+import numpy as np
+from pydantic import Field
+
+from optlearn.core.constraints import ConstrainedValues
+from optlearn.core.costly.evaluator import (
+    MAX_PARALLEL,
+    MESSAGE_LENGTH,
+    Caller,
+    Design,
+    Reply,
+    Terms,
+)
+from optlearn.core.costly.journal import Call, FileJournal, Journal
+from optlearn.core.costly.problem import CostlyProblem
+from optlearn.core.errors import InputError
+from optlearn.core.problem import Problem
+from optlearn.core.processes.child import Channel, Child, ChildDied
+from optlearn.core.seeds import seeded_globals
+from optlearn.core.settings import Positive, Setting
+from optlearn.core.user_calls import UserCalls
+
+Parallel = Annotated[int, Field(ge=1, le=MAX_PARALLEL)]
+
+_PREFIXES = {"inequalities": "g", "equalities": "h"}
+
+
+def costly_function(
+    shape: Problem, calls: UserCalls, timeout: Any, parallel: Any, journal: Any, noisy: Any
+) -> CostlyProblem:
+    terms = Terms(
+        timeout=Setting("timeout", Positive | None).check(timeout),
+        parallel=Setting("parallel", Parallel).check(parallel),
+        noisy=Setting("noisy", bool).check(noisy),
+    )
+    if calls.gradient:
+        raise InputError("'timeout', 'parallel' and 'journal' are for a function with no gradient")
+    place = Setting("journal", bool | Path | None).check(journal)
+    kept = FileJournal(place) if isinstance(place, Path) else _NoFile() if place else Journal()
+    return CostlyProblem(shape, FunctionCaller(calls), terms, kept, shape.is_constrained)
+
+
+class _NoFile(Journal):
+    def read(self) -> list[Call]:
+        raise InputError('outside an experiment a journal needs a file: journal="calls.jsonl"')
+
+
+class FunctionCaller(Caller):
+    def __init__(self, calls: UserCalls) -> None:
+        self.calls = calls
+        # Gives `calls` in another process. By default they are pickled.
+        self.recipe: Callable[[], UserCalls] | None = None
+        self._is_apart = False
+        self._idle: list[Child] = []
+        self._children: list[Child] = []
+        weakref.finalize(self, _kill, self._children)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FunctionCaller, (self.calls,)
+
+    def prepare(self, terms: Terms) -> None:
+        self._is_apart = terms.timeout is not None or terms.parallel > 1
+        if self._is_apart:
+            self._idle = [child for child in self._idle if not child.is_killed]
+            self._idle += self._start(terms.parallel - len(self._idle))
+
+    def call(self, design: Design, seed: int, timeout: float | None) -> Reply:
+        if not self._is_apart:
+            return _reply(self.calls, design, seed)
+        child = self._take_child()
+        start, reply = time.perf_counter(), None
+        try:
+            child.send((design, seed))
+            reply = child.receive(timeout or np.inf)
+        except ChildDied as death:
+            return Reply("failed", {}, time.perf_counter() - start, f"its process {death}")
+        finally:
+            if reply is None:
+                child.kill()
+        if reply is None:
+            assert timeout
+            return Reply("timeout", {}, timeout, f"it was killed after {timeout:g} s")
+        self._idle.append(child)
+        return reply
+
+    def measure(self, outputs: Mapping[str, Any]) -> ConstrainedValues:
+        columns = [
+            np.array([[number for name, number in outputs.items() if name[0] == prefix]])
+            for prefix in _PREFIXES.values()
+        ]
+        return ConstrainedValues(np.array([outputs["value"]]), *columns)
+
+    def cancel(self) -> None:
+        _kill(self._children)
+
+    def _take_child(self) -> Child:
+        try:
+            return self._idle.pop()
+        except IndexError:  # in place of one that was killed
+            return self._start(1)[0]
+
+    def _start(self, count: int) -> list[Child]:
+        """They are ready when it returns, so that loading counts against no timeout."""
+        recipe = self.recipe or partial(pickle.loads, _pickled(self.calls))
+        children = [Child(_serve) for _ in range(count)]
+        self._children += children
+        try:
+            for child in children:
+                child.send(recipe)
+            for child in children:
+                if cause := child.receive():
+                    raise InputError(f"another process cannot load the function: {cause}")
+        except ChildDied as death:
+            raise InputError(f"the process that loaded the function {death}") from None
+        return children
+
+
+def _kill(children: list[Child]) -> None:
+    while children:
+        children.pop().kill()
+
+
+def _pickled(calls: UserCalls) -> bytes:
+    try:
+        return cloudpickle.dumps(calls)
+    except Exception as error:
+        raise InputError(
+            f"'timeout' and 'parallel' send the function to other processes, and it cannot be "
+            f"pickled ({error}). Define it at the top of a module that can be imported"
+        ) from None
+
+
+def _serve(channel: Channel) -> None:
+    if sys.platform != "win32":
+        os.setsid()  # whatever the function starts can then be killed with it
+    recipe = channel.receive()
+    try:
+        calls = recipe()
+    except Exception as error:
+        channel.send(f"{type(error).__name__}: {error}")
+        return
+    channel.send("")
+    while True:
+        reply = _reply(calls, *channel.receive())
+        sys.stdout.flush()
+        channel.send(reply)
+
+
+def _reply(calls: UserCalls, design: Design, seed: int) -> Reply:
+    start = time.perf_counter()
+    try:
+        with seeded_globals(seed):
+            outputs = _outputs(calls, design)
+    except (Exception, SystemExit) as error:
+        return Reply("failed", {}, time.perf_counter() - start, _describe(error))
+    seconds = time.perf_counter() - start
+    for name, number in outputs.items():
+        if not np.isfinite(number):
+            return Reply("failed", outputs, seconds, f"'{name}' is {number}")
+    return Reply("ok", outputs, seconds)
+
+
+def _outputs(calls: UserCalls, design: Design) -> dict[str, float]:
+    numbers = list(design.values())
+    if named := calls.variables:
+        numbers = [variable.number_of(design[name]) for name, variable in named.by_name.items()]
+    x = np.array([numbers], dtype=float)
+    outputs = {"value": float(calls.values(x)[0][0])}
+    for role, prefix in _PREFIXES.items():
+        row = calls.constraints(x, role)[0].tolist()
+        outputs |= {f"{prefix}{index}": number for index, number in enumerate(row, start=1)}
+    return outputs
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    cause = traceback.format_exception_only(error)[0].strip()
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{cause[:MESSAGE_LENGTH]} ({Path(place.filename).name}, line {place.lineno})"

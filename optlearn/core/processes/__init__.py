@@ -1,0 +1,1 @@
+"""Other processes, which end when they are told to, and when ours does."""

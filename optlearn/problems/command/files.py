@@ -1,0 +1,56 @@
+"""The files that a program's results depend on."""
+
+import glob
+import hashlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from optlearn.core.errors import InputError
+from optlearn.problems.command.arguments import Arguments
+
+MAX_FILES = 10_000
+
+_SCRIPTS = (".py", ".sh", ".r", ".jl", ".m", ".js", ".pl", ".rb", ".lua", ".tcl")
+
+
+def find_files(folder: Path, listed: Sequence[str], arguments: Arguments) -> list[str]:
+    """Those listed, with folders and patterns opened, and the script that the command names."""
+    found: set[str] = set()
+    for entry in [*listed, *_scripts(folder, arguments)]:
+        pattern = glob.escape(entry) if (folder / entry).exists() else entry
+        matches = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207 - may be absolute
+        if not matches:
+            raise InputError(f"there is no file '{entry}' in {folder}")
+        for name in (name for match in matches for name in _files_in(folder, Path(match))):
+            found.add(name.as_posix())
+            if len(found) > MAX_FILES:
+                raise InputError(f"'files' names over {MAX_FILES:,} files")
+    return sorted(found)
+
+
+def _scripts(folder: Path, arguments: Arguments) -> Iterator[str]:
+    program, *rest = arguments.words
+    if Path(program).name != program and not Path(program).is_absolute():
+        yield from [program] if (folder / program).is_file() else []
+    # Only the first argument is surely read, and not written.
+    for word in rest[:1]:
+        is_script = word.lower().endswith(_SCRIPTS) and not word.startswith("-")
+        if is_script and arguments.is_fixed(word) and not Path(word).is_absolute():
+            yield word
+
+
+def _files_in(folder: Path, name: Path) -> Iterator[Path]:
+    if not (folder / name).is_dir():
+        yield name
+        return
+    for path in (folder / name).rglob("*"):
+        inner = path.relative_to(folder / name)
+        if path.is_file() and not any(
+            part.startswith((".", "__pycache__")) for part in inner.parts
+        ):
+            yield name / inner
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,95 @@
+"""What a program printed, as a value and constraints."""
+
+import json
+import math
+import re
+import reprlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from optlearn.core.constraints import ConstrainedValues
+from optlearn.core.errors import InputError, unknown
+from optlearn.core.settings import find_setting, settings_of
+
+_LONE_OUTPUT = "value"
+
+
+class Unreadable(Exception):
+    """It costs one evaluation."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    min: float | None = None
+    max: float | None = None
+    equals: float | None = None
+
+    @classmethod
+    def read(cls, name: str, given: Any) -> "Limits":
+        owner = f"the constraint '{name}'"
+        if not isinstance(given, Mapping):
+            raise InputError(f"{owner} needs 'min', 'max' or 'equals', as in {{max: 250}}")
+        settings = [(find_setting(settings_of(cls), key, owner), given[key]) for key in given]
+        limits = cls(**{setting.name: setting.check(value) for setting, value in settings})
+        if (limits.min is None and limits.max is None) == (limits.equals is None):
+            raise InputError(f"{owner} needs 'min', 'max' or both, or else 'equals' alone")
+        if limits.min is not None and limits.max is not None and limits.min > limits.max:
+            raise InputError(f"{owner} has 'min' {limits.min:g}, above 'max' {limits.max:g}")
+        return limits
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Which output is the value, and which are limited. No `objective` means the only other one."""
+
+    objective: str | None
+    constraints: Mapping[str, Limits]
+
+    def read(self, line: str) -> dict[str, Any]:
+        if not line:
+            raise Unreadable("it printed nothing")
+        try:
+            if line.startswith("{"):
+                return json.loads(line)
+            return {self.objective or _LONE_OUTPUT: _number(line)}
+        except (ValueError, RecursionError):
+            raise Unreadable(
+                f"its last line is neither a number nor a JSON object: {line[:200]!r}"
+            ) from None
+
+    def check(self, outputs: Mapping[str, Any]) -> None:
+        for name in (self._objective_among(outputs), *self.constraints):
+            if name not in outputs:
+                raise Unreadable(unknown("output", name, outputs))
+            try:
+                is_valid = math.isfinite(_number(outputs[name]))
+            except (ValueError, TypeError, OverflowError):
+                is_valid = False
+            if not is_valid:
+                raise Unreadable(f"'{name}' is {reprlib.repr(outputs[name])}, not a finite number")
+
+    def measure(self, outputs: Mapping[str, Any]) -> ConstrainedValues:
+        inequalities, equalities = [], []
+        for name, limits in self.constraints.items():
+            found = _number(outputs[name])
+            inequalities += [] if limits.min is None else [limits.min - found]
+            inequalities += [] if limits.max is None else [found - limits.max]
+            equalities += [] if limits.equals is None else [found - limits.equals]
+        value = _number(outputs[self._objective_among(outputs)])
+        return ConstrainedValues(*map(np.array, ([value], [inequalities], [equalities])))
+
+    def _objective_among(self, outputs: Mapping[str, Any]) -> str:
+        if self.objective:
+            return self.objective
+        others = [name for name in outputs if name not in self.constraints]
+        if len(others) != 1:
+            raise Unreadable(f"'objective' must name one of its outputs: {', '.join(outputs)}")
+        return others[0]
+
+
+def _number(given: Any) -> float:
+    """Fortran writes 1.5D+03."""
+    return float(re.sub(r"(?<=[\d.])[dD](?=[-+\d])", "e", given) if type(given) is str else given)

@@ -1,0 +1,81 @@
+"""The problem `command`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from optlearn.core.costly.evaluator import GIVE_UP_AFTER, Terms
+from optlearn.core.costly.function import Parallel
+from optlearn.core.costly.journal import Journal
+from optlearn.core.costly.problem import CostlyProblem
+from optlearn.core.errors import InputError
+from optlearn.core.function import from_function
+from optlearn.core.problem import Problem
+from optlearn.core.settings import Count, Positive
+from optlearn.core.traits import declare
+from optlearn.problems.command.arguments import Arguments, as_argument
+from optlearn.problems.command.files import find_files
+from optlearn.problems.command.outputs import Goal, Limits
+from optlearn.problems.command.program import Program
+
+
+def _as_word(given: Any) -> Any:
+    """YAML reads {width} without quotes as a mapping, and true as a switch."""
+    if isinstance(given, Mapping) and list(given.values()) == [None]:
+        return f"{{{next(iter(given))}}}"
+    if isinstance(given, Path):
+        return str(given)
+    return as_argument(given) if isinstance(given, bool | None) else given
+
+
+Word = Annotated[str, BeforeValidator(_as_word)]
+
+
+class CommandProblem(CostlyProblem):
+    caller: Program
+    label: str
+    files: Sequence[str]  # from the program's folder
+
+
+@declare(
+    axes={"root": [Path()]},
+    labelled=(
+        *("run", "variables", "files", "objective", "maximize", "constraints", "timeout"),
+        *("parallel", "noisy", "start", "optimum", "give_up_after", "folder", "root"),
+    ),
+)
+def command(
+    run: tuple[Word, ...],
+    variables: dict[str, Any],
+    files: tuple[Word, ...] = (),
+    objective: str | None = None,
+    maximize: bool = False,
+    constraints: dict[str, Any] | None = None,
+    timeout: Positive | None = None,
+    parallel: Parallel = 1,
+    noisy: bool = False,
+    start: dict[str, Any] | None = None,
+    optimum: float | None = None,
+    give_up_after: Count = GIVE_UP_AFTER,
+    folder: str = ".",
+    root: Path = Path(),  # an experiment gives its own folder. A path is in no key, so it can move
+) -> Problem:
+    """A program of yours with named variables. Its last line is a number or a JSON object."""
+    shape = from_function(_never, variables, start=start, optimum=optimum, maximize=maximize)
+    arguments, home = Arguments(run, variables), (root / Path(folder).expanduser()).resolve()
+    if not home.is_dir():
+        raise InputError(f"there is no folder {home}")
+    limits = {name: Limits.read(name, given) for name, given in (constraints or {}).items()}
+    terms = Terms(timeout=timeout, parallel=parallel, noisy=noisy, give_up_after=give_up_after)
+    program = Program(arguments, Goal(objective, limits), home)
+    problem = CommandProblem(shape, program, terms, Journal(), is_constrained=bool(limits))
+    problem.files = find_files(home, files, arguments)
+    named = [word for word in run[1:2] if Path(word).as_posix() in problem.files]
+    problem.label = Path([*named, run[0]][0]).stem
+    return problem
+
+
+def _never(**_: Any) -> float:
+    raise AssertionError("only the program is called")

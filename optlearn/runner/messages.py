@@ -1,0 +1,80 @@
+"""What passes between the parent and a worker."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from optlearn.core.costly.journal import Call, Progress
+from optlearn.core.source import SourceRun
+from optlearn.runner.cells import Record, RunId
+
+if TYPE_CHECKING:
+    from optlearn.learning.training import Dataset
+    from optlearn.runner.plugins import PluginBundle
+
+
+@dataclass(frozen=True)
+class RunInputs:
+    """What a worker is sent once, so that it needs no shared disk."""
+
+    plugins: "PluginBundle"
+    datasets: Mapping[str, "Dataset"]
+    sources: Mapping[RunId, SourceRun]
+    files: Mapping[str, Any] = field(default_factory=dict)  # of programs, by their folder
+
+
+class Delivery(NamedTuple):
+    records: list[Record]  # of the first tasks of a batch
+    environment: dict[str, str]
+
+
+class Line:
+    """A worker's way to the parent while a run is under way. This one leads nowhere."""
+
+    def tell(self, note: object) -> None:
+        pass
+
+    def ask(self, question: "Question") -> Sequence[Call]:
+        return []
+
+
+class Compiling:
+    pass
+
+
+@dataclass(frozen=True)
+class TimeLeft:
+    """Until the run is to be killed."""
+
+    seconds: float
+    limit: float
+
+
+class OutOfMemory:
+    """The worker is to be replaced."""
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    run: RunId
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class Question:
+    """The run waits for the answer."""
+
+    run: RunId
+
+
+class ReadCalls(Question):
+    pass
+
+
+@dataclass(frozen=True)
+class WriteCalls(Question):
+    calls: Sequence[Call]
+
+
+class GiveUp(Question):
+    pass
