@@ -88,9 +88,7 @@ def nas(
         "seed": seed,
     }
     name = name or _folder_name(name_key(problem), settings)
-    results = shared.run_experiment(experiment, name, **options)
-    shared.show_report(results)
-    if shared.has_failures(results):
+    if shared.show_report(shared.run_due(experiment, name, **options)):
         raise SystemExit(shared.SOME_FAILED)
 
 

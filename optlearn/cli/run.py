@@ -35,9 +35,7 @@ def run(
         return
     failed = False
     for config, folder in zip(configs, names, strict=True):
-        results = shared.run_experiment(config, folder, overrides, **options)
-        shared.show_report(results)
-        failed |= shared.has_failures(results)
+        failed |= shared.show_report(shared.run_due(config, folder, overrides, **options))
         if failed and options["fail_fast"]:
             break
     if failed:

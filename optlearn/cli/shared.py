@@ -34,7 +34,7 @@ def choice(*names: str) -> click.Choice[str]:
 
 
 def runner_options(command: Command) -> Command:
-    """Adds the options that `run_experiment` takes by keyword."""
+    """Adds the options that `run_due` takes by keyword."""
     options = [
         click.option(
             "--set",
@@ -92,19 +92,24 @@ def _forecast_lines(forecast: "Forecast") -> Iterator[str]:
     yield from forecast.notices
 
 
-def run_experiment(
+def run_due(
     config: Path | Mapping[str, Any],
     name: str,
     overrides: Sequence[str] = (),
     dry_run: bool = False,
     **options: Any,
-) -> "StoredResults":
-    """Run what is due, and write runs.csv. A dry run says what is due, and ends the command."""
+) -> Path:
+    """Returns the experiment's folder. A dry run says what is due, and ends the command."""
     with prepared(config, overrides, **options) as (runner, grid):
         if dry_run:
             show_forecast(runner, grid, name)
             raise SystemExit(0)
-        folder = runner.run(grid, name)
+        return runner.run(grid, name)
+
+
+def run_experiment(config: Path | Mapping[str, Any], name: str, **options: Any) -> "StoredResults":
+    """For a command that shows the results in its own way. It writes runs.csv."""
+    folder = run_due(config, name, **options)
 
     from optlearn.runner.results import open_results
 
@@ -113,18 +118,26 @@ def run_experiment(
     return results
 
 
-def show_report(results: "StoredResults") -> None:
-    from optlearn.report.build import write_report
+def show_report(folder: Path) -> bool:
+    """Brings the report up to date, and says whether any run has failed."""
+    from optlearn.report.update import update_report
 
-    click.echo(write_report(results, results.folder).summary)
+    report = update_report([folder], folder, verify=False)
+    click.echo(report.summary)
+    return _say_failed(report.failed, report.planned, folder)
 
 
 def has_failures(results: "StoredResults") -> bool:
     """Says so, if it has."""
-    if failed := int((results.runs["status"] == "failed").sum()):
+    failed = int((results.runs["status"] == "failed").sum())
+    return _say_failed(failed, results.planned, results.folder)
+
+
+def _say_failed(failed: int, planned: int, folder: Path) -> bool:
+    if failed:
         click.echo(
-            f"{failed:,} of {results.planned:,} runs failed, and the same command tries them "
-            f"again. Tracebacks are in {results.folder / 'report.html'}.",
+            f"{failed:,} of {planned:,} runs failed, and the same command tries them "
+            f"again. Tracebacks are in {folder / 'report.html'}.",
             err=True,
         )
     return bool(failed)

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 import reprlib
 from collections.abc import Mapping
 from typing import Any
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 from optlearn.core.arrays import Array
 from optlearn.core.bounds import read_walls, sampling_box
 from optlearn.core.constraints import ConstrainedValues, joined
+from optlearn.core.costly.problem import CostlyProblem
 from optlearn.core.errors import InputError
 from optlearn.core.problem import Problem, checked_point
 from optlearn.core.suite import Suite
@@ -31,6 +33,10 @@ def from_function(
     batch: bool = False,
     maximize: bool = False,
     suite: Suite | None = None,
+    timeout: float | None = None,
+    parallel: int = 1,
+    journal: bool | str | os.PathLike[str] = False,
+    noisy: bool = False,
 ) -> Problem:
     """A problem from a function of one point or, with `batch`, of one point a row.
 
@@ -41,6 +47,10 @@ def from_function(
     `gradient` is a function, or True if `function` returns (value, gradient). Without it,
     gradients are central differences, and are charged as values. A point is feasible where all
     `inequalities` are at most 0, and all `equalities` within 1e-4 of 0.
+
+    For a slow function, `timeout` kills a call after so many seconds, `parallel` makes several at
+    once, and `journal` keeps each on disk: in an experiment's store, or else in the file given.
+    With any of them, an exception costs one evaluation, and only `noisy` repeats a point.
     """
     given = {"function": function, "inequalities": inequalities, "equalities": equalities}
     for role, each in given.items():
@@ -56,11 +66,17 @@ def from_function(
     problem.suite, problem.maximize = suite, bool(maximize)
     if optimum is not None:
         problem.optimum = -float(optimum) if maximize else float(optimum)
-    return problem
+    if timeout is None and parallel == 1 and not journal:
+        return problem
+    from optlearn.core.costly.function import costly_function  # it loads all that processes need
+
+    return costly_function(problem, calls, timeout, parallel, journal, noisy)
 
 
 def started_at(problem: Problem, x0: Any) -> Problem:
     """A twin of the problem whose runs start at the user's `x0`."""
+    if isinstance(problem, CostlyProblem):
+        return problem.with_shape(started_at(problem.shape, x0))
     twin = copy.copy(problem)
     if isinstance(twin, _ArrayFunction):
         twin.place(x0, "x0")

@@ -7,6 +7,7 @@ from typing import Any
 
 from optlearn.core.files import replacing
 from optlearn.report import latex, page, terminal
+from optlearn.report.designs import Designs
 from optlearn.report.output import Output, rewriting
 from optlearn.report.page import Picture
 from optlearn.report.published import cec17, entries, protein, thesis
@@ -26,13 +27,16 @@ def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
     """With runs.csv. `chosen` are `ReportOptions`, and win over the experiment's own."""
     selection = select(results, **chosen)
     tables, absent = make_tables(selection)
-    verdicts = _verdicts(selection, tables)
+    designs = Designs(selection)
+    verdicts = [*designs.remarks, *_verdicts(selection, tables)]
+    tables = [*designs.tables, *tables] if designs.comes_first else [*tables, *designs.tables]
     with rewriting(folder) as output:
         records = results.save_records(folder)
         for table in tables:
             output.csv(f"tables/{table.name}.csv", table.data)
             if table.panels:
                 output.text(f"tables/{table.name}.tex", latex.render(table))
+        designs.write_records(output)
         pictures = _write_figures(selection, output)
         output.text("report.html", page.report_page(selection, verdicts, tables, absent, pictures))
         files = [*records, *output.written]

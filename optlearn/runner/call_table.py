@@ -69,15 +69,11 @@ class CallTable:
 
     def all_of(self, journal: str) -> Iterator[tuple[Maker, Call]]:
         width = len(Maker._fields)
-        for _, *row in self._rows(", ".join(Maker._fields), "", journal) if self.version() else ():
+        for _, *row in self._rows(", ".join(Maker._fields), "", journal) if self._exists() else ():
             yield Maker(*row[:width]), _call(row[width:])
 
-    def version(self) -> str:
-        """A text that changes whenever the calls do. It is empty while there are none."""
-        if not self._query("SELECT 1 FROM sqlite_master WHERE name = 'calls'"):
-            return ""
-        [(count, seconds)] = self._query("SELECT count(*), total(seconds) FROM calls")
-        return f"{count} {seconds}" if count else ""
+    def _exists(self) -> bool:
+        return bool(self._query("SELECT 1 FROM sqlite_master WHERE name = 'calls'"))
 
     def _rows(self, columns: str, condition: str, journal: str, after: int = 0) -> Iterator[Any]:
         query = (

@@ -1,5 +1,7 @@
 import pytest
 
+from optlearn.cli import shared
+from optlearn.runner.results import open_results
 from tests.runner.lab import Lab
 
 
@@ -11,4 +13,10 @@ def lab(tmp_path):
 @pytest.fixture(autouse=True)
 def _no_reports(monkeypatch):
     """Reports have their own tests, and would take most of the time here."""
-    monkeypatch.setattr("optlearn.cli.shared.show_report", lambda results: None)
+
+    def write_only_runs(folder):
+        results = open_results(folder, verify=False)
+        results.write_runs()
+        return shared.has_failures(results)
+
+    monkeypatch.setattr(shared, "show_report", write_only_runs)
