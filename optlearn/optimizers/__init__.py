@@ -10,6 +10,7 @@ OPTIMIZERS.offer(
     auto="descent:Auto",
     trust_region="trust_region:TrustRegion",
     adam="adam:Adam",
+    sgd="sgd:SGD",
     scipy="scipy_method:ScipyMethod",
 )
 OPTIMIZERS.offer(
