@@ -19,6 +19,7 @@ __all__ = [  # noqa: F405
     "from_arrays",
     "from_function",
     "load",
+    "load_model",
     "minimize",
     "problem",
     "register_dataset",

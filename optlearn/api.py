@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from scipy.optimize import OptimizeResult
 
+    from optlearn.learning.fitted_model import FittedModel
+
 __all__ = [
     "Dataset",
     "InputError",
@@ -41,6 +43,7 @@ __all__ = [
     "from_arrays",
     "from_function",
     "load",
+    "load_model",
     "minimize",
     "problem",
     "register_dataset",
@@ -170,3 +173,10 @@ def load(path: PathLike, what: Literal["runs", "points", "traces"] = "runs") -> 
         rows = results.runs.loc[list(points), ["problem", "optimizer", "run", "fold", "best"]]
         return rows.assign(x=list(points.values()))
     return traces(results) if what == "traces" else results.runs
+
+
+def load_model(path: PathLike) -> "FittedModel":
+    """A model that `optlearn fit` saved. `predict(frame)` gives a row for each of the frame's."""
+    from optlearn.learning import model_file
+
+    return model_file.load_model(Path(path))

@@ -47,7 +47,7 @@ def pose(rows: Rows, model: Any, error: Any, instance: Instance) -> TrainingProb
 def fit(rows: Rows, model: Any, error: Any, solver: Solver | None, instance: Instance) -> Fitted:
     model, error = declared(model), for_task(error, rows.is_classification)
     if isinstance(model, SelfFitting):
-        return _fit_itself(rows, model, error)
+        return _fit_itself(rows, model, error, int(instance.rng("fit").integers(2**48)))
     if solver is None:
         raise InputError("a model with weights needs an optimizer")
     validation = None
@@ -69,9 +69,9 @@ def fit(rows: Rows, model: Any, error: Any, solver: Solver | None, instance: Ins
     return Fitted(outcome, Prediction(weights, problem.dim))
 
 
-def _fit_itself(rows: Rows, model: SelfFitting, error: Any) -> Fitted:
+def _fit_itself(rows: Rows, model: SelfFitting, error: Any, seed: int) -> Fitted:
     outcome = Outcome("fitted", np.nan, point=np.empty(0), trace=np.empty(0))
-    fitted = Fitted(outcome, model.fit_to(rows))
+    fitted = Fitted(outcome, model.fit_to(rows, seed))
     check_error(error, rows.targets.T)
     outputs = fitted.predict(rows).T[None]
     if isinstance(error, CrossEntropy):  # it takes logits, and these are shares of a leaf

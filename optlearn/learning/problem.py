@@ -13,6 +13,7 @@ from optlearn.learning.errors import fuse
 from optlearn.learning.models.kinds import Weighted
 from optlearn.learning.models.network import SizedModel, blocks
 from optlearn.learning.models.plugin import check_error
+from optlearn.learning.penalty import usual_l2
 from optlearn.learning.transfers import TRANSFERS
 
 _SAMPLING_BOUND = 50.0
@@ -45,7 +46,7 @@ class TrainingProblem(Problem):
     ) -> None:
         super().__init__(np.tile([-_SAMPLING_BOUND, _SAMPLING_BOUND], (sized.dim, 1)))
         self.sized, self._batch_order = sized, batch_order
-        self._l1, self._l2 = model.l1, model.l2
+        self._l1, self._l2 = model.l1, usual_l2(rows, error) if model.l2 == "auto" else model.l2
         output, self._error = fuse(sized.output, error)
         self._output = TRANSFERS[output]
         is_weighted = rows.is_classification and model.class_weights == "balanced"

@@ -7,9 +7,9 @@ from optlearn.core.arrays import Array, IntArray
 from optlearn.learning.datasets.dataset import Rows
 
 
-def baseline_score(training: Rows, test: Rows) -> float:
-    """The score of always giving the training rows' commonest class, or their mean."""
-    return test.score(np.broadcast_to(training.targets.mean(axis=0), test.targets.shape))
+def baseline_outputs(training: Rows, test: Rows) -> Array:
+    """Always the training rows' commonest class, or their mean."""
+    return np.broadcast_to(training.targets.mean(axis=0), test.targets.shape)
 
 
 def classification_scores(test: Rows, outputs: Array) -> tuple[dict[str, float], IntArray]:

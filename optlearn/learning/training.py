@@ -15,7 +15,7 @@ from optlearn.learning.datasets.dataset import Dataset, Rows, Unavailable
 from optlearn.learning.fitting import Fitted, InvalidPrediction, fit, pose
 from optlearn.learning.models.kinds import SelfFitting, Weighted
 from optlearn.learning.models.plugin import declared
-from optlearn.learning.scores import baseline_score, classification_scores, regression_scores
+from optlearn.learning.scores import baseline_outputs, classification_scores, regression_scores
 from optlearn.learning.tuning import OpenSettings, Tuning, choose, corners, suited
 
 __all__ = [
@@ -86,12 +86,17 @@ def train(
     if not math.isfinite(test_score := test.score(outputs)):
         raise InvalidPrediction("the fitted model's squared error on the test rows is infinite")
     outcome.notes.update(train_score=train_score, test_score=test_score, dim=fitted.prediction.dim)
-    outcome.notes["baseline_score"] = baseline_score(training, test)
+    baseline = baseline_outputs(training, test)
+    outcome.notes["baseline_score"] = test.score(baseline)
     if dataset.is_classification:
         scores, outcome.artifacts["confusion"] = classification_scores(test, outputs)
+        scores["baseline_balanced_accuracy"] = test.score(baseline, is_balanced=True)
     else:
         truth = dataset.targets[dataset.partition(fold, instance)[1]]
         scores = regression_scores(truth, preparation.targets.undo(outputs))
+        scores["baseline_rmse"] = regression_scores(truth, preparation.targets.undo(baseline))[
+            "rmse"
+        ]
     outcome.notes.update(scores)
     return outcome
 

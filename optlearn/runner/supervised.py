@@ -67,9 +67,25 @@ def supervised_subjects(experiment: Experiment, plugins: Plugins) -> SupervisedS
                 left_out.append(_label(data, model, error))
         for error in suited[:1] if fits_itself(model.spec) else suited:
             found.subjects.append(_combine(data, model, error, experiment))
+    found.notices += _rbf_notices(experiment)
     if left_out:
         found.notices.append(_left_out_notice(left_out))
     return found
+
+
+def _rbf_notices(experiment: Experiment) -> list[str]:
+    """The default suits the thesis's comparison of optimizers, and few real tables."""
+    has_own_table = any(variant.spec.name == "csv" for variant in experiment.datasets)
+    has_default_variance = MODELS.is_built_in("rbf") and any(
+        variant.spec.name == "rbf" and not {"variance", "spread"} & variant.spec.settings.keys()
+        for variant in experiment.models
+    )
+    if not (has_own_table and has_default_variance):
+        return []
+    return [
+        "rbf's default variance is the thesis's, and too narrow for most tables. "
+        "Try {name: rbf, clusters: 64, variance: auto, l2: auto}."
+    ]
 
 
 def _left_out_notice(labels: Sequence[str]) -> str:

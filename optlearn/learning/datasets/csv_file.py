@@ -25,7 +25,7 @@ from optlearn.learning.datasets.identifiers import check_identifier
 from optlearn.learning.datasets.reading import read_table, stem
 from optlearn.learning.datasets.schema import Attribute, Missing, Schema
 from optlearn.learning.datasets.splits import Leading
-from optlearn.learning.datasets.table import Column, TextTable, naming
+from optlearn.learning.datasets.table import Column, TextTable, listing, naming
 
 _WAY_OUT_OF_GAPS = (
     "Set 'missing: impute' to fill such cells from the training rows, or 'missing: drop' to leave "
@@ -73,9 +73,9 @@ def csv_file(
         unstated = [column for column, text in zip(columns, is_text, strict=True) if not text]
         mark = decimal or decimal_mark(unstated, table.delimiter)
         targets = _target(columns[-1], mark, task, is_stated[-1])
-        pairs = zip(columns[:-1], is_stated, strict=False)
-        attributes, values = zip(*(_attribute(c, mark, s) for c, s in pairs), strict=True)
-        schema = Schema(attributes, columns[-1].name, missing=missing)
+        attributes, values = zip(*_attributes(columns[:-1], is_stated[:-1], mark), strict=True)
+        unnamed = table.unnamed_width if header is False else 0
+        schema = Schema(attributes, columns[-1].name, missing=missing, unnamed_columns=unnamed)
         inputs = schema.encode(values)
         dataset = assemble(inputs, targets, schema, task, train_fraction, folds, scale)
         for place, attribute, numbers in zip(places, attributes, values, strict=False):
@@ -107,8 +107,8 @@ def _whole_rows(
         notices.append(f"Rows left out for having {cause}: {lost:,} of {len(is_lost):,}.")
     counts = zip(columns, gaps[:, ~is_lost].sum(axis=1).tolist(), strict=True)
     if filled := [f"{count:,} in '{column.name}'" for column, count in counts if count]:
-        listing = ", ".join(filled[:8]) + (" and others" if filled[8:] else "")
-        notices.append(f"Gaps filled from the training rows: {listing}.")
+        some = ", ".join(filled[:8]) + (" and others" if filled[8:] else "")
+        notices.append(f"Gaps filled from the training rows: {some}.")
     return [column.only(~is_lost) for column in columns], notices
 
 
@@ -125,6 +125,23 @@ def _target(column: Column, mark: Mark, task: Task, is_stated: bool) -> np.ndarr
         )
     as_categories(column, is_stated)
     return column.cells
+
+
+def _attributes(
+    columns: list[Column], is_stated: list[bool], mark: Mark
+) -> list[tuple[Attribute, Array]]:
+    """One message names all the columns that cannot be read, to save the user a round for each."""
+    found, refusals = [], {}
+    for column, stated in zip(columns, is_stated, strict=True):
+        try:
+            found.append(_attribute(column, mark, stated))
+        except InputError as error:
+            refusals[column.name] = error
+    if refusals:
+        first, *others = refusals
+        also = f". Other columns that cannot be read as they are: {listing(others)}"
+        raise InputError(f"{refusals[first]}{also if others else ''}")
+    return found
 
 
 def _attribute(column: Column, mark: Mark, is_stated: bool) -> tuple[Attribute, Array]:

@@ -1,16 +1,14 @@
 """Noticing that what was taken for a header is the first row of data."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from optlearn.core.errors import InputError
 from optlearn.learning.datasets.columns import MISSING, rough_number
-from optlearn.learning.datasets.table import Column, TextTable, default_name
+from optlearn.learning.datasets.table import Column, TextTable, default_name, default_place
 
 _ROWS_TO_SAMPLE = 1000
-_UNNAMED = re.compile(r"column \d+")
 
 
 def refuse_data_as_header(table: TextTable, target: str) -> None:
@@ -37,7 +35,7 @@ def starts_with_data(columns: Sequence[Column]) -> bool:
 def _vote(column: Column) -> float:
     """Positive if the column's name is like its cells, negative if not, and 0 for no telling."""
     name = column.name
-    if name.casefold() in MISSING or _UNNAMED.fullmatch(name):
+    if name.casefold() in MISSING or default_place(name) is not None:
         return 0
     cells = [cell for cell in column.cells[:_ROWS_TO_SAMPLE] if cell.casefold() not in MISSING]
     values = [value for cell in cells if (value := rough_number(cell)) is not None]

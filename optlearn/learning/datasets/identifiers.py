@@ -9,9 +9,9 @@ import numpy as np
 
 from optlearn.core.arrays import Array, IntArray
 from optlearn.core.errors import InputError
+from optlearn.learning.datasets.table import default_place
 
 _ID_NAME = re.compile(r"(?i:unnamed.*|(.*[ _])?id|index|row|no\.?|#)|.*[a-z.-](Id|ID)")
-_NO_NAME = re.compile(r"column \d+", re.IGNORECASE)
 _FEWEST_ROWS = 5
 # With fewer, a measured attribute may be in order, or free of repeats, by chance.
 _ROWS_TO_BE_SURE = 12
@@ -27,7 +27,7 @@ def check_identifier(name: str, values: Array, classes: IntArray | None) -> str 
     # The rows may have been shuffled after they were numbered.
     fills_range = is_many and len(values) >= _MOST * (np.ptp(values) + 1)
     rises = is_many and bool((np.diff(values) > 0).all())
-    has_gaps = rises and (2 * len(values) > np.ptp(values) or _NO_NAME.fullmatch(name))
+    has_gaps = rises and (2 * len(values) > np.ptp(values) or default_place(name) is not None)
     identifies = is_distinct and (
         _counts(values) or fills_range or has_gaps or _ID_NAME.fullmatch(name)
     )
@@ -45,7 +45,7 @@ def check_identifier(name: str, values: Array, classes: IntArray | None) -> str 
 
 def is_row_number(name: str, values: Array) -> bool:
     """Both by its name and by its values."""
-    is_named = _ID_NAME.fullmatch(name) or _NO_NAME.fullmatch(name)
+    is_named = _ID_NAME.fullmatch(name) or default_place(name) is not None
     return bool(is_named) and len(values) >= _FEWEST_ROWS and bool((np.diff(values) == 1).all())
 
 

@@ -1,24 +1,62 @@
 """Another table, encoded as the one that a model was trained on: a test file, or new rows."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 
 from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError, unknown
 from optlearn.learning.datasets.arrays import number_by_appearance
 from optlearn.learning.datasets.columns import Mark, as_numbers, is_missing, rough_number
+from optlearn.learning.datasets.reading import read_table
 from optlearn.learning.datasets.schema import Attribute, Schema
-from optlearn.learning.datasets.table import Column, TextTable, plain_spelling
+from optlearn.learning.datasets.table import (
+    MOST_LISTED,
+    Column,
+    TextTable,
+    default_name,
+    default_place,
+    listing,
+    plain_spelling,
+)
 
-_MOST_LISTED = 20
+
+def read_like(
+    schema: Schema, path: Path, encoding: str | None = None, sheet: str | None = None
+) -> TextTable:
+    """New rows, which have a header if the training rows had one."""
+    landmark = schema.attributes[0].name
+    if not schema.has_names:
+        table = read_table(path, landmark, False, encoding, sheet)
+        if plain_spelling(landmark) not in (plain_spelling(c.cells[0]) for c in table.columns):
+            return named_by_place(schema, table)
+    return read_table(path, landmark, True, encoding, sheet)
+
+
+def named_by_place(schema: Schema, table: TextTable) -> TextTable:
+    """Columns without names are the attributes alone, or those of the training file with or
+    without its target. Any other count could be misread."""
+    names = [attribute.name for attribute in schema.attributes]
+    whole = [default_name(place) for place in range(schema.unnamed_columns)]
+    layouts = [whole, [name for name in whole if name != schema.target], names]
+    by_width = {len(layout): layout for layout in layouts if layout}
+    if (layout := by_width.get(table.unnamed_width)) is None:
+        raise InputError(
+            f"it has {table.unnamed_width} columns without names, where the model takes "
+            f"{' or '.join(map(str, sorted(by_width)))}. It reads {listing(names)}"
+        )
+    renamed = [each._replace(name=layout[default_place(each.name) or 0]) for each in table.columns]
+    return replace(table, columns=renamed)
 
 
 def matching_columns(table: TextTable, names: list[str]) -> list[Column]:
     """In the order of the names. All that are lacking are named at once."""
     exact = {column.name for column in table.columns}
     if lacking := [name for name in names if name not in exact and not table.places_of(name)]:
-        has = _listing([column.name for column in table.columns])
+        has = listing([column.name for column in table.columns])
         noun = "column" if len(lacking) == 1 else "columns"
-        raise InputError(f"it lacks the {noun} {_listing(lacking)}. It has {has}")
+        raise InputError(f"it lacks the {noun} {listing(lacking)}. It has {has}")
     return [table.columns[table.find(name)] for name in names]
 
 
@@ -56,8 +94,8 @@ def _category_numbers(categories: tuple[str, ...], column: Column) -> np.ndarray
     numbers = [exact.get(text, alike.get(_meaning(text))) for text in texts]
     if new := [text for text, number in zip(texts, numbers, strict=True) if number is None]:
         place = column.at(int(np.argmax(places == numbers.index(None))))
-        others = f" Also new: {_listing(new[1:])}." if new[1:] else ""
-        message = unknown("category", new[0][:80], categories[:_MOST_LISTED])
+        others = f" Also new: {listing(new[1:])}." if new[1:] else ""
+        message = unknown("category", new[0][:80], categories[:MOST_LISTED])
         raise InputError(f"{place}: {message} No training row had it.{others}")
     return np.array(numbers)[places]
 
@@ -65,8 +103,3 @@ def _category_numbers(categories: tuple[str, ...], column: Column) -> np.ndarray
 def _meaning(text: str) -> object:
     number = rough_number(text)
     return plain_spelling(text) if number is None else number
-
-
-def _listing(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_LISTED:,} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(f"'{name[:80]}'" for name in names[:_MOST_LISTED]) + more

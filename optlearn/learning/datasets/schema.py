@@ -8,7 +8,7 @@ import numpy as np
 
 from optlearn.core.arrays import Array
 from optlearn.core.errors import refuse_large_state
-from optlearn.learning.datasets.table import default_name
+from optlearn.learning.datasets.table import default_name, default_place
 
 Missing = Literal["refuse", "drop", "impute"]
 Label = str | bool | int | float
@@ -33,6 +33,8 @@ class Schema:
     target: str = "target"
     classes: tuple[Label, ...] = ()
     missing: Missing = "refuse"
+    # For a file with no header: how many columns it had, those that were dropped included.
+    unnamed_columns: int = 0
 
     @property
     def spans(self) -> list[slice]:
@@ -42,7 +44,7 @@ class Schema:
 
     @property
     def has_names(self) -> bool:
-        return not all(attribute.name.startswith("column ") for attribute in self.attributes)
+        return any(default_place(attribute.name) is None for attribute in self.attributes)
 
     def encode(self, columns: Sequence[Array]) -> Array:
         """From each attribute's numbers, or its categories' numbers. NaN is a missing value."""

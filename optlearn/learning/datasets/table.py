@@ -1,5 +1,6 @@
 """A table as named columns of text, whatever kind of file it came from."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from optlearn.core.errors import InputError, unknown
 
 MAX_BYTES = 500 * 10**6
 MAX_CELLS = 100 * 10**6
+MOST_LISTED = 20
 TEXT = np.dtypes.StringDType()
 
 
@@ -36,6 +38,11 @@ class TextTable:
     delimiter: str = ""
     # What the reader decided for the user, such as which sheet to take.
     notices: tuple[str, ...] = ()
+
+    @property
+    def unnamed_width(self) -> int:
+        """Of a table with no header. Its empty columns are not among `columns`, but count."""
+        return (default_place(self.columns[-1].name) or 0) + 1
 
     def places_of(self, name: str) -> list[int]:
         """The columns of this name, or if there are none, of this name in another spelling."""
@@ -63,6 +70,17 @@ def plain_spelling(text: str) -> str:
 
 def default_name(place: int) -> str:
     return f"column {place + 1}"
+
+
+def default_place(name: str) -> int | None:
+    """The place that such a name stands for, or None for a proper name."""
+    found = re.fullmatch(r"column (\d{1,9})", name, re.IGNORECASE)
+    return int(found[1]) - 1 if found else None
+
+
+def listing(names: list[str]) -> str:
+    more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
+    return ", ".join(f"'{name[:80]}'" for name in names[:MOST_LISTED]) + more
 
 
 def refuse_many_cells(count: int) -> None:

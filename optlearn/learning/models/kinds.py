@@ -25,7 +25,7 @@ class Weighted(ABC):
     """
 
     l1: NonNegative = 0.0
-    l2: NonNegative = 0.0
+    l2: NonNegative | Literal["auto"] = 0.0
     early_stopping: bool | Annotated[float, Field(gt=0, lt=1)] = False
     patience: Count = 10
     class_weights: Literal["none", "balanced"] = "none"
@@ -53,7 +53,7 @@ class SelfFitting(ABC):
     """A model that needs no optimizer."""
 
     @abstractmethod
-    def fit_to(self, rows: Rows) -> Prediction: ...
+    def fit_to(self, rows: Rows, seed: int) -> Prediction: ...
 
 
 Model = Weighted | SelfFitting

@@ -10,6 +10,7 @@ import numpy as np
 
 from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError
+from optlearn.core.seeds import seeded_globals
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.models.kinds import Model, Prediction, SelfFitting, Weighted
 from optlearn.learning.transfers import TransferName
@@ -47,17 +48,27 @@ class _WeightedPlugin(Weighted):
 class _FittingPlugin(SelfFitting):
     model: Any
 
-    def fit_to(self, rows: Rows) -> Prediction:
-        role = f"{type(self.model).__name__}.fit"
-        function = self.model.fit(rows.inputs.copy(), rows.targets.copy())
-        if not callable(function):
-            raise InputError(f"{role} must return a function from inputs to outputs")
+    def fit_to(self, rows: Rows, seed: int) -> Prediction:
+        fitted = FittedPlugin(self.model, rows.inputs, rows.targets, seed)
+        return Prediction(fitted, fitted.dim)
 
-        def outputs(inputs: Array) -> Array:
-            shape = (len(inputs), rows.outputs)
-            return shaped(function(inputs), shape, f"the function from {role}", "rows by outputs")
 
-        return Prediction(outputs, getattr(function, "dim", 0))
+class FittedPlugin:
+    """What a plug-in's `fit` returned. No file can hold that, so it keeps what makes it again."""
+
+    def __init__(self, model: Any, inputs: Array, targets: Array, seed: int) -> None:
+        self.inputs, self.targets, self.seed = inputs, targets, seed
+        self._role = f"{type(model).__name__}.fit"
+        with seeded_globals(seed):
+            self._function = model.fit(inputs.copy(), targets.copy())
+        if not callable(self._function):
+            raise InputError(f"{self._role} must return a function from inputs to outputs")
+        self.dim = getattr(self._function, "dim", 0)
+
+    def __call__(self, inputs: Array) -> Array:
+        shape, role = (len(inputs), self.targets.shape[1]), f"the function from {self._role}"
+        with seeded_globals(self.seed):
+            return shaped(self._function(inputs), shape, role, "rows by outputs")
 
 
 class SizedPlugin:

@@ -28,7 +28,7 @@ class DecisionTree(SelfFitting):
     label: ClassVar = "Tree"
     labelled: ClassVar = ()
 
-    def fit_to(self, rows: Rows) -> Prediction:
+    def fit_to(self, rows: Rows, seed: int) -> Prediction:
         tree = self.fit(rows.inputs, rows.targets)
         return Prediction(tree, tree.dim)
 
@@ -62,6 +62,10 @@ class Tree:
     threshold: Array
     left: IntArray
     mean: Array
+
+    def __post_init__(self) -> None:
+        if ((self.left != _LEAF) & (self.left <= np.arange(self.dim))).any():
+            raise ValueError("a node leads back to an earlier one")  # as in a damaged file
 
     @property
     def dim(self) -> int:

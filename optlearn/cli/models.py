@@ -1,0 +1,150 @@
+"""`optlearn fit` and `optlearn predict`: from a finished experiment to a model in use."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from optlearn.cli import shared
+from optlearn.core.errors import InputError
+
+if TYPE_CHECKING:
+    from optlearn.runner.model_choice import ChosenModel
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_plugin_option = click.option(
+    "--plugin",
+    "plugins",
+    type=_FILE,
+    multiple=True,
+    help="A Python file that the model needs; repeatable.",
+)
+
+
+@click.command()
+@click.argument("path", metavar="RESULTS", type=click.Path(path_type=Path))
+@click.option("--model", metavar="LABEL", help="The model.  [default: the best on the test rows]")
+@click.option("--optimizer", metavar="LABEL", help="Its optimizer.  [default: the best]")
+@click.option("--dataset", metavar="LABEL", help="The data set, if the experiment has several.")
+@click.option("--data", type=_FILE, help="The data set's file, if it has moved.")
+@_plugin_option
+@click.option("--output", type=_FILE, default="model.npz", show_default=True, help="Where to save.")
+def fit(
+    path: Path,
+    model: str | None,
+    optimizer: str | None,
+    dataset: str | None,
+    data: Path | None,
+    plugins: Sequence[Path],
+    output: Path,
+) -> None:
+    """Fit an experiment's best model on all its rows, and save it."""
+    from optlearn.learning.model_file import save_model
+    from optlearn.learning.models.plugin import FittedPlugin
+    from optlearn.runner.model_choice import choose_model
+    from optlearn.runner.refitting import refit
+    from optlearn.runner.results import open_results
+    from optlearn.runner.stores import experiment_folders
+
+    folder, *others = experiment_folders(path)
+    if others:
+        names = ", ".join(str(each) for each in (folder, *others))
+        raise InputError(f"{path} holds several experiments. Give one of: {names}")
+    results = open_results(folder)
+    chosen = choose_model(results, dataset, model, optimizer)
+    settings = results.problems[chosen.problem]["dataset"]["settings"]
+    tables = [settings.get(key) for key in ("path", "test_path")]
+    _refuse_overwriting(output, [data, *plugins, *tables, *folder.glob("*.sqlite")])
+    with _loaded(plugins):
+        fitted, notices = refit(results, chosen, data)
+        save_model(fitted, output)
+    if isinstance(fitted.function, FittedPlugin):
+        notices.append(
+            "The file holds the training rows, as this plug-in is fitted anew on loading."
+        )
+    for notice in notices:
+        click.echo(notice, err=True)
+    label = fitted.origin["label"]
+    click.echo(
+        _why(chosen, label + (f" by {chosen.optimizer}" if fitted.origin["optimizer"] else ""))
+    )
+    if tuned := fitted.origin["tuned"]:
+        click.echo(f"Tuned again: {tuned}.")
+    click.echo(f"Fitted on {fitted.origin['rows']:,} rows and saved to {output}.")
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=_FILE)
+@click.argument("path", metavar="TABLE", type=_FILE)
+@click.option("--output", type=_FILE, default="predictions.csv", show_default=True, help="A CSV.")
+@click.option("--sheet", help="A workbook's sheet.")
+@click.option("--decimal", type=shared.choice(".", ","), help="[default: from the file]")
+@click.option("--encoding", help="[default: UTF-8, UTF-16 or Windows-1252]")
+@_plugin_option
+def predict(
+    model_path: Path,
+    path: Path,
+    output: Path,
+    sheet: str | None,
+    decimal: Any,
+    encoding: str | None,
+    plugins: Sequence[Path],
+) -> None:
+    """Predict each row of a table with a saved model. The columns may come in any order."""
+    import pandas as pd
+
+    from optlearn.core.safe_text import write_csv
+    from optlearn.learning.datasets.new_rows import read_like
+    from optlearn.learning.datasets.table import naming
+    from optlearn.learning.model_file import load_model
+
+    _refuse_overwriting(output, [model_path, path, *plugins])
+    if output.suffix.lower() in (".xlsx", ".xls", ".parquet"):
+        raise InputError(f"the predictions are written as CSV: give --output {output.stem}.csv")
+    with _loaded(plugins):
+        model = load_model(model_path)
+        with naming(path):
+            table = read_like(model.schema, path, encoding, sheet)
+            predictions, notices = model.predict_table(table, decimal)
+    # What the model does not read, such as an id, tells the user which row is which.
+    used = set(map(table.find, model.columns))
+    unused = {
+        column.name: column.cells.tolist()
+        for place, column in enumerate(table.columns)
+        if place not in used and column.name not in predictions
+    }
+    write_csv(pd.concat([pd.DataFrame(unused), predictions], axis=1), output)
+    for notice in (*table.notices, *notices):
+        click.echo(notice, err=True)
+    rows = "1 row" if len(predictions) == 1 else f"{len(predictions):,} rows"
+    click.echo(f"Predicted '{model.schema.target}' for {rows}: {output}")
+
+
+def _why(chosen: "ChosenModel", label: str) -> str:
+    measure, baseline = chosen.measure, chosen.baseline
+    text = f"{label}: mean test {measure.name} {measure.shown(chosen.score)}"
+    text += f", the best of {chosen.rivals + 1}." if chosen.rivals else "."
+    if baseline is None:
+        return text
+    guess = "the commonest class" if measure.sign > 0 else "the mean"
+    text += f" Always giving {guess} scores {measure.shown(baseline)}"
+    is_better = measure.sign * (chosen.score - baseline) > 1e-12
+    return text + ("." if is_better else ", so the model is no better than that.")
+
+
+@contextmanager
+def _loaded(paths: Sequence[Path]) -> Iterator[None]:
+    from optlearn.runner.plugins import PluginFile, Plugins
+
+    with closing(Plugins()) as plugins:
+        for path in paths:
+            plugins.load(PluginFile.read(path))
+        yield
+
+
+def _refuse_overwriting(output: Path, inputs: Sequence[Any]) -> None:
+    paths = (Path(each) for each in inputs if isinstance(each, str | Path))
+    if output.exists() and any(path.exists() and output.samefile(path) for path in paths):
+        raise InputError(f"--output {output} is one of the inputs, and would be lost")

@@ -1,0 +1,108 @@
+"""A model with all that it takes to go from a new table to predictions."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from optlearn.core.arrays import Array
+from optlearn.core.errors import InputError
+from optlearn.learning.datasets import new_rows
+from optlearn.learning.datasets.columns import Mark, decimal_mark, is_missing, refuse_missing
+from optlearn.learning.datasets.preparation import Preparation
+from optlearn.learning.datasets.schema import Schema
+from optlearn.learning.datasets.table import Column, TextTable, default_name, naming
+from optlearn.learning.datasets.typed import from_frame
+
+_WAY_OUT_OF_GAPS = "Fill it in, or fit the model on a table with 'missing: impute'."
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FittedModel:
+    """What `optlearn.load_model` returns. `predict`, `columns` and `classes` are public."""
+
+    schema: Schema
+    preparation: Preparation
+    function: Callable[[Array], Array]  # from prepared inputs to outputs
+    # How it was made, as JSON values. `model` holds the name and the settings.
+    origin: Mapping[str, Any]
+
+    def __repr__(self) -> str:
+        return f"<{self.origin['label']}: '{self.schema.target}' from {len(self.columns)} columns>"
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that a table needs."""
+        return [attribute.name for attribute in self.schema.attributes]
+
+    @property
+    def classes(self) -> list[Any]:
+        """Empty for a regression."""
+        return list(self.schema.classes)
+
+    def predict(self, rows: Any) -> pd.DataFrame:
+        """`prediction` for each row, and for classes a `score_CLASS` each.
+
+        `rows` is a data frame with the columns in any order, a table's path, or an array whose
+        columns are in the order of `columns`.
+        """
+        if isinstance(rows, str | os.PathLike):
+            with naming(Path(rows)):
+                return self.predict_table(new_rows.read_like(self.schema, Path(rows)))[0]
+        try:
+            frame = pd.DataFrame(rows)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"the rows must be a data frame, an array or a path: {error}"
+            ) from None
+        if isinstance(frame.columns, pd.RangeIndex):
+            frame = frame.rename(columns=default_name)
+            table = new_rows.named_by_place(self.schema, from_frame(frame))
+        else:
+            in_index = [name for name in frame.index.names if name in self.columns]
+            table = from_frame(frame.reset_index([name for name in in_index if name not in frame]))
+        return self.predict_table(table)[0].set_axis(frame.index)
+
+    def predict_table(
+        self, table: TextTable, decimal: Mark | None = None
+    ) -> tuple[pd.DataFrame, list[str]]:
+        """The predictions, and what the user should know of them."""
+        columns = new_rows.matching_columns(table, self.columns)
+        pairs = list(zip(self.schema.attributes, columns, strict=True))
+        if self.schema.missing == "refuse":
+            for attribute, column in pairs:
+                refuse_missing(column, is_missing(column, attribute.is_stated), _WAY_OUT_OF_GAPS)
+        numeric = [column for attribute, column in pairs if not attribute.categories]
+        mark = decimal or decimal_mark(numeric, table.delimiter, "give --decimal . or --decimal ,")
+        inputs = new_rows.encode(self.schema, columns, mark)
+        has_gap = np.isnan(inputs).any(axis=1)
+        frame = self._as_frame(self._outputs(inputs, columns[0]))
+        if not has_gap.any():
+            return frame, []
+        count = f"{has_gap.sum():,} of {len(has_gap):,}"
+        if self.schema.missing == "impute":
+            return frame, [f"Rows with gaps, which were filled from the training rows: {count}."]
+        frame = frame.astype({"prediction": object} if self.classes else {})
+        frame.loc[has_gap] = np.nan
+        return frame, [f"Rows with gaps, which get no prediction under 'missing: drop': {count}."]
+
+    def _outputs(self, inputs: Array, any_column: Column) -> Array:
+        with np.errstate(all="ignore"):
+            scaled = np.asarray(self.function(self.preparation.prepare(inputs)), dtype=float)
+            outputs = self.preparation.targets.undo(scaled)
+        if not (is_valid := np.isfinite(outputs).all(axis=1)).all():
+            place = f"{any_column.unit} {any_column.lines[is_valid.argmin()]}"
+            raise InputError(f"{place}: the model predicts NaN or infinity")
+        return outputs
+
+    def _as_frame(self, outputs: Array) -> pd.DataFrame:
+        if not self.classes:
+            numbered = [f"prediction_{number + 1}" for number in range(outputs.shape[1])]
+            return pd.DataFrame(outputs, columns=numbered if numbered[1:] else ["prediction"])
+        frame = pd.DataFrame(outputs, columns=[f"score_{label}" for label in self.classes])
+        frame.insert(0, "prediction", pd.Series(self.classes).to_numpy()[outputs.argmax(axis=1)])
+        return frame

@@ -1,0 +1,181 @@
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import optlearn
+from optlearn.core.errors import InputError
+from optlearn.core.optimizer import Solver
+from optlearn.core.registry import DATASETS, MODELS, OPTIMIZERS
+from optlearn.core.seeds import Instance
+from optlearn.core.settings import Spec, Tune, plain
+from optlearn.core.stop import Stop
+from optlearn.learning.fitted_model import FittedModel
+from optlearn.learning.model_file import save_model
+from optlearn.learning.training import Tuning, tune_and_fit
+
+STORED = Path(__file__).with_name("models") / "format_1"
+RNG = np.random.default_rng(0)
+TABLE = pd.DataFrame({"size": RNG.normal(50, 9, 40), "colour": ["red", "blue"] * 20})
+TABLE = TABLE.assign(kind=np.where(TABLE["size"] > 50, "big", "small"), price=1e3 * TABLE["size"])
+KINDS = {
+    "linear": ("linear", {}),
+    "logistic": ("logistic", {}),
+    "mlp": ("mlp", {"hidden": [4, 3], "transfer": "relu", "early_stopping": True}),
+    "softmax": ("mlp", {"softmax": "auto"}),
+    "rbf": ("rbf", {"clusters": Tune((3, 6))}),
+    "wide_rbf": ("rbf", {"variance": "auto"}),
+    "tree": ("tree", {}),
+    "scaled": ("scaled", {"factor": 3}),
+    "jittered": ("jittered", {}),
+}
+
+
+@dataclass(frozen=True)
+class Scaled:
+    factor: float = 1
+
+    def shapes(self, attributes, outputs):
+        return [(attributes, outputs)]
+
+    def predict(self, inputs, weights):
+        return self.factor * inputs @ weights
+
+
+class Jittered:
+    def fit(self, inputs, targets):
+        weights = np.linalg.lstsq(inputs + np.random.normal(0, 0.1, inputs.shape), targets)[0]
+        return lambda new: new @ weights
+
+
+@pytest.fixture(autouse=True)
+def _plugins():
+    MODELS.register("scaled")(Scaled)
+    MODELS.register("jittered")(Jittered)
+    yield
+    for name in {"scaled", "jittered"} & set(MODELS.users_names()):
+        MODELS.remove(name)
+
+
+def fit_model(folder, kind="linear", target="kind", table=TABLE, test=None, **settings):
+    table = table.drop(columns="price" if target == "kind" else "kind", errors="ignore")
+    table.to_csv(folder / "table.csv", index=False, header=settings.get("header", True))
+    if test is not None:
+        test.to_csv(settings.setdefault("test_path", folder / "test.csv"), index=False)
+    dataset = DATASETS.create("csv", path=folder / "table.csv", target=target, **settings)
+    dataset = dataset if test is not None else dataset.all_for_training()
+    rows, _, preparation = dataset.draw(0, Instance())
+    solver = Solver(OPTIMIZERS.create("lbfgs"), Stop(iterations=15))
+    model, error = MODELS.spec(*KINDS[kind]), Spec("auto")
+    fitted, model = tune_and_fit(dataset, rows, model, error, solver, Instance(), Tuning(1, 2))
+    origin = {"label": kind, "model": plain(model)}
+    return FittedModel(dataset.schema, preparation, fitted.prediction.outputs, origin)
+
+
+@pytest.mark.parametrize(
+    ("kind", "target"),
+    [(kind, "kind") for kind in KINDS] + [(kind, "price") for kind in KINDS if kind != "logistic"],
+)
+def test_a_reloaded_model_predicts_exactly_the_same(tmp_path, kind, target):
+    model = fit_model(tmp_path, kind, target, scale="standard")
+    save_model(model, tmp_path / "model.npz")
+    again = optlearn.load_model(tmp_path / "model.npz").predict(TABLE[TABLE.columns[::-1]])
+    pd.testing.assert_frame_equal(again, model.predict(TABLE), check_exact=True)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_test_rows_change_nothing_that_is_fitted(tmp_path, kind):
+    gappy, saved = TABLE.mask(np.eye(40, 4, dtype=bool)), []
+    for test in (TABLE[:9], gappy[:20].assign(size=gappy["size"] * 1e4, kind="big")):
+        model = fit_model(tmp_path, kind, table=gappy, test=test, missing="impute")
+        save_model(model, tmp_path / "model.npz")
+        with np.load(tmp_path / "model.npz") as file:
+            saved.append(dict(file))
+    np.testing.assert_equal(*saved)
+
+
+@pytest.mark.parametrize("kind", ["mlp", "wide_rbf", "tree", "scaled", "jittered"])
+def test_files_of_the_first_format_predict_as_they_did(kind):
+    stored = json.loads((STORED / "predictions.json").read_text())
+    predicted = optlearn.load_model(STORED / f"{kind}.npz").predict(stored["rows"])
+    pd.testing.assert_frame_equal(predicted, pd.DataFrame(stored[kind]), rtol=1e-9)
+
+
+def test_values_come_in_the_target_s_units(tmp_path):
+    model = fit_model(tmp_path, target="price")
+    new = pd.DataFrame({"Colour": ["RED", "blue"], "size": [10, 80]}, index=["a", "b"])
+    assert model.predict(new)["prediction"].to_dict() == pytest.approx({"a": 1e4, "b": 8e4}, 1e-3)
+    assert model.predict([[10, "red"]]).equals(model.predict(new[:1]).reset_index(drop=True))
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ({"weight": [1]}, "lacks the columns 'size', 'colour'. It has 'weight'"),
+        ({"size": [1, 2], "colour": ["red", "green"]}, "row 2.*unknown category 'green'"),
+        ({"size": ["big"], "colour": ["red"]}, "'big' is not a number"),
+        ({"size": [None], "colour": ["red"]}, "column 'size': a value is missing"),
+        ([[1, "red", 3]], "3 columns without names, where the model takes 2"),
+        ({"size": [], "colour": []}, "no rows"),
+        (7, "must be a data frame"),
+    ],
+)
+def test_rows_that_do_not_fit_are_refused(tmp_path, rows, message):
+    with pytest.raises(InputError, match=message):
+        fit_model(tmp_path).predict(rows)
+
+
+def test_gaps_in_new_rows_are_treated_as_in_training(tmp_path):
+    new = pd.DataFrame({"size": [np.nan, TABLE["size"].median()], "colour": "red"})
+    filled = fit_model(tmp_path, missing="impute").predict(new)
+    assert filled.iloc[0, 1] == pytest.approx(filled.iloc[1, 1])
+    assert fit_model(tmp_path, missing="drop").predict(new)["prediction"].isna().tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("row", ["big,60,red,1", ",60,red,1", "60,red,1", "60,red"])
+def test_rows_without_a_header_go_by_their_places(tmp_path, row):
+    table = TABLE[["kind", "size", "colour"]].rename(columns={"kind": "first"}).assign(extra=0)
+    model = fit_model(tmp_path, "linear", "column 1", table, header=False, drop="column 4")
+    (tmp_path / "new.csv").write_text(row)
+    assert model.predict(tmp_path / "new.csv").equals(model.predict([[60, "red"]]))
+
+
+def rewrite(path, change):
+    with np.load(path) as file:
+        arrays = dict(file)
+    description = json.loads(arrays["optlearn_model"].tobytes())
+    change(description, arrays)
+    arrays["optlearn_model"] = np.frombuffer(json.dumps(description).encode(), np.uint8)
+    np.savez(path, **arrays)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: path.unlink(), "cannot read it"),
+        (lambda path: path.write_bytes(path.read_bytes()[:500]), "cut short"),
+        (lambda path: np.savez(path, x=[1]), "not a model"),
+        (lambda path: rewrite(path, lambda d, _: d.update(format=2)), "format 2.*upgrade"),
+        (lambda path: rewrite(path, lambda _, a: a.pop("fills")), "damaged"),
+        (lambda path: rewrite(path, lambda _, a: a["left"].fill(0)), "damaged"),
+        (lambda path: rewrite(path, lambda _, a: a.update(mean=np.array([{}]))), "pickle"),
+    ],
+)
+def test_a_spoilt_file_is_refused(tmp_path, spoil, message):
+    save_model(fit_model(tmp_path, "tree"), tmp_path / "model.npz")
+    spoil(tmp_path / "model.npz")
+    with pytest.raises(InputError, match=rf"model\.npz: .*{message}"):
+        optlearn.load_model(tmp_path / "model.npz")
+
+
+def test_a_plugin_must_be_there_and_unchanged(tmp_path, monkeypatch):
+    save_model(fit_model(tmp_path, "scaled"), tmp_path / "model.npz")
+    monkeypatch.setattr(Scaled, "predict", lambda _, inputs, weights: -inputs @ weights)
+    with pytest.raises(InputError, match="no longer predicts"):
+        optlearn.load_model(tmp_path / "model.npz")
+    MODELS.remove("scaled")
+    with pytest.raises(InputError, match="'scaled' is a plug-in"):
+        optlearn.load_model(tmp_path / "model.npz")
