@@ -48,7 +48,7 @@ def test_a_models_optimizer_is_not_picked_on_the_test_rows(three_models):
     table = tables(three_models)["model_comparison"]
     assert list(table.data["optimizer"]) == ["wild", "wild", "steady"]
     assert list(table.data["testing"]) == [0.5, 0.6, 0.7]
-    assert table.verdicts == ["iris: m3 tests best, at 70.00% against 60.00% for m2."]
+    assert table.verdicts[0].startswith("iris: m3 has accuracy 70.00% and m2 60.00%.")
 
 
 def test_trees_tuning_and_regression():

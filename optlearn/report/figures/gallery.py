@@ -14,6 +14,7 @@ from optlearn.report.figures import (
     cells,
     conformations,
     convergence,
+    model_scores,
     radar,
     ranks,
     style,
@@ -28,7 +29,7 @@ from optlearn.report.stamp import code_version
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MAKERS = [ranks, convergence, boxes, targets, radar, cells, conformations]
+_MAKERS = [model_scores, ranks, convergence, boxes, targets, radar, cells, conformations]
 # A process takes about as long to start as this many figures take to draw.
 _FIGURES_A_PROCESS = 6
 

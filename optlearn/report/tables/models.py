@@ -7,6 +7,7 @@ import pandas as pd
 from optlearn.report import captions
 from optlearn.report.comparison import CELL
 from optlearn.report.family import error_label
+from optlearn.report.model_contest import contests
 from optlearn.report.selection import Selection
 from optlearn.report.table import (
     Number,
@@ -20,6 +21,7 @@ from optlearn.report.table import (
     significant,
     whole,
 )
+from optlearn.report.tables.model_scores import confusion_tables, scores_table
 from optlearn.report.ties import rounded
 from optlearn.report.wording import sentences
 
@@ -39,9 +41,18 @@ _DATASET_FACTS = ["type", "rows", "training_rows", "attributes", "outputs"]
 
 def tables(selection: Selection) -> Iterator[Table]:
     rows = scores(selection)
-    if len(rows):
-        yield _comparison(selection, rows)
-        yield _datasets(selection, rows)
+    if rows.empty:
+        return
+    found = list(contests(selection, rows))
+    comparison, test_scores = _comparison(selection, rows), scores_table(found)
+    verdicts = list(filter(None, (each.verdict() for each in found)))
+    # The terminal shows the one table that suits the experiment.
+    if rows["contenders"].max() > 1 or (rows["hyperparameters"] != "").any():
+        comparison.verdicts, test_scores.brief = verdicts, []
+    else:
+        test_scores.verdicts, comparison.brief = verdicts, []
+    yield from (comparison, test_scores, *confusion_tables(selection, found))
+    yield _datasets(selection, rows)
 
 
 def percent(value: float) -> str:
@@ -131,13 +142,13 @@ def _comparison(selection: Selection, rows: pd.DataFrame) -> Table:
         "Hyperparameters were tuned on training rows alone." * int(shown["Hyperparameters"]),
     )
     protocol = captions.protocol(runs, selection.results, star=False)
-    caption = sentences(about, protocol, "Bold: the best on each data set.")
+    caption = sentences(about, protocol, "Bold: the best figure on each data set, noise or not.")
     metrics = {"accuracy": "accuracy", "mse": "mean squared error"}
     title = f"Models: {', or '.join(metrics[metric] for metric in rows['metric'].unique())}"
     keys = 2 + shown["Error"]
     panel = Panel(title, caption, ["Data set", *header], groups, keys=keys)
     brief = Panel(title, about, panel.header, groups, keys=keys)
-    return Table("model_comparison", rows[_COLUMNS], [panel], [brief], list(_verdicts(rows)))
+    return Table("model_comparison", rows[_COLUMNS], [panel], [brief])
 
 
 def _datasets(selection: Selection, rows: pd.DataFrame) -> Table:
@@ -150,22 +161,3 @@ def _datasets(selection: Selection, rows: pd.DataFrame) -> Table:
     data = pd.DataFrame.from_dict(facts, orient="index", columns=list(_DATASET_COLUMNS))
     panel = Panel("Data sets", "", ["Data set", *_DATASET_COLUMNS.values()], [body])
     return Table("datasets", data.rename_axis("dataset").reset_index(), [panel])
-
-
-def _verdicts(rows: pd.DataFrame) -> Iterator[str]:
-    """The model that tests best on each data set."""
-    for dataset, part in rows.dropna(subset="testing").groupby("dataset", sort=False):
-        is_accuracy = part["metric"].iloc[0] == "accuracy"
-        form = percent if is_accuracy else significant
-        part = part.sort_values("testing", ascending=not is_accuracy, kind="stable")
-        if len(part) > 1:
-            first, second = part.head(2).itertuples()
-            names = [row.model for row in (first, second)]
-            if names[0] == names[1]:
-                names = [f"{row.model} with {row.error}" for row in (first, second)]
-            yield (
-                f"{dataset}: {names[0]} and {names[1]} test best, both at {form(first.testing)}."
-                if form(first.testing) == form(second.testing)
-                else f"{dataset}: {names[0]} tests best, at {form(first.testing)} against "
-                f"{form(second.testing)} for {names[1]}."
-            )

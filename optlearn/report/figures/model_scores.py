@@ -1,0 +1,74 @@
+"""Each model's test score on every split, over the baseline's."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from optlearn.core.arrays import Array
+from optlearn.report.figures import style
+from optlearn.report.figures.chart import Chart, Plot
+from optlearn.report.figures.panels import paneled
+from optlearn.report.figures.shown import MAX_SERIES
+from optlearn.report.model_contest import ModelContest, contests
+from optlearn.report.selection import Selection
+from optlearn.report.tables import models
+from optlearn.report.wording import sentences, shortened
+
+_HALF_WIDTH = 0.3
+
+
+def charts(selection: Selection) -> Iterator[Chart]:
+    found = [each for each in contests(selection, models.scores(selection)) if len(each.scores)]
+    if not found:
+        return
+    names = list(dict.fromkeys(name for each in found for name in each.models.index))
+    places = pd.DataFrame([{name: at for at, name in enumerate(each.scores)} for each in found])
+    best = places.mean().nsmallest(MAX_SERIES).index
+    shown = [name for name in names if name in best]
+    caption = sentences(
+        "A mark is the test score of one fold or run, and a bar is their mean. The dashed line is",
+        "the baseline, which always gives the commonest class or the mean of the training rows.",
+        f"The {len(shown)} best ranked of {len(names)} models are shown." * (shown != names),
+    )
+    yield from paneled(
+        selection.options,
+        "test_scores",
+        "Test scores",
+        caption,
+        [_plot(contest, shown) for contest in found],
+        series=[f"{place}  {name}" for place, name in enumerate(shown, start=1)],
+        labels=("model", "test score"),
+    )
+
+
+def _plot(contest: ModelContest, names: list[str]) -> Plot:
+    scores, measure = contest.scores, contest.measure
+    marks = {
+        at: scores[name].dropna().to_numpy() for at, name in enumerate(names) if name in scores
+    }
+    baseline = float(contest.baseline(measure).mean())
+    draw = partial(_draw, marks, len(names), baseline, contest.is_classification)
+    direction = "" if measure.sign > 0 else ", lower is better"
+    return Plot(f"{shortened(contest.label, 28)}\n{measure.name}{direction}", draw)
+
+
+def _draw(marks: dict[int, Array], count: int, baseline: float, is_share: bool, axes: Axes) -> None:
+    for at, scores in marks.items():
+        look = style.line_style(at) | {"linestyle": "none", "alpha": 0.7}
+        offsets = np.linspace(-1, 1, len(scores) + 2)[1:-1] * _HALF_WIDTH
+        axes.plot(at + 1 + offsets, scores, **look)
+        ends = at + 1 - _HALF_WIDTH, at + 1 + _HALF_WIDTH
+        axes.plot(ends, [scores.mean()] * 2, color=look["color"], linewidth=1.5)
+    if not np.isnan(baseline):
+        axes.plot([0.4, count + 0.6], [baseline] * 2, color=style.INK, linewidth=0.8, ls="--")
+        look = {"xytext": (0, 2), "textcoords": "offset points", "ha": "right", "fontsize": 7}
+        axes.annotate("baseline", (count + 0.6, baseline), **look)
+    axes.set_xlim(0.4, count + 0.6)
+    axes.set_xticks(range(1, count + 1, 1 + count // 11))
+    axes.grid(True, axis="y")
+    if is_share:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))

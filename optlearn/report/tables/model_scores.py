@@ -1,0 +1,156 @@
+"""Each model's test scores beside the baseline's, and what it confuses."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from optlearn.report.model_contest import ModelContest
+from optlearn.report.selection import Selection
+from optlearn.report.table import FAILED, Format, Number, Panel, Row, Table, number, whole
+from optlearn.report.wording import sentences
+from optlearn.runner.model_choice import ACCURACY, BALANCED_ACCURACY, RMSE, SQUARED_ERROR
+
+_MOST_CLASSES_SET = 12
+_KEYS = ["dataset", "model", "error", "optimizer"]
+
+
+class _Score(NamedTuple):
+    name: str  # in the CSV
+    heading: str
+    column: str  # of runs.csv
+    form: Format
+    shows_spread: bool = False
+
+
+_THOUSANDTHS = "{:.3f}".format
+_SECONDS = _Score("seconds", "Seconds", "seconds", _THOUSANDTHS)
+_OF_CLASSES = [
+    _Score("accuracy", "Accuracy", "test_score", ACCURACY.shown, True),
+    _Score("balanced_accuracy", "Balanced accuracy", "balanced_accuracy", ACCURACY.shown, True),
+    _Score("f1", "F1", "f1", _THOUSANDTHS),
+    _Score("auc", "AUC", "auc", _THOUSANDTHS),
+    _SECONDS,
+]
+_OF_VALUES = [
+    _Score("rmse", "RMSE", "rmse", RMSE.shown, True),
+    _Score("r2", "R²", "r2", _THOUSANDTHS, True),
+    _Score("scaled_mse", "Scaled MSE", "test_score", RMSE.shown),
+    _SECONDS,
+]
+
+
+def scores_table(contests: Sequence[ModelContest]) -> Table:
+    summaries, panels, briefs = [_summary(contest) for contest in contests], [], []
+    for is_classification, title in ((True, "classes"), (False, "values")):
+        pairs = [
+            (contest, summary)
+            for contest, summary in zip(contests, summaries, strict=True)
+            if contest.is_classification == is_classification
+        ]
+        if not pairs:
+            continue
+        scores = _OF_CLASSES if is_classification else _OF_VALUES
+        header = ["Data set", "Model", *(score.heading for score in scores)]
+        groups = [_rows(contest, summary, scores) for contest, summary in pairs]
+        brief, full = _captions([contest for contest, _ in pairs])
+        panels.append(Panel(f"Test scores: {title}", full, header, groups, keys=2))
+        briefs.append(Panel(f"Test scores: {title}", brief, header, groups, keys=2))
+    return Table("model_scores", pd.concat(summaries, ignore_index=True), panels, briefs)
+
+
+def _summary(contest: ModelContest) -> pd.DataFrame:
+    """A row for each model, and one for the baseline, with each score's mean and deviation."""
+    summary = contest.models[[*_KEYS, "runs", "failed"]].copy()
+    baseline: dict[str, object] = {}
+    measures = (ACCURACY, BALANCED_ACCURACY) if contest.is_classification else (RMSE, SQUARED_ERROR)
+    guessed = {measure.column: contest.baseline(measure) for measure in measures}
+    for score in _OF_CLASSES if contest.is_classification else _OF_VALUES:
+        values = contest.runs.reindex(columns=[score.column])[score.column].astype(float)
+        by_model = values.groupby(contest.runs["entrant"])
+        summary[score.name], summary[f"{score.name}_std"] = by_model.mean(), by_model.std()
+        if len(each := guessed.get(score.column, ())):
+            baseline |= {score.name: each.mean(), f"{score.name}_std": each.std()}
+            baseline |= {"runs": len(each), "failed": 0}
+    if not baseline:
+        return summary
+    row = {"dataset": contest.label, "model": f"always {contest.guess}", **baseline}
+    return pd.concat([summary, pd.DataFrame([row], index=[""])])
+
+
+def _rows(contest: ModelContest, summary: pd.DataFrame, scores: Sequence[_Score]) -> list[Row]:
+    rows: list[Row] = []
+    for name, row in summary.iterrows():
+        cells = []
+        for score in scores:
+            cell, spread = number(row[score.name], score.form), row[f"{score.name}_std"]
+            if cell.text and score.shows_spread and not np.isnan(spread):
+                cell = cell._replace(spread=score.form(spread))
+            is_won = name == contest.winner and score.column == contest.measure.column
+            cells.append(cell._replace(bold=is_won))
+        if row["failed"]:
+            cells[0] = cells[0]._replace(mark=FAILED) if cells[0].text else Number("failed")
+        rows.append(["" if rows else contest.label, str(name) or "Baseline", *cells])
+    return rows
+
+
+def _captions(contests: Sequence[ModelContest]) -> tuple[str, str]:
+    """For the terminal, and for the page."""
+    is_repeated = any(contest.models["runs"].max() > 1 for contest in contests)
+    has_failed = any(contest.models["failed"].any() for contest in contests)
+    has_old_runs = any(
+        contest.runs.reindex(columns=["baseline_score"]).isna().any(axis=None)
+        for contest in contests
+    )
+    brief = sentences(
+        "Means ± standard deviations over folds and runs." if is_repeated else "",
+        f"The baseline always gives {contests[0].guess} of the training rows.",
+        "" if contests[0].is_classification else "RMSE is in the target's own units.",
+        f"{FAILED} Failed runs are left out." if has_failed else "",
+        "Runs stored by the first release lack most scores: --fresh redoes them." * has_old_runs,
+    )
+    return brief, sentences(
+        brief,
+        "F1 and AUC are means over the classes." if contests[0].is_classification else "",
+        "Seconds are those of one fit, with its tuning.",
+        "Bold: better than every other model on the same splits, by Nadeau and Bengio's corrected",
+        "t-test at the 5% level.",
+    )
+
+
+def confusion_tables(selection: Selection, contests: Sequence[ModelContest]) -> Iterator[Table]:
+    """The CSV has every model, and the panels the best one on each data set."""
+    frames, panels = [], []
+    for contest in (each for each in contests if each.is_classification):
+        for name, runs in contest.runs.groupby("entrant", sort=False):
+            found = (selection.results.artifacts(run).get("confusion") for run in runs.index)
+            if not (matrices := [matrix for matrix in found if matrix is not None]):
+                continue
+            counts = np.sum(matrices, axis=0)
+            labels = np.array(contest.facts.get("class_names") or range(len(counts)), dtype=object)
+            true, predicted = counts.nonzero()
+            cells = {
+                "true": labels[true],
+                "predicted": labels[predicted],
+                "rows": counts[counts > 0],
+            }
+            frames.append(pd.DataFrame(contest.models.loc[name, _KEYS].to_dict() | cells))
+            if contest.leaders[:1] == [name] and len(counts) <= _MOST_CLASSES_SET:
+                panels.append(
+                    _confusion(f"{name} on {contest.label}", counts, labels, len(matrices))
+                )
+    if frames:
+        yield Table("confusion", pd.concat(frames, ignore_index=True), panels)
+
+
+def _confusion(title: str, counts: np.ndarray, labels: np.ndarray, fits: int) -> Panel:
+    body: list[Row] = [
+        [str(label), *(number(count, whole) for count in row)]
+        for label, row in zip(labels, counts, strict=True)
+    ]
+    caption = sentences(
+        "Test rows by their true class, and in columns by the class predicted.",
+        f"They are summed over {fits} fits." if fits > 1 else "",
+    )
+    return Panel(f"Confusion: {title}", caption, ["True class", *map(str, labels)], [body])
