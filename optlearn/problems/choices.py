@@ -1,5 +1,6 @@
 """A suite's function numbers and dimensions as settings, so that others are refused early."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -12,13 +13,13 @@ class Numbering(NamedTuple):
     functions: Sequence[int]
     dims: Sequence[int] = ()
     withdrawn: Sequence[int] = ()
-    letter: str = "f"  # that papers put before the number
+    letters: str = "f"  # papers put one of these before the number
 
     def function(self, given: object) -> int:
         """5, "5" and "F05" are the same function."""
-        typed = given
+        typed = None if isinstance(given, bool) else given
         if isinstance(given, str):
-            typed = given.strip().lower().removeprefix(self.letter).lstrip("0")
+            typed = re.sub(f"^[{self.letters}]?0*", "", given.strip().lower())
         for number in self.functions:
             if typed in (number, str(number)):
                 return number

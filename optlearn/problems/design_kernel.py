@@ -1,0 +1,42 @@
+"""The kernel of a `DesignProblem`: it rounds the integers, and calls the formula."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from optlearn.core.arrays import Array, Mask
+from optlearn.core.machine.calls import c_function, call_address, kernel_function
+from optlearn.core.machine.memory import LONGEST_SCRATCH, REALS, Pointer, at, scratch
+from optlearn.core.problem import Kernel
+
+# A kernel's integers are these fields, and then 1 for each variable that is an integer, else 0.
+# Its reals are the upper bounds.
+_ADDRESS, _DIM, _INEQUALITIES, _HEADER_SIZE = range(4)
+
+
+def kernel_of(formula: Any, inequalities: int, is_integer: Mask, bounds: Array) -> Kernel:
+    if len(bounds) > LONGEST_SCRATCH:
+        raise ValueError(f"{len(bounds):,} variables are too many for the stack")
+    header = _compiled(formula).address, len(bounds), inequalities
+    return Kernel(_caller().address, bounds[:, 1].copy(), np.array([*header, *is_integer]))
+
+
+@cache
+def _compiled(function: Any) -> Any:
+    """Without reordering, so that a point on the edge is feasible on every processor or on none."""
+    return c_function(function, types.float64(REALS, REALS, REALS))
+
+
+@cache
+def _caller() -> Any:
+    return kernel_function(_evaluate)
+
+
+def _evaluate(point: Pointer, out: Pointer, highs: Pointer, header: Pointer) -> float:
+    x, is_integer = scratch(header[_DIM]), at(header, _HEADER_SIZE)
+    for i in range(header[_DIM]):
+        # As `Variables.decode` rounds: an integer's box ends half a step past its last value.
+        x[i] = min(np.floor(point[i] + 0.5), highs[i] - 0.5) if is_integer[i] else point[i]
+    return call_address(header[_ADDRESS], x, out, at(out, header[_INEQUALITIES]))

@@ -1,0 +1,1 @@
+"""Six small design problems that papers on constrained optimization share."""
