@@ -62,12 +62,23 @@ def test_rows_with_gaps_are_dropped_and_counted(load):
 
 
 def test_gaps_are_filled_from_the_training_rows_alone(load):
-    test = "kind,colour,size\np,red,1000\nq,red,2000\np,red,3000\nq,,\n"
+    test = "kind,colour,size\np,red,1000\nq,red,2000\np,,3000\nq,red,\n"
     dataset = load(GAPS, missing="impute", test=test, scale="none")
     training, tested, _ = dataset.draw(0, Instance())
     assert training.inputs.tolist() == [[1, 1, 0], [2, 0, 1], [2, 0, 1], [9, 0, 1]]
-    assert tested.inputs[-1].tolist() == [2, 0, 1]
+    assert tested.inputs[-2:].tolist() == [[3000, 0, 1], [2, 1, 0]]
     assert "no 'kind': 1 of 5" in dataset.notices[0]
+
+
+def test_a_note_below_the_table_is_not_filled_in_as_a_row(load):
+    table = FRAME[["kind", "size", "colour"]].to_csv(index=False)
+    dataset = load(table + "Source: our survey\n", missing="impute")
+    assert dataset.digest == load(table).digest
+    assert "nothing else: 1 of 31" in dataset.notices[0]
+
+
+def test_a_class_of_one_row_is_named(load):
+    assert "one row, perhaps misspelt: 'pp'" in load(CLEAN + "1,red,pp\n").notices[0]
 
 
 def test_a_test_file_changes_the_digest_and_not_the_seeds(load):

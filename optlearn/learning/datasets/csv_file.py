@@ -81,6 +81,7 @@ def csv_file(
         for place, attribute, numbers in zip(places, attributes, values, strict=False):
             if not attribute.categories and place not in kept:
                 notices += _identifier_notices(attribute.name, numbers, dataset)
+    notices += _lone_class_notices(dataset)
     notices = [f"{path.name}: {notice}" for notice in (*table.notices, *notices)]
     dataset = replace(dataset, label=stem(path), notices=tuple(notices))
     if test_path:
@@ -97,13 +98,16 @@ def _whole_rows(
     if missing == "refuse":
         for column, column_gaps in zip(columns, gaps, strict=True):
             refuse_missing(column, column_gaps, _WAY_OUT_OF_GAPS)
-    is_lost = gaps.any(axis=0) if missing == "drop" else gaps[-1]
+    # A line with one cell, such as a note below the table, is no row to fill in.
+    is_bare = gaps[:-1].all(axis=0) & (len(columns) > 2)
+    is_lost = gaps.any(axis=0) if missing == "drop" else gaps[-1] | is_bare
     worst = columns[gaps.sum(axis=1).argmax() if missing == "drop" else -1].name
     if is_lost.all():
         raise InputError(f"no row is left: each has a gap, most often in column '{worst}'")
     notices = []
     if lost := is_lost.sum():
         cause = f"a gap, most often in '{worst}'" if missing == "drop" else f"no '{worst}'"
+        cause += ", or nothing else" if missing != "drop" and (is_bare & ~gaps[-1]).any() else ""
         notices.append(f"Rows left out for having {cause}: {lost:,} of {len(is_lost):,}.")
     counts = zip(columns, gaps[:, ~is_lost].sum(axis=1).tolist(), strict=True)
     if filled := [f"{count:,} in '{column.name}'" for column, count in counts if count]:
@@ -165,6 +169,12 @@ def _identifier_notices(name: str, values: Array, dataset: Dataset) -> list[str]
     classes = dataset.targets[is_present] if dataset.is_classification and has_others else None
     notice = check_identifier(name, values[is_present], classes)
     return [notice] if notice and has_others else []
+
+
+def _lone_class_notices(dataset: Dataset) -> list[str]:
+    counts = np.bincount(dataset.targets) if dataset.is_classification else ()
+    lone = [str(name) for name, n in zip(dataset.schema.classes, counts, strict=True) if n == 1]
+    return [f"Classes with only one row, perhaps misspelt: {listing(lone)}."] if lone else []
 
 
 def _with_test_rows(
