@@ -83,7 +83,7 @@ class FittedModel:
         frame = self._as_frame(self._outputs(inputs, columns[0]))
         if not has_gap.any():
             return frame, []
-        count = f"{has_gap.sum():,} of {len(has_gap):,}"
+        count = f"{has_gap.sum():,} of {len(frame):,}"
         if self.schema.missing == "impute":
             return frame, [f"Rows with gaps, which were filled from the training rows: {count}."]
         frame = frame.astype({"prediction": object} if self.classes else {})

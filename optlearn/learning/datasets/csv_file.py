@@ -100,7 +100,7 @@ def _whole_rows(
             refuse_missing(column, column_gaps, _WAY_OUT_OF_GAPS)
     # A line with one cell, such as a note below the table, is no row to fill in.
     is_bare = gaps[:-1].all(axis=0) & (len(columns) > 2)
-    is_lost = gaps.any(axis=0) if missing == "drop" else gaps[-1] | is_bare
+    is_lost = np.asarray(gaps.any(axis=0) if missing == "drop" else gaps[-1] | is_bare)
     worst = columns[gaps.sum(axis=1).argmax() if missing == "drop" else -1].name
     if is_lost.all():
         raise InputError(f"no row is left: each has a gap, most often in column '{worst}'")

@@ -46,7 +46,7 @@ def read_delimited(
 
 def _layout(data: bytes, landmark: str | None, has_header: bool) -> tuple[str, Start]:
     """The first delimiter that gives a header with the landmark, or else several columns."""
-    starts = {}
+    starts: dict[str, Start] = {}
     for delimiter in _DELIMITERS:
         sample = list(islice(_lines(data, delimiter, strict=False), ROWS_TO_SAMPLE))
         if usual_width(sample) > 1:

@@ -58,15 +58,15 @@ def _plot(contest: ModelContest, names: list[str]) -> Plot:
 
 def _draw(marks: dict[int, Array], count: int, baseline: float, is_share: bool, axes: Axes) -> None:
     for at, scores in marks.items():
-        look = style.line_style(at) | {"linestyle": "none", "alpha": 0.7}
+        look = style.line_style(at)
+        look.update(linestyle="none", alpha=0.7)
         offsets = np.linspace(-1, 1, len(scores) + 2)[1:-1] * _HALF_WIDTH
         axes.plot(at + 1 + offsets, scores, **look)
         ends = at + 1 - _HALF_WIDTH, at + 1 + _HALF_WIDTH
         axes.plot(ends, [scores.mean()] * 2, color=look["color"], linewidth=1.5)
     if not np.isnan(baseline):
         axes.plot([0.4, count + 0.6], [baseline] * 2, color=style.INK, linewidth=0.8, ls="--")
-        look = {"xytext": (0, 2), "textcoords": "offset points", "ha": "right", "fontsize": 7}
-        axes.annotate("baseline", (count + 0.6, baseline), **look)
+        axes.text(count + 0.6, baseline, "baseline", ha="right", va="bottom", fontsize=7)
     axes.set_xlim(0.4, count + 0.6)
     axes.set_xticks(range(1, count + 1, 1 + count // 11))
     axes.grid(True, axis="y")
