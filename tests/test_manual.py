@@ -3,7 +3,6 @@
 import re
 import shlex
 import shutil
-from concurrent.futures import Future
 from importlib.resources import files
 from pathlib import Path
 
@@ -15,8 +14,7 @@ from click.testing import CliRunner
 import optlearn
 from optlearn.cli import main
 from optlearn.core.registry import REGISTRIES
-from optlearn.runner.local import LocalPool
-from optlearn.runner.worker import run_batch
+from tests.runner.lab import NoWorkers
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -46,16 +44,6 @@ def shrunk(command):
     if command[0] in ("nas", "fold"):
         return [*command, "--jobs=1", "--runs=1", "--budget=300"]
     return command
-
-
-class NoWorkers(LocalPool):
-    def submit(self, tasks):
-        future = Future()
-        future.set_result(run_batch(tasks, self._inputs))
-        return future
-
-    def collect(self, future):
-        return future.result()
 
 
 @pytest.fixture

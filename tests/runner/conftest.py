@@ -2,12 +2,17 @@ import pytest
 
 from optlearn.cli import shared
 from optlearn.runner.results import open_results
-from tests.runner.lab import Lab
+from tests.runner.lab import Lab, NoWorkers
 
 
 @pytest.fixture
 def lab(tmp_path):
     return Lab(tmp_path)
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    monkeypatch.setattr("optlearn.runner.execution.LocalPool", NoWorkers)
 
 
 @pytest.fixture(autouse=True)

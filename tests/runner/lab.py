@@ -5,18 +5,23 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
+from queue import SimpleQueue
 
 import pandas as pd
+import psutil
 from click.testing import CliRunner
 
 from optlearn.cli.main import commands
 from optlearn.core.errors import InputError
+from optlearn.runner.dispatch import Letter
 from optlearn.runner.experiment import read_experiment
 from optlearn.runner.grid import Grid
 from optlearn.runner.plugins import Plugins
 from optlearn.runner.store import open_store
+from optlearn.runner.worker import run_batch
 
 TOY = """\
 plugins: [toy_plugin.py]
@@ -25,6 +30,34 @@ optimizers: [blind]
 stop: {budget: 30}
 runs: 3
 """
+
+
+class NoWorkers:
+    """A pool that makes the runs in this process, as new workers are slow to start."""
+
+    def __init__(self, jobs, inputs):
+        self.inbox, self._inputs = SimpleQueue(), inputs
+        self._thread, self._answers = ThreadPoolExecutor(1), SimpleQueue()
+
+    def capacity(self):
+        return 1
+
+    def submit(self, tasks):
+        return self._thread.submit(run_batch, tasks, self._inputs, self)
+
+    def collect(self, future):
+        return future.result()
+
+    def close(self):
+        self._answers.put([])
+        self._thread.shutdown()
+
+    def tell(self, note):
+        self.inbox.put(Letter(note, None))
+
+    def ask(self, question):
+        self.inbox.put(Letter(question, self._answers.put))
+        return self._answers.get(timeout=30)
 
 
 class Lab:
@@ -77,8 +110,18 @@ class Lab:
             return 0
 
 
-def wait_until(condition, seconds=90):
+def are_gone(processes):
+    def is_gone(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return all(map(is_gone, processes))
+
+
+def wait_until(condition, seconds=90, poll=0.02):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
+        time.sleep(poll)

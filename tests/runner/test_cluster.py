@@ -9,16 +9,18 @@ import distributed
 import pytest
 from pandas.testing import assert_frame_equal
 
+from optlearn.runner import costly
+from optlearn.runner.evaluations import read_calls
 from tests.runner.lab import Lab, wait_until
 
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
 GRID = ("optimizers.blind.pause=0.02", "runs=30", "datasets=iris", "models=linear")
 
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         yield client
@@ -42,6 +44,68 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(client, lab, tmp_
     local = Lab(tmp_path_factory.mktemp("local"))
     local.run(*GRID, flags=["--jobs", "2"])
     assert_frame_equal(lab.runs(), local.runs(), check_exact=True)
+
+
+def test_a_program_is_sent_to_workers_that_lack_it_and_its_calls_are_kept(client, tmp_path):
+    (folder := tmp_path / "model").mkdir()
+    (folder / "sim.sh").write_text(f'echo "$1 $PWD" >> "{tmp_path}/calls"; echo $1')
+    problem = "{name: command, folder: model, run: [sh, sim.sh, '{x}'], variables: {x: [0, 1]}}"
+    lab = Lab(tmp_path, f"problems: [{problem}]\noptimizers: de\nstop: {{budget: 8}}")
+    pack_files = costly.pack_files
+
+    def pack_and_hide(specs):
+        packed = pack_files(specs)
+        folder.rename(tmp_path / "hidden")
+        return packed
+
+    for budget in (8, 12):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(costly, "pack_files", pack_and_hide)
+            flags = ["--scheduler", client.scheduler.address]
+            assert lab.run(f"stop.budget={budget}", flags=flags).exit_code == 0
+        (tmp_path / "hidden").rename(folder)
+    values, places = zip(
+        *map(str.split, (tmp_path / "calls").read_text().splitlines()), strict=True
+    )
+    [kept] = read_calls(lab.folder)
+    assert [call.value for call in kept.calls] == list(map(float, values))
+    assert len(set(values)) == len(values) > 8
+    assert not any(place.startswith(str(tmp_path)) for place in places)
+
+
+def test_a_hung_run_is_killed_and_its_dask_worker_lives(client, lab):
+    (lab.root / "trap").write_text("hang")
+    client.wait_for_workers(2)
+    workers = client.run(os.getpid)
+    hung = f"optimizers.blind.trap={lab.root / 'trap'}", "runs=1", "stop.kill_after=0.3"
+    result = lab.run(*hung, flags=["--scheduler", client.scheduler.address])
+    assert (result.exit_code, "stop.kill_after" in result.output) == (1, True)
+    assert client.run(os.getpid) == workers
+
+
+@pytest.mark.parametrize(
+    ("loss", "message"), [("workers", "have gone"), ("scheduler", "lost the scheduler")]
+)
+def test_a_lost_cluster_ends_the_command_resumably(lab, monkeypatch, loss, message):
+    monkeypatch.setenv("OPTLEARN_WAIT_FOR_WORKERS", "0.1")
+    monkeypatch.setattr("optlearn.runner.cluster._CENSUS_SECONDS", 0.1)
+    monkeypatch.setattr("optlearn.runner.cluster._CONNECT_SECONDS", 2)
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", **LOOPBACK
+    ) as cluster:
+
+        def sabotage():
+            wait_until(lab.stored)
+            cluster.sync((cluster.workers[0] if loss == "workers" else cluster.scheduler).close)
+
+        saboteur = threading.Thread(target=sabotage)
+        saboteur.start()
+        grid = "optimizers.blind.pause=0.05", "runs=500"
+        result = lab.run(*grid, flags=["--scheduler", cluster.scheduler_address])
+        saboteur.join()
+    assert (result.exit_code, message in result.output) == (2, True)
+    assert "resumes" in result.output
+    assert f"{lab.stored()} stored" in lab.forecast(*grid)
 
 
 def test_a_worker_with_another_version_is_named(client, lab):

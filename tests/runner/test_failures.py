@@ -12,7 +12,7 @@ from pandas.testing import assert_frame_equal
 
 import optlearn
 from optlearn.runner.results import open_results
-from tests.runner.lab import Lab, wait_until
+from tests.runner.lab import Lab, are_gone, wait_until
 
 KILLS = int(os.environ.get("KILLS", "2"))
 SLOW = ("optimizers.blind.pause=0.01", f"runs={30 * KILLS}")
@@ -25,20 +25,13 @@ def set_trap(lab, action):
     return trap, f"optimizers=[{{name: blind, label: bad, trap: '{trap}'}}, blind]"
 
 
-def are_gone(processes):
-    def is_gone(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return all(map(is_gone, processes))
-
-
 @pytest.mark.parametrize(
-    ("action", "message"), [("raise", "RuntimeError: the trap sprang"), ("die", "SIGKILL")]
+    ("action", "message"),
+    [("raise", "RuntimeError: the trap sprang"), ("die", "SIGKILL"), ("surrogate", r"mesh\udcff")],
 )
-def test_a_failed_run_is_shown_saved_and_tried_again(lab, action, message):
+def test_a_failed_run_is_shown_saved_and_tried_again(lab, request, action, message):
+    if action != "die":
+        request.getfixturevalue("no_workers")
     trap, optimizers = set_trap(lab, action)
     result = lab.run(optimizers, "runs=1")
     assert result.exit_code == 1
@@ -59,6 +52,13 @@ def test_a_worker_killed_once_costs_no_run(lab):
     assert not trap.exists()
 
 
+def test_a_hung_run_is_killed_and_the_others_go_on(lab):
+    result = lab.run(set_trap(lab, "hang")[1], "runs=1", "stop.kill_after=0.5")
+    assert (result.exit_code, "not ended after 0.5 s" in result.output) == (1, True)
+    assert list(lab.runs()["status"]) == ["failed", "ok"]
+
+
+@pytest.mark.usefixtures("no_workers")
 def test_fail_fast_stops_at_the_first_failure(lab):
     assert lab.run(set_trap(lab, "raise")[1], flags=["--fail-fast"]).exit_code == 1
     assert lab.stored() == 1

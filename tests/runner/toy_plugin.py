@@ -14,6 +14,11 @@ def sphere(dim: int = 3):
     return optlearn.from_function(lambda x: float(x @ x), [(-5, 5)] * dim, optimum=0.0)
 
 
+@optlearn.register_problem("costly_sphere")
+def costly_sphere():
+    return optlearn.from_function(lambda x: float(x @ x), [(-5, 5)] * 2, parallel=2)
+
+
 @optlearn.register_optimizer("blind")
 @dataclass(frozen=True)
 class Blind:
@@ -34,6 +39,10 @@ class Blind:
     def _spring(self, action):
         if action == "raise":
             raise RuntimeError("the trap\nsprang")
+        if action == "surrogate":
+            raise RuntimeError("no mesh\udcff")
+        if action == "hang":
+            sum(range(10**15))  # no signal handler or thread gets a turn
         if action == "die once":
             Path(self.trap).unlink()
         os.kill(os.getpid(), signal.SIGKILL)

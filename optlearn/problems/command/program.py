@@ -32,12 +32,12 @@ class Program(Caller):
     def __init__(self, arguments: Arguments, goal: Goal, folder: Path) -> None:
         self._arguments, self._goal = arguments, goal
         self.folder = folder
+        self._path = ""
         self._flying: set[int] = set()
         self._is_cancelled = False
 
     def require_program(self) -> None:
-        if self._arguments.is_fixed(word := self._arguments.words[0]):
-            self._find(word)
+        self._path = self._find(self._arguments.words[0])
 
     def prepare(self, terms: Terms) -> None:
         self.require_program()
@@ -93,7 +93,7 @@ class Program(Caller):
         start = time.perf_counter()
         try:
             process = subprocess.Popen(
-                [self._find(words[0]), *words[1:]],
+                [self._path, *words[1:]],
                 cwd=self.folder,
                 env=users_environment(),
                 stdin=streams[0],

@@ -1,0 +1,188 @@
+"""The problem `command`, called in this process. Its programs are in sh, which starts at once."""
+
+import json
+import math
+import sys
+
+import psutil
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+import optlearn
+from optlearn import InputError
+from optlearn.core.costly.journal import Journal
+from optlearn.problems.command.arguments import Arguments
+from tests.runner.lab import are_gone, wait_until
+
+X = {"x": {"low": 0, "high": 1}}
+
+
+class Kept(Journal):
+    def __init__(self):
+        self.calls = []
+
+    def write(self, calls):
+        self.calls += calls
+        return []
+
+
+def command(folder, script, *arguments, variables=X, **settings):
+    run = ["sh", "-c", script, "sh", *arguments]
+    problem = optlearn.problem("command", run=run, variables=variables, root=folder, **settings)
+    problem.journal = Kept()
+    return problem
+
+
+def one_call(folder, script, *arguments, **settings):
+    problem = command(folder, script, *arguments, **settings)
+    problem.value([0.5] * problem.dim)
+    [call] = problem.journal.calls
+    return call
+
+
+@settings(max_examples=10)
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0")))
+@example("a b; touch pwned $(id) `id` 'q' \"{x}\" *\n--flag")
+def test_a_value_stays_one_argument_and_comes_as_json_too(tmp_path_factory, text):
+    folder = tmp_path_factory.mktemp("arguments")
+    script = 'printf %s "$1" > argument; cat > input; echo $#'
+    call = one_call(folder, script, "{word}", variables=X | {"word": {"choices": [text]}})
+    assert call.value == 1
+    assert (folder / "argument").read_bytes().decode() == text
+    assert json.loads((folder / "input").read_text()) == {"x": 0.5, "word": text}
+    assert {path.name for path in folder.iterdir()} == {"argument", "input"}
+
+
+@given(st.floats(allow_nan=False, allow_infinity=False), st.integers())
+def test_numbers_keep_every_digit_and_other_braces_stay(real, whole):
+    words = ["sim", "--x={x}", "{n}", "{{x}}", '{"a": {"b": 1}}', "{print $1}", "{on}"]
+    filled = Arguments(words, ["x", "n", "on"]).filled({"x": real, "n": whole, "on": True})
+    assert float(filled[1].removeprefix("--x=")) == real
+    assert filled[2:] == [str(whole), "{x}", *words[4:6], "true"]
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        r"1500\n",
+        r"step 1\nstep 2\n  1.5e3  \n\n",
+        r"\357\273\2771500\r\n",
+        r"10%%\r100%%\r1500",
+        r"caf\351\n1.5D+03\n",
+        r'{"mass": 1500}\n',
+        r'{"mass": "1500"}',
+    ],
+)
+def test_the_last_line_is_read_as_programs_print_it(tmp_path, printed):
+    assert one_call(tmp_path, 'printf "$1"', printed).value == 1500
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("echo 1; echo no licence >&2; exit 3", "exit code 3. Its error output ends:\nno licence"),
+        ("kill -SEGV $$", "SIGSEGV"),
+        ("true", "printed nothing"),
+        ("echo 1,5", "neither a number nor a JSON object: '1,5'"),
+        ("echo nan", "not a finite number"),
+        ("""echo '{"mass": null}'""", "not a finite number"),
+        ("""echo '{"mas": 1}'""", "Did you mean 'mas'?"),
+        ("yes", "printed over 1 MB"),
+        ("yes | head -c 9000 >&2; echo end >&2; false", "y\nend"),
+    ],
+)
+def test_a_bad_call_is_recorded_with_its_cause(tmp_path, monkeypatch, script, cause):
+    monkeypatch.setattr("optlearn.problems.command.program.MAX_OUTPUT_BYTES", 2**20)
+    call = one_call(tmp_path, script, objective="mass")
+    assert (call.status, call.value) == ("failed", None)
+    assert cause in call.message
+    assert len(call.message) < 2100
+
+
+def test_a_timeout_kills_children_orphans_and_those_in_a_session_of_their_own(tmp_path):
+    script = (
+        "sleep 60 & echo $! > pids; (sleep 60 & echo $! >> pids); "
+        'if [ -x "$(command -v setsid)" ]; then setsid sleep 60 & echo $! >> pids; fi; '
+        "echo meshing >&2; wait"
+    )
+    call = one_call(tmp_path, script, timeout=1)
+    assert (call.status, call.seconds) == ("timeout", 1)
+    assert call.message.endswith("meshing")
+    pids = list(map(int, (tmp_path / "pids").read_text().split()))
+    assert len(pids) >= 2
+    wait_until(lambda: are_gone(psutil.Process(pid) for pid in pids if psutil.pid_exists(pid)), 10)
+
+
+def test_each_call_has_an_empty_folder_of_its_own(tmp_path):
+    problem = command(tmp_path, 'echo "$1" >> folders; ls "$1" | wc -l; touch "$1/mesh"', "{dir}")
+    assert problem.value([[0.1], [0.2]]).tolist() == [0, 0]
+    folders = set((tmp_path / "folders").read_text().split())
+    assert len(folders) == 2
+    assert not any((tmp_path / folder).exists() for folder in folders)
+
+
+def test_parallel_calls_are_in_flight_together(tmp_path):
+    meet = 'touch "at$1"; until [ $(ls | wc -l) = 4 ]; do sleep 0.02; done; echo $1'
+    problem = command(tmp_path, meet, "{x}", parallel=4, timeout=20)
+    assert problem.value([[0.4], [0.1], [0.3], [0.2]]).tolist() == [0.4, 0.1, 0.3, 0.2]
+
+
+@pytest.mark.parametrize(
+    ("limits", "violation"),
+    [
+        ({"max": 250}, 50),
+        ({"min": 310}, 10),
+        ({"min": 0, "max": 300}, 0),
+        ({"equals": 299}, 0.9999),
+    ],
+)
+def test_constraints_are_in_the_output_s_units(tmp_path, limits, violation):
+    script = """echo '{"mass": 2, "stress": 300}'"""
+    call = one_call(tmp_path, script, constraints={"stress": limits})
+    assert (call.value, call.violation) == (2, pytest.approx(violation))
+
+
+def test_a_maximum_is_found_among_integers_and_choices_with_one_call_each(tmp_path):
+    variables = {"n": {"low": 1, "high": 5, "type": "integer"}, "k": {"choices": [3, 7]}}
+    script = "[ $1 = 5 ] && exit 1; echo $(($1 * $2))"
+    problem = command(tmp_path, script, "{n}", "{k}", variables=variables, maximize=True)
+    result = optlearn.minimize(problem, "random", budget=300)
+    assert (result.fun, result.variables, result.nfev) == (28, {"n": 4, "k": 7}, 300)
+    assert len(problem.journal.calls) == 10
+
+
+def test_a_program_that_never_works_stops_the_run_and_says_why(tmp_path):
+    problem = command(tmp_path, "echo no licence >&2; exit 1", parallel=4)
+    with pytest.raises(InputError, match=r"(?s)first 10 calls all failed.*no licence"):
+        optlearn.minimize(problem, "de", budget=100)
+    assert len(problem.journal.calls) == 10
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"run": ["sh", "{y}"]}, "unknown variable 'y'"),
+        ({"run": ["sh", "{x:.3f}"]}, "takes no format"),
+        ({"run": ["no_such_program"]}, "cannot find the program 'no_such_program'"),
+        ({"run": "sh sim.sh {x}"}, "There is no shell"),
+        ({"run": ["sim.sh"]}, "put its interpreter first"),
+        ({"run": [sys.executable, "gone.py"]}, "no file 'gone.py'"),
+        ({"run": []}, "needs a program"),
+        ({"files": ["mesh/*.dat"]}, "no file 'mesh/"),
+        ({"folder": "nowhere"}, "no folder"),
+        ({"variables": {"x": {"low": 2, "high": 1}}}, "'x': 'low' is 2"),
+        ({"variables": {"dir": [0, 1]}}, "no variable can be called 'dir'"),
+        ({"constraints": {"stress": 250}}, "'stress' needs 'min', 'max' or 'equals'"),
+        ({"constraints": {"stress": {"maxi": 250}}}, "Did you mean 'max'"),
+        ({"constraints": {"stress": {"min": 2, "max": 1}}}, "above 'max'"),
+        ({"timeout": math.nan}, "timeout"),
+        ({"parallel": 10**6}, "1024"),
+    ],
+)
+def test_a_mistake_is_named_before_any_call(tmp_path, settings, cause):
+    (tmp_path / "sim.sh").write_text("touch called; echo 1")
+    given = {"run": ["sh", "sim.sh"], "variables": X, "root": tmp_path} | settings
+    with pytest.raises(InputError, match=cause):
+        optlearn.minimize(optlearn.problem("command", **given), "random", budget=1)
+    assert not (tmp_path / "called").exists()
