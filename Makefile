@@ -5,21 +5,21 @@ BIN := $(VENV)/bin
 # `make reproduce USPS=... PIE=...` takes your copies of the image sets.
 export USPS PIE
 
-.PHONY: install run test check check-install bench reproduce
+.PHONY: install run test test-processors check check-install bench reproduce
 
 install: $(VENV)/.installed
 
-# uv installs in seconds what takes pip minutes.
+# uv installs in seconds what takes pip minutes. Without bytecode, first imports would be slow.
 $(BIN)/uv:
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable .
 	touch $@
 
 $(VENV)/.developer: $(VENV)/.installed
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev]"
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[dev]"
 	touch $@
 
 run: install
@@ -30,6 +30,9 @@ run: install
 
 test: $(VENV)/.developer
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile --quiet
+
+test-processors: $(VENV)/.developer
+	.ci/test-processors $(abspath $(BIN))
 
 check: $(VENV)/.developer
 	$(BIN)/ruff check .

@@ -55,11 +55,11 @@ def test_an_interrupted_run_resumes_and_pays_for_no_call_twice(
 
 def test_a_journal_changes_no_result(tmp_path):
     terms = {"inequalities": lambda x: [0.5 - x[0], x[1] - 9], "maximize": True}
-    bounds = [(-1, 1), (3, 3), (0, None)]
+    bounds = [(-1, 1), (3, 3), (0, 6)]
     plain, kept = (
         optlearn.minimize(
             optlearn.from_function(lambda x: -x @ x, bounds, journal=journal, **terms),
-            "lbfgs",
+            "cmaes",
             x0=[0.9, 3, 5],
             budget=80,
         )
