@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from optlearn.core.errors import InputError, unknown
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEMS, Registry
@@ -14,9 +14,12 @@ from optlearn.runner.document import Section, adopt, listed, located, read_docum
 from optlearn.runner.entries import read_entries
 from optlearn.runner.overrides import apply_override, overlay
 from optlearn.runner.plugins import PluginFile, Plugins
+from optlearn.runner.tuning.limits import RaceLimits
 from optlearn.runner.variants import Entry, Variant, expand, refuse_large_grid
 
 MAX_SOURCE_DEPTH = 5
+
+Limits = TypeVar("Limits", Tuning, RaceLimits)
 
 _KEYS = (
     *("problems", "datasets", "models", "errors", "optimizers", "stop", "gradient_cost"),
@@ -39,12 +42,13 @@ class Experiment:
     record: bool
     seed: int
     tuning: Tuning
+    race_limits: RaceLimits
     baseline: str | None
     source: "Experiment | None"
 
 
 def read_experiment(
-    config: Path | Mapping[str, Any], overrides: Sequence[str], plugins: Plugins
+    config: Path | Mapping[str, Any], overrides: Sequence[str], plugins: Plugins, needs_problems: bool = True
 ) -> Experiment:
     """Check a file, or a mapping of the same shape, and load its plug-ins."""
     if isinstance(config, Mapping):
@@ -54,7 +58,7 @@ def read_experiment(
     for assignment in overrides:
         apply_override(document, assignment)
     with located("" if isinstance(config, Mapping) else str(path)):
-        return _Reader(document, path, plugins).read()
+        return _Reader(document, path, plugins).read(needs_problems)
 
 
 class _Reader:
@@ -71,14 +75,14 @@ class _Reader:
             if value is not None:
                 self._document.put(name, value, document.places[key])
 
-    def read(self) -> Experiment:
+    def read(self, needs_problems: bool = True) -> Experiment:
         self._load_plugins()
         self._check_report()
         runs, tunes_error = self._scalar("runs", Count, None), self._tunes_error()
         problems = self._entries("problems", PROBLEMS)
         supervised = self._supervised_entries(tunes_error)
         optimizers = self._entries("optimizers", OPTIMIZERS, self._terms())
-        if not problems and not all(supervised):
+        if needs_problems and not problems and not all(supervised):
             raise InputError(
                 "there is nothing to solve: give 'problems', or 'datasets' and 'models'"
             )
@@ -98,7 +102,8 @@ class _Reader:
             runs=runs,
             record=self._scalar("record", bool, False),
             seed=self._scalar("seed", Whole, 0),
-            tuning=self._tuning(),
+            tuning=self._tuning(Tuning),
+            race_limits=self._tuning(RaceLimits),
             baseline=self._scalar("baseline", str, None),
             source=self._source(),
         )
@@ -154,14 +159,16 @@ class _Reader:
             [errors] = listed(errors, place)[0][0].values()
         return [datasets, models, read_entries(ERRORS, errors or "mse", place, self._path.parent)]
 
-    def _tuning(self) -> Tuning:
+    def _tuning(self, kind: type[Limits]) -> Limits:
+        """The one mapping has the limits for models and those for optimizers."""
         section, place = self._get("tuning")
+        known = settings_of(Tuning) | settings_of(RaceLimits)
         with located(place):
             if not isinstance(section, Section | None):
                 raise InputError("'tuning' is a mapping, as in {population: 10}")
-            given = (section or {}).items()
-            settings = [(find_setting(settings_of(Tuning), k, "tuning"), v) for k, v in given]
-            return Tuning(**{setting.name: setting.check(value) for setting, value in settings})
+            given = [(find_setting(known, k, "tuning"), v) for k, v in (section or {}).items()]
+            checked = {setting.name: setting.check(value) for setting, value in given}
+        return kind(**{name: checked[name] for name in settings_of(kind) if name in checked})
 
     def _source(self) -> Experiment | None:
         value, place = self._get("source")

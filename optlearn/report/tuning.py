@@ -1,0 +1,146 @@
+"""What `optlearn tune` found: the entry to paste, and how it fares on unseen instances."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+from scipy.special import bdtr
+
+from optlearn.core.files import replacing
+from optlearn.core.safe_text import write_csv
+from optlearn.core.settings import name_key, plain, show
+from optlearn.report.terminal import paragraph
+from optlearn.runner.columns import as_cell
+from optlearn.runner.trials import Trial
+from optlearn.runner.tuning.tuner import TUNED, Tuned, score
+
+_LEVEL = 0.05
+_MAX_ROWS = 40
+_NEAR_AN_END = 0.02  # of a range
+_RIVALS = {"defaults": "the defaults", "midpoint": "the ranges' midpoint"}
+
+
+def write_tuning(found: Sequence[Tuned], document: Mapping[str, Any], folder: Path) -> str:
+    """Write the files, and return the text for the terminal. `document` is the experiment."""
+    entries = [_entry_text(each, document) for each in found]
+    with replacing(folder / "tuned.yaml") as temporary:
+        temporary.write_text("optimizers:\n" + "".join(entries), encoding="utf-8")
+    for name, rows_of in (("candidates", _candidate_rows), ("unseen", _unseen_rows)):
+        rows = [{"entry": at} | row for at, each in enumerate(found, 1) for row in rows_of(each)]
+        write_csv(pd.DataFrame(rows), folder / "tables" / f"{name}.csv")
+    parts = [part for pair in zip(found, entries, strict=True) for part in _summary(*pair)]
+    return "\n\n".join([*parts, f"The entry, the candidates and the test's runs are in {folder}."])
+
+
+def _entry_text(tuned: Tuned, document: Mapping[str, Any]) -> str:
+    variant = tuned.variant
+    entries = document["optimizers"]
+    written = entries[variant.entry] if isinstance(entries, list) else entries
+    own_keys = set(map(name_key, written))
+    stop = dict(variant.terms)
+    price = stop.pop("gradient_cost", None)
+    entry = {"name": variant.spec.name, **({"label": variant.label} if variant.label else {})}
+    entry |= plain(variant.spec.settings)
+    for key, value in (("stop", stop), ("gradient_cost", price)):
+        if name_key(key) in own_keys:
+            entry[key] = value
+    style: dict[str, Any] = {"default_flow_style": True, "sort_keys": False, "width": math.inf}
+    return "  - " + yaml.safe_dump(entry, allow_unicode=True, **style)
+
+
+def _candidate_rows(tuned: Tuned) -> Iterator[dict[str, Any]]:
+    for each in tuned.racing.candidates:
+        yield {
+            "optimizer": tuned.variant.label or each.spec.name,
+            "won": each.spec is tuned.variant.spec,
+            "first_race": each.first_race,
+            "last_race": each.last_race,
+            "runs": len(each.scores),
+            **{f"optimizer.{k}": as_cell(each.spec.settings[k]) for k in tuned.racing.space.open},
+        }
+
+
+def _unseen_rows(tuned: Tuned) -> Iterator[dict[str, Any]]:
+    for role, trials in tuned.trials.items():
+        for instance, trial in zip(tuned.unseen, trials, strict=True):
+            best = trial.get("best")
+            is_negated = instance.subject.facts.get("maximize") and best is not None
+            yield {
+                "optimizer": tuned.variant.label or tuned.variant.spec.name,
+                "settings": role,
+                "problem": instance.subject.label,
+                "instance": instance.number,
+                **{name: trial.get(name) for name in ("seed", "status")},
+                "best": -trial["best"] if is_negated else best,
+                **{name: trial.get(name) for name in ("gap", "violation", "cost")},
+            }
+
+
+def _summary(tuned: Tuned, entry: str) -> Iterator[str]:
+    racing, name = tuned.racing, tuned.variant.label or tuned.variant.spec.name
+    is_fresh = all(each.number is not None for each in tuned.unseen)
+    noun = "instances" if is_fresh else "seeds"
+    yield paragraph(
+        f"Tuned {name}: {len(racing.candidates):,} candidates raced in {racing.runs:,} runs, on "
+        f"{racing.instances:,} fresh {noun}."
+    )
+    yield _medians(tuned, noun)
+    yield "\n".join(paragraph(_verdict(tuned, role)) for role in _RIVALS if role in tuned.trials)
+    yield from map(paragraph, _range_hints(tuned))
+    yield f"Paste this under 'optimizers':\n{entry.rstrip()}"
+
+
+def _medians(tuned: Tuned, noun: str) -> str:
+    values = pd.DataFrame(
+        (instance.subject.label, role, _value(trial))
+        for role, trials in tuned.trials.items()
+        for instance, trial in zip(tuned.unseen, trials, strict=True)
+    )
+    table = values.groupby([0, 1], sort=False)[2].median().unstack()[list(tuned.trials)]
+    subjects = {each.subject.label: each.subject for each in tuned.unseen}
+    table = table.loc[list(subjects)].rename_axis(index=None, columns=None)
+    has_optimum = [each.facts.get("optimum") is not None for each in subjects.values()]
+    for (label, subject), is_gap in zip(subjects.items(), has_optimum, strict=True):
+        table.loc[label] *= -1 if subject.facts.get("maximize") and not is_gap else 1
+    measure = "gap to the optimum" if all(has_optimum) else "best value"
+    if any(has_optimum) and not all(has_optimum):
+        measure = "gap to the optimum, or best value where that is unknown,"
+    text = table.to_string(float_format="{:.4g}".format, max_rows=_MAX_ROWS, col_space=10)
+    return f"The median {measure} on {len(tuned.unseen):,} unseen {noun}:\n{text}"
+
+
+def _value(trial: Trial) -> float:
+    if "failure" in trial or trial.get("violation"):
+        return math.inf
+    return trial["best"] if trial["gap"] is None else trial["gap"]
+
+
+def _verdict(tuned: Tuned, role: str) -> str:
+    """A sign test, as problems differ in scale."""
+    if tuned.variant.spec == getattr(tuned.racing.space, role):
+        return f"The winner is {_RIVALS[role]}."
+    pairs = zip(map(score, tuned.trials[TUNED]), map(score, tuned.trials[role]), strict=True)
+    tally = Counter((own < other) - (own > other) for own, other in pairs)
+    wins, ties, losses = tally[1], tally[0], tally[-1]
+    p = min(1.0, 2 * bdtr(min(wins, losses), wins + losses, 0.5)) if wins + losses else 1.0
+    verdict = f"significantly {'better' if wins > losses else 'worse'}"
+    return (
+        f"Against {_RIVALS[role]}: {verdict if p < _LEVEL else 'no significant difference'} "
+        f"(won {wins}, tied {ties}, lost {losses}; sign test, p = {p:.2g})."
+    )
+
+
+def _range_hints(tuned: Tuned) -> Iterator[str]:
+    racing = tuned.racing
+    winner = next(each for each in racing.candidates if each.spec is tuned.variant.spec)
+    for name, share in racing.space.shares_by_name(winner.draw).items():
+        tune, value = racing.space.open[name], winner.spec.settings[name]
+        if tune.is_range and (value in tune.options or min(share, 1 - share) < _NEAR_AN_END):
+            yield (
+                f"'{name}' is at an end of its range {show(tune.options)}: where it can go "
+                "further, a wider range may do better."
+            )

@@ -1,0 +1,86 @@
+"""Runs that are asked for round by round, and not as a grid: those of tuning and of the audit."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from optlearn.learning.training import Dataset
+from optlearn.runner.cells import RunId, Task
+from optlearn.runner.dispatch import Pool, dispatch
+from optlearn.runner.execution import Runner
+from optlearn.runner.folder import claim, set_aside
+from optlearn.runner.store import FIELDS, Store, open_store
+from optlearn.runner.worker import Supplies
+
+# A run's fields with its notes. One that failed has the field `failure`, a message.
+Trial = Mapping[str, Any]
+
+
+class Trials:
+    """The workers stay between rounds. With a store, no run that succeeded is made twice."""
+
+    def __init__(self, runner: Runner, pool: Pool, store: Store | None = None) -> None:
+        self._watcher = runner.watcher
+        self._pool = pool
+        self._store = store
+        self._grid = store.add_grid({"command": runner.command}, make_current=False) if store else 0
+        self._stored = dict(_succeeded(store)) if store else {}
+        self._known: dict[RunId, Trial] = {}
+        self.reused = 0
+
+    @property
+    def workers(self) -> int:
+        return self._pool.capacity()
+
+    def run(self, tasks: Sequence[Task]) -> list[Trial]:
+        ids = [RunId(task.cell.key, task.run) for task in tasks]
+        for run in self._stored.keys() & ids:
+            self._known[run] = self._stored.pop(run)
+            self.reused += 1
+        due = {run: task for run, task in zip(ids, tasks, strict=True) if run not in self._known}
+        self._watcher.advanced(len(tasks) - len(due))
+        for records, environment in dispatch(iter(due.values()), len(due), self._pool) if due else ():
+            if self._store:
+                self._store.add(records, self._grid, environment)
+            for record in records:
+                failure = {"failure": record.traceback.splitlines()[-1]} if record.traceback else {}
+                self._known[record.id] = _trial(record.fields, record.notes) | failure
+            self._watcher.advanced(len(records))
+        return [self._known[run] for run in ids]
+
+
+@contextmanager
+def passing_trials(runner: Runner) -> Iterator[Trials]:
+    """Trials that are not stored."""
+    with closing(_pool(runner, {})) as pool:
+        yield Trials(runner, pool)
+
+
+@contextmanager
+def stored_trials(
+    runner: Runner, folder: Path, datasets: Mapping[str, Dataset]
+) -> Iterator[Trials]:
+    with claim(folder):
+        if runner.fresh and (place := set_aside(folder)):
+            runner.watcher.notice(f"The earlier results are now in {place}.")
+        with open_store(folder, create=True) as store, closing(_pool(runner, datasets)) as pool:
+            yield Trials(runner, pool, store)
+
+
+def _pool(runner: Runner, datasets: Mapping[str, Dataset]) -> Pool:
+    return runner._pool(Supplies(runner.plugins.bundle(), datasets, {}))
+
+
+def _succeeded(store: Store) -> Iterator[tuple[RunId, Trial]]:
+    for page in store.rows():
+        for _, cell, run, _, notes, *fields in page:
+            trial = _trial(dict(zip(FIELDS, fields, strict=True)), notes)
+            if trial["status"] == "ok":
+                yield RunId(cell, run), trial
+
+
+def _trial(fields: Mapping[str, Any], notes: str) -> dict[str, Any]:
+    own_notes = {name: note for name, note in json.loads(notes).items() if name != "failure"}
+    return own_notes | dict(fields)
