@@ -7,12 +7,14 @@ from typing import Any
 
 import click
 
+from optlearn.cli.audit import audit
 from optlearn.cli.catalog import init, list_names
 from optlearn.cli.fold import fold
 from optlearn.cli.models import fit, predict
 from optlearn.cli.nas import nas
 from optlearn.cli.report import export, report
 from optlearn.cli.run import run
+from optlearn.cli.tune import tune
 from optlearn.core.errors import InputError
 from optlearn.core.version import __version__
 
@@ -35,7 +37,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[run, nas, fold, report, export, fit, predict, list_names, init],
+    commands=[run, tune, audit, nas, fold, report, export, fit, predict, list_names, init],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="optlearn")

@@ -34,20 +34,21 @@ class Trials:
     def workers(self) -> int:
         return self._pool.capacity()
 
-    def run(self, tasks: Sequence[Task]) -> list[Trial]:
+    def run(self, tasks: Sequence[Task], counted: bool = True) -> list[Trial]:
+        """`counted` says whether they show as progress."""
         ids = [RunId(task.cell.key, task.run) for task in tasks]
         for run in self._stored.keys() & ids:
             self._known[run] = self._stored.pop(run)
             self.reused += 1
         due = {run: task for run, task in zip(ids, tasks, strict=True) if run not in self._known}
-        self._watcher.advanced(len(tasks) - len(due))
+        self._watcher.advanced(counted * (len(tasks) - len(due)))
         for records, environment in dispatch(iter(due.values()), len(due), self._pool) if due else ():
             if self._store:
                 self._store.add(records, self._grid, environment)
             for record in records:
                 failure = {"failure": record.traceback.splitlines()[-1]} if record.traceback else {}
                 self._known[record.id] = _trial(record.fields, record.notes) | failure
-            self._watcher.advanced(len(records))
+            self._watcher.advanced(counted * len(records))
         return [self._known[run] for run in ids]
 
 

@@ -1,0 +1,1 @@
+"""`optlearn audit`: whether an optimizer is fit to be compared."""
