@@ -24,7 +24,9 @@ _KEY = (
 def write_audit(audits: Sequence[Audited], folder: Path) -> str:
     """Write the files, and return the text for the terminal."""
     found = [(each, findings_of(each)) for each in audits if not each.failure]
-    parts = [f"{each.label} could not be audited: {each.failure}" for each in audits if each.failure]
+    parts = [
+        f"{each.label} could not be audited: {each.failure}" for each in audits if each.failure
+    ]
     parts = list(map(paragraph, parts))
     if found:
         table = pd.DataFrame([_cells(each) for _, each in found], [each.label for each, _ in found])
@@ -67,7 +69,7 @@ def _sentence(audited: Audited, found: Findings) -> str:
         return f"({what} {_times(figure)} times as large, p = {figure.p:.2g})"
 
     def preference(place: str, change: str, figure: Handicap) -> str:
-        verdict = "showed no marked bias towards" if figure.is_significant else "did not favour"
+        verdict = f"showed {'a slight' if figure.is_significant else 'no significant'} bias towards"
         verdict = "favoured" if figure.is_large else verdict
         return f"{verdict} {place} {figures(f'{change} made its errors', figure)}"
 

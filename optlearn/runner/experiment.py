@@ -48,7 +48,10 @@ class Experiment:
 
 
 def read_experiment(
-    config: Path | Mapping[str, Any], overrides: Sequence[str], plugins: Plugins, needs_problems: bool = True
+    config: Path | Mapping[str, Any],
+    overrides: Sequence[str],
+    plugins: Plugins,
+    needs_problems: bool = True,
 ) -> Experiment:
     """Check a file, or a mapping of the same shape, and load its plug-ins."""
     if isinstance(config, Mapping):

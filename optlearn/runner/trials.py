@@ -42,7 +42,9 @@ class Trials:
             self.reused += 1
         due = {run: task for run, task in zip(ids, tasks, strict=True) if run not in self._known}
         self._watcher.advanced(counted * (len(tasks) - len(due)))
-        for records, environment in dispatch(iter(due.values()), len(due), self._pool) if due else ():
+        for records, environment in (
+            dispatch(iter(due.values()), len(due), self._pool) if due else ()
+        ):
             if self._store:
                 self._store.add(records, self._grid, environment)
             for record in records:

@@ -106,7 +106,9 @@ class Auditor:
         for (condition, function, run), trial in zip(places, trials.run(tasks), strict=True):
             found[condition][function, run] = trial
         # To fail in other units of the value is a finding. Any other failure leaves none.
-        needed = (t for name, row in found.items() if CONDITIONS[name].factor == 1 for t in row.values())
+        needed = (
+            t for name, row in found.items() if CONDITIONS[name].factor == 1 for t in row.values()
+        )
         failure = next((each["failure"] for each in needed if "failure" in each), None)
         return Audited(optimizer.label, budget, found, failure)
 
@@ -116,7 +118,9 @@ class Auditor:
             return []
         stop = Stop(budget=_BUDGETS[0], seconds=_SECONDS_A_RUN, kill_after=_KILL_AFTER)
         functions = islice(cycle(FUNCTIONS), max(len(FUNCTIONS), trials.workers + 1))
-        tasks = [self._task(optimizer, stop, "plain", *each[::-1]) for each in enumerate(functions, 1)]
+        tasks = [
+            self._task(optimizer, stop, "plain", *each[::-1]) for each in enumerate(functions, 1)
+        ]
         return trials.run(tasks, counted=False)
 
     def _task(

@@ -74,7 +74,9 @@ class SettingSpace:
         levels = self._variables.levels
         return Draw(shares, 0.5, {at: np.full(levels[at], 1 / levels[at]) for at in choices})
 
-    def near(self, parent: Draw, narrowing: float, loyalty: float, rng: np.random.Generator) -> Draw:
+    def near(
+        self, parent: Draw, narrowing: float, loyalty: float, rng: np.random.Generator
+    ) -> Draw:
         """irace's sampling (Lopez-Ibanez et al. 2016): a truncated normal for each number, and for
         each choice, chances that move towards the parent's option by the share `loyalty`."""
         spread = parent.spread * narrowing
