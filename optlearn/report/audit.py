@@ -24,10 +24,8 @@ _KEY = (
 def write_audit(audits: Sequence[Audited], folder: Path) -> str:
     """Write the files, and return the text for the terminal."""
     found = [(each, findings_of(each)) for each in audits if not each.failure]
-    parts = [
-        f"{each.label} could not be audited: {each.failure}" for each in audits if each.failure
-    ]
-    parts = list(map(paragraph, parts))
+    failed = [each for each in audits if each.failure]
+    parts = [paragraph(f"{each.label} could not be audited: {each.failure}") for each in failed]
     if found:
         table = pd.DataFrame([_cells(each) for _, each in found], [each.label for each, _ in found])
         sentences = [paragraph(_sentence(*pair)) for pair in found]

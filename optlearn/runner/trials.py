@@ -6,13 +6,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from optlearn.learning.training import Dataset
 from optlearn.runner.cells import RunId, Task
 from optlearn.runner.dispatch import Pool, dispatch
 from optlearn.runner.execution import Runner
 from optlearn.runner.folder import claim, set_aside
+from optlearn.runner.messages import Compiling, RunInputs
 from optlearn.runner.store import FIELDS, Store, open_store
-from optlearn.runner.worker import Supplies
 
 # A run's fields with its notes. One that failed has the field `failure`, a message.
 Trial = Mapping[str, Any]
@@ -42,9 +41,8 @@ class Trials:
             self.reused += 1
         due = {run: task for run, task in zip(ids, tasks, strict=True) if run not in self._known}
         self._watcher.advanced(counted * (len(tasks) - len(due)))
-        for records, environment in (
-            dispatch(iter(due.values()), len(due), self._pool) if due else ()
-        ):
+        deliveries = dispatch(iter(due.values()), len(due), self._pool, self._answer)
+        for records, environment in deliveries if due else ():
             if self._store:
                 self._store.add(records, self._grid, environment)
             for record in records:
@@ -53,27 +51,27 @@ class Trials:
             self._watcher.advanced(counted * len(records))
         return [self._known[run] for run in ids]
 
+    def _answer(self, message: object) -> list[Any]:
+        """A costly problem gets an empty journal: only whole runs are kept."""
+        if isinstance(message, Compiling):
+            self._watcher.compiling()
+        return []
+
 
 @contextmanager
 def passing_trials(runner: Runner) -> Iterator[Trials]:
     """Trials that are not stored."""
-    with closing(_pool(runner, {})) as pool:
+    with closing(runner.pool(RunInputs(runner.plugins.bundle(), {}, {}))) as pool:
         yield Trials(runner, pool)
 
 
 @contextmanager
-def stored_trials(
-    runner: Runner, folder: Path, datasets: Mapping[str, Dataset]
-) -> Iterator[Trials]:
+def stored_trials(runner: Runner, folder: Path, inputs: RunInputs) -> Iterator[Trials]:
     with claim(folder):
         if runner.fresh and (place := set_aside(folder)):
             runner.watcher.notice(f"The earlier results are now in {place}.")
-        with open_store(folder, create=True) as store, closing(_pool(runner, datasets)) as pool:
+        with open_store(folder, create=True) as store, closing(runner.pool(inputs)) as pool:
             yield Trials(runner, pool, store)
-
-
-def _pool(runner: Runner, datasets: Mapping[str, Dataset]) -> Pool:
-    return runner._pool(Supplies(runner.plugins.bundle(), datasets, {}))
 
 
 def _succeeded(store: Store) -> Iterator[tuple[RunId, Trial]]:

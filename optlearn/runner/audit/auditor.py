@@ -1,8 +1,8 @@
 """The audit's runs: the same functions and seeds under conditions that should not matter."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import cycle, islice, product
+from itertools import chain, cycle, islice, product
 from typing import NamedTuple
 
 from optlearn.core.errors import InputError
@@ -91,7 +91,7 @@ class Auditor:
 
     def _audit(self, optimizer: CheckedOptimizer, trials: Trials) -> Audited:
         pilots = self._pilots(optimizer, trials)
-        if failure := next((each["failure"] for each in pilots if "failure" in each), None):
+        if failure := _first_failure(pilots):
             self._runner.watcher.advanced(RUNS)
             return Audited(optimizer.label, _BUDGETS[0], {}, failure)
         budget = self._budget or _affordable(pilots)
@@ -106,10 +106,8 @@ class Auditor:
         for (condition, function, run), trial in zip(places, trials.run(tasks), strict=True):
             found[condition][function, run] = trial
         # To fail in other units of the value is a finding. Any other failure leaves none.
-        needed = (
-            t for name, row in found.items() if CONDITIONS[name].factor == 1 for t in row.values()
-        )
-        failure = next((each["failure"] for each in needed if "failure" in each), None)
+        needed = [runs.values() for name, runs in found.items() if CONDITIONS[name].factor == 1]
+        failure = _first_failure(chain(*needed))
         return Audited(optimizer.label, budget, found, failure)
 
     def _pilots(self, optimizer: CheckedOptimizer, trials: Trials) -> list[Trial]:
@@ -119,7 +117,7 @@ class Auditor:
         stop = Stop(budget=_BUDGETS[0], seconds=_SECONDS_A_RUN, kill_after=_KILL_AFTER)
         functions = islice(cycle(FUNCTIONS), max(len(FUNCTIONS), trials.workers + 1))
         tasks = [
-            self._task(optimizer, stop, "plain", *each[::-1]) for each in enumerate(functions, 1)
+            self._task(optimizer, stop, "plain", name, run) for run, name in enumerate(functions, 1)
         ]
         return trials.run(tasks, counted=False)
 
@@ -135,6 +133,10 @@ class Auditor:
             key = digest(repr(stop), function)  # one set of runs serves every optimizer
             method = replace(method, optimizer=Spec(WATCHED, {"optimizer": None}))
         return Task(Cell(key, problem, method, self._seed, digest("audit", function)), run)
+
+
+def _first_failure(trials: Iterable[Trial]) -> str | None:
+    return next((each["failure"] for each in trials if "failure" in each), None)
 
 
 def _affordable(pilots: list[Trial]) -> int:

@@ -59,6 +59,8 @@ class Instances:
         if not self.subjects:
             raise InputError("no problem is left that an optimizer runs on")
         self.datasets = supervised.datasets
+        journalled = [each.folds[0] for each in registered if "journal" in each.facts]
+        self.costly = [each for each in journalled if isinstance(each, Spec)]
         self.notices = supervised.notices + list(_notices(registered))
         self._seed = experiment.seed
         self.problems = [(each, fold) for each in self.subjects for fold in range(len(each.folds))]

@@ -57,9 +57,7 @@ class Racing:
         self._first_test = math.ceil(_FIRST_TEST / self._step) * self._step
         self._most_elites = 2 + int(math.log2(self.space.dim))
         if self.max_runs < (least := 2 * self._first_test):
-            raise InputError(
-                f"tuning needs 'max_runs' of at least {least}, to compare two settings"
-            )
+            raise InputError(f"'max_runs' must be at least {least}, to compare two settings")
         # irace plans as many races as it keeps elites. A small budget pays for fewer.
         smallest_race = 2 * self._most_elites * (self._first_test + self._step)
         self._planned = max(1, min(self._most_elites, self.max_runs // smallest_race))
@@ -127,7 +125,7 @@ class Racing:
     def _race(
         self, alive: list[Candidate], budget: int, enough: int, patience: float
     ) -> list[Candidate]:
-        """The survivors, best first. An elite is safe until it has met all its earlier instances."""
+        """The survivors, best first. An elite is safe until the race has all its instances."""
         self.races += 1
         end, calm_tests = self.runs + budget, 0
         # Among elites alone, what they have all seen is free.

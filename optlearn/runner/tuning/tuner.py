@@ -12,10 +12,12 @@ from optlearn.core.errors import InputError
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.seeds import derive_seed
 from optlearn.core.settings import Spec, Tune
+from optlearn.runner.costly import pack_files, require_programs
 from optlearn.runner.document import located
 from optlearn.runner.due import reuse_notice
 from optlearn.runner.execution import Runner
 from optlearn.runner.experiment import Experiment
+from optlearn.runner.messages import RunInputs
 from optlearn.runner.methods import CheckedOptimizer, check_optimizer
 from optlearn.runner.trials import Trial, Trials, stored_trials
 from optlearn.runner.tuning.friedman import Score
@@ -58,6 +60,8 @@ class Tuner:
                 "{name: de, f: {tune: [0.1, 1]}}. `optlearn run` tunes a model's settings"
             )
         self._instances = Instances(experiment, runner.plugins)
+        if runner.scheduler is None:  # on a cluster, only the workers need them
+            require_programs(self._instances.costly)
         self._checked: dict[tuple[int, str], CheckedOptimizer] = {}
         self._any_succeeded = False
         self.limits, self.problems = experiment.race_limits, len(self._instances.problems)
@@ -78,7 +82,7 @@ class Tuner:
         watcher = self._runner.watcher
         for notice in self.notices:
             watcher.notice(notice)
-        with stored_trials(self._runner, folder, self._instances.datasets) as trials:
+        with stored_trials(self._runner, folder, self._inputs()) as trials:
             watcher.started(folder.parent.name, self.most_runs, self.most_runs)
             pairs = zip(self.variants, self._racings, strict=True)
             found = [self._tune(variant, racing, trials) for variant, racing in pairs]
@@ -87,6 +91,10 @@ class Tuner:
             stored = f"{trials.reused:,} of the runs were already stored."
             watcher.notice(reuse_notice(trials.reused) if is_users else stored)
         return found
+
+    def _inputs(self) -> RunInputs:
+        files = pack_files(self._instances.costly) if self._runner.scheduler else {}
+        return RunInputs(self._runner.plugins.bundle(), self._instances.datasets, {}, files)
 
     def _racing(self, variant: Variant) -> Racing:
         rng = np.random.default_rng(derive_seed("racing", self._experiment.seed))
