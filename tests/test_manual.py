@@ -41,6 +41,11 @@ def shrunk(command):
         is_large = "optimizer_compare" in command[1]
         changes = [*SMALL, *["datasets=xor", "models=linear"] * is_large]
         return [*command, "--jobs=1", *(f"--set={change}" for change in changes)]
+    if command[0] == "tune":
+        changes = ["stop.budget=300", "tuning={max_runs: 12, test_runs: 1}"]
+        return [*command, *(f"--set={change}" for change in changes)]
+    if command[0] == "audit":
+        return [*command, "--budget=10"]
     if command[0] in ("nas", "fold"):
         return [*command, "--jobs=1", "--runs=1", "--budget=300"]
     return command
@@ -67,6 +72,9 @@ def test_a_page_s_examples_run(page, study):
     plugin = "\n".join(block for block in python if "@optlearn.register" in block)
     (study / "mine.py").write_text(plugin)
     for block in blocks(page, "yaml"):
+        if page.stem == "tune":  # its command runs this file
+            assert block in Path("examples/tune_de.yaml").read_text()
+            continue
         experiment = REST | yaml.safe_load(block) | {"plugins": "mine.py"}
         if "models" in experiment:
             experiment = {"datasets": "iris"} | experiment | {"tuning": {"iterations": 1}}
@@ -97,6 +105,21 @@ def test_three_commands_lead_from_the_raw_penguins_to_predictions(study):
         "A3": "Chinstrap",
     }
     assert list(predictions.filter(like="score_").sum(axis=1)) == pytest.approx([1, 1, 1])
+
+
+def test_the_manual_s_suite_takes_twenty_lines_and_is_ranked_by_dimension(study):
+    page = ROOT / "docs/plugins.md"
+    [plugin] = [block for block in blocks(page, "python") if "Suite(" in block]
+    [experiment] = [block for block in blocks(page, "yaml") if "bowls" in block]
+    Path("mine.py").write_text(plugin)
+    Path("mine.yaml").write_text(experiment)
+    runs = optlearn.run("mine.yaml", overrides="problems.bowls.dim=[1, 2]", jobs=1)
+    assert len(plugin.splitlines()) <= 20
+    assert len(runs) == 3 * 2 * 2 * 2 * 5
+    assert (runs["cost"] == 500 * runs["dim"]).all()
+    ranks = pd.read_csv("results/mine/tables/ranks.csv")
+    print(ranks.to_string())
+    assert len(ranks) == 4
 
 
 def test_the_manual_s_data_set_and_error_train_a_model(study):

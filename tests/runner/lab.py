@@ -83,8 +83,7 @@ class Lab:
 
     def run(self, *overrides, flags=()):
         """The command in this process. Its workers are real."""
-        arguments = self.arguments(*overrides, flags=flags)
-        return CliRunner().invoke(commands, arguments, catch_exceptions=False)
+        return invoke(*self.arguments(*overrides, flags=flags))
 
     def forecast(self, *overrides):
         return self.run(*overrides, flags=["--dry-run"]).output
@@ -118,6 +117,10 @@ def are_gone(processes):
             return True
 
     return all(map(is_gone, processes))
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(commands, arguments, catch_exceptions=False)
 
 
 def wait_until(condition, seconds=90, poll=0.02):

@@ -43,7 +43,7 @@ def test_it_opens_whole(stores, name):
     pd.testing.assert_frame_equal(written[expected.columns], expected)
     assert [trace[-1, 1] for _, trace in results.traces()] == pytest.approx(list(expected["best"]))
     assert len(dict(results.points())) == len(expected)
-    assert write_report(results, figures=False).page.exists()
+    assert write_report(results, stores / name, figures=False).page.exists()
 
 
 def test_the_search_keeps_its_network(stores):

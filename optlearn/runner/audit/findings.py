@@ -12,7 +12,8 @@ from optlearn.runner.audit.auditor import CONDITIONS, Audited
 from optlearn.runner.trials import Trial
 
 LEVEL = 0.01
-LARGE_RATIO = 10.0  # Kudela's (2022) mark of a bias
+# A fair method may find the centre a little easier, as a uniform sample lies nearer to it.
+LARGE_RATIO = 3.0
 _SOLVED = 1e-8  # smaller errors count as this one
 _SAME = 1e-6  # errors that agree to this part of their size are those of one run
 

@@ -21,8 +21,7 @@ DIM = 5
 PROBE, WATCHED = "optlearn audit probe", "optlearn audit watched"
 
 _HALF_WIDTH = 100.0
-# Of each coordinate. Kudela (2022) shifts by 20. A far larger shift would also hurt a fair
-# method, as a uniform sample lies nearer to the centre of a box than to a corner.
+# Of each coordinate. A shift right to a corner would hurt fair methods too.
 _SHIFTS = (20.0, 40.0)
 _WEIGHTS = np.logspace(0, 6, DIM)
 _RASTRIGIN_UNIT = 5.12 / _HALF_WIDTH
