@@ -45,7 +45,7 @@ class Differences:
         return gradients
 
     def _gradient(self, value: Callable[[Array], Array], point: Array) -> tuple[Array, Array]:
-        dim, step = len(point), self._steps_at(point)
+        dim, step = len(point), self.steps_at(point)
         ends = np.stack([point + step, point - step]).clip(*self._problem.walls)
         probed = np.empty((2, dim))
         for first in range(0, dim, _PROBES_PER_CALL):
@@ -56,7 +56,7 @@ class Differences:
         with np.errstate(invalid="ignore"):
             return (probed[0] - probed[1]) / (ends[0] - ends[1]), probed
 
-    def _steps_at(self, point: Array) -> Array:
+    def steps_at(self, point: Array) -> Array:
         share = (self._rounding or DOUBLE) ** (1 / 3)  # balances truncation against rounding
         if self._problem.natural_units:
             return share * np.maximum(1.0, np.abs(point))

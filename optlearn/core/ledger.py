@@ -9,18 +9,18 @@ The problem is reached through a function pointer, so a loop is compiled once fo
 
 import ctypes
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from contextlib import AbstractContextManager, contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
 from optlearn.core.arrays import Array, IntArray
+from optlearn.core.callbacks import Callbacks
 from optlearn.core.machine.calls import call_address
 from optlearn.core.machine.jit import jit
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Kernel
 
-_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.POINTER(ctypes.c_double)] * 4)
 _USED, _ALLOWED = 0, 1
 
 
@@ -35,47 +35,68 @@ class Ledger(NamedTuple):
     unused_gradient: Array  # for a kernel that writes one though it is not wanted
 
 
-@contextmanager
-def open_ledger(objective: Objective, rows: int, gradients: bool = True) -> Iterator[Ledger]:
+class Bookkeeper:
+    """Python's side of a ledger, for a loop that is run often or has its ledger renewed."""
+
+    def __init__(self, objective: Objective, rows: int, gradients: bool = True) -> None:
+        self._objective, self._gradients = objective, gradients
+        problem, counts = objective.problem, np.zeros(2, dtype=np.int64)
+        self.callbacks = Callbacks(counts[_ALLOWED:])
+        kernel = problem.kernel() if gradients else problem.value_kernel()
+        self.is_compiled = kernel is not None
+        self.ledger = Ledger(
+            kernel or self._python_kernel(),
+            counts,
+            np.empty(objective.reserve(rows, gradients)),
+            np.array([np.inf]),
+            objective.start.copy(),
+            np.empty(objective.dim),
+        )
+
+    @contextmanager
+    def running(self) -> Iterator[Ledger]:
+        self.renew()
+        with self.callbacks.raising_afterwards():
+            yield self.ledger
+        self.charge()
+
+    def renew(self) -> None:
+        """Allow as many rows as the ledger holds and the budget pays for."""
+        ledger = self.ledger
+        ledger.rows[_ALLOWED] = self._objective.reserve(len(ledger.values), self._gradients)
+
+    def charge(self) -> None:
+        """Hand the log to the objective, until `renew`. Python's calls are charged as they go."""
+        ledger, used = self.ledger, self.ledger.rows[_USED]
+        ledger.rows[_USED] = ledger.rows[_ALLOWED] = 0
+        ledger.best_value[0] = np.inf
+        if self.is_compiled:
+            self._objective.report(ledger.values[:used], ledger.best_point, self._gradients)
+
+    def _python_kernel(self) -> Kernel:
+        objective, gradients = self._objective, self._gradients
+        vector = ctypes.c_double * objective.dim
+
+        def evaluate_in_python(x: int, gradient: int, *_: int) -> float:
+            point = np.frombuffer(vector.from_address(x)).copy()
+            if not gradients:
+                return objective.value(point)[0]
+            values, slopes = objective.value_and_gradient(point)
+            np.frombuffer(vector.from_address(gradient))[:] = slopes[0]
+            return values[0]
+
+        address = self.callbacks.address_of(evaluate_in_python, *[ctypes.c_void_p] * 4)
+        return Kernel(address, np.empty(0), np.empty(0, dtype=np.int64))
+
+
+def open_ledger(
+    objective: Objective, rows: int, gradients: bool = True
+) -> AbstractContextManager[Ledger]:
     """Up to `rows` values, with or without gradients, charged when the block ends.
 
     Limits other than the budget, and Ctrl-C, act between blocks: keep a block under a second.
     """
-    allowed = objective.reserve(rows, gradients)
-    problem, counts = objective.problem, np.array([0, allowed])
-    log = (
-        counts,
-        np.empty(allowed),
-        np.array([np.inf]),
-        objective.start.copy(),
-        np.empty(objective.dim),
-    )
-    if kernel := problem.kernel() if gradients else problem.value_kernel():
-        ledger = Ledger(kernel, *log)
-        yield ledger
-        objective.report(ledger.values[: counts[_USED]], ledger.best_point, gradients)
-        return
-
-    raised: list[BaseException] = []
-
-    @_CALLBACK
-    def call_python(x: Any, gradient: Any, *_: Any) -> float:
-        try:
-            point = np.array(x[: objective.dim])
-            if not gradients:
-                return objective.value(point)[0]
-            values, slopes = objective.value_and_gradient(point)
-            np.ctypeslib.as_array(gradient, (objective.dim,))[:] = slopes[0]
-            return values[0]
-        except BaseException as error:  # it cannot cross compiled frames: raise it after the loop
-            raised.append(error)
-            counts[_ALLOWED] = 0
-            return np.inf
-
-    address = ctypes.cast(call_python, ctypes.c_void_p).value or 0
-    yield Ledger(Kernel(address, np.empty(0), np.empty(0, dtype=np.int64)), *log)
-    if raised:
-        raise raised[0]
+    return Bookkeeper(objective, rows, gradients).running()
 
 
 @jit

@@ -114,7 +114,11 @@ class Objective:
         """The gradients at points whose values have just been paid for, as after backtracking."""
         batch = self._admit(points)
         if not self.problem.has_gradient:
-            return self.differences.gradients(self.value, batch)
+            is_best = np.array_equal(batch, [self.best_point])
+            gradients = self.differences.gradients(self.value, batch)
+            if is_best:  # a probe may be better, but is too near to have another gradient
+                self.best_gradient = gradients[0].copy()
+            return gradients
         if self.gradient_cost * len(batch) > self.remaining + 1e-9:
             raise EndOfRun("budget", self)
         gradients = self.problem._gradient(batch)

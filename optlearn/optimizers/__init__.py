@@ -4,10 +4,10 @@ from optlearn.core.registry import OPTIMIZERS
 
 OPTIMIZERS.offer(
     f"{__name__}.gradient",
-    steepest_descent="descent:SteepestDescent",
-    bfgs="descent:BFGS",
-    lbfgs="descent:LBFGS",
-    auto="descent:Auto",
+    steepest_descent="line_search_methods:SteepestDescent",
+    bfgs="line_search_methods:BFGS",
+    lbfgs="line_search_methods:LBFGS",
+    auto="line_search_methods:Auto",
     trust_region="trust_region:TrustRegion",
     adam="adam:Adam",
     sgd="sgd:SGD",

@@ -1,146 +1,247 @@
-"""Steepest descent, BFGS and L-BFGS: a direction, a first trial and a line search."""
+"""The one compiled descent: a direction, a first trial and a line search, again and again."""
 
 import math
-from abc import abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import NamedTuple
 
-from scipy.linalg.blas import ddot, dnrm2
+import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.core.objective import Objective
-from optlearn.core.settings import Count, Positive, show
-from optlearn.optimizers.gradient.box import Box
-from optlearn.optimizers.gradient.directions import InverseHessian, Steepest, TwoLoop
-from optlearn.optimizers.gradient.initial_step import InitialStep, first_order, increment, quadratic
+from optlearn.core.ledger import Ledger, rows_left
+from optlearn.core.machine.calls import call_address
+from optlearn.core.machine.jit import jit, part
+from optlearn.optimizers.gradient import directions, initial_step
+from optlearn.optimizers.gradient.directions import History
+from optlearn.optimizers.gradient.landscape import Landscape, precondition, zero_where_blocked
 from optlearn.optimizers.gradient.line_search import Trial, backtracking, fixed, wolfe
-from optlearn.optimizers.gradient.local import CONVERGED, NOT_FINITE, STALLED, LocalMethod
-from optlearn.optimizers.gradient.ray import Ray
+from optlearn.optimizers.gradient.ray import Ray, Sample, slope_at, value_at
+from optlearn.optimizers.gradient.recipe import (
+    BACKTRACKING,
+    CONSTANT,
+    FIRST_ORDER,
+    FIXED,
+    INCREMENT,
+    Recipe,
+)
+from optlearn.optimizers.gradient.vectors import assign, dot, norm
 
-_SEARCHES = {"wolfe": wolfe, "backtracking": backtracking, "fixed": fixed}
-_MOST_FOR_BFGS = 500
-
-
-@dataclass(frozen=True, kw_only=True)
-class _LineSearchMethod(LocalMethod):
-    line_search: Literal["wolfe", "backtracking", "fixed"] = "wolfe"
-    initial_step: InitialStep | None = None
-    step: Positive = 1.0
-
-    labelled: ClassVar = ("line_search", "initial_step", "step")
-    _short_name: ClassVar[str]
-    _usual_rule: ClassVar[InitialStep]
-    _quasi_newton: ClassVar[bool] = True
-
-    @abstractmethod
-    def _directions(self, reach: float, dim: int) -> Steepest: ...
-
-    @property
-    def label(self) -> str:
-        parts = []
-        if self.line_search != "fixed":
-            parts.append(f"{self.line_search[0]}({self._rule[0]})".upper())
-        if self.step != 1 or not parts:
-            parts.append(f"step={show(self.step)}")
-        return f"{self._short_name}({', '.join(parts)})"
-
-    @property
-    def _rule(self) -> InitialStep:
-        if self.line_search == "fixed":
-            return "constant"
-        usual = "increment" if self.line_search == "backtracking" else self._usual_rule
-        return self.initial_step or usual
-
-    def descend(self, objective: Objective, point: Array) -> str:
-        box, search = Box(objective), _SEARCHES[self.line_search]
-        directions = self._directions(math.inf if search is fixed else box.reach, objective.dim)
-        eager = search is not backtracking and objective.row_cost <= 2
-
-        point = box.project(point)
-        values, gradients = objective.value_and_gradient(point)
-        value, gradient = values.item(), gradients[0]
-        free = box.free_gradient(point, gradient)
-        norm, step = dnrm2(free), 0.0
-        before: Trial | None = None  # the origin of the last search, if that found a step
-        while math.isfinite(value + norm):
-            if norm == 0:
-                return CONVERGED
-            direction = directions.at(free, norm)
-            if box.walled:
-                direction[free != gradient] = 0.0
-                direction = box.feasible(point, direction)
-            ray = Ray(objective, box, point, direction, eager)
-            origin = Trial(0.0, value, ddot(gradient, direction))
-            step = search(ray, origin, self._first_trial(step, before, origin)).step
-            if step:
-                moved, value, changed = ray.at(step)
-                if self._quasi_newton:
-                    s, y = moved - point, changed - gradient
-                    if box.walled:
-                        y[s == 0] = 0.0  # learn the curvature along the wall, not across it
-                    directions.learn(s, y)
-                point, gradient, before = moved, changed, origin
-                free = box.free_gradient(point, gradient)
-                norm = dnrm2(free)
-            elif before:
-                directions.forget()
-                before = None
-            else:
-                return STALLED
-            objective.end_iteration(norm)
-        return NOT_FINITE
-
-    def _first_trial(self, step: float, before: Trial | None, now: Trial) -> float:
-        rule = self._rule
-        if before is None or rule == "constant" or not now.slope < 0:
-            return self.step
-        if rule == "increment":
-            return increment(step, self.line_search == "backtracking", self._quasi_newton)
-        return quadratic(before, now) if rule == "quadratic" else first_order(step, before, now)
+_WINDOW = 4  # iterations over which progress is measured
+_OPTIMISM = 25  # how many more such windows a descent is believed to have in it
 
 
-@dataclass(frozen=True, kw_only=True)
-class SteepestDescent(_LineSearchMethod):
-    """Steps straight down the gradient (thesis Algorithm 1)."""
+class Aim(NamedTuple):
+    """When a descent may end before it has converged. By default, never."""
 
-    _short_name = "SD"
-    _usual_rule = "first_order"
-    _quasi_newton = False
-
-    def _directions(self, reach: float, dim: int) -> Steepest:
-        return Steepest(reach)
+    ceiling: float = math.inf  # give up once the value seems unlikely to get below this
+    tolerance: float = 0.0  # below the ceiling, stop once progress is less than this
 
 
-@dataclass(frozen=True, kw_only=True)
-class BFGS(_LineSearchMethod):
-    """Quasi-Newton with a dense inverse Hessian, reset every so many iterations (Algorithm 2)."""
+class Watch(NamedTuple):
+    """Python's part in a descent. An address of 0 is never called."""
 
-    reset: Count = 100
-
-    _short_name = "BFGS"
-    _usual_rule = "increment"
-
-    def _directions(self, reach: float, dim: int) -> Steepest:
-        return InverseHessian(reach, dim, self.reset)
-
-
-@dataclass(frozen=True, kw_only=True)
-class LBFGS(_LineSearchMethod):
-    """Quasi-Newton from the last few steps alone, for many parameters (Algorithm 4)."""
-
-    memory: Count = 5
-
-    _short_name = "L-BFGS"
-    _usual_rule = "constant"
-
-    def _directions(self, reach: float, dim: int) -> Steepest:
-        return TwoLoop(reach, dim, self.memory)
+    # Takes the iterations since its last call, the value, the gradient's norm and the last step.
+    # The descent ends unless it returns 0.
+    address: int = 0
+    every: int = 1  # iterations
+    target: float = -math.inf  # it is also called at a value this low
+    least_norm: float = 0.0  # and at a gradient shorter than this
+    fetch_gradient: int = 0  # see `Ray`
 
 
-@dataclass(frozen=True, kw_only=True)
-class Auto(LocalMethod):
-    """BFGS up to 500 parameters and L-BFGS above, set as in the thesis's section 5.3.2."""
+class Workspace(NamedTuple):
+    recipe: Recipe
+    watch: Watch
+    gradient: Array
+    direction: Array
+    s: Array
+    y: Array
+    spare: Array
+    latest: Sample
+    kept: Sample
+    history: History  # empty but for L-BFGS
+    inverse: Array  # empty but for BFGS
+    recent: Array  # values of the last iterations
+    unreported: Array  # one number: the iterations since the watch was last called
 
-    def descend(self, objective: Objective, point: Array) -> str:
-        method = BFGS if objective.dim <= _MOST_FOR_BFGS else LBFGS
-        return method(initial_step="increment").descend(objective, point)
+    @classmethod
+    def of(cls, dim: int, recipe: Recipe, watch: Watch = Watch()) -> "Workspace":  # noqa: B008
+        gradient, direction, s, y, spare = np.zeros((5, dim))
+        return cls(
+            recipe,
+            watch,
+            gradient,
+            direction,
+            s,
+            y,
+            spare,
+            Sample.of(dim),
+            Sample.of(dim),
+            History.of(dim, recipe.memory),
+            np.zeros((dim, dim) if recipe.reset else (0, 0)),
+            np.zeros(_WINDOW),
+            np.zeros(1),
+        )
+
+
+@jit(_nrt=False)
+def minimise(
+    ledger: Ledger, land: Landscape, work: Workspace, x: Array, aim: Aim, rows: int
+) -> float:
+    """Move x downhill in place, for about `rows` evaluations at most, and return its value."""
+    recipe, gradient, kept = work.recipe, work.gradient, work.kept
+    ray = Ray(ledger, land, x, work.direction, work.latest, kept, work.watch.fetch_gradient)
+    last_row = max(0, rows_left(ledger) - rows)
+    for i in range(x.size):
+        work.direction[i] = 0.0
+    value = value_at(ray, 0.0)
+    if value == math.inf or math.isnan(slope_at(ray)):
+        return value
+    assign(x, 1.0, kept.point)
+    assign(gradient, 1.0, kept.gradient)
+
+    iteration = pairs = age = np.int64(0)
+    scale = step = 0.0  # a scale of 0 stands for knowing nothing of the function
+    before = Trial(0.0, value, math.nan)
+    while rows_left(ledger) > last_row:
+        is_fresh = scale == 0
+        scale = _choose_direction(land, work, x, pairs, scale)
+        origin = Trial(0.0, value, dot(gradient, work.direction))
+        if is_fresh and not origin.slope < 0:
+            break
+        first = recipe.step if is_fresh else _first_trial(recipe, step, before, origin)
+        step = _search(ray, recipe, origin, first / (1 + recipe.decay * iteration))
+        if not step:
+            if is_fresh:
+                break
+            pairs, age, scale = 0, 0, 0.0  # forget, and try the steepest way before giving up
+            continue
+
+        before = origin
+        if not pairs and not recipe.natural and recipe.search != FIXED:
+            # A direction of arbitrary length: keep what the search learnt of that in the scale.
+            stretch = step / recipe.step
+            scale, step, before = scale * stretch, recipe.step, _stretched(origin, stretch)
+        age += 1
+        if age == recipe.reset:
+            pairs = age = 0
+        elif recipe.memory or recipe.reset:
+            pairs, scale = _learn(land, work, x, pairs, scale)
+        assign(x, 1.0, kept.point)
+        assign(gradient, 1.0, kept.gradient)
+        work.recent[iteration % _WINDOW] = value
+        value, iteration = kept.value[0], iteration + 1
+
+        if work.watch.address and _is_stopped_by_watch(land, work, x, value):
+            break
+        if iteration >= _WINDOW and recipe.search != FIXED:
+            progress = work.recent[iteration % _WINDOW] - value
+            needed = (value - aim.ceiling) / _OPTIMISM if value > aim.ceiling else aim.tolerance
+            if progress < needed:
+                break
+    return value
+
+
+@part
+def _choose_direction(
+    land: Landscape, work: Workspace, x: Array, pairs: int, scale: float
+) -> float:
+    """Writes the direction, and returns the scale, which it sets if there is none."""
+    recipe, direction = work.recipe, work.direction
+    assign(direction, -1.0, work.gradient)
+    zero_where_blocked(land, x, work.gradient, -1.0, direction)
+    if not pairs:
+        precondition(land.metric, x, direction)
+        if recipe.natural and not (scale and recipe.memory):
+            scale = min(1.0, recipe.first_move / norm(direction))
+        elif not scale:
+            scale = recipe.first_move / _longest(direction)
+        assign(direction, scale, direction)
+    elif recipe.memory:
+        directions.two_loop(work.history, pairs, scale, land.metric, x, direction)
+    else:
+        directions.multiply(work.inverse, direction, work.spare)
+        assign(direction, 1.0, work.spare)
+    zero_where_blocked(land, x, work.gradient, -1.0, direction)
+    zero_where_blocked(land, x, direction, 1.0, direction)
+    return scale
+
+
+@part
+def _first_trial(recipe: Recipe, step: float, before: Trial, now: Trial) -> float:
+    if recipe.first_trial == CONSTANT or not now.slope < 0:
+        return recipe.step
+    if recipe.first_trial == INCREMENT:
+        backtracks, quasi_newton = recipe.search == BACKTRACKING, recipe.memory + recipe.reset > 0
+        return initial_step.increment(step, recipe.increment, backtracks, quasi_newton)
+    if recipe.first_trial == FIRST_ORDER:
+        return initial_step.first_order(step, before, now)
+    return initial_step.quadratic(before, now)
+
+
+@part
+def _search(ray: Ray, recipe: Recipe, origin: Trial, step: float) -> float:
+    """The step that was found, whose point is then `ray.kept`; or 0."""
+    if recipe.longest_move < math.inf:
+        step = min(step, recipe.longest_move / _longest(ray.direction))
+    if recipe.search == FIXED:
+        step = fixed(ray, value_at, step) if origin.slope else 0.0
+    elif recipe.search == BACKTRACKING:
+        step = backtracking(ray, value_at, origin, step, recipe.c1, recipe.shrink)
+    else:
+        return wolfe(ray, value_at, slope_at, origin, step, recipe.c1, recipe.c2, recipe.growth)
+    return step if step and not math.isnan(slope_at(ray)) else 0.0
+
+
+@part
+def _learn(
+    land: Landscape, work: Workspace, x: Array, pairs: int, scale: float
+) -> tuple[int, float]:
+    """Take in the step from x to the kept point. Returns the count of pairs, and the scale."""
+    recipe, kept, s, y = work.recipe, work.kept, work.s, work.y
+    for i in range(x.size):
+        moved = (kept.point[i] - x[i]) / land.unit[i]
+        s[i] = kept.step[0] * work.direction[i] if land.periodic else moved
+        # On a wall, learn the curvature along it and not across it.
+        is_held = s[i] == 0 and (x[i] == land.low[i] or x[i] == land.high[i])
+        y[i] = 0.0 if is_held else kept.gradient[i] - work.gradient[i]
+    product = directions.curvature(s, y)
+    if not product:  # the line curves downward, so longer steps will do
+        return pairs, scale if recipe.natural else 2 * scale
+    if recipe.memory or not recipe.natural:  # the thesis's BFGS starts from the identity
+        length = norm(y)
+        assign(work.spare, 1 / length, y)
+        precondition(land.metric, x, work.spare)
+        scale = product / length / dot(y, work.spare)  # Nocedal and Wright, eqs. 6.20 and 7.20
+    if recipe.memory:
+        directions.remember(work.history, pairs, s, y, product)
+    else:
+        if not pairs:
+            directions.reset_inverse(work.inverse, scale)
+        directions.update_inverse(work.inverse, s, y, product, work.spare)
+    return pairs + 1, scale
+
+
+@part
+def _is_stopped_by_watch(land: Landscape, work: Workspace, x: Array, value: float) -> bool:
+    watch, free = work.watch, work.spare
+    for i in range(x.size):
+        free[i] = work.gradient[i] / land.unit[i]
+    zero_where_blocked(land, x, work.gradient, -1.0, free)
+    length, count = norm(free), work.unreported[0] + 1
+    if count < watch.every and value > watch.target and length >= watch.least_norm:
+        work.unreported[0] = count
+        return False
+    work.unreported[0] = 0
+    return call_address(watch.address, count, value, length, work.kept.step[0]) != 0
+
+
+@part
+def _stretched(origin: Trial, stretch: float) -> Trial:
+    return Trial(0.0, origin.value, origin.slope * stretch)
+
+
+@part
+def _longest(vector: Array) -> float:
+    longest = 0.0
+    for i in range(vector.size):
+        longest = max(longest, abs(vector[i]))
+    return longest

@@ -1,32 +1,51 @@
-"""What all local methods share: where they start, and starting again."""
+"""What all local methods share: where they start, why they end, and starting again."""
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 from optlearn.core.arrays import Array
+from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.stop import EndOfRun
+from optlearn.optimizers.gradient.pace import Pace
+from optlearn.optimizers.gradient.verdict import CONVERGED, NOT_FINITE, STALLED, examine
 
-# Why a descent ended by itself.
-CONVERGED, STALLED, NOT_FINITE = "converged", "stalled", "not_finite"
+__all__ = ["CONVERGED", "NOT_FINITE", "STALLED", "LocalMethod"]
 
 _START_ATTEMPTS = 100
-_RESTART_PATIENCE = 100
+_MOST_RESUMPTIONS = 10
+_POLISH = 0.2  # the last part of the budget, where the best of the restarts is taken to its end
 
 
 @dataclass(frozen=True, kw_only=True)
 class LocalMethod(ABC):
     restarts: bool = False
 
+    revision: ClassVar[int] = 2
+
     @property
-    def needs_budget(self) -> bool:
-        return self.restarts
+    def needs(self) -> Needs:
+        return Needs(
+            budget=self.restarts,
+            box=False,
+            ends_by_itself=not self.restarts,
+            state_size=self._state_size,
+        )
 
     @abstractmethod
-    def descend(self, objective: Objective, point: Array) -> str:
-        """Go downhill from a point, and say why that ended. The objective keeps the best."""
+    def descend(self, objective: Objective, point: Array) -> str | None:
+        """Go downhill from a point until that fails. The objective keeps the best.
+
+        It returns why it ended, or None to have the best point examined.
+        """
+
+    def _state_size(self, dim: int) -> int:
+        return dim
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> str:
         if self.restarts:
@@ -35,18 +54,48 @@ class LocalMethod(ABC):
         for _ in range(_START_ATTEMPTS):
             reason = self.descend(objective, point)
             if objective.best_value < math.inf:
-                break
+                return reason or self._conclude(objective)
             point = objective.problem.draw_start(rng)
-        return reason
+        return NOT_FINITE
+
+    def _conclude(self, objective: Objective) -> str:
+        """Examine the best point, and go on from any better one that this finds."""
+        for _ in range(_MOST_RESUMPTIONS):
+            if verdict := examine(objective):
+                return verdict
+            if reason := self.descend(objective, objective.best_point):
+                return reason
+        return STALLED
 
     def _spend_budget(self, objective: Objective, rng: np.random.Generator) -> str:
-        point, spent = objective.start, -1.0
+        descend, polish_at = self._paced(objective), _POLISH * objective.remaining
+        point, spent, is_polishing, is_unfinished = objective.start, -1.0, False, False
         while spent < objective.cost:
-            spent = objective.cost
-            with objective.share(objective.remaining) as part:
-                # A small gradient ends this descent, not the run.
-                small = objective.stop.gradient_norm
-                part.stop = replace(part.stop, gradient_norm=small, patience=_RESTART_PATIENCE)
-                self.descend(part, point)
+            spent, record = objective.cost, objective.best_value
+            pace = Pace(objective, point, spares_record=is_polishing)
+            descend(point, pace)
+            if objective.best_value < record:
+                is_unfinished = pace.was_crawling or not objective.problem.has_gradient
+            if not is_polishing and objective.remaining <= polish_at:
+                is_polishing = True
+                if is_unfinished:
+                    with objective.share(objective.remaining) as part:
+                        part.stop = replace(part.stop, gradient_norm=objective.stop.gradient_norm)
+                        self.descend(part, objective.best_point) or self._conclude(part)
             point = objective.problem.draw_start(rng)
         return "budget"
+
+    def _paced(self, objective: Objective) -> Callable[[Array, Pace], None]:
+        """A descent that ends when its pace says so."""
+
+        def descend(point: Array, pace: Pace) -> None:
+            def watch(part: Objective) -> None:
+                if pace.gives_up(1, part.best_point, part.best_value, math.inf):
+                    raise EndOfRun("patience", part)
+
+            with objective.share(objective.remaining) as part:
+                part.stop = replace(part.stop, gradient_norm=objective.stop.gradient_norm)
+                part.on_iteration = watch
+                self.descend(part, point)
+
+        return descend

@@ -1,42 +1,65 @@
 """The objective along a direction, as a line search sees it."""
 
-from scipy.linalg.blas import ddot
+import math
+from typing import NamedTuple
+
+import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.core.objective import Objective
-from optlearn.optimizers.gradient.box import Box
+from optlearn.core.ledger import Ledger, evaluate
+from optlearn.core.machine.calls import call_address
+from optlearn.core.machine.jit import part
+from optlearn.optimizers.gradient.landscape import Landscape, confine, zero_where_blocked
+from optlearn.optimizers.gradient.vectors import assign, dot
 
 
-class Ray:
-    """The path x + step p, bent along any wall that it meets. Nothing is evaluated twice.
+class Sample(NamedTuple):
+    """A point on a ray. The step and the value are arrays of one number, so they can change."""
 
-    An `eager` ray fetches each gradient with its value; otherwise only when it is needed.
-    """
+    step: Array
+    value: Array
+    point: Array
+    gradient: Array  # in the landscape's units, once the slope has been asked for
 
-    def __init__(
-        self, objective: Objective, box: Box, point: Array, direction: Array, eager: bool
-    ) -> None:
-        self._objective, self._box, self._eager = objective, box, eager
-        self._origin, self._direction = point, direction
-        self._trials: dict[float, tuple[Array, float, Array | None]] = {}
+    @classmethod
+    def of(cls, dim: int) -> "Sample":
+        return cls(np.zeros(1), np.zeros(1), np.zeros(dim), np.zeros(dim))
 
-    def value(self, step: float) -> float:
-        point = self._box.project(self._origin + step * self._direction)
-        if self._eager:
-            values, gradients = self._objective.value_and_gradient(point)
-            self._trials[step] = point, values.item(), gradients[0]
-        else:
-            self._trials[step] = point, self._objective.value(point).item(), None
-        return self._trials[step][1]
 
-    def slope(self, step: float) -> float:
-        point, _, gradient = self.at(step)
-        return ddot(gradient, self._box.feasible(point, self._direction))
+class Ray(NamedTuple):
+    """The path x + step p, bent along any wall that it meets. Nothing is evaluated twice."""
 
-    def at(self, step: float) -> tuple[Array, float, Array]:
-        """The point, value and gradient of a step that has been tried."""
-        point, value, gradient = self._trials[step]
-        if gradient is None:
-            gradient = self._objective.gradient(point)[0]
-            self._trials[step] = point, value, gradient
-        return point, value, gradient
+    ledger: Ledger
+    land: Landscape
+    x: Array
+    direction: Array
+    latest: Sample
+    kept: Sample  # the last one with a finite slope, which is where any search ends
+    # The address of a function that writes the latest gradient. 0 if each comes with its value.
+    fetch_gradient: int
+
+
+@part
+def value_at(ray: Ray, step: float) -> float:
+    latest, unit = ray.latest, ray.land.unit
+    for i in range(ray.x.size):
+        latest.point[i] = ray.x[i] + step * ray.direction[i] * unit[i]
+    confine(ray.land, latest.point)
+    latest.step[0], latest.value[0] = step, evaluate(ray.ledger, latest.point, latest.gradient)
+    return latest.value[0]
+
+
+@part
+def slope_at(ray: Ray) -> float:
+    latest, kept = ray.latest, ray.kept
+    if ray.fetch_gradient and call_address(ray.fetch_gradient, latest.step[0]):
+        return math.nan
+    for i in range(ray.x.size):
+        latest.gradient[i] *= ray.land.unit[i]
+    if not math.isfinite(dot(latest.gradient, ray.direction)):
+        return math.nan
+    kept.step[0], kept.value[0] = latest.step[0], latest.value[0]
+    assign(kept.point, 1.0, latest.point)
+    assign(kept.gradient, 1.0, latest.gradient)
+    zero_where_blocked(ray.land, latest.point, ray.direction, 1.0, latest.gradient)
+    return dot(latest.gradient, ray.direction)

@@ -11,12 +11,11 @@ from scipy.linalg.blas import dnrm2
 from scipy.linalg.lapack import dposv
 
 from optlearn.core.arrays import Array, Mask
-from optlearn.core.errors import refuse_large_state
 from optlearn.core.objective import Objective
 from optlearn.core.settings import Positive
-from optlearn.optimizers.gradient.box import Box
-from optlearn.optimizers.gradient.directions import curvature
-from optlearn.optimizers.gradient.local import CONVERGED, NOT_FINITE, STALLED, LocalMethod
+from optlearn.optimizers.gradient.local import LocalMethod
+from optlearn.optimizers.gradient.pace import Creep
+from optlearn.optimizers.gradient.walls import FIRST_MOVE, Walls, units_of
 
 _ACCEPT, _POOR, _GOOD = 1e-4, 0.25, 0.75
 _MOST_REJECTIONS = 30
@@ -24,41 +23,50 @@ _MOST_REJECTIONS = 30
 
 @dataclass(frozen=True, kw_only=True)
 class TrustRegion(LocalMethod):
-    """Minimises a quadratic model within a radius that follows how well the model predicts."""
+    """Minimises a quadratic model within a radius that follows how well the model predicts.
 
-    radius: Positive = 1.0
+    The first radius is a tenth of the box by default, or 1 for a model's weights.
+    """
 
-    def descend(self, objective: Objective, point: Array) -> str:
-        box, model = Box(objective), _Model(objective.dim)
-        point = box.project(point)
+    radius: Positive | None = None
+
+    def _state_size(self, dim: int) -> int:
+        return 3 * dim * dim
+
+    def descend(self, objective: Objective, point: Array) -> None:
+        problem, walls, model = objective.problem, Walls(objective.problem), _Model()
+        unit = np.ones(objective.dim) if self.radius else units_of(problem)
+        first_radius = self.radius or (1.0 if problem.natural_units else FIRST_MOVE)
+        point = walls.project(point)
+        creep = Creep(objective, point)
         values, gradients = objective.value_and_gradient(point)
         value, gradient = values.item(), gradients[0]
-        free = box.free_gradient(point, gradient)
-        radius, rejections, value_at_reset = self.radius, 0, value
-        while math.isfinite(value + dnrm2(free)):
-            if not free.any():
-                return CONVERGED
-            moved = box.project(point + model.step(gradient, free == gradient, radius))
-            s = moved - point
-            promised, ratio = model.decrease(gradient, s), -math.inf
+        free = walls.free_gradient(point, gradient)
+        radius, rejections, value_at_reset = first_radius, 0, value
+        while math.isfinite(value + dnrm2(free)) and free.any():
+            step = model.step(gradient * unit, free == gradient, radius)
+            moved = walls.project(point + step * unit)
+            s = (moved - point) / unit
+            promised, ratio = model.decrease(gradient * unit, s), -math.inf
             if value - promised < value:  # else a wall spoilt the step, or it is lost in rounding
                 values, gradients = objective.value_and_gradient(moved)
                 if math.isfinite(values.item() + dnrm2(gradients[0])):
                     ratio = (value - values.item()) / promised
-                    y = gradients[0] - gradient
+                    y = (gradients[0] - gradient) * unit
                     if ratio > -1:  # a wild overshoot says little about the curvature here
-                        model.learn(s, np.where(s == 0, 0.0, y) if box.walled else y)
+                        model.learn(s, np.where(s == 0, 0.0, y) if walls.exist else y)
             radius = next_radius(radius, dnrm2(s), ratio)
             if ratio > _ACCEPT:
                 point, value, gradient, rejections = moved, values.item(), gradients[0], 0
-                free = box.free_gradient(point, gradient)
+                free = walls.free_gradient(point, gradient)
                 objective.end_iteration(dnrm2(free))
+                if creep.has_begun(1, point):
+                    return
             elif (rejections := rejections + 1) == _MOST_REJECTIONS or not s.any():
                 if value == value_at_reset:
-                    return STALLED
+                    return
                 model.forget()
-                radius, rejections, value_at_reset = self.radius, 0, value
-        return NOT_FINITE
+                radius, rejections, value_at_reset = first_radius, 0, value
 
 
 def next_radius(radius: float, length: float, ratio: float) -> float:
@@ -92,8 +100,7 @@ def dogleg(gradient: Array, hessian: Array, radius: float) -> Array | None:
 class _Model:
     """A quadratic model of the objective. It is linear until a step has shown some curvature."""
 
-    def __init__(self, dim: int) -> None:
-        refuse_large_state(3 * dim * dim, f"trust_region on {dim:,} parameters", "Use lbfgs.")
+    def __init__(self) -> None:
         self._hessian: Array | None = None
 
     def step(self, gradient: Array, free: Mask, radius: float) -> Array:
@@ -113,7 +120,7 @@ class _Model:
         return float(-(gradient @ s) - 0.5 * bend)
 
     def learn(self, s: Array, y: Array) -> None:
-        if not (product := curvature(s, y)):
+        if not (product := s @ y) > max(1e-12 * dnrm2(s) * dnrm2(y), 1e-300):
             return
         gained = y / math.sqrt(product)
         if self._hessian is None:

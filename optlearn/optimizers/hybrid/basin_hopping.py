@@ -3,7 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -27,6 +27,8 @@ class BasinHopping:
     cools more slowly. It uses a problem's own moves if there are any, as for proteins."""
 
     temperature: Positive | None = None
+
+    revision: ClassVar[int] = 2
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         from optlearn.optimizers.hybrid.walk import Walk

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.optimizers.hybrid.local_search import descend
 from optlearn.optimizers.hybrid.smoothing import smoothed_descent
@@ -21,7 +22,8 @@ _POLISH = 0.3  # the most of a stage's budget that L-BFGS may take
 class Graduated:
     """Follows the mean gradient of a shrinking cloud of points, and polishes with L-BFGS."""
 
-    needs_budget: ClassVar[bool] = True
+    needs: ClassVar = Needs(budget=True)
+    revision: ClassVar[int] = 2
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         mean = objective.start

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.optimizers.hybrid.memetic_moves import Moves
 from optlearn.optimizers.population.shade import JSO, Evolution
@@ -25,7 +26,8 @@ _MOST_EVOLVED_DIMENSIONS = 1000
 class Memetic:
     """jSO with smoothing, line scans and L-BFGS, which get more of the budget as they succeed."""
 
-    needs_budget: ClassVar[bool] = True
+    needs: ClassVar = Needs(budget=True)
+    revision: ClassVar[int] = 2
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         budget, jso = objective.remaining, JSO()

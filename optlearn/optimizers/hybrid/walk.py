@@ -10,8 +10,9 @@ from optlearn.core.ledger import Ledger, open_ledger, rows_left
 from optlearn.core.machine.calls import call_address
 from optlearn.core.machine.jit import jit
 from optlearn.core.objective import Objective
-from optlearn.optimizers.hybrid.landscape import Landscape
-from optlearn.optimizers.hybrid.local_search import Aim, Workspace, minimise
+from optlearn.optimizers.gradient.descent import Aim, Workspace, minimise
+from optlearn.optimizers.gradient.landscape import Landscape
+from optlearn.optimizers.hybrid.local_search import landscape, workspace
 
 _HOP_MEMORY, _POLISH_MEMORY = 6, 20
 _ROUGHNESS = 0.02  # a hop's descent stops at this progress, as a share of the temperature
@@ -32,11 +33,11 @@ class Walk:
         self, objective: Objective, rng: np.random.Generator, temperature: float | None
     ) -> None:
         self._objective, self._rng = objective, rng
-        self._landscape = Landscape.of(objective.problem)
+        self._landscape = landscape(objective)
         self._temperature = temperature or objective.problem.hop_temperature or 0.0
         self._adapts = not self._temperature
-        self._hop_work = Workspace.of(objective.dim, _HOP_MEMORY)
-        self._polish_work = Workspace.of(objective.dim, _POLISH_MEMORY)
+        self._hop_work = workspace(objective.dim, _HOP_MEMORY)
+        self._polish_work = workspace(objective.dim, _POLISH_MEMORY)
         # Limits and Ctrl-C act between rounds, so a round shrinks as evaluations get dearer.
         self._round = int(np.clip(400_000 // objective.dim**2, 1, 40))
         self._descent_rows = int(np.clip(400_000_000 // objective.dim**2, 200, 10_000))

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optlearn.optimizers.gradient.directions import InverseHessian, Steepest, TwoLoop
+from optlearn.core.problem import Kernel
+from optlearn.optimizers.gradient import directions
 from optlearn.optimizers.gradient.trust_region import dogleg, next_radius
 
 DIM = 6
@@ -24,45 +25,28 @@ def equation_2_2(inverse, pairs):
     return inverse
 
 
-def after(directions, pairs, gradient):
-    for s, y in pairs:
-        directions.learn(s, y)
-    return directions.at(gradient, np.linalg.norm(gradient))
-
-
 @given(seeds)
 def test_bfgs_is_equation_2_2(seed):
-    _, pairs, gradient = convex(seed)
-    found = after(InverseHessian(np.inf, DIM, reset=100), pairs, gradient)
-    assert found == pytest.approx(-equation_2_2(np.eye(DIM), pairs) @ gradient)
+    _, pairs, _ = convex(seed)
+    inverse = np.eye(DIM)
+    for s, y in pairs:
+        directions.update_inverse(inverse, s, y, directions.curvature(s, y), np.empty(DIM))
+    assert inverse == pytest.approx(equation_2_2(np.eye(DIM), pairs))
 
 
 @given(seeds)
 def test_lbfgs_is_equation_2_2_on_its_last_pairs(seed):
     _, pairs, gradient = convex(seed)
-    s, y = pairs[-1]
-    inverse = equation_2_2(np.eye(DIM) * (s @ y) / (y @ y), pairs[-3:])
-    found = after(TwoLoop(np.inf, DIM, memory=3), pairs, gradient)
-    assert found == pytest.approx(-inverse @ gradient)
+    history, found = directions.History.of(DIM, memory=3), gradient.copy()
+    for count, (s, y) in enumerate(pairs):
+        directions.remember(history, count, s, y, directions.curvature(s, y))
+    directions.two_loop(history, len(pairs), 0.7, Kernel(0, None, None), None, found)
+    assert found == pytest.approx(equation_2_2(0.7 * np.eye(DIM), pairs[-3:]) @ gradient)
 
 
-def test_bfgs_returns_to_the_identity():
-    _, pairs, gradient = convex(0)
-    assert after(InverseHessian(np.inf, DIM, reset=8), pairs, gradient) == pytest.approx(-gradient)
-
-
-@pytest.mark.parametrize("kind", [InverseHessian, TwoLoop])
 @pytest.mark.parametrize("factor", [-1.0, 0.0, np.nan])
-def test_a_pair_without_positive_curvature_is_skipped(kind, factor):
-    _, pairs, gradient = convex(0)
-    spoilt = [*pairs, (gradient, factor * gradient)]
-    expected = after(kind(np.inf, DIM, 20), pairs, gradient)
-    assert np.array_equal(after(kind(np.inf, DIM, 20), spoilt, gradient), expected)
-
-
-def test_only_a_gradient_beyond_reach_is_shortened():
-    assert after(Steepest(10), [], np.array([3.0, 4.0])) == pytest.approx([-3, -4])
-    assert after(Steepest(10), [], np.array([3e30, 4e30])) == pytest.approx([-6, -8])
+def test_a_pair_without_positive_curvature_is_skipped(factor):
+    assert directions.curvature(np.ones(DIM), factor * np.ones(DIM)) == 0
 
 
 @given(seeds, st.floats(0.01, 2))

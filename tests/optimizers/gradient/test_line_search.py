@@ -4,8 +4,25 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from optlearn.optimizers.gradient import line_search
 from optlearn.optimizers.gradient.initial_step import first_order, increment, quadratic
-from optlearn.optimizers.gradient.line_search import Ending, Trial, backtracking, fixed, wolfe
+from optlearn.optimizers.gradient.line_search import Trial
+
+
+def backtracking(curve, step, shrink=0.5):
+    return line_search.backtracking(curve, Curve.value, curve.origin, step, 0.5, shrink)
+
+
+def wolfe(curve, step):
+    def slope_at(curve):
+        return curve.slope(curve.tried[-1])
+
+    return line_search.wolfe(curve, Curve.value, slope_at, curve.origin, step, 1e-4, 0.9, 1.5)
+
+
+def fixed(curve, step):
+    return line_search.fixed(curve, Curve.value, step)
+
 
 both = pytest.mark.parametrize("search", [backtracking, wolfe])
 scales = st.floats(-3, 3).map(lambda power: 10**power)
@@ -22,7 +39,7 @@ class Curve:
         return self._value(step)
 
     def search(self, method, step=1.0):
-        return method(self, self.origin, step)
+        return method(self, step)
 
 
 def parabola(bottom):
@@ -32,13 +49,19 @@ def parabola(bottom):
 def test_backtracking_halves_until_the_decrease_is_sufficient():
     # With c1 = 0.5, a parabola accepts exactly the steps up to its bottom.
     curve = parabola(0.2)
-    assert curve.search(backtracking) == (0.125, Ending.ACCEPTED)
+    assert curve.search(backtracking) == 0.125
     assert curve.tried == [1, 0.5, 0.25, 0.125]
+
+
+def test_backtracking_by_parabolas_finds_the_bottom_of_one():
+    curve = parabola(0.25)
+    assert backtracking(curve, 1.0, shrink=0.0) == 0.25
+    assert curve.tried == [1, 0.25]
 
 
 def test_wolfe_grows_a_short_step_until_the_slope_has_eased():
     curve = parabola(30)
-    assert curve.search(wolfe) == (3.375, Ending.ACCEPTED)
+    assert curve.search(wolfe) == 3.375
     assert curve.tried == [1, 1.5, 2.25, 3.375]
 
 
@@ -54,8 +77,7 @@ def test_wolfe_meets_the_strong_conditions_at_any_scale(bottom, first, height, p
         lambda t: 10**height * (t / bottom - 1) ** power,
         lambda t: 10**height * power * (t / bottom - 1) ** (power - 1) / bottom,
     )
-    step, ending = curve.search(wolfe, first * bottom)
-    assert ending == Ending.ACCEPTED
+    step = curve.search(wolfe, first * bottom)
     assert curve.value(step) <= curve.origin.value + 1e-4 * step * curve.origin.slope
     assert abs(curve.slope(step)) <= 0.9 * abs(curve.origin.slope)
 
@@ -64,68 +86,68 @@ def test_wolfe_meets_the_strong_conditions_at_any_scale(bottom, first, height, p
 @pytest.mark.parametrize("slope", [1.0, 0.0, math.nan])
 def test_an_uphill_direction_costs_nothing(search, slope):
     curve = Curve(lambda t: t, lambda t: slope)
-    assert curve.search(search) == (0, Ending.UPHILL)
+    assert curve.search(search) == 0
     assert curve.tried == []
 
 
 @both
 def test_a_flat_function_ends_after_two_trials(search):
     curve = Curve(lambda t: 1.0, lambda t: -1.0)
-    assert curve.search(search) == (0, Ending.FLAT)
+    assert curve.search(search) == 0
     assert len(curve.tried) == 2
 
 
 @both
 def test_landing_on_the_far_rim_is_not_taken_for_flatness(search):
-    assert parabola(0.5).search(search) == (0.5, Ending.ACCEPTED)
+    assert parabola(0.5).search(search) == 0.5
 
 
 @pytest.mark.parametrize("search", [backtracking, wolfe, fixed])
 def test_infinity_at_every_step_ends_after_ten_trials(search):
     curve = Curve(lambda t: math.inf if t else 0.0, lambda t: -1.0)
-    assert curve.search(search) == (0, Ending.INFINITE)
+    assert curve.search(search) == 0
     assert len(curve.tried) == 10
 
 
 @pytest.mark.parametrize("search", [backtracking, wolfe, fixed])
 def test_a_step_into_infinity_is_taken_back(search):
     curve = Curve(lambda t: (t - 1) ** 2 if t < 2 else math.inf, lambda t: 2 * (t - 1))
-    assert curve.search(search, 500.0) == (0.5, Ending.ACCEPTED)
+    assert curve.search(search, 500.0) == 0.5
 
 
 def test_wolfe_never_accepts_a_point_without_a_slope():
     curve = Curve(lambda t: (t - 1) ** 2, lambda t: 2 * (t - 1) if t < 0.5 else math.nan)
-    assert 0 < curve.search(wolfe).step < 0.5
+    assert 0 < curve.search(wolfe) < 0.5
 
 
 @both
 def test_a_decrease_lost_in_rounding_is_not_sought(search):
     curve = Curve(lambda t: 1e20 - t, lambda t: -1.0)
-    assert curve.search(search) == (0, Ending.ROUNDING)
+    assert curve.search(search) == 0
     assert curve.tried == []
 
 
 @both
 def test_a_wrong_slope_runs_out_of_trials(search):
     curve = Curve(lambda t: t, lambda t: -1.0)
-    assert curve.search(search) == (0, Ending.TRIALS)
+    assert curve.search(search) == 0
     assert len(curve.tried) <= 40
 
 
 def test_wolfe_settles_beside_a_kink():
     curve = Curve(lambda t: abs(t - 1.1), lambda t: math.copysign(1, t - 1.1))
-    step, ending = curve.search(wolfe)
-    assert (step, ending) == (pytest.approx(1.1, rel=0.1), Ending.KINK)
+    step = curve.search(wolfe)
+    assert step == pytest.approx(1.1, rel=0.1)
     assert len(curve.tried) <= 5
 
 
 def test_wolfe_keeps_its_last_step_on_an_endless_slope():
-    step, ending = Curve(lambda t: -t, lambda t: -1.0).search(wolfe)
-    assert (step, ending) == (pytest.approx(1.5**29), Ending.TRIALS)
+    step = Curve(lambda t: -t, lambda t: -1.0).search(wolfe)
+    assert step == pytest.approx(1.5**29)
 
 
 def test_a_fixed_step_is_taken_even_uphill():
-    assert parabola(0.1).search(fixed, 3.0) == (3.0, Ending.ACCEPTED)
+    assert parabola(0.1).search(fixed, 3.0) == 3.0
 
 
 @pytest.mark.parametrize(
@@ -138,7 +160,8 @@ def test_a_fixed_step_is_taken_even_uphill():
     ],
 )
 def test_the_increment_rule(backtracks, quasi_newton, after_short, after_long):
-    guesses = [increment(step, backtracks, quasi_newton) for step in (0.1, 2.0)]
+    rate = 3 if backtracks else 1.05
+    guesses = [increment(step, rate, backtracks, quasi_newton) for step in (0.1, 2.0)]
     assert guesses == pytest.approx([after_short, after_long])
 
 

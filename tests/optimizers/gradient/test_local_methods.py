@@ -10,7 +10,7 @@ from optlearn.core.function import from_function
 from optlearn.core.optimizer import Solver
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.stop import Stop
-from optlearn.optimizers.gradient.scipy_method import Mirror
+from optlearn.optimizers.gradient.scipy_chart import Mirror
 
 RULES = ["increment", "first_order", "quadratic", "constant"]
 SEARCHES = [{"line_search": "backtracking"}, *({"initial_step": rule} for rule in RULES)]
@@ -188,10 +188,12 @@ def test_auto_switches_above_500_parameters(dim, name):
     assert solve(("auto", {}), problem, iterations=4).best == chosen.best
 
 
-def test_scipy_runs_as_it_does_alone():
+def test_with_a_tolerance_scipy_runs_as_it_does_alone():
     problem = from_function(rosen, [(-2, 2)] * 4, gradient=rosen_der)
-    alone = scipy.optimize.minimize(rosen, np.zeros(4), jac=rosen_der, bounds=problem.bounds)
-    outcome = solve(("scipy", {"method": "l-bfgs-b"}), problem, np.zeros(4))
+    alone = scipy.optimize.minimize(
+        rosen, np.zeros(4), jac=rosen_der, bounds=problem.bounds, tol=1e-7
+    )
+    outcome = solve(("scipy", {"method": "l-bfgs-b", "tol": 1e-7}), problem, np.zeros(4))
     assert (outcome.best, outcome.values, outcome.stop) == (alone.fun, alone.nfev, "converged")
 
 
@@ -203,7 +205,7 @@ def test_scipys_hessians_are_charged():
 
 @given(st.floats(-40, 40))
 def test_the_mirror_is_smooth_and_covers_the_box(z):
-    mirror, z = Mirror(np.array([-1.0]), np.array([3.0])), np.array([z])
+    mirror, z = Mirror(np.array([-1.0]), np.array([3.0]), np.array([0.04])), np.array([z])
     point, slope = mirror.point(z)
     assert -1 - 1e-12 <= point <= 3 + 1e-12
     rise = mirror.point(z + 1e-7)[0] - mirror.point(z - 1e-7)[0]

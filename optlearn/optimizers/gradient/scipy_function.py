@@ -1,0 +1,142 @@
+"""The objective as scipy calls it."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from optlearn.core.arrays import Array
+from optlearn.core.constraints import EQUALITY_TOLERANCE
+from optlearn.core.differences import DOUBLE
+from optlearn.core.objective import Objective
+from optlearn.optimizers.gradient.scipy_chart import Chart
+from optlearn.optimizers.gradient.walls import Walls
+
+# scipy ends on either side of a constraint, so it is told of one this far inside the true one.
+_MARGIN = 1e-9
+_REMEMBERED_POINTS = 64
+
+
+class NotFiniteError(Exception):
+    """There is nothing for scipy to work with: its start, or its own next point, is NaN."""
+
+
+class ScipyFunction:
+    """Few of scipy's methods cope with infinity, so they get none.
+
+    If it `rescales`, values are divided by the first gradient's length, or by the first value.
+    """
+
+    def __init__(self, objective: Objective, chart: Chart, rescales: bool) -> None:
+        self._objective, self._walls, self._chart = objective, Walls(objective.problem), chart
+        self._unit = None if rescales else 1.0
+        self._highest = -math.inf
+        self._latest: tuple[Array, Array] | None = None  # z, and the gradient with respect to it
+
+    def value(self, z: Array) -> float:
+        value = self._finite(self._objective.value(_point(self._chart, z)[0]).item())
+        self._unit = self._unit or abs(value) or 1.0
+        return value / self._unit
+
+    def value_and_gradient(self, z: Array) -> tuple[float, Array]:
+        value, gradient = self._evaluate(z)
+        self._latest = z.copy(), gradient
+        return value, gradient.copy()
+
+    def hessian_product(self, z: Array, vector: Array) -> Array:
+        if not vector.any():
+            return np.zeros_like(z)
+        if self._latest is None or not np.array_equal(z, self._latest[0]):
+            self._latest = z.copy(), self._evaluate(z)[1]
+        step = math.sqrt(DOUBLE) * (1 + np.abs(z).max()) / np.abs(vector).max()
+        if not self._objective.problem.has_gradient:  # a difference of differences
+            step *= 1000
+        return (self._evaluate(z + step * vector)[1] - self._latest[1]) / step
+
+    def hessian(self, z: Array) -> Array:
+        columns = np.array([self.hessian_product(z, axis) for axis in np.eye(len(z))])
+        return (columns + columns.T) / 2
+
+    def end_iteration(self, *_: object) -> None:
+        objective, norm = self._objective, math.nan
+        if objective.best_gradient is not None:
+            free = self._walls.free_gradient(objective.best_point, objective.best_gradient)
+            norm = float(np.linalg.norm(free))
+        objective.end_iteration(norm)
+
+    def _evaluate(self, z: Array) -> tuple[float, Array]:
+        point, stretch = _point(self._chart, z)
+        values, gradients = self._objective.value_and_gradient(point)
+        value, gradient = values.item(), gradients[0] * stretch
+        if not math.isfinite(value + gradient.sum()):
+            value, gradient = math.inf, np.zeros_like(z)
+        value = self._finite(value)
+        self._unit = self._unit or math.hypot(*gradients[0] * self._chart.unit) or 1.0
+        return value / self._unit, gradient / self._unit
+
+    def _finite(self, value: float) -> float:
+        """The value itself, or in place of infinity one above all that have been seen."""
+        if math.isfinite(value):
+            self._highest = max(self._highest, value)
+            return value
+        if self._highest == -math.inf:
+            raise NotFiniteError
+        return self._highest + abs(self._highest) + (self._unit or 1.0)
+
+
+class ConstrainedFunction:
+    """The value, the inequalities and the equalities as one row, evaluated once at each point.
+
+    Each is divided by the length of its gradient at the start, which frees it of its units.
+    """
+
+    def __init__(self, objective: Objective, chart: Chart, start: Array) -> None:
+        self._objective, self._chart = objective, chart
+        self._row = lru_cache(_REMEMBERED_POINTS)(self._evaluate_row)
+        self._slopes = lru_cache(2)(self._evaluate_slopes)
+        self._inequalities = 0
+        first = self._row(tuple(start))
+        if not np.isfinite(first).all():
+            raise NotFiniteError
+        lengths = np.linalg.norm(self._slopes(tuple(start)), axis=1)
+        self._units = np.where(lengths > 0, lengths, np.where(first != 0, np.abs(first), 1.0))
+        self._worst = first / self._units
+
+    def row(self, z: Array) -> Array:
+        row = self._row(tuple(z)) / self._units
+        if not np.isfinite(row).all():
+            return self._worst + np.abs(self._worst) + 1
+        self._worst = np.maximum(self._worst, row)
+        return row
+
+    def slopes(self, z: Array) -> Array:
+        return self._slopes(tuple(z)) / self._units[:, None]
+
+    def limits(self, uses_tolerance: bool) -> tuple[Array, Array]:
+        """The least and the most of each constraint. An equality is exact, or else a band."""
+        units = self._units[1:]
+        is_equality = np.arange(len(units)) >= self._inequalities
+        band = np.maximum(0.0, uses_tolerance * EQUALITY_TOLERANCE / units - _MARGIN)
+        return np.where(is_equality, -band, -np.inf), np.where(is_equality, band, -_MARGIN)
+
+    def _evaluate_row(self, z: tuple[float, ...]) -> Array:
+        return self._rows(_point(self._chart, np.array(z))[0])[0]
+
+    def _evaluate_slopes(self, z: tuple[float, ...]) -> Array:
+        point, stretch = _point(self._chart, np.array(z))
+        steps = self._objective.differences.steps_at(point)
+        probes = (point + np.vstack([np.diag(steps), -np.diag(steps)])).clip(*self._objective.walls)
+        ahead, behind = np.split(self._rows(probes), 2)
+        spans = np.diag(np.subtract(*np.split(probes, 2)))
+        return np.nan_to_num((ahead - behind).T * stretch / spans, posinf=0.0, neginf=0.0)
+
+    def _rows(self, points: Array) -> Array:
+        found = self._objective.value_and_constraints(points)
+        self._inequalities = max(self._inequalities, found.inequalities.shape[1])
+        return np.column_stack(found)
+
+
+def _point(chart: Chart, z: Array) -> tuple[Array, Array]:
+    if not math.isfinite(z.sum()):
+        raise NotFiniteError
+    return chart.point(z)

@@ -1,0 +1,175 @@
+"""Whether the point where a descent ended is a minimum. No threshold here has a unit.
+
+A failed line search or a small gradient does not tell: both also happen at a kink, on a plateau,
+with a wrong gradient, and with differences that are too short or too long for the function.
+So the curvature is measured, and Newton's step from the point is tried.
+"""
+
+import math
+
+import numpy as np
+
+from optlearn.core.arrays import Array, Mask
+from optlearn.core.differences import DOUBLE, rounding_of
+from optlearn.core.objective import Objective
+from optlearn.optimizers.gradient.ladder import Ladder
+from optlearn.optimizers.gradient.walls import Walls
+
+CONVERGED, STALLED, NOT_FINITE = "converged", "stalled", "not_finite"
+
+_MOST_PRODUCTS = 50  # of the Hessian with a vector, each of which costs a gradient
+_MOST_LADDER_DIMENSIONS = 1000
+_RESIDUAL = 1e-6  # of the gradient, at which Newton's equations count as solved
+# A gain below these shares of the value is rounding, for 64 and for 32 bits.
+_DOUBLE_NOISE, _SINGLE_NOISE = 1e-12, 2e-7
+# As shares of the box: a step that is lost in rounding, and one that cancellation may hide.
+_NO_STEP, _SHORT_STEP = 1e-12, 1e-6
+_ESCAPES = 10.0 ** -np.arange(1, 7)  # moves along a direction that curves downward
+
+
+def examine(objective: Objective) -> str | None:
+    """The verdict on the best point, or None if a clearly better one has been found near it."""
+    if objective.problem.is_constrained and objective.best_standing[0]:  # it is not feasible
+        return STALLED
+    if objective.problem.has_gradient:
+        return _by_gradient(objective)
+    return _by_values(objective)
+
+
+def _by_gradient(objective: Objective) -> str | None:
+    gradient = objective.best_gradient
+    if gradient is None:
+        gradient = objective.value_and_gradient(objective.best_point)[1][0]
+    if not np.isfinite(gradient).all():
+        return NOT_FINITE
+    lengths = objective.problem.lengths_at(objective.best_point)
+    rounding = rounding_of(np.append(gradient, objective.best_value)) if gradient.any() else DOUBLE
+    here = _Neighbourhood(objective, gradient, math.sqrt(rounding) * lengths, rounding)
+    # Symmetry can hold a descent on a ridge, with a slope of exactly 0 across it.
+    level = here.free & (gradient == 0)
+    if level.any() and not here.curves_upward(level):
+        if here.is_improved:
+            return None
+        if not here.gradient.any() and objective.dim <= _MOST_LADDER_DIMENSIONS:
+            is_flat = Ladder(objective).is_flat
+            return None if here.is_improved else STALLED if is_flat else CONVERGED
+    return here.try_newton()
+
+
+def _by_values(objective: Objective) -> str | None:
+    value, differences = objective.best_value, objective.differences
+    ladder = Ladder(objective)
+    steps = differences.steps = ladder.difference_steps(differences.steps_at(objective.best_point))
+    if _is_gain(value, objective.best_value, ladder.rounding):
+        return None
+    if ladder.is_flat:
+        return STALLED
+    if objective.dim == 1:  # the ladder has looked everywhere nearby
+        return CONVERGED
+    if not ladder.is_smooth:
+        return STALLED
+    point, value = objective.best_point, objective.best_value
+    gradient = objective.gradient(point)[0]
+    if not np.isfinite(gradient).all():
+        return STALLED
+    return _Neighbourhood(objective, gradient, steps, ladder.rounding, (point, value)).try_newton()
+
+
+def _is_gain(before: float, after: float, rounding: float) -> bool:
+    return before - after > _noise(before, rounding)
+
+
+def _noise(value: float, rounding: float) -> float:
+    return abs(value) * (_DOUBLE_NOISE if rounding == DOUBLE else _SINGLE_NOISE)
+
+
+class _Neighbourhood:
+    """The quadratic model at a point. Its vectors are in units of `probe`, the length over which
+    a difference of gradients is taken."""
+
+    def __init__(
+        self,
+        objective: Objective,
+        gradient: Array,
+        probe: Array,
+        rounding: float,
+        centre: tuple[Array, float] | None = None,
+    ) -> None:
+        self._objective, self._walls = objective, Walls(objective.problem)
+        self._point, self._value = centre or (objective.best_point, objective.best_value)
+        self._probe = np.maximum(probe, 64 * np.spacing(np.abs(self._point)))
+        self._lengths = objective.problem.lengths_at(self._point)
+        self._rounding = rounding
+        self.free = self._walls.free_gradient(self._point, gradient) == gradient
+        self.gradient = gradient * self._probe * self.free
+
+    @property
+    def is_improved(self) -> bool:
+        return _is_gain(self._value, self._objective.best_value, self._rounding)
+
+    def try_newton(self) -> str | None:
+        if not self.gradient.any():
+            return None if self.is_improved else CONVERGED
+        step, downward = self._solve(-self.gradient)
+        if downward is not None:
+            self._escape(downward)
+        if not step.any():
+            is_level = np.abs(self.gradient / self._probe) @ self._lengths <= self._noise
+            return None if self.is_improved else CONVERGED if is_level else STALLED
+        length = np.abs(step * self._probe / self._lengths).max()
+        if length <= _NO_STEP:
+            return CONVERGED
+        gradient_there = self._gradient_at(step)
+        if self.is_improved:
+            return None
+        if -0.5 * self.gradient @ step <= 4 * self._noise:
+            return CONVERGED
+        # The value may be a small difference of large terms, and noisier than its digits show.
+        is_borne_out = np.abs(gradient_there).max() <= 0.1 * np.abs(self.gradient).max()
+        is_smooth = is_borne_out or not self._objective.problem.has_gradient  # by the ladder
+        return CONVERGED if length <= _SHORT_STEP and is_smooth else STALLED
+
+    def curves_upward(self, axes: Mask) -> bool:
+        uneven = 1.5 + np.sin(np.arange(len(axes)))  # so that no symmetry hides a direction
+        downward = self._solve(uneven * axes)[1]
+        if downward is not None:
+            self._escape(downward)
+        return downward is None
+
+    @property
+    def _noise(self) -> float:
+        return _noise(self._value, self._rounding)
+
+    def _solve(self, target: Array) -> tuple[Array, Array | None]:
+        """H step = target by conjugate gradients, up to any direction that does not curve up."""
+        size = np.abs(target).max()
+        step, residual = np.zeros_like(target), target / size
+        direction, squares = residual, residual @ residual
+        for _ in range(min(2 * len(target), _MOST_PRODUCTS)):
+            image = self._hessian_times(direction)
+            if not (bend := direction @ image) > 0:
+                return size * step, direction
+            step = step + squares / bend * direction
+            residual = residual - squares / bend * image
+            before, squares = squares, residual @ residual
+            if not squares > _RESIDUAL**2:
+                break
+            direction = residual + squares / before * direction
+        return size * step, None
+
+    def _hessian_times(self, vector: Array) -> Array:
+        size = np.abs(vector).max()
+        ahead = self._point + vector / size * self._probe
+        if not np.array_equal(self._walls.project(ahead), ahead):
+            size = -size
+        return (self._gradient_at(vector / size) - self.gradient) * size
+
+    def _gradient_at(self, step: Array) -> Array:
+        point = self._walls.project(self._point + step * self._probe)
+        return self._objective.value_and_gradient(point)[1][0] * self._probe * self.free
+
+    def _escape(self, direction: Array) -> None:
+        move = direction * self._probe
+        move /= np.abs(move / self._lengths).max()
+        if np.isfinite(move).all():
+            self._objective.value(self._point + np.outer([*_ESCAPES, *-_ESCAPES], move))

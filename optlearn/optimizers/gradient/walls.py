@@ -1,0 +1,30 @@
+"""The walls that a local method meets, and the lengths that it measures in."""
+
+import numpy as np
+
+from optlearn.core.arrays import Array
+from optlearn.core.problem import Problem
+
+FIRST_MOVE = 0.1  # of the box, before anything is known of the function
+
+
+def units_of(problem: Problem) -> Array:
+    """Each coordinate's unit of length. With these, no result depends on the user's units."""
+    return np.ones(problem.dim) if problem.natural_units else np.ptp(problem.bounds, axis=1)
+
+
+class Walls:
+    """They are at infinity where a side is open, or the box wraps or does not bind."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.low, self.high = problem.walls
+        self.exist = bool(np.isfinite(problem.walls).any())
+
+    def project(self, point: Array) -> Array:
+        return np.minimum(np.maximum(point, self.low), self.high) if self.exist else point
+
+    def free_gradient(self, point: Array, gradient: Array) -> Array:
+        """The gradient without the parts that press against a wall. It is zero at a minimum."""
+        if not self.exist:
+            return gradient
+        return np.where(point == np.where(gradient > 0, self.low, self.high), 0.0, gradient)

@@ -1,0 +1,71 @@
+"""The compiled descent as a local method runs it, with the objective told of its iterations."""
+
+import ctypes
+import math
+
+import numpy as np
+
+from optlearn.core.arrays import Array
+from optlearn.core.ledger import Bookkeeper
+from optlearn.core.objective import Objective
+from optlearn.optimizers.gradient.descent import Aim, Watch, Workspace, minimise
+from optlearn.optimizers.gradient.landscape import Landscape
+from optlearn.optimizers.gradient.line_search import MOST_TRIALS
+from optlearn.optimizers.gradient.pace import Creep, Pace
+from optlearn.optimizers.gradient.recipe import BACKTRACKING, FIXED, Recipe
+
+_QUIET_ITERATIONS = 25  # between reports, where no limit counts iterations
+_ROWS = 2 * MOST_TRIALS * _QUIET_ITERATIONS + 1  # an iteration may search twice
+_GO_ON, _STOP = 0.0, 1.0
+
+
+class WatchedDescent:
+    """Set up once a run, and called for each descent."""
+
+    def __init__(self, objective: Objective, recipe: Recipe) -> None:
+        self._objective = objective
+        self._pace: Pace | None = None
+        self._x = np.empty(objective.dim)
+        self._land = Landscape.of(objective.problem)
+        if recipe.search == FIXED:  # the user's step is in the user's units
+            self._land = self._land._replace(unit=np.ones(objective.dim))
+        # Backtracking needs one gradient an iteration, and Wolfe's search nearly one a trial.
+        is_eager = recipe.search != BACKTRACKING and objective.row_cost <= 2
+        self._books = Bookkeeper(objective, _ROWS, gradients=is_eager)
+        address_of, number = self._books.callbacks.address_of, ctypes.c_double
+        stop, optimum = objective.stop, objective.problem.optimum
+        watch = Watch(
+            address_of(self._report, *[number] * 4),
+            1 if objective.watches_iterations else _QUIET_ITERATIONS,
+            -math.inf if stop.gap is None or optimum is None else float(optimum + stop.gap),
+            float(stop.gradient_norm or 0),
+            0 if is_eager else address_of(self._fetch_gradient, number),
+        )
+        self._work = Workspace.of(objective.dim, recipe, watch)
+
+    def __call__(self, point: Array, pace: Pace | None = None) -> None:
+        self._x[:], self._pace, self._creep = point, pace, Creep(self._objective, point)
+        try:
+            with self._books.running() as ledger:
+                minimise(ledger, self._land, self._work, self._x, Aim(), _ROWS)
+        finally:
+            self._objective.count_iterations(int(self._work.unreported[0]))
+            self._work.unreported[0] = 0
+        self._books.renew()  # ends the run if it was the budget that ended the descent
+
+    def _report(self, iterations: float, value: float, norm: float, step: float) -> float:
+        objective, pace = self._objective, self._pace
+        objective.count_iterations(int(iterations) - 1)
+        self._books.charge()
+        objective.end_iteration(math.nan if pace else norm)
+        self._books.renew()
+        if self._creep.has_begun(int(iterations), self._x):
+            return _STOP
+        return _STOP if pace and pace.gives_up(int(iterations), self._x, value, norm) else _GO_ON
+
+    def _fetch_gradient(self, _step: float) -> None:
+        latest = self._work.latest
+        self._books.charge()
+        latest.gradient[:] = self._objective.gradient(latest.point)[0]
+        if self._objective.remaining >= 1:
+            self._books.renew()
