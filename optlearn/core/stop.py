@@ -36,7 +36,8 @@ def with_hard_limit(stop: Stop, default: Stop = BUDGET_STOP) -> Stop:
         return replace(default, kill_after=stop.kill_after)
     if stop.budget or stop.budget_per_dim or stop.iterations or stop.seconds:
         return stop
-    return replace(stop, budget_per_dim=default.budget_per_dim, iterations=default.iterations)
+    caps = ("budget", "budget_per_dim", "iterations")
+    return replace(stop, **{cap: getattr(default, cap) for cap in caps})
 
 
 class EndOfRun(BaseException):
