@@ -164,4 +164,4 @@ def test_runs_rank_by_feasibility_then_value_and_solved_ones_by_cost():
         run | {"best": -5.0, "violation": 0.1},
         {"failure": "it crashed"},
     ]
-    assert sorted(best_first[::-1], key=score) == best_first
+    assert sorted([*reversed(best_first)], key=score) == best_first

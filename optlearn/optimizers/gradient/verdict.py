@@ -171,5 +171,9 @@ class _Neighbourhood:
     def _escape(self, direction: Array) -> None:
         move = direction * self._probe
         move /= np.abs(move / self._lengths).max()
-        if np.isfinite(move).all():
-            self._objective.value(self._point + np.outer([*_ESCAPES, *-_ESCAPES], move))
+        if not np.isfinite(move).all():
+            return
+        # Only downhill by the gradient: a gain uphill means that the gradient is wrong.
+        slope = self.gradient @ direction
+        shares = -np.sign(slope) * _ESCAPES if slope else [*_ESCAPES, *-_ESCAPES]
+        self._objective.value(self._point + np.outer(shares, move))
