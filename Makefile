@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # `make reproduce USPS=... PIE=...` takes your copies of the image sets.
 export USPS PIE
 
-.PHONY: install run test test-processors check check-install bench reproduce
+.PHONY: install run test test-processors check check-install bench bench-gpu reproduce
 
 install: $(VENV)/.installed
 
@@ -47,6 +47,11 @@ bench: $(VENV)/.developer
 	@set -e; for script in experiments/bench_*.py; do \
 		OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python $$script; \
 	done
+
+# `make bench-gpu STABLEHLO=step.mlir` also exports the training loop.
+bench-gpu: install
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[gpu]"
+	$(BIN)/python experiments/check_gpu.py $(if $(STABLEHLO),--stablehlo $(STABLEHLO))
 
 reproduce: install
 	$(BIN)/python experiments/reproduce.py

@@ -1,12 +1,12 @@
-# Not in the paper: the strategies of its Table 4 with ten times the budget, so that each
-# sees enough candidates to learn from.
+# Not in the paper: the strategies of its Table 4 with 100 candidates each, enough to learn from.
+# Each candidate gets up to 6,000 evaluations.
 problems:
   - {name: cec17, function: [5, 7, 10], dim: 30}
 optimizers:
-  - {name: nas, strategy: mac, label: MAC}
-  - {name: nas, strategy: random, label: RS}
-  - {name: nas, strategy: rl, label: RL}
-  - {name: nas, strategy: pnas, label: PNAS}
-stop: {budget_per_dim: 100000}
+  - {name: nas, strategy: mac, candidates: 100, screening: 0.75, label: MAC}
+  - {name: nas, strategy: random, candidates: 100, screening: 0.75, label: RS}
+  - {name: nas, strategy: rl, candidates: 100, screening: 0.75, label: RL}
+  - {name: nas, strategy: pnas, candidates: 100, screening: 0.75, label: PNAS}
+stop: {budget: 800000}
 gradient_cost: 0
-runs: 8
+runs: 10

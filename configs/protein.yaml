@@ -8,7 +8,12 @@ optimizers:
   - ifabc
   - lshade
   - sgde  # a reconstruction from its published outline
-  - {name: nas, strategy: mac, label: NAS}
+  - {name: nas, strategy: mac, label: NAS}  # with inheritance, which is our addition
+  - {name: nas, strategy: mac, inherit: false, label: NAS without inheritance}
+  # Not in the paper: two methods that get the same gradients, and have no network.
+  - {name: adam, restarts: true, label: Restarted Adam}
+  - {name: basin_hopping, label: Basin hopping}
+baseline: NAS
 stop: {budget: 100000}  # our choice: the paper's budget is not known to us
-gradient_cost: 0        # as in the paper: NAS gets its gradients free, and the others use none
+gradient_cost: 0        # as in the paper: gradients are free. The first three use none
 runs: 30

@@ -1,28 +1,33 @@
 """The engines against Keras `fit`, and a whole search against minionpy's C++ jSO, on F5."""
 
+import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from bench_jso import BUDGET, DIM, peer_run
+from check_gpu import networks, random_cells, unlimited
 from timing import cpu_seconds, print_table
 
 import optlearn
+from optlearn.core import clock
 from optlearn.core.objective import Objective
 from optlearn.core.stop import Stop
 from optlearn.nas.engines.native import NativeNetwork
-from optlearn.nas.engines.network import PointNetwork
+from optlearn.nas.engines.network import Lesson, PointNetwork
+from optlearn.nas.engines.tensorflow_compiled import traces
 from optlearn.nas.engines.tensorflow_network import TensorFlowNetwork
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.nas.notation import parse
 from optlearn.nas.plan import CHANNELS, SIDE, build_plan
 from optlearn.nas.training import RATE, REACH, draw_inputs
 
-SEARCHES = 5
+SEARCHES, ROUND_STEPS = 5, 400
 PROBLEM = optlearn.problem("cec17", function=5, dim=DIM)
 PLAN = build_plan(parse("conv conv max conv").graph, DIM)
-INPUTS = draw_inputs(0)
-ROWS = {1: 2048, 32: 16_384, 64: 16_384}  # enough steps that the start of `fit` does not count
+INPUTS = draw_inputs(0).astype("float32")
+ROWS = {1: 1024, 64: 16_384}  # enough steps that the start of `fit` does not count
 
 
 def keras_training(batch_size: int) -> Callable[[], object]:
@@ -46,7 +51,7 @@ def keras_training(batch_size: int) -> Callable[[], object]:
 def engine_training(engine: type[PointNetwork], batch_size: int) -> Callable[[], object]:
     network = engine(PLAN, PLAN.draw_weights(np.random.default_rng(0)), INPUTS)
     objective = Objective(PROBLEM, Stop(budget=10**9), np.zeros(DIM), gradient_cost=0)
-    return lambda: network.train(objective, ROWS[batch_size], batch_size, RATE)
+    return lambda: network.train(objective, Lesson(ROWS[batch_size], batch_size, RATE))
 
 
 def engine_rows() -> Iterator[list[object]]:
@@ -58,27 +63,77 @@ def engine_rows() -> Iterator[list[object]]:
         yield [batch_size, keras, ours, native, keras / ours, keras / native]
 
 
+def round_rows() -> Iterator[list[object]]:
+    """The round's networks one at a time, and all together."""
+    for engine in (TensorFlowNetwork, NativeNetwork):
+        pupils, lesson = networks(engine, random_cells(32)), Lesson(ROUND_STEPS, 1, RATE)
+
+        def in_turn(pupils: list[PointNetwork] = pupils, lesson: Lesson = lesson) -> None:
+            for network in pupils:
+                network.train(unlimited(), lesson)
+
+        together = partial(engine.train_together, unlimited(), pupils, [lesson] * len(pupils))
+        alone, whole = (1e6 * s / ROUND_STEPS for s in cpu_seconds(in_turn, together, repeats=2))
+        alone /= len(pupils)
+        yield [engine.engine, alone, round(whole), whole / alone]
+
+
+def searched(seed: int, budget: int = BUDGET, **settings: Any) -> tuple[float, float]:
+    """The processor seconds on the run's clock, and those spent compiling."""
+    marks: list[float] = []
+    clock.observers.append(lambda _: marks.append(time.process_time()))
+    began, method = time.process_time(), {"name": "nas", **settings}
+    optlearn.minimize(PROBLEM, method, budget=budget, gradient_cost=0, seed=seed)
+    clock.observers.pop()
+    compiling = sum(marks[1::2]) - sum(marks[::2])
+    return time.process_time() - began - compiling, compiling
+
+
 def search_rows() -> Iterator[list[object]]:
-    method = {"name": "nas", "strategy": "mac", "engine": "native"}
+    """The time depends on the cells that a search meets, which differ between engines."""
+    engines = ("native", "tensorflow")
+    found = np.array(
+        [[searched(seed, engine=each) for each in engines] for seed in range(SEARCHES)]
+    )
+    (native, tensorflow), compiling = found[..., 0].mean(axis=0), found[:, 1, 1].sum()
+    [peer] = cpu_seconds(peer_run(5), repeats=2)
+    yield [native, tensorflow, tensorflow / native, compiling, peer, native / peer]
 
-    def search() -> None:
-        for seed in range(SEARCHES):  # the time depends on the cells that a search meets
-            optlearn.minimize(PROBLEM, method, budget=BUDGET, gradient_cost=0, seed=seed)
 
-    ours, theirs = cpu_seconds(search, peer_run(5), repeats=2)
-    yield [ours / SEARCHES, theirs, ours / SEARCHES / theirs]
+def trace_rows() -> Iterator[list[object]]:
+    for candidates in (100, 200):
+        before = traces.total()
+        searched(0, BUDGET // 10, engine="tensorflow", candidates=candidates, screening=0.9)
+        yield [candidates, traces.total() - before, traces.total()]
 
 
 if __name__ == "__main__":
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(1)
     print_table(
+        f"A MAC run of {BUDGET:,} evaluations on F5 at D = 30: seconds, the mean of {SEARCHES}",
+        [
+            "native",
+            "tensorflow",
+            "ratio",
+            "XLA compiling, in all",
+            "minionpy's jSO",
+            "native / jSO",
+        ],
+        search_rows(),
+    )
+    print_table(
+        "A step at batch size 1, for 32 random cells: microseconds",
+        ["engine", "one network", "the round", "ratio"],
+        round_rows(),
+    )
+    print_table(
+        "Traces, each compiled once by XLA",
+        ["candidates", "new in this search", "in this process"],
+        trace_rows(),
+    )
+    print_table(
         "Training a six-layer network on F5 at D = 30: microseconds an evaluation",
         ["batch", "Keras fit", "tensorflow", "native", "Keras / tensorflow", "Keras / native"],
         engine_rows(),
-    )
-    print_table(
-        f"A run of {BUDGET:,} evaluations on F5 at D = 30: seconds",
-        [f"MAC, mean of {SEARCHES}", "minionpy's jSO", "times as long"],
-        search_rows(),
     )

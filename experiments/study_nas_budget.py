@@ -22,7 +22,7 @@ SHARES = [(0.8, 0.1, 0.1), (0.4, 0.4, 0.2), (0.25, 0.65, 0.1), (0.25, 0.33, 0.1)
 
 
 def gaps(schedule: Schedule, seeds: range) -> list[list[float]]:
-    search = type("Variant", (NAS,), {"schedule": schedule})()
+    search = type("Variant", (NAS,), {"schedule": schedule})(screening=schedule.screening_share)
 
     def gap(function: int, seed: int) -> float:
         problem = fresh_instance(function, 30, seed)

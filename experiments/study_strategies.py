@@ -13,9 +13,9 @@ from timing import print_table
 
 from optlearn.core.arrays import Array
 from optlearn.nas.blocks import BlockCell, possible_blocks
-from optlearn.nas.cell import NodeCell
 from optlearn.nas.graph import Architecture, Operation
-from optlearn.nas.strategies import StrategyName, make_strategy
+from optlearn.nas.space import SearchSpace
+from optlearn.nas.strategies import Brief, StrategyName, start_strategy
 
 SEEDS = 20
 
@@ -37,7 +37,7 @@ def random_blocks(rng: np.random.Generator) -> BlockCell:
 def search(name: StrategyName, candidates: int, seed: int) -> tuple[list[float], float]:
     """The candidates' scores, and the seconds that the strategy took."""
     began = time.process_time()
-    strategy = make_strategy(name, np.random.default_rng(seed), candidates)
+    strategy = start_strategy(name, Brief(SearchSpace(), np.random.default_rng(seed), candidates))
     for _ in range(candidates):
         architecture = strategy.ask()
         strategy.tell(architecture, score(architecture, seed))
@@ -57,7 +57,7 @@ def main() -> None:
     rows = []
     names: list[StrategyName] = ["random", "mac", "rl", "pnas"]
     for name in names:
-        draw = random_blocks if name == "pnas" else NodeCell.sample
+        draw = random_blocks if name == "pnas" else SearchSpace().sample
         shares = [partial(share_better, random_scores(draw, seed)) for seed in range(SEEDS)]
         for candidates in (12, 48):
             figures = []

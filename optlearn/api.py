@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from optlearn.core.errors import InputError, unknown
 from optlearn.core.function import from_function, started_at
-from optlearn.core.needs import Needs
+from optlearn.core.needs import Needs, needs_of, without_gradient
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import GradientCost, Optimizer, Solver
 from optlearn.core.problem import Problem
@@ -84,7 +84,8 @@ def minimize(
 
     Beside scipy's `x`, `fun`, `success`, `nfev`, `njev`, `nit` and `message` (why the run ended),
     the result has `violation`, `variables`, `cost` and `trace`, with rows of (cost, best value so
-    far). `callback` is as in scipy: it follows each iteration, and may raise StopIteration.
+    far). An architecture search adds `architecture` and `candidates`.
+    `callback` is as in scipy: it follows each iteration, and may raise StopIteration.
     """
     if not isinstance(problem, Problem):
         raise InputError("the problem must come from optlearn.problem or optlearn.from_function")
@@ -103,6 +104,8 @@ def minimize(
         Instance(seed),
         on_iteration=None if callback is None else iteration_reporter(callback),
     )
+    if needs_of(solver.optimizer).prefers_gradient and not problem.has_gradient:
+        warnings.warn(without_gradient("This optimizer", "the problem"), stacklevel=2)
     return scipy_result(solver.solve(problem), problem, solver.optimizer)
 
 
@@ -156,18 +159,25 @@ def run(
     return results.runs
 
 
-def load(path: PathLike, what: Literal["runs", "points", "traces"] = "runs") -> "pd.DataFrame":
+def load(
+    path: PathLike, what: Literal["runs", "points", "traces", "candidates"] = "runs"
+) -> "pd.DataFrame":
     """An experiment's stored runs, as in runs.csv.
 
     `points` has a row for each successful run, with its best point as an array in `x`.
     `traces` has a row for each recorded `cost` of each run, with the `best` value by then.
+    `candidates` has a row for each network that an architecture search tried.
     """
     from optlearn.report.exports.csv import traces
     from optlearn.runner.results import open_results
 
-    if what not in (kinds := ("runs", "points", "traces")):
+    if what not in (kinds := ("runs", "points", "traces", "candidates")):
         raise InputError(unknown("what", what, kinds))
     results = open_results(Path(path))
+    if what == "candidates":
+        from optlearn.report.candidates import candidate_log
+
+        return candidate_log(results, results.runs).reset_index(drop=True)
     if what == "points":
         points = dict(results.points())
         rows = results.runs.loc[list(points), ["problem", "optimizer", "run", "fold", "best"]]

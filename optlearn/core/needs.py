@@ -15,6 +15,7 @@ class Needs:
     budget: bool = False  # it schedules by the budget
     box: bool = True  # it draws from the whole box, so no side may be open
     gradient: bool = False  # it cannot work from differences of values
+    prefers_gradient: bool = False  # it can, but so badly that the user is warned
     allows_constraints: bool = True  # if only through `value`, which puts feasible points first
     # False if it goes on until a limit ends it. It has then not failed by reaching one.
     ends_by_itself: bool = False
@@ -58,4 +59,12 @@ def needs_of(optimizer: object) -> Needs:
     return Needs(
         budget=bool(getattr(optimizer, "needs_budget", False)),
         draws_on=getattr(optimizer, "draws_on", None),
+    )
+
+
+def without_gradient(optimizer: str, problem: str) -> str:
+    """The warning for a pair that `prefers_gradient` speaks against."""
+    return (
+        f"{optimizer} learns only from gradients, and {problem} has none. Differences make each "
+        "point cost 2 D + 1 evaluations, so expect no better than random search."
     )

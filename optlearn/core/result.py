@@ -39,7 +39,19 @@ def scipy_result(outcome: Outcome, problem: Problem, optimizer: Optimizer) -> "O
         message=outcome.stop,
         cost=outcome.cost,
         trace=outcome.trace * [1.0, sign],
+        **_search_results(outcome, sign),
     )
+
+
+def _search_results(outcome: Outcome, sign: float) -> dict[str, Any]:
+    """What an architecture search chose, and what it tried."""
+    if "architecture" not in outcome.notes:
+        return {}
+    candidates = [
+        entry | {"score": None if entry["score"] is None else sign * entry["score"]}
+        for entry in outcome.artifacts.get("candidates", [])
+    ]
+    return {"architecture": outcome.notes["architecture"], "candidates": candidates}
 
 
 def iteration_reporter(callback: Callable[..., Any]) -> Callable[[Objective], None]:

@@ -1,8 +1,16 @@
 """Architecture search for networks that solve a problem."""
 
-from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.registry import OPTIMIZERS, STRATEGIES
 
 OPTIMIZERS.offer(__name__, nas="search:NAS")
+STRATEGIES.offer(
+    __name__,
+    mac="strategies:Mac",
+    random="strategies:Random",
+    rl="strategies:Rl",
+    pnas="strategies:Pnas",
+    fixed="strategies:OneCell",
+)
 OPTIMIZERS.offer(
     __name__,
     nas1="transfer:FrozenBody",

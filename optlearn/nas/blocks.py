@@ -20,9 +20,11 @@ Block = tuple[Branch, Branch]
 
 
 @cache
-def possible_blocks(position: int) -> tuple[Block, ...]:
+def possible_blocks(
+    position: int, operations: tuple[Operation, ...] = OPERATIONS
+) -> tuple[Block, ...]:
     """Every block that can follow `position` others. A sum has no order, so the first has 136."""
-    branches = [Branch(*pair) for pair in product(range(FIRST_NODE + position), OPERATIONS)]
+    branches = [Branch(*pair) for pair in product(range(FIRST_NODE + position), operations)]
     return tuple(combinations_with_replacement(branches, 2))
 
 

@@ -11,7 +11,7 @@ from optlearn.core.objective import Objective
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.settings import Count
 from optlearn.nas.engines import EngineName
-from optlearn.nas.frozen import Averaged, Head, Separate, Stacked
+from optlearn.nas.frozen import Averaged, Body, Head, Separate, Stacked, refuse_untrained_extension
 from optlearn.nas.sources import FromNetworks, draw_members
 
 MAX_MEMBERS = 200
@@ -26,12 +26,16 @@ class _Ensemble(FromNetworks):
     members: Members | None = None
     head: Head = "new"
     engine: EngineName = "auto"
+    body: Body = "trained"
 
     label: ClassVar[str]
 
+    def __post_init__(self) -> None:
+        refuse_untrained_extension(self.head, self.body)
+
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         runs = draw_members(objective, self.members, rng)
-        model = _MODELS[self.label.lower()](objective, runs, self.head, self.engine, rng)
+        model = _MODELS[self.label.lower()](objective, runs, self.head, self.engine, rng, self.body)
         model.train()
 
 
@@ -67,6 +71,7 @@ class Seeded(FromNetworks):
     members: Members | None = None
     head: Head = "new"
     engine: EngineName = "auto"
+    body: Body = "trained"
 
     labelled: ClassVar[tuple[str, ...]] = ("optimizer", "ensemble")
 
@@ -74,9 +79,12 @@ class Seeded(FromNetworks):
     def label(self) -> str:
         return f"{OPTIMIZERS.create(self.optimizer).label}+{self.ensemble.title()}"
 
+    def __post_init__(self) -> None:
+        refuse_untrained_extension(self.head, self.body)
+
     def minimize(self, objective: Objective, rng: np.random.Generator) -> str | None:
         runs = draw_members(objective, self.members, rng)
-        model = _MODELS[self.ensemble](objective, runs, self.head, self.engine, rng)
+        model = _MODELS[self.ensemble](objective, runs, self.head, self.engine, rng, self.body)
         price = self.steps * model.points_a_step * objective.row_cost
         steps = model.steps(min(price, objective.remaining / 2))
         points, values = map(np.concatenate, zip(*steps, strict=True))

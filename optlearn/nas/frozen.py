@@ -7,16 +7,19 @@ from typing import Literal
 import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.core.errors import refuse_large_state
+from optlearn.core.errors import InputError, refuse_large_state
 from optlearn.core.objective import Objective
 from optlearn.core.source import SourceRun
 from optlearn.nas.engines import EngineName, choose_engine
 from optlearn.nas.engines.dense import Dense
-from optlearn.nas.notation import parse
-from optlearn.nas.plan import build_plan, glorot
+from optlearn.nas.engines.network import PointNetwork
+from optlearn.nas.plan import glorot
+from optlearn.nas.stored import stored_plan
 from optlearn.nas.training import PERIODIC_SPREAD, OutputMap, draw_inputs, draw_place
 
 Head = Literal["new", "extend"]
+# An untrained body is the control for whether the source taught it anything.
+Body = Literal["trained", "untrained"]
 
 # How far the first step moves a coordinate, in a box 200 wide. It falls to 0 in a straight line.
 STRIDE = 8.0
@@ -24,16 +27,34 @@ STRIDE = 8.0
 _INPUTS = 1000
 
 
+def _outputs_of(run: SourceRun) -> int:
+    """A point is longer than its network's output if some variables were fixed."""
+    return len(run.artifacts.get("output_map", [run.point])[0])
+
+
+def refuse_untrained_extension(head: Head, body: Body) -> None:
+    if (head, body) == ("extend", "untrained"):
+        raise InputError("an old head fits only its own body: 'head: extend' needs 'body: trained'")
+
+
 class Member:
     """A source run's network. Its body runs once for each input; only the head learns."""
 
     def __init__(
-        self, run: SourceRun, dim: int, head: Head, engine: EngineName, rng: np.random.Generator
+        self,
+        run: SourceRun,
+        dim: int,
+        head: Head,
+        body: Body,
+        engine: type[PointNetwork],
+        rng: np.random.Generator,
     ) -> None:
-        plan = build_plan(parse(run.artifacts["architecture"]).graph, len(run.point))
-        weights = np.asarray(run.artifacts["weights"])
+        plan = stored_plan(run.artifacts, _outputs_of(run))
+        weights = (
+            np.asarray(run.artifacts["weights"]) if body == "trained" else plan.draw_weights(rng)
+        )
         inputs = draw_inputs(int(run.artifacts["input_seed"]), _INPUTS)
-        self.body = choose_engine(engine)(plan, weights, inputs)
+        self.body = engine(plan, weights, inputs)
         matrix, biases = glorot(rng, (plan.features, dim)), np.zeros(dim)
         if head == "extend":
             old_matrix, old_biases = plan.split_head(weights)
@@ -56,6 +77,7 @@ class Separate:
         head: Head,
         engine: EngineName,
         rng: np.random.Generator,
+        body: Body = "trained",
     ) -> None:
         self._objective, self._box = objective, OutputMap.of(objective.problem)
         refuse_large_state(
@@ -63,7 +85,8 @@ class Separate:
             f"a model of {len(runs):,} networks with {objective.dim:,} outputs",
             "Use fewer members.",
         )
-        self.members = [Member(run, objective.dim, head, engine, rng) for run in runs]
+        network = choose_engine(engine, objective)
+        self.members = [Member(run, objective.dim, head, body, network, rng) for run in runs]
         objective.notes["engine_used"] = self.members[0].body.engine
         self._finish(head, rng)
         if objective.problem.periodic and head == "new":  # for the reason in `fresh_weights`

@@ -1,7 +1,7 @@
 """What the two search spaces have in common: a cell as a graph, and an architecture."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -83,10 +83,8 @@ class Architecture(ABC):
     def graph(self) -> CellGraph:
         """The cell, without the nodes that are off every path from input to output."""
 
-    @property
-    def penalty(self) -> int:
-        """The violation of eq. 4. An architecture is trained only if this is 0."""
-        return 0
+    def with_batch_size(self: Any, size: int) -> "Architecture":
+        return replace(self, batch_size=size)
 
     @cached_property
     def key(self) -> str:

@@ -8,7 +8,6 @@
 """
 
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 
 from optlearn.core.errors import InputError, unknown
@@ -23,7 +22,7 @@ MAX_BLOCKS = 10
 def parse(text: str) -> Architecture:
     """The architecture that the text describes, if it can be trained."""
     body, at, size = text.lower().replace(",", " ").partition("@")
-    size = size.strip() if at else str(max(cell.BATCH_SIZES))
+    size = size.strip() if at else str(blocks.BATCH_SIZE)
     if not re.fullmatch(r"[0-9]{1,4}", size) or not 1 <= int(size) <= MAX_BATCH_SIZE:
         raise InputError(f"the batch size after '@' must be from 1 to {MAX_BATCH_SIZE}")
     if not body.strip():
@@ -34,17 +33,14 @@ def parse(text: str) -> Architecture:
 
 def _cell(body: str, batch_size: int) -> cell.NodeCell:
     names, slash, links = body.partition("/")
-    operations = [_operation(name, cell.OPERATIONS) for name in names.split()]
-    if len(operations) > len(cell.INNER):
-        raise InputError(f"a cell has at most {len(cell.INNER)} operations")
-    nodes = [*range(len(operations) + 1), cell.OUTPUT]
+    operations = tuple(map(_operation, names.split()))
+    if len(operations) > cell.MAX_NODES:
+        raise InputError(f"a cell has at most {cell.MAX_NODES} operations")
+    nodes = [*range(len(operations) + 1), cell.output_node(len(operations))]
     edges = {_edge(link, nodes) for link in links.split()} if slash else set(pairwise(nodes))
-    operations += [Operation.CONV] * (len(cell.INNER) - len(operations))
-    parsed = cell.NodeCell(tuple(sorted(edges)), tuple(operations), batch_size)
+    parsed = cell.NodeCell(tuple(sorted(edges)), operations, batch_size)
     if not parsed.live_nodes:
-        raise InputError(f"no path leads from the input, 0, to the output, {cell.OUTPUT}")
-    if parsed.penalty:
-        raise InputError(f"a cell has at most {cell.MAX_EDGES} edges, not {len(edges)}")
+        raise InputError(f"no path leads from the input, 0, to the output, {parsed.output}")
     return parsed
 
 
@@ -66,17 +62,14 @@ def _block_cell(body: str, batch_size: int) -> blocks.BlockCell:
         match = re.fullmatch(r"(\w+)\(([0-9]{1,2})\)\+(\w+)\(([0-9]{1,2})\)", text)
         if not match:
             raise InputError(f"'{text}' is not a block such as sep3(0)+max(1)")
-        first, second = (
-            blocks.Branch(int(match[i + 1]), _operation(match[i], blocks.OPERATIONS))
-            for i in (1, 3)
-        )
+        first, second = (blocks.Branch(int(match[i + 1]), _operation(match[i])) for i in (1, 3))
         if max(first.source, second.source) >= FIRST_NODE + position:
             raise InputError(f"the block {text} can read only 0 to {FIRST_NODE + position - 1}")
         parsed.append((first, second))
     return blocks.BlockCell(tuple(parsed), batch_size)
 
 
-def _operation(name: str, known: Sequence[Operation]) -> Operation:
-    if name not in known:
+def _operation(name: str) -> Operation:
+    if name not in (known := list(Operation)):
         raise InputError(unknown("operation", name, map(str, known)))
     return Operation(name)

@@ -8,20 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from optlearn.core.arrays import Array
-from optlearn.nas.graph import CellGraph, Operation
+from optlearn.nas.graph import FIRST_NODE, CellGraph, Operation
 
 SIDE = 8
 PIXELS = SIDE * SIDE
 CHANNELS = 4
-CELLS = 1
 
 
 class Kind(IntEnum):
-    CONVOLUTION = 0  # of its sources' channels together, with biases
+    CONVOLUTION = 0  # with biases
     DEPTHWISE = 1  # one filter a channel, without biases
     MAX_POOL = 2
     AVERAGE_POOL = 3  # over the pixels inside the image
-    SUM = 4
+    SUM = 4  # the only kind with several sources
 
 
 class Window(NamedTuple):
@@ -38,13 +37,19 @@ class Window(NamedTuple):
             for x in range(self.width)
         ]
 
+    @property
+    def mask(self) -> Array:
+        """(taps, PIXELS): 1 where a tap stays inside the image."""
+        reached = np.array(self.offsets)[:, :, None] + np.divmod(np.arange(PIXELS), SIDE)
+        return ((reached >= 0) & (reached < SIDE)).all(axis=1).astype(float)
 
-_POINT, _SQUARE = Window(1, 1), Window(3, 3)
+
+_POINT, _SQUARE, POOL = Window(1, 1), Window(3, 3), Window(3, 3)
 _LAYERS_OF = {
     Operation.IDENTITY: [],
     Operation.CONV: [(Kind.CONVOLUTION, _SQUARE)],
-    Operation.MAX_POOL: [(Kind.MAX_POOL, _SQUARE)],
-    Operation.AVERAGE_POOL: [(Kind.AVERAGE_POOL, _SQUARE)],
+    Operation.MAX_POOL: [(Kind.MAX_POOL, POOL)],
+    Operation.AVERAGE_POOL: [(Kind.AVERAGE_POOL, POOL)],
     Operation.SEPARABLE_3: [(Kind.DEPTHWISE, _SQUARE), (Kind.CONVOLUTION, _POINT)],
     Operation.SEPARABLE_5: [(Kind.DEPTHWISE, Window(5, 5)), (Kind.CONVOLUTION, _POINT)],
     Operation.SEPARABLE_7: [(Kind.DEPTHWISE, Window(7, 7)), (Kind.CONVOLUTION, _POINT)],
@@ -54,7 +59,7 @@ _LAYERS_OF = {
 
 
 class Layer(NamedTuple):
-    """Stride 1, with zeros around the image. Its output is SIDE x SIDE x CHANNELS."""
+    """Stride 1, with zeros around the image. Its output keeps the size."""
 
     kind: Kind
     window: Window
@@ -75,10 +80,11 @@ class Plan:
     layers: tuple[Layer, ...]
     outputs: tuple[int, ...]
     dim: int
+    channels: int
 
     @property
     def features(self) -> int:
-        return len(self.outputs) * CHANNELS * PIXELS
+        return len(self.outputs) * self.channels * PIXELS
 
     @property
     def head(self) -> slice:
@@ -108,37 +114,26 @@ def glorot(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
     return rng.uniform(-limit, limit, shape)
 
 
-def build_plan(graph: CellGraph, dim: int, cells: int = CELLS) -> Plan:
-    """A 3 x 3 convolution, then the cells with a 1 x 1 projection between them, then the head."""
+def build_plan(graph: CellGraph, dim: int, channels: int = CHANNELS) -> Plan:
+    """A 3 x 3 convolution, then the cell, then the head."""
     layers: list[Layer] = []
-    previous = earlier = _append(layers, Kind.CONVOLUTION, _SQUARE, (0,))
-    outputs = _append_cell(layers, graph, previous, earlier)
-    for _ in range(cells - 1):
-        previous, earlier = _append(layers, Kind.CONVOLUTION, _POINT, outputs), previous
-        outputs = _append_cell(layers, graph, previous, earlier)
-    return Plan(tuple(layers), outputs, dim)
 
+    def append(kind: Kind, window: Window, sources: tuple[int, ...]) -> int:
+        """Add a layer, and return the tensor that it makes."""
+        filters = {Kind.CONVOLUTION: channels, Kind.DEPTHWISE: 1}.get(kind)
+        shape = (window.height, window.width, channels if layers else 1, filters) if filters else ()
+        start = layers[-1].bias.stop if layers else 0
+        kernel = slice(start, start + (math.prod(shape) if shape else 0))
+        bias = slice(kernel.stop, kernel.stop + (channels if kind is Kind.CONVOLUTION else 0))
+        layers.append(Layer(kind, window, sources, shape, kernel, bias))
+        return len(layers)
 
-def _append_cell(
-    layers: list[Layer], graph: CellGraph, previous: int, earlier: int
-) -> tuple[int, ...]:
-    tensors = [previous, earlier]
+    tensors = [append(Kind.CONVOLUTION, _SQUARE, (0,))] * FIRST_NODE
     for node in graph.nodes:
         sources = tuple(tensors[index] for index in node.inputs)
-        tensor = _append(layers, Kind.SUM, _POINT, sources) if len(sources) > 1 else sources[0]
+        tensor = append(Kind.SUM, _POINT, sources) if len(sources) > 1 else sources[0]
         for kind, window in _LAYERS_OF[node.operation]:
-            tensor = _append(layers, kind, window, (tensor,))
+            tensor = append(kind, window, (tensor,))
         tensors.append(tensor)
-    return tuple(tensors[index] for index in graph.outputs)
-
-
-def _append(layers: list[Layer], kind: Kind, window: Window, sources: tuple[int, ...]) -> int:
-    """Add a layer, and return the tensor that it makes."""
-    channels = CHANNELS * len(sources) if layers else 1
-    filters = {Kind.CONVOLUTION: CHANNELS, Kind.DEPTHWISE: 1}.get(kind)
-    shape = (window.height, window.width, channels, filters) if filters else ()
-    start = layers[-1].bias.stop if layers else 0
-    kernel = slice(start, start + (math.prod(shape) if shape else 0))
-    bias = slice(kernel.stop, kernel.stop + (CHANNELS if kind is Kind.CONVOLUTION else 0))
-    layers.append(Layer(kind, window, sources, shape, kernel, bias))
-    return len(layers)
+    outputs = dict.fromkeys(tensors[index] for index in graph.outputs)  # identities may repeat one
+    return Plan(tuple(layers), tuple(outputs), dim, channels)

@@ -1,21 +1,25 @@
-"""How long and how fast a network trains: as a candidate, slowly, and to finish.
+"""How long and how fast a network trains: as a candidate, slowly, in a hop, and to finish.
 
 A network's points start as a wide cloud, and training shrinks it. While it is wide, the mean
 gradient sees a smoothed landscape. So early values mislead, and these rules watch the spread.
+Each rule is a course: a generator that yields lessons and is sent their values, so that the
+engine can train a round of networks together.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from optlearn.core.arrays import Array
 from optlearn.core.objective import Objective
-from optlearn.nas.engines.network import PointNetwork
-from optlearn.nas.training import REACH
+from optlearn.nas.engines.network import Lesson, PointNetwork
+from optlearn.nas.training import RATE, REACH
 
-_PROBES = 32
+Course = Generator[Lesson, Array, None]
+
+PROBES = 32  # inputs that show where a cloud is, and how wide
 # Limits other than the budget act between an engine's calls.
 _ROWS_A_CALL, _ROWS_TIMES_WEIGHTS_A_CALL = 2048, 2 * 10**8
 
@@ -23,8 +27,8 @@ _ROWS_A_CALL, _ROWS_TIMES_WEIGHTS_A_CALL = 2048, 2 * 10**8
 _FIRST_RUNG, _RUNG_FACTOR, _THRESHOLD = 1 / 16, 2, 0.01
 _SCREENING_BLOCKS, _SLOW_BLOCKS = 32, 100
 _COOLING_SHARE, _COOLING_STAGES, _COOLING_FALL = 0.05, 4, 100
-_POLISH_RATES, _POLISH_STAGES = (3e-3, 1e-7), 20
-_TOP_RATE = 0.02
+_POLISH_FALL, _POLISH_STAGES = 30_000, 20
+_TOP_RATE = 20  # times `Schedule.rate`
 
 
 @dataclass(frozen=True)
@@ -37,78 +41,97 @@ class Schedule:
     screening_share: float = 0.25
     slow_share: float = 0.65  # the most that one slow training gets
     polish_share: float = 0.1
-    candidate_rows: int = 24_000  # the most that one candidate gets
+    candidate_rows: int = 24_000  # the most that one candidate gets, unless their number is set
 
-    pace: float = 1e-3  # Adam's usual rate for 100,000 rows in batches of 64
+    rate: float = RATE  # Adam's usual rate for 100,000 rows in batches of 64
+    polish_rate: float = 3e-3  # the first
     steering: tuple[float, float] = (1 / 30, 8)  # the least and most factors on the usual rate
     spreads: tuple[float, float] = (0.1, 0.005)  # the first and last targets
     settled: float = 0.003
 
     def usual_rate(self, rows: float, batch_size: int) -> float:
         """Adam's progress for each row goes as rate / sqrt(batch size), while noise dominates."""
-        return min(self.pace * math.sqrt(batch_size / 64) * (1e5 / rows) ** 0.7, _TOP_RATE)
+        return self.rate * min(math.sqrt(batch_size / 64) * (1e5 / rows) ** 0.7, _TOP_RATE)
+
+
+def take_courses(objective: Objective, courses: Mapping[PointNetwork, Course]) -> None:
+    """Train the networks together, until each has finished its course. A call is an iteration."""
+    lessons = {network: next(course) for network, course in courses.items()}
+    while lessons:
+        networks = list(lessons)
+        taught = networks[0].train_together(objective, networks, list(lessons.values()))
+        objective.end_iteration()
+        for network, values in zip(networks, taught, strict=True):
+            try:
+                lessons[network] = courses[network].send(values)
+            except StopIteration:
+                del lessons[network]
 
 
 class Trainer:
-    """Trains one network at one batch size, and remembers the lowest value that it met."""
+    """The courses for one network at one batch size."""
 
-    def __init__(
-        self, objective: Objective, network: PointNetwork, batch_size: int, schedule: Schedule
-    ) -> None:
-        self._objective, self._network = objective, network
-        self._batch_size, self._schedule = batch_size, schedule
-        self.lowest = math.inf
-        self.rows = 0
+    def __init__(self, network: PointNetwork, batch_size: int, schedule: Schedule) -> None:
+        self._network, self._batch_size, self._schedule = network, batch_size, schedule
+        self._rows = 0
 
-    def screen(self, most_rows: float) -> None:
+    def screen(self, most_rows: float) -> Course:
         """The paper's early stopping: a budget that grows while the mean or the spread falls."""
         rung, mean, spread = _FIRST_RUNG * most_rows, math.inf, math.inf
-        for values in self._settle(most_rows, _SCREENING_BLOCKS):
-            if self.rows >= rung:
+        while rate := self._steered_rate(most_rows):
+            values = yield from self._block(most_rows / _SCREENING_BLOCKS, rate)
+            if self._rows >= rung:
                 lower, narrower = mean - _THRESHOLD * values.std(), spread * (1 - _THRESHOLD)
                 rung, mean, spread = rung * _RUNG_FACTOR, float(values.mean()), self.spread()
                 if not (mean < lower or spread < narrower):
                     return
+        yield from self._cool(most_rows)
 
-    def train_slowly(self, rows: float) -> None:
-        for _ in self._settle(rows, _SLOW_BLOCKS):
-            pass
+    def train_slowly(self, rows: float) -> Course:
+        while rate := self._steered_rate(rows):
+            yield from self._block(rows / _SLOW_BLOCKS, rate)
+        yield from self._cool(rows)
 
-    def polish(self, rows: float) -> None:
+    def polish(self, rows: float) -> Course:
         """Spend the rest of the budget, about `rows`, at a falling rate."""
-        self._cool(rows, *_POLISH_RATES, _POLISH_STAGES)
+        first = self._schedule.polish_rate
+        for rate in np.geomspace(first, first / _POLISH_FALL, _POLISH_STAGES):
+            yield from self._block(rows / _POLISH_STAGES, rate)
         while True:
-            self._train(rows / _POLISH_STAGES, _POLISH_RATES[-1])
+            yield from self._block(rows / _POLISH_STAGES, first / _POLISH_FALL)
 
     def spread(self) -> float:
         """The outputs' standard deviation over the inputs, in half-widths of the box."""
-        outputs = self._network.outputs(self._network.inputs[:_PROBES])
+        outputs = self._network.outputs(self._network.inputs[:PROBES])
         return math.sqrt(outputs.var(axis=0, dtype=float).mean()) / REACH
 
-    def _settle(self, rows: float, blocks: int) -> Iterator[Array]:
-        """Each block's values, at rates that make the spread fall geometrically over the rows."""
-        schedule = self._schedule
-        (first, last), usual = schedule.spreads, schedule.usual_rate(rows, self._batch_size)
-        steered = (1 - _COOLING_SHARE) * rows
-        while self.rows < steered and (spread := self.spread()) > schedule.settled:
-            target = first * (last / first) ** (self.rows / rows)
-            factor = np.clip(np.square(spread / target), *schedule.steering)
-            yield self._train(rows / blocks, min(usual * float(factor), _TOP_RATE))
-        self._cool(rows - steered, usual, usual / _COOLING_FALL, _COOLING_STAGES)
+    def _steered_rate(self, rows: float) -> float | None:
+        """The rate that makes the spread fall geometrically over the rows. None at the end."""
+        schedule, (first, last) = self._schedule, self._schedule.spreads
+        if self._rows >= (1 - _COOLING_SHARE) * rows:
+            return None
+        if not (spread := self.spread()) > schedule.settled:
+            return None
+        target = first * (last / first) ** (self._rows / rows)
+        factor = float(np.clip(np.square(spread / target), *schedule.steering))
+        return min(schedule.usual_rate(rows, self._batch_size) * factor, _TOP_RATE * schedule.rate)
 
-    def _cool(self, rows: float, first_rate: float, last_rate: float, stages: int) -> None:
-        for rate in np.geomspace(first_rate, last_rate, stages):
-            self._train(rows / stages, float(rate))
+    def _cool(self, rows: float) -> Course:
+        usual, share = self._schedule.usual_rate(rows, self._batch_size), _COOLING_SHARE * rows
+        stages = min(_COOLING_STAGES, math.ceil(share / self._batch_size))
+        for rate in np.geomspace(usual, usual / _COOLING_FALL, stages):
+            yield from self._block(share / stages, rate)
 
-    def _train(self, rows: float, rate: float) -> Array:
-        """One block, which counts as an iteration: whole batches, and at least one."""
-        network, size, pieces = self._network, self._batch_size, []
+    def _block(self, rows: float, rate: float) -> Generator[Lesson, Array, Array]:
+        """Whole batches at one rate, and at least one."""
+        size, pieces = self._batch_size, []
         steps = max(1, round(rows / size))
-        at_once = max(1, min(_ROWS_A_CALL, _ROWS_TIMES_WEIGHTS_A_CALL // network.plan.size) // size)
+        at_once = max(1, rows_a_call(self._network) // size)
         for done in range(0, steps, at_once):
-            values = network.train(self._objective, min(at_once, steps - done) * size, size, rate)
-            self.lowest = min(self.lowest, float(values.min()))
-            self.rows += len(values)
-            pieces.append(values)
-        self._objective.end_iteration()
+            pieces.append((yield Lesson(min(at_once, steps - done) * size, size, float(rate))))
+            self._rows += len(pieces[-1])
         return np.concatenate(pieces)
+
+
+def rows_a_call(network: PointNetwork) -> int:
+    return max(1, min(_ROWS_A_CALL, _ROWS_TIMES_WEIGHTS_A_CALL // network.plan.size))

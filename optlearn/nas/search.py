@@ -1,32 +1,34 @@
-"""The whole search as an optimizer: screen candidates, train the best slowly, and polish it."""
+"""The architecture search as an optimizer, with its settings."""
 
-import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
+from pydantic import Field
 
-from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.nas.engines import EngineName, Precision, choose_engine
-from optlearn.nas.engines.network import PointNetwork
-from optlearn.nas.graph import Architecture
-from optlearn.nas.notation import CHAIN
-from optlearn.nas.plan import CHANNELS, PIXELS, build_plan
-from optlearn.nas.schedule import Schedule, Trainer
-from optlearn.nas.strategies import Genotype, StrategyName, make_strategy
-from optlearn.nas.training import draw_inputs, fresh_weights
+from optlearn.core.settings import Positive
+from optlearn.nas.cell import MAX_NODES
+from optlearn.nas.engines import EngineName, Precision, Workload, choose_engine
+from optlearn.nas.graph import Operation
+from optlearn.nas.inheritance import Hops, InheritingSearch
+from optlearn.nas.notation import CHAIN, MAX_BATCH_SIZE, MAX_BLOCKS
+from optlearn.nas.plan import CHANNELS, PIXELS
+from optlearn.nas.schedule import Schedule
+from optlearn.nas.screening import screen_candidates, train_best
+from optlearn.nas.space import SearchSpace
+from optlearn.nas.strategies import Brief, Genotype, StrategyName, start_strategy, strategy_label
+from optlearn.nas.strategies.base import SearchStrategy
+from optlearn.nas.workshop import Workshop
 
-_LABELS = {"mac": "MAC", "rl": "RL", "pnas": "PNAS", "random": "NAS-random", "fixed": "NAS-fixed"}
-_FEWEST_CANDIDATES = 4
-_USUAL_USE = 0.7  # of the most that a candidate may get
-_SLOW_BATCH, _FEWEST_SLOW_STEPS = 64, 1000
-_WIDEST_HEAD = 6 * CHANNELS * PIXELS
-_COPIES_OF_WEIGHTS = 12  # two networks' weights, gradients, moments and rates
+MAX_CANDIDATES, MAX_ROUND, MAX_CHANNELS = 10_000, 32, 64
+_FEWEST_ROUNDS = 8  # from which a strategy can learn
+_COPIES_OF_WEIGHTS = 6  # a network's weights, their gradient and moments, and the best
+
+OperationName = Literal["conv", "max", "avg", "id", "sep3", "sep5", "sep7", "1x7_7x1", "dil3"]
+BatchSize = Annotated[int, Field(ge=1, le=MAX_BATCH_SIZE)]
 
 
 @dataclass(frozen=True)
@@ -34,127 +36,91 @@ class NAS:
     """Architecture search for a small CNN whose outputs, trained by Adam, minimise the problem.
 
     Rakhshani et al. 2021. `genotype` is the architecture that the `fixed` strategy trains.
+    With `inherit`, which is our addition, short trainings start from an earlier network's weights.
+    Its `auto` means yes where the variables are angles.
     """
 
     strategy: StrategyName = "mac"
     engine: EngineName = "auto"
     dtype: Precision = "float32"
     genotype: Genotype = CHAIN
+    inherit: bool | Literal["auto"] = "auto"
+    candidates: Annotated[int, Field(ge=1, le=MAX_CANDIDATES)] | None = None
+    round_size: Annotated[int, Field(ge=1, le=MAX_ROUND)] | None = None
+
+    nodes: Annotated[int, Field(ge=1, le=MAX_NODES)] = SearchSpace.nodes
+    edges: Annotated[int, Field(ge=1)] = SearchSpace.edges
+    blocks: Annotated[int, Field(ge=1, le=MAX_BLOCKS)] = SearchSpace.blocks
+    operations: tuple[OperationName, ...] | None = None
+    batch_sizes: tuple[BatchSize, ...] = SearchSpace.batch_sizes
+    channels: Annotated[int, Field(ge=4, le=MAX_CHANNELS, multiple_of=4)] = CHANNELS
+
+    screening: Annotated[float, Field(gt=0, le=0.9)] = Schedule.screening_share
+    rate: Positive = Schedule.rate
+    polish_rate: Positive = Schedule.polish_rate
+    hop_rate: Positive = Hops.stride
 
     revision: ClassVar[int] = 2
     labelled: ClassVar[tuple[str, ...]] = ("strategy",)
+    # What is not a setting. The studies vary these.
     schedule: ClassVar[Schedule] = Schedule()
+    hops: ClassVar[Hops] = Hops()
 
     def __post_init__(self) -> None:
         if self.genotype != CHAIN and self.strategy != "fixed":
             raise InputError(f"'genotype' needs the strategy 'fixed', not '{self.strategy}'")
+        for name in ("operations", "batch_sizes"):
+            if (listed := getattr(self, name)) is not None and not 0 < len(listed) == len(
+                set(listed)
+            ):
+                raise InputError(f"'{name}' needs at least one entry, and none twice")
 
     @property
     def label(self) -> str:
-        return _LABELS[self.strategy]
+        return strategy_label(self.strategy)
 
     @property
     def needs(self) -> Needs:
-        floats = _COPIES_OF_WEIGHTS * _WIDEST_HEAD * np.dtype(self.dtype).itemsize // 8
-        return Needs(budget=True, state_size=lambda dim: floats * dim, advice="Use adam or lbfgs.")
+        widest_head = (self.nodes + 1) * self.channels * PIXELS
+        copies = _COPIES_OF_WEIGHTS * (1 + self._round_size(inherits=False))
+        floats = copies * widest_head * np.dtype(self.dtype).itemsize // 8
+        return Needs(
+            budget=True,
+            prefers_gradient=True,
+            state_size=lambda dim: floats * dim,
+            advice="Use fewer channels or a smaller round_size, or adam or lbfgs.",
+        )
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         objective.reserve(1)  # ends a run whose budget pays for nothing
-        search = _ArchitectureSearch(self, objective, rng)
-        try:
-            search.screen_candidates()
-            search.train_best()
-        finally:  # the objective ends the run by raising
-            search.leave_records()
+        inherits = objective.problem.periodic if self.inherit == "auto" else self.inherit
+        space, round_size = self._space(inherits), self._round_size(inherits)
+        workload = Workload(space, round_size, self.channels, self.dtype)
+        engine = choose_engine(self.engine, objective, workload)
+        workshop = Workshop(objective, rng, engine, self.dtype, self.channels)
 
+        def start(expected: int) -> SearchStrategy[Any]:
+            return start_strategy(self.strategy, Brief(space, rng, expected, self.genotype))
 
-class _Best(NamedTuple):
-    value: float
-    architecture: Architecture
-    network: PointNetwork
-    weights: Array
+        with workshop.leaving_records():
+            if inherits:
+                hops = replace(self.hops, stride=self.hop_rate)
+                InheritingSearch(workshop, hops, round_size).run(start, self.candidates)
+            else:
+                schedule = self._schedule()
+                screen_candidates(workshop, schedule, start, self.candidates, round_size)
+                train_best(workshop, schedule, keeps_batch_size=self.strategy == "fixed")
 
+    def _space(self, inherits: bool) -> SearchSpace:
+        operations = tuple(map(Operation, self.operations)) if self.operations else None
+        batch_sizes = (1,) if inherits else tuple(self.batch_sizes)
+        return SearchSpace(self.nodes, self.edges, operations, batch_sizes, self.blocks)
 
-class _ArchitectureSearch:
-    def __init__(self, settings: NAS, objective: Objective, rng: np.random.Generator) -> None:
-        self._settings, self._schedule = settings, settings.schedule
-        self._objective, self._rng = objective, rng
-        self._engine = choose_engine(settings.engine)
-        self._input_seed = int(rng.integers(2**32))
-        self._inputs = draw_inputs(self._input_seed).astype(settings.dtype)
-        self._rows = self._rows_left()
-        self._log: list[dict[str, Any]] = []
-        self._best: _Best | None = None
+    def _round_size(self, inherits: bool) -> int:
+        usual = 1 if inherits else (self.candidates or 1) // _FEWEST_ROUNDS
+        return self.round_size or max(1, min(MAX_ROUND, usual))
 
-    def screen_candidates(self) -> None:
-        settings, schedule = self._settings, self._schedule
-        share = schedule.screening_share * self._rows
-        most_rows = min(schedule.candidate_rows, share / _FEWEST_CANDIDATES)
-        expected = round(share / (_USUAL_USE * most_rows))
-        strategy = make_strategy(settings.strategy, self._rng, expected, settings.genotype)
-        while self._rows - self._rows_left() < share and (architecture := strategy.ask()):
-            plan = build_plan(architecture.graph, self._objective.dim)
-            weights = fresh_weights(plan, self._objective.problem, self._rng)
-            network = self._engine(plan, weights, self._inputs, settings.dtype)
-            with self._training(
-                architecture, network, architecture.batch_size, self._log
-            ) as trainer:
-                trainer.screen(most_rows)
-            strategy.tell(architecture, trainer.lowest)
-
-    def train_best(self) -> None:
-        """Slowly from fresh weights, as often as the budget allows; then polish the best result."""
-        assert self._best
-        schedule, (_, architecture, network, _) = self._schedule, self._best
-        longest, kept = schedule.slow_share * self._rows, schedule.polish_share * self._rows
-        batch_size = self._slow_batch(architecture, longest)
-        while (rows := min(longest, self._rows_left() - kept)) > longest / 5:
-            network.restart(fresh_weights(network.plan, self._objective.problem, self._rng))
-            with self._training(architecture, network, batch_size, []) as trainer:
-                trainer.train_slowly(rows)
-        network.restart(self._best.weights)
-        with self._training(architecture, network, batch_size, []) as trainer:
-            trainer.polish(self._rows_left())
-
-    def leave_records(self) -> None:
-        self._objective.notes.update(candidates=len(self._log), engine_used=self._engine.engine)
-        if self._best:
-            self._objective.artifacts.update(
-                architecture=str(self._best.architecture),
-                cell=self._best.architecture.graph.drawing(),
-                weights=self._best.weights,
-                input_seed=self._input_seed,
-                candidates=self._log,
-            )
-
-    def _rows_left(self) -> float:
-        return self._objective.remaining / self._objective.row_cost
-
-    def _slow_batch(self, architecture: Architecture, rows: float) -> int:
-        if self._settings.strategy == "fixed":
-            return architecture.batch_size
-        return max(1, min(_SLOW_BATCH, int(rows / _FEWEST_SLOW_STEPS)))
-
-    @contextmanager
-    def _training(
-        self, architecture: Architecture, network: PointNetwork, batch_size: int, log: list[Any]
-    ) -> Iterator[Trainer]:
-        """Log a training and keep its weights if it is the best, even when the run ends in it."""
-        objective = self._objective
-        trainer = Trainer(objective, network, batch_size, self._schedule)
-        cost, record = objective.cost, objective.best_value
-        try:
-            yield trainer
-        finally:
-            lowest = objective.best_value if objective.best_value < record else trainer.lowest
-            if objective.cost > cost:
-                score = lowest if math.isfinite(lowest) else None
-                log.append(
-                    {
-                        "architecture": str(architecture),
-                        "cost": objective.cost - cost,
-                        "score": score,
-                    }
-                )
-            if not self._best or lowest < self._best.value:
-                self._best = _Best(lowest, architecture, network, network.weights.copy())
+    def _schedule(self) -> Schedule:
+        rates = {"rate": self.rate, "polish_rate": self.polish_rate}
+        slow = min(self.schedule.slow_share, max(0.05, 0.9 - self.screening))
+        return replace(self.schedule, screening_share=self.screening, slow_share=slow, **rates)

@@ -1,5 +1,6 @@
 """Which runs of a source experiment a transfer starts from."""
 
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from optlearn.core.errors import InputError
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.core.settings import Spec
+from optlearn.core.settings import Spec, name_key, plain
 from optlearn.core.source import SourceRun
 
 # What may change on the way from a source's problem to the new one.
@@ -18,31 +19,48 @@ def are_related(problem: Spec, source_problem: Spec) -> bool:
     """The same function at any dimension, or any chain in the same space."""
     names = {*problem.settings, *source_problem.settings} - _FREE_SETTINGS
     return problem.name == source_problem.name and all(
-        problem.settings.get(name) == source_problem.settings.get(name) for name in names
+        plain(problem.settings.get(name)) == plain(source_problem.settings.get(name))
+        for name in names
     )
 
 
-def _is_related_search(problem: Spec, source_problem: Spec, source_optimizer: Spec) -> bool:
-    return source_optimizer.name == "nas" and are_related(problem, source_problem)
-
-
-def _is_related_run(problem: Spec, source_problem: Spec, source_optimizer: Spec) -> bool:
-    return are_related(problem, source_problem)
-
-
-class FromNetworks:
-    """An optimizer that starts from the networks that `nas` found on related problems."""
-
-    needs: ClassVar[Needs] = Needs(budget=True, draws_on=_is_related_search)
-    revision: ClassVar[int] = 2
-    labelled: ClassVar[tuple[str, ...]] = ()
-
-
+@dataclass(frozen=True, kw_only=True)
 class FromPoint:
-    """An optimizer that starts from the best point that any optimizer of the source found."""
+    """An optimizer that starts from the best point that any optimizer of the source found.
 
-    needs: ClassVar[Needs] = Needs(budget=True, draws_on=_is_related_run)
+    `from_problem` names another problem of the source to start from, by its function or its name.
+    """
+
+    from_problem: int | str | None = None
+
     labelled: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(budget=True, draws_on=self._draws_on)
+
+    def _draws_on(self, problem: Spec, source_problem: Spec, source_optimizer: Spec) -> bool:
+        if self.from_problem is None:
+            return are_related(problem, source_problem)
+        settings = source_problem.settings
+        own = [settings[key] for key in ("function", "sequence") if key in settings]
+        names = [source_problem.name, *own, *(f"F{each}" for each in own)]
+        return name_key(str(self.from_problem)) in (name_key(str(name)) for name in names)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FromNetworks(FromPoint):
+    """An optimizer that starts from the networks that `nas` found."""
+
+    revision: ClassVar[int] = 2
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(budget=True, prefers_gradient=True, draws_on=self._draws_on)
+
+    def _draws_on(self, problem: Spec, source_problem: Spec, source_optimizer: Spec) -> bool:
+        is_search = source_optimizer.name == "nas"
+        return is_search and super()._draws_on(problem, source_problem, source_optimizer)
 
 
 def best_run(objective: Objective) -> SourceRun:
@@ -71,6 +89,6 @@ def _sources(objective: Objective) -> list[SourceRun]:
     if not objective.sources:
         raise InputError(
             "a transfer starts from the runs of another experiment on the same problem: "
-            "name its file with 'source' in an experiment file"
+            "name its file or its results folder with 'source' in an experiment file"
         )
     return list(objective.sources)

@@ -49,15 +49,6 @@ def draw_place(dim: int, rng: np.random.Generator) -> Array:
     return rng.uniform(-REACH / 2, REACH / 2, dim)
 
 
-def rate_factors(plan: Plan) -> Array:
-    """What multiplies Adam's rate for each weight."""
-    factors = np.ones(plan.size)
-    for layer in plan.layers:
-        factors[layer.bias] = BIAS_PACE
-    factors[-plan.dim :] = BIAS_PACE
-    return factors
-
-
 def in_box(point: Array, problem: Problem) -> Array:
     """Angles meet no wall while they train, so a result may be whole turns outside the box."""
     return wrapped(point, problem.bounds) if problem.periodic else point

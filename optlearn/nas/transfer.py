@@ -1,6 +1,7 @@
 """What one run found, carried to another dimension (section 3.2, Tables 6 and 7)."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -10,15 +11,16 @@ from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
 from optlearn.core.stop import Stop
 from optlearn.nas.engines import EngineName, choose_engine
-from optlearn.nas.frozen import Head, Separate
-from optlearn.nas.notation import parse
-from optlearn.nas.plan import build_plan
+from optlearn.nas.engines.network import Lesson
+from optlearn.nas.frozen import STRIDE, Body, Head, Separate, refuse_untrained_extension
+from optlearn.nas.schedule import PROBES
 from optlearn.nas.sources import FromNetworks, FromPoint, best_run
+from optlearn.nas.stored import stored_plan
 from optlearn.nas.training import RATE, draw_inputs, fresh_weights
 from optlearn.optimizers.population.shade import JSO
 from optlearn.optimizers.population.start import first_population
 
-_ROWS_A_CALL = 1000
+_ROWS_A_CALL, _ROWS_A_RATE = 1000, 10
 # Of the box's width. Differential evolution cannot move a coordinate that all its points share.
 _JITTER = 0.01
 
@@ -29,30 +31,43 @@ class FrozenBody(FromNetworks):
 
     head: Head = "new"
     engine: EngineName = "auto"
+    body: Body = "trained"
 
     label = "NAS-1"
 
+    def __post_init__(self) -> None:
+        refuse_untrained_extension(self.head, self.body)
+
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
-        Separate(objective, [best_run(objective)], self.head, self.engine, rng).train()
+        Separate(objective, [best_run(objective)], self.head, self.engine, rng, self.body).train()
 
 
 @dataclass(frozen=True)
 class FreshWeights(FromNetworks):
-    """NAS-2: the architecture of the source's best network, trained from fresh weights."""
+    """NAS-2: the architecture of the source's best network, trained from fresh weights.
+
+    Its rate is Adam's usual one, or with `schedule: nas1` that of NAS-1's head.
+    """
 
     engine: EngineName = "auto"
+    schedule: Literal["constant", "nas1"] = "constant"
 
     label = "NAS-2"
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         found = best_run(objective).artifacts
-        plan = build_plan(parse(found["architecture"]).graph, objective.dim)
+        plan = stored_plan(found, objective.dim)
         inputs = draw_inputs(int(found["input_seed"]))
         weights = fresh_weights(plan, objective.problem, rng)
-        network = choose_engine(self.engine)(plan, weights, inputs)
+        network = choose_engine(self.engine, objective)(plan, weights, inputs)
         objective.notes["engine_used"] = network.engine
+        budget = objective.remaining
         while True:
-            network.train(objective, _ROWS_A_CALL, 1, RATE)
+            lesson = Lesson(_ROWS_A_CALL, 1, RATE)
+            if self.schedule == "nas1":
+                length = np.abs(network.features(inputs[:PROBES])).sum(axis=1).mean() + 1
+                lesson = Lesson(_ROWS_A_RATE, 1, STRIDE * objective.remaining / budget / length)
+            network.train(objective, lesson)
             objective.end_iteration()
 
 

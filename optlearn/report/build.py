@@ -14,12 +14,23 @@ from optlearn.report.published import cec17, entries, protein, thesis
 from optlearn.report.selection import Selection, select
 from optlearn.report.stamp import Report
 from optlearn.report.table import Absent, Table
-from optlearn.report.tables import benchmarks, costs, models, standings, training
+from optlearn.report.tables import benchmarks, candidates, costs, models, standings, training
 from optlearn.report.verdict import verdict
 from optlearn.report.wording import counted
 from optlearn.runner.results import Results
 
-_MAKERS = [benchmarks, training, models, standings, costs, cec17, entries, protein, thesis]
+_MAKERS = [
+    benchmarks,
+    training,
+    models,
+    standings,
+    costs,
+    candidates,
+    cec17,
+    entries,
+    protein,
+    thesis,
+]
 _MAX_BRIEF_MODELS = 40
 
 

@@ -15,6 +15,7 @@ FORMATS = {
     "cec": "the competition's result files",
     "ioh": "IOHprofiler's files",
     "csv": "best points and traces",
+    "keras": "the best networks of a search",
 }
 
 

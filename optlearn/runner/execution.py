@@ -64,7 +64,9 @@ class Runner:
     def run(self, grid: Grid, name: str) -> Path:
         """Bring an experiment's store up to its grid. Returns the folder."""
         folder = experiment_folder(self.out, name)
-        if grid.source and grid.source.experiment.name == name:
+        source = grid.experiment.source
+        is_own = source.resolve() == folder.resolve() if isinstance(source, Path) else False
+        if is_own or (grid.source and grid.source.experiment.name == name):
             raise InputError(f"'{name}' is also the folder of its source: use another --name")
         with claim(folder):
             if self.fresh and (place := set_aside(folder)):
@@ -137,6 +139,13 @@ class Runner:
     def _sources(self, grid: Grid, due: Due) -> Mapping[RunId, SourceRun]:
         """The source's runs that the due ones build on, made now if they are missing."""
         needed = {run for slot in due.slots.values() for run in slot.cell.sources}
+        if needed and isinstance(folder := grid.experiment.source, Path):
+            with open_store(folder) as store:
+                cells = grid.stored_source
+                return {
+                    run: _source_run(cells[run.cell].problem, run, store.succeeded(run))
+                    for run in needed
+                }
         if not needed or grid.source is None:
             return {}
         source, folder = grid.source, experiment_folder(self.out, grid.source.experiment.name)
@@ -147,7 +156,11 @@ class Runner:
                 # Tables that the source already has keep their own grid.
                 number = store.add_grid(source.manifest(self.command), store.manifest() is None)
                 self._complete(source, store, number, missing)
-            problems = {slot.cell.key: slot.cell.subject for slot in source.slots}
+            problems = {
+                slot.cell.key: PROBLEMS.resolved(posed)
+                for slot in source.slots
+                if isinstance(posed := slot.cell.subject, Spec)
+            }
             found = {run: store.succeeded(run) for run in needed}
         return {run: _source_run(problems[run.cell], run, row) for run, row in found.items() if row}
 
@@ -162,8 +175,7 @@ def _drawn_on(grid: Grid) -> set[str]:
     return {run.cell for slot in grid.slots for run in slot.cell.sources}
 
 
-def _source_run(problem: Any, run: RunId, row: Any) -> SourceRun:
-    assert isinstance(problem, Spec)
+def _source_run(problem: Spec, run: RunId, row: Any) -> SourceRun:
     best, cost, point, artifacts = row
     point, artifacts = unpack_array(point), unpack_artifacts(artifacts)
-    return SourceRun(PROBLEMS.resolved(problem), run.run, best, cost, point, artifacts)
+    return SourceRun(problem, run.run, best, cost, point, artifacts)

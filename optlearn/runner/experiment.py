@@ -44,7 +44,7 @@ class Experiment:
     tuning: Tuning
     race_limits: RaceLimits
     baseline: str | None
-    source: "Experiment | None"
+    source: "Experiment | Path | None"  # a path is a results folder
 
 
 def read_experiment(
@@ -173,7 +173,7 @@ class _Reader:
             checked = {setting.name: setting.check(value) for setting, value in given}
         return kind(**{name: checked[name] for name in settings_of(kind) if name in checked})
 
-    def _source(self) -> Experiment | None:
+    def _source(self) -> Experiment | Path | None:
         value, place = self._get("source")
         if value is None:
             return None
@@ -182,6 +182,12 @@ class _Reader:
             if self._depth >= MAX_SOURCE_DEPTH:
                 raise InputError(f"sources form a loop, or a chain of over {MAX_SOURCE_DEPTH}")
             path = self._file("file", changes.pop(changes.find("file") or "file", None))
+            if path.is_dir():
+                if changes:
+                    raise InputError(
+                        f"{path} holds finished runs, whose settings cannot be changed"
+                    )
+                return path
             document = overlay(read_document(path), changes)
             return _Reader(document, path, self._plugins, self._depth + 1).read()
 

@@ -8,13 +8,14 @@ from pathlib import Path
 import filelock
 
 from optlearn.core.errors import InputError
+from optlearn.runner.kept_choices import CHOICES_FILE
 from optlearn.runner.store import FILE_NAME
 
 # A journal that a killed writer left belongs with its store.
 _RESULTS = (
     *(FILE_NAME, f"{FILE_NAME}-journal"),
     *("runs.csv", "tables", "figures", "report.html", "export", "folds", ".written"),
-    *("evaluations.csv", "best_points.csv", "paper.tex", ".report"),
+    *("evaluations.csv", "best_points.csv", "paper.tex", ".report", CHOICES_FILE),
 )
 
 

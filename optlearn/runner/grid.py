@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from optlearn.core.errors import InputError, unknown
+from optlearn.core.needs import without_gradient
 from optlearn.core.registry import OPTIMIZERS, PROBLEMS
 from optlearn.core.seeds import digest
 from optlearn.core.settings import Spec
@@ -17,6 +19,7 @@ from optlearn.runner.labels import by_label
 from optlearn.runner.manifest import optimizer_entry, problem_entry, stand_in_entry
 from optlearn.runner.methods import CheckedOptimizer, check_optimizer, refuse_ranges
 from optlearn.runner.plugins import Plugins
+from optlearn.runner.stored_source import stored_cells
 from optlearn.runner.subjects import Subject, registered_subjects
 from optlearn.runner.supervised import supervised_subjects
 from optlearn.runner.variants import refuse_large_grid
@@ -36,12 +39,23 @@ class Slot(NamedTuple):
     former_key: str
 
 
+class _DrawnOn(NamedTuple):
+    """A cell of the source, and the numbers of its runs."""
+
+    key: str
+    former_key: str
+    runs: Sequence[int]
+
+
 class Grid:
     def __init__(self, experiment: Experiment, plugins: Plugins) -> None:
         for variant in experiment.optimizers:
             refuse_ranges(variant)
         self.experiment = experiment
-        self.source = Grid(experiment.source, plugins) if experiment.source else None
+        source = experiment.source
+        self.source = Grid(source, plugins) if isinstance(source, Experiment) else None
+        with located(experiment.places.get("source", "")):
+            self.stored_source = stored_cells(source) if isinstance(source, Path) else {}
         self.plugins = plugins
         registered = list(registered_subjects(experiment.problems, plugins))
         self._supervised = supervised_subjects(experiment, plugins)
@@ -110,10 +124,12 @@ class Grid:
             yield from self._folds(subject, None, [])
             return
         for optimizer in self._optimizers:
+            if optimizer.needs.prefers_gradient and not subject.has_gradient:
+                self.plugins.note(without_gradient(optimizer.label, subject.label))
             yield from self._folds(subject, optimizer, self._sources(subject, optimizer))
 
     def _folds(
-        self, subject: Subject, optimizer: CheckedOptimizer | None, drawn_on: Sequence[Slot]
+        self, subject: Subject, optimizer: CheckedOptimizer | None, drawn_on: Sequence[_DrawnOn]
     ) -> Iterator[Slot]:
         seed, method, terms = self.experiment.seed, None, []
         if optimizer:
@@ -121,8 +137,8 @@ class Grid:
             terms = list(optimizer.key_parts(method.stop).values())
         parts = [subject.versions, terms]
         former_parts = replaced(parts, self.plugins.former_checksums)
-        sources = _run_ids({slot.cell.key: slot.runs for slot in drawn_on})
-        former_sources = _run_ids({slot.former_key: slot.runs for slot in drawn_on})
+        sources = _run_ids({each.key: each.runs for each in drawn_on})
+        former_sources = _run_ids({each.former_key: each.runs for each in drawn_on})
         for fold, posed in enumerate(subject.folds):
             stream = digest(subject.identity, fold, optimizer.identity if optimizer else None)
             yield Slot(
@@ -135,17 +151,25 @@ class Grid:
                 digest(stream, seed, *former_parts, former_sources),
             )
 
-    def _sources(self, subject: Subject, optimizer: CheckedOptimizer) -> list[Slot]:
+    def _sources(self, subject: Subject, optimizer: CheckedOptimizer) -> list[_DrawnOn]:
         if optimizer.needs.draws_on is None:
             return []
         with located(optimizer.place, optimizer.label):
-            if self.source is None:
+            if (source := self.experiment.source) is None:
                 raise InputError("it builds on earlier runs: name their experiment in 'source'")
-            slots = [slot for slot in self.source.slots if _serves(slot.cell, subject, optimizer)]
-            if not slots:
-                name = self.source.experiment.name
-                raise InputError(f"'{name}' has no runs that it can use on {subject.label}")
-        return slots
+            found = [
+                _DrawnOn(key, key, [run.run for run in cell.runs])
+                for key, cell in self.stored_source.items()
+                if _serves(cell.problem, cell.optimizer, cell.is_plugin, subject, optimizer)
+            ]
+            found += [
+                _DrawnOn(slot.cell.key, slot.former_key, range(1, slot.runs + 1))
+                for slot in (self.source.slots if self.source else [])
+                if _slot_serves(slot.cell, subject, optimizer)
+            ]
+            if not found:
+                raise InputError(f"'{source.name}' has no runs that it can use on {subject.label}")
+        return found
 
     def manifest(self, command: str) -> dict[str, Any]:
         """The grid as the store keeps it: all that a report needs beside the runs."""
@@ -180,21 +204,29 @@ class Grid:
         }
 
 
-def _run_ids(runs: Mapping[str, int]) -> tuple[RunId, ...]:
+def _run_ids(runs: Mapping[str, Sequence[int]]) -> tuple[RunId, ...]:
     # In the order of their keys, as positions in a grid must not decide a result.
-    return tuple(RunId(key, run) for key in sorted(runs) for run in range(1, runs[key] + 1))
+    return tuple(RunId(key, run) for key in sorted(runs) for run in runs[key])
 
 
-def _serves(source: Cell, subject: Subject, heir: CheckedOptimizer) -> bool:
-    posed, draws_on = subject.folds[0], heir.needs.draws_on
-    if not (isinstance(posed, Spec) and isinstance(source.subject, Spec)):
+def _slot_serves(source: Cell, subject: Subject, heir: CheckedOptimizer) -> bool:
+    if not isinstance(source.subject, Spec):
         return False
-    assert draws_on
     assert source.method
     optimizer = OPTIMIZERS.resolved(source.method.optimizer)
-    if OPTIMIZERS.is_built_in(heir.spec.name) and OPTIMIZERS.hides_built_in(optimizer.name):
-        return False  # it would take the plug-in's runs for those of the built-in of that name
-    return draws_on(PROBLEMS.resolved(posed), PROBLEMS.resolved(source.subject), optimizer)
+    is_plugin = not OPTIMIZERS.is_built_in(optimizer.name)
+    return _serves(PROBLEMS.resolved(source.subject), optimizer, is_plugin, subject, heir)
+
+
+def _serves(
+    problem: Spec, optimizer: Spec, is_plugin: bool, subject: Subject, heir: CheckedOptimizer
+) -> bool:
+    posed, draws_on = subject.folds[0], heir.needs.draws_on
+    assert draws_on
+    hides = is_plugin and OPTIMIZERS.built_in.is_built_in(optimizer.name)
+    if not isinstance(posed, Spec) or (hides and OPTIMIZERS.is_built_in(heir.spec.name)):
+        return False  # a built-in would take the plug-in's runs for those of the name that it hides
+    return draws_on(PROBLEMS.resolved(posed), problem, optimizer)
 
 
 def _effort(subject: Subject, method: Method | None) -> float:

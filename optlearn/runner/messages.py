@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from optlearn.core.choices import Choice
 from optlearn.core.costly.journal import Call, Progress
 from optlearn.core.source import SourceRun
 from optlearn.runner.cells import Record, RunId
@@ -34,7 +35,7 @@ class Line:
     def tell(self, note: object) -> None:
         pass
 
-    def ask(self, question: "Question") -> Sequence[Call]:
+    def ask(self, question: "Question") -> Sequence[Any]:
         return []
 
 
@@ -74,6 +75,14 @@ class ReadCalls(Question):
 @dataclass(frozen=True)
 class WriteCalls(Question):
     calls: Sequence[Call]
+
+
+@dataclass(frozen=True)
+class Settle(Question):
+    """The answer holds the choice that stands, if any does."""
+
+    name: str
+    proposal: Choice | None
 
 
 class GiveUp(Question):

@@ -9,7 +9,8 @@ from optlearn.runner.call_table import Maker
 from optlearn.runner.cells import Record, RunId, Task
 from optlearn.runner.due import Due
 from optlearn.runner.grid import Grid
-from optlearn.runner.messages import Compiling, Evaluated, GiveUp, ReadCalls, WriteCalls
+from optlearn.runner.kept_choices import KeptChoices
+from optlearn.runner.messages import Compiling, Evaluated, GiveUp, ReadCalls, Settle, WriteCalls
 from optlearn.runner.records import run_seed
 from optlearn.runner.store import Store
 
@@ -55,6 +56,7 @@ class Correspondent:
     def __init__(self, grid: Grid, due: Due, store: Store, watcher: Watcher) -> None:
         self._due, self._calls, self._watcher = due, store.calls, watcher
         self._subjects = {each.label: each for each in grid.subjects if "journal" in each.facts}
+        self._choices = KeptChoices(store.folder, watcher.notice)
         self._last_sent: dict[RunId, int] = {}
         self._progress: dict[RunId, Progress] = {}
         self._standings: dict[str, tuple[float, float]] = {}
@@ -63,7 +65,7 @@ class Correspondent:
         self._so_far = Evaluations(0, sum(budgets) if all(budgets) else None)
         self.expected = self._so_far if budgets else None
 
-    def answer(self, message: Any) -> list[Call]:
+    def answer(self, message: Any) -> list[Any]:
         match message:
             case Compiling():
                 self._watcher.compiling()
@@ -76,6 +78,8 @@ class Correspondent:
             case WriteCalls(run, calls):
                 self._calls.add(self._maker(run), calls)
                 return self._unsent(run)
+            case Settle(run, name, proposal):
+                return self._choices.settle(self._due.slots[run.cell].optimizer, name, proposal)
             case GiveUp(run):
                 self._calls.give_up(self._maker(run))
         return []

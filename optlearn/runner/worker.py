@@ -7,9 +7,10 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from optlearn.core import clock
-from optlearn.core.costly.journal import Call
+from optlearn.core.choices import Choice, kept_by
 from optlearn.core.errors import InputError
 from optlearn.core.machine import compile_observers
 from optlearn.core.optimizer import Outcome, Solver
@@ -21,8 +22,16 @@ from optlearn.core.settings import Spec
 from optlearn.core.stop import Stop
 from optlearn.learning.training import train
 from optlearn.runner import costly, records
-from optlearn.runner.cells import Record, Task, Training
-from optlearn.runner.messages import Compiling, Delivery, Line, OutOfMemory, Question, RunInputs
+from optlearn.runner.cells import Record, RunId, Task, Training
+from optlearn.runner.messages import (
+    Compiling,
+    Delivery,
+    Line,
+    OutOfMemory,
+    Question,
+    RunInputs,
+    Settle,
+)
 from optlearn.runner.plugins import Plugins
 from optlearn.runner.run_clock import Countdown, imports_off_the_clock, kill_limit
 from optlearn.runner.subjects import build_problem
@@ -50,7 +59,7 @@ class _ToParent(Line):
     def tell(self, note: object) -> None:
         self._channel.send(note)
 
-    def ask(self, question: Question) -> Sequence[Call]:
+    def ask(self, question: Question) -> Sequence[Any]:
         self._channel.send(question)
         return self._channel.receive()
 
@@ -124,5 +133,9 @@ def _solve(task: Task, inputs: RunInputs, line: Line, countdown: Countdown) -> O
         return train(dataset, posed.fold, posed.model, posed.error, solver, instance, posed.tuning)
     assert solver
     problem = build_problem(costly.with_files_here(posed, inputs.files))
-    with costly.journalled(problem, task, inputs, line):
+
+    def keeper(name: str, proposal: Choice | None) -> Choice | None:
+        return next(iter(line.ask(Settle(RunId(cell.key, task.run), name, proposal))), None)
+
+    with costly.journalled(problem, task, inputs, line), kept_by(keeper):
         return solver.solve(problem)

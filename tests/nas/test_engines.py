@@ -1,4 +1,4 @@
-"""The native engine is held to the TensorFlow engine, and that to Keras's own layers."""
+"""The native engine is held to Keras's layers and autodiff, and the TensorFlow engine to it."""
 
 import os
 import subprocess
@@ -9,29 +9,37 @@ import pytest
 
 import optlearn
 from optlearn.core.objective import Objective
-from optlearn.core.stop import Stop
-from optlearn.nas import engines
+from optlearn.core.stop import EndOfRun, Stop
 from optlearn.nas.engines import tensorflow_network, tensorflow_setup
 from optlearn.nas.engines.native import NativeNetwork
+from optlearn.nas.engines.network import Lesson
+from optlearn.nas.engines.tensorflow_compiled import traces
 from optlearn.nas.engines.tensorflow_network import TensorFlowNetwork
 from optlearn.nas.engines.tensorflow_setup import tf
+from optlearn.nas.keras_model import keras_network
 from optlearn.nas.notation import parse
 from optlearn.nas.plan import build_plan
-from optlearn.nas.training import draw_inputs
+from optlearn.nas.training import BETA_1, OutputMap, draw_inputs
 
-INPUTS = draw_inputs(0)[:50]
+ENGINES = NativeNetwork, TensorFlowNetwork
+INPUTS = draw_inputs(0)
 RASTRIGIN = optlearn.problem("cec17", function=5, dim=10)
 # Between them: every operation of both spaces, sums, concatenation and a skip to the output.
-GENOTYPES = [
+CELLS = [
     "conv conv conv",
     "conv max avg / 0-1 0-2 1-2 1-3 2-6 3-6 0-6",
+    "max max conv",  # the second pool meets equal values
+    "avg id / 0-1 0-2 1-6 2-6 0-6",
+]
+BLOCKS = [
     "sep3(0)+max(1) sep5(2)+avg(0) sep7(1)+id(2)",
     "1x7_7x1(0)+dil3(1) id(2)+dil3(2)",
+    "id(0)+id(1) sep5(2)+max(2)",
 ]
 
 
-def network(engine, genotype, dim=10, dtype="float64", cells=1):
-    plan = build_plan(parse(genotype).graph, dim, cells)
+def network(engine, genotype, dim=10, dtype="float64", channels=4):
+    plan = build_plan(parse(genotype).graph, dim, channels)
     rng = np.random.default_rng(1)
     weights = plan.draw_weights(rng) + rng.normal(0, 0.01, plan.size)  # biases too
     return engine(plan, weights, INPUTS, dtype)
@@ -45,88 +53,111 @@ def assert_close(ours, theirs, tolerance=1e-8):
     np.testing.assert_allclose(ours, theirs, atol=tolerance * np.abs(theirs).max(), rtol=0)
 
 
-def assert_same_training(ours, theirs, problem, schedule):
+def assert_same_training(genotypes, problem, batch_size, channels=4):
+    """Two rounds, of lessons that differ in length and rate, and run past the inputs' end."""
+    rounds = [[network(e, g, problem.dim, channels=channels) for g in genotypes] for e in ENGINES]
     objectives = objective(problem), objective(problem)
-    for rows, batch_size in schedule:
-        values = ours.train(objectives[0], rows, batch_size, 1e-3)
-        assert_close(values, theirs.train(objectives[1], rows, batch_size, 1e-3))
-        assert_close(ours.moments[0], theirs.moments[0])  # after one step, a tenth of the gradient
-        assert_close(ours.weights, theirs.weights)
-    assert objectives[0].cost == objectives[1].cost == sum(rows for rows, _ in schedule)
+    for each in (*rounds[0], *rounds[1]):
+        each.next_input = len(INPUTS) - 2
+    for rows in batch_size, 2 * batch_size + 1:
+        lessons = [
+            Lesson(rows + i, batch_size, 1e-3 / (1 + i), 0.9, 30) for i in range(len(genotypes))
+        ]
+        values = (
+            e.train_together(o, r, lessons)
+            for e, o, r in zip(ENGINES, objectives, rounds, strict=True)
+        )
+        assert_close(*map(np.concatenate, values))
+        for ours, theirs in zip(*rounds, strict=True):
+            assert_close(ours.moments[0], theirs.moments[0])  # after one step, the gradient / 10
+            assert_close(ours.weights, theirs.weights)
+            assert (ours.cost, ours.steps, ours.next_input) == (
+                theirs.cost,
+                theirs.steps,
+                theirs.next_input,
+            )
+            assert ours.lowest == pytest.approx(theirs.lowest)
+    assert objectives[0].cost == objectives[1].cost == sum(each.cost for each in rounds[0])
     assert_close(objectives[0].best_point, objectives[1].best_point)
+    for ours, theirs in zip(*rounds, strict=True):
+        assert_close(ours.outputs(INPUTS[:40]), theirs.outputs(INPUTS[:40]))
 
 
-@pytest.mark.parametrize("cells", [1, 2])
-@pytest.mark.parametrize("genotype", GENOTYPES)
-def test_engines_agree_on_outputs_gradients_and_steps(genotype, cells):
-    ours, theirs = (network(e, genotype, cells=cells) for e in (NativeNetwork, TensorFlowNetwork))
-    assert_close(ours.outputs(INPUTS), theirs.outputs(INPUTS))
-    # The last of these wraps around the inputs and ends in a short batch.
-    assert_same_training(ours, theirs, RASTRIGIN, [(8, 8), (3, 1), (70, 32)])
-    assert theirs._loop.function.experimental_get_tracing_count() == 1
+def test_engines_agree_on_a_round_of_cells():
+    assert_same_training(CELLS, RASTRIGIN, batch_size=1)
 
 
-@pytest.mark.parametrize("genotype", GENOTYPES)
+def test_engines_agree_on_wide_blocks_in_the_form_that_a_gpu_runs(monkeypatch):
+    monkeypatch.setattr(tensorflow_network, "skips_work", lambda: False)
+    assert_same_training(BLOCKS, optlearn.problem("protein", sequence="ABBABA"), 4, channels=8)
+
+
+def bowl(function):
+    return optlearn.from_function(function, [(1, 3)] * 10, gradient=lambda x: 2 * x)
+
+
+def test_engines_agree_on_a_function_that_only_python_can_call():
+    calls = []
+    assert_same_training(CELLS[:1], bowl(lambda x: calls.append(x) or x @ x), batch_size=4)
+    assert len(calls) == 2 * (4 + 9)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_an_error_in_a_python_function_comes_out_as_itself(engine):
+    with pytest.raises(ZeroDivisionError):
+        network(engine, "conv").train(objective(bowl(lambda x: 1 // 0)), Lesson(8, 4, 1e-3))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_round_stops_at_the_budget_and_one_networks_nan_stays_its_own(engine):
+    networks, account = [network(engine, genotype) for genotype in CELLS], objective(budget=8)
+    networks[0].weights[:] = np.nan
+    with pytest.raises(EndOfRun, match="budget"):
+        engine.train_together(account, networks, [Lesson(3, 1, 1e-3)] * 4)
+    assert [each.cost for each in networks] == [3, 3, 2, 0]
+    assert np.isfinite(np.concatenate([each.weights for each in networks[1:]])).all()
+
+
+def test_searches_of_100_candidates_compile_a_fixed_number_of_times():
+    method = {"name": "nas", "engine": "tensorflow", "dtype": "float64", "batch_sizes": [1]}
+    method |= {"strategy": "random", "candidates": 100, "screening": 0.8}
+    before = traces.total()
+    for seed in range(2):
+        problem = optlearn.problem("cec17", function=5, dim=10)  # anew, as for each run of a grid
+        found = optlearn.minimize(problem, method, budget=500, gradient_cost=0, seed=seed)
+        assert len(found.candidates) == 100
+    # Rounds of 8 and of 32, a lone network with a small and a large head, and the forward pass.
+    assert traces.total() - before <= 5
+
+
+@pytest.mark.parametrize("genotype", [CELLS[1], *BLOCKS[:2]])
+def test_outputs_and_gradients_are_those_of_keras_layers(genotype):
+    ours, box = network(NativeNetwork, genotype, channels=8), OutputMap.of(RASTRIGIN)
+    model, rows = keras_network(ours.plan, ours.weights), 5
+    with tf.GradientTape() as tape:
+        outputs = model(INPUTS[:rows].reshape(-1, 8, 8, 1))
+    assert_close(ours.outputs(INPUTS[:rows]), outputs.numpy(), 1e-6)
+    points = box.points(outputs.numpy())
+    slopes = box.pull_back(box.inward(points, RASTRIGIN.value_and_gradient(points)[1])) / rows
+    theirs = tape.gradient(outputs, model.weights, tf.constant(slopes))
+    ours.train(objective(), Lesson(rows, rows, 1e-3))
+    laid_out = keras_network(ours.plan, ours.moments[0] / (1 - BETA_1)).get_weights()
+    for found, expected in zip(laid_out, theirs, strict=True):
+        assert_close(found, expected.numpy(), 1e-3)  # Keras pools in single precision
+
+
+@pytest.mark.parametrize("genotype", CELLS[:2] + BLOCKS[:2])
 def test_single_precision_follows_double(genotype):
     single, double = (network(NativeNetwork, genotype, dtype=d) for d in ("float32", "float64"))
-    assert_close(single.outputs(INPUTS), double.outputs(INPUTS), 1e-5)
+    assert_close(single.outputs(INPUTS[:50]), double.outputs(INPUTS[:50]), 1e-5)
     for each in single, double:
-        each.train(objective(), 8, 8, 1e-3)
+        each.train(objective(), Lesson(8, 8, 1e-3))
     assert_close(single.moments[0], double.moments[0], 1e-2)
-
-
-def test_a_plan_computes_what_keras_layers_do():
-    ours, layers = network(NativeNetwork, "conv max avg"), tf.keras.layers
-    same = {"padding": "same", "dtype": "float64"}
-    model = tf.keras.Sequential(
-        [
-            layers.Input((8, 8, 1), dtype="float64"),
-            layers.Conv2D(4, 3, **same),
-            layers.Conv2D(4, 3, **same),
-            layers.MaxPool2D(3, 1, **same),
-            layers.AveragePooling2D(3, 1, **same),
-        ]
-    )
-    for layer, planned in zip(model.layers[:2], ours.plan.layers, strict=False):
-        kernel = ours.weights[planned.kernel].reshape(planned.shape)
-        layer.set_weights([kernel, ours.weights[planned.bias]])
-    images = model(INPUTS.reshape(-1, 8, 8, 1)).numpy()
-    assert_close(ours.features(INPUTS), images.transpose(0, 3, 1, 2).reshape(len(INPUTS), -1), 1e-6)
-
-
-@pytest.mark.parametrize(
-    "problem",
-    [
-        optlearn.from_function(lambda x: x @ x, [(1, 3)] * 4, gradient=lambda x: 2 * x),
-        optlearn.problem("protein", sequence="ABBABA"),
-    ],
-    ids=["python", "protein"],
-)
-def test_engines_agree_on_other_kinds_of_problem(problem):
-    pair = (network(e, "conv", problem.dim) for e in (NativeNetwork, TensorFlowNetwork))
-    assert_same_training(*pair, problem, [(4, 4), (2, 1)])
-
-
-@pytest.mark.parametrize("engine", [NativeNetwork, TensorFlowNetwork])
-def test_an_error_in_a_python_function_comes_out_as_itself(engine):
-    problem = optlearn.from_function(lambda x: 1 // 0, [(0, 1)] * 2, gradient=lambda x: x)
-    with pytest.raises(ZeroDivisionError):
-        network(engine, "conv", 2).train(objective(problem), 8, 4, 1e-3)
-
-
-@pytest.mark.parametrize("genotype", GENOTYPES[1:])
-def test_the_step_compiles_under_xla_and_never_calls_the_host(genotype, monkeypatch):
-    monkeypatch.setattr(tensorflow_network, "uses_xla", lambda: True)
-    ours, theirs = (network(e, genotype) for e in (NativeNetwork, TensorFlowNetwork))
-    assert_same_training(ours, theirs, RASTRIGIN, [(16, 8)])
-    graph = theirs._loop.function.get_concrete_function()
-    assert graph.function_def.attr["_XlaMustCompile"].b
-    assert "PyFunc" not in str(graph.graph.as_graph_def())
 
 
 def test_loading_is_quiet_leaves_logging_alone_and_workers_take_devices_in_turn():
     script = """
-import logging, os, runpy, sys
+import logging, os
 os.environ.pop("TF_CPP_MIN_LOG_LEVEL", None)
 logging.getLogger("tensorflow").setLevel(logging.INFO)
 from optlearn.nas.engines.tensorflow_setup import tf, worker_device
@@ -134,16 +165,13 @@ assert tf.get_logger().level != logging.ERROR and "TF_CPP_MIN_LOG_LEVEL" not in 
 assert not logging.getLogger().handlers
 [cpu] = tf.config.list_physical_devices("CPU")
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
-globals().update(runpy.run_path(sys.argv[1]))
 for worker in "012":
     os.environ["OPTLEARN_WORKER"] = worker
-    trained = network(TensorFlowNetwork, "conv")
-    trained.train(objective(), 2, 2, 1e-3)
-    print(trained._inputs_on_device.device[-5:])
+    print(worker_device().name[-5:])
 """
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     done = subprocess.run(
-        [sys.executable, "-c", script, __file__], capture_output=True, text=True, env=environment
+        [sys.executable, "-c", script], capture_output=True, text=True, env=environment
     )
     assert (done.stdout.split(), done.stderr) == (["CPU:0", "CPU:1", "CPU:0"], "")
 
@@ -155,9 +183,3 @@ def test_a_worker_claims_one_gpu_with_memory_growth(monkeypatch):
     monkeypatch.setattr(tf.config.experimental, "set_memory_growth", lambda *g: calls.append(g))
     tensorflow_setup.claim_gpu(["first", "second"])
     assert calls == [("second", "GPU"), ("second", True)]
-
-
-@pytest.mark.parametrize(("visible", "engine"), [(True, "tensorflow"), (False, "native")])
-def test_auto_takes_tensorflow_only_with_a_gpu(visible, engine, monkeypatch):
-    monkeypatch.setattr(engines, "_gpu_is_visible", lambda: visible)
-    assert engines.choose_engine("auto").engine == engine

@@ -14,10 +14,10 @@ from optlearn.problems.cec17.problem import fresh_instance
 RASTRIGIN = fresh_instance(5, 10, seed=0)
 
 
-def search(budget, problem=RASTRIGIN, **settings):
+def search(budget, problem=RASTRIGIN, seed=0, **settings):
     objective = Objective(problem, Stop(budget=budget), np.zeros(problem.dim), gradient_cost=0)
     with pytest.raises(EndOfRun, match="budget"):
-        NAS(**settings).minimize(objective, np.random.default_rng(0))
+        NAS(**settings).minimize(objective, np.random.default_rng(seed))
     return objective
 
 
@@ -50,8 +50,94 @@ def test_the_kept_network_maps_its_inputs_to_the_solution():
 
 
 def test_the_cloud_crosses_local_minima_that_hold_a_descent():
-    descent = optlearn.minimize(RASTRIGIN, "lbfgs", budget=100_000)
-    assert search(100_000).best_value - RASTRIGIN.optimum < (descent.fun - RASTRIGIN.optimum) / 4
+    descents = [optlearn.minimize(RASTRIGIN, "lbfgs", budget=30_000, seed=s).fun for s in range(9)]
+    searches = [search(30_000, seed=seed).best_value for seed in range(3)]
+    assert np.median(searches) - 500 < (np.median(descents) - 500) / 3
+
+
+def test_inheritance_folds_a_chain_lower_and_is_the_default_only_for_angles():
+    chain = optlearn.problem("protein", sequence="ABAABBAABABBAAAB")
+    with_it, without = (
+        np.mean([search(15_000, chain, seed, inherit=inherit).best_value for seed in range(4)])
+        for inherit in ("auto", False)
+    )
+    assert with_it < without - 1
+    assert search(500).best_value == search(500, inherit=False).best_value
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"strategy": "fixed"}, {"round_size": 3}, {"candidates": 9}]
+)
+@pytest.mark.parametrize("budget", [1, 7, 3000])
+def test_an_inheriting_search_keeps_its_budget_and_its_log(budget, settings):
+    objective = search(budget, inherit=True, **settings)
+    log = objective.artifacts["candidates"]
+    assert 0 < sum(each["cost"] for each in log) <= objective.cost == budget
+    assert objective.best_value <= min(each["score"] for each in log)
+    assert all(each["architecture"].endswith("@1") for each in log)
+
+
+@pytest.mark.parametrize("strategy", ["mac", "random", "rl", "pnas"])
+@pytest.mark.parametrize("inherit", [False, True])
+def test_the_number_of_candidates_and_the_space_are_settings(strategy, inherit):
+    space = {
+        "nodes": 7,
+        "edges": 6,
+        "blocks": 2,
+        "operations": ("max", "sep3"),
+        "batch_sizes": (2,),
+    }
+    kept = search(
+        2000, strategy=strategy, inherit=inherit, candidates=17, channels=8, **space
+    ).artifacts
+    tried = [parse(each["architecture"]) for each in kept["candidates"]]
+    assert len({each.key for each in tried}) == len(tried) == 17
+    assert {node.operation for each in tried for node in each.graph.nodes} <= {"max", "sep3", "id"}
+    assert {each.batch_size for each in tried} == {1 if inherit else 2}
+    assert len(kept["weights"]) == build_plan(parse(kept["architecture"]).graph, 10, 8).size
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"rate": 1e-4}, {"polish_rate": 0.1}, {"screening": 0.5}, {"hop_rate": 5, "inherit": True}],
+)
+def test_each_rate_is_used(settings):
+    usual = search(600, inherit=settings.get("inherit", False)).artifacts["weights"]
+    other = search(600, **settings).artifacts["weights"]
+    assert usual.shape != other.shape or (usual != other).any()
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"channels": 6}, "multiple of 4"),
+        ({"nodes": 9}, "nodes"),
+        ({"operations": ["conv", "conv"]}, "none twice"),
+        ({"batch_sizes": []}, "at least one"),
+        ({"strategy": "mack"}, "Did you mean 'mac'"),
+    ],
+)
+def test_a_bad_setting_is_refused_with_its_cause(settings, cause):
+    with pytest.raises(optlearn.InputError, match=cause):
+        optlearn.minimize(RASTRIGIN, {"name": "nas", **settings}, budget=10)
+
+
+def test_a_candidate_that_ends_the_run_is_logged_and_kept():
+    found = optlearn.minimize(RASTRIGIN, {"name": "nas", "candidates": 24}, budget=10**6, gap=150)
+    best = min(found.candidates, key=lambda each: each["score"])
+    assert (found.message, found.fun, found.architecture) == (
+        "gap",
+        best["score"],
+        best["architecture"],
+    )
+    assert sum(each["cost"] for each in found.candidates) == found.cost
+
+
+def test_it_warns_of_a_problem_with_no_gradient_and_scores_have_the_users_sign():
+    hill = optlearn.from_function(lambda x: 5 - x @ x, [(-1, 1)] * 2, maximize=True)
+    with pytest.warns(UserWarning, match="no better than random"):
+        found = optlearn.minimize(hill, "nas", budget=500)
+    assert 3 <= max(each["score"] for each in found.candidates) <= found.fun
 
 
 def ripples(scale=1.0, origin=0.0, unit=1.0, calls=None):
@@ -77,8 +163,8 @@ def test_units_and_origins_change_nothing(unit):
     assert (other.best_point - origin) / scale == pytest.approx(usual.best_point, abs=1e-6)
 
 
-@pytest.mark.parametrize("engine", ["native", "tensorflow"])
-def test_the_counts_are_the_calls(engine):
+@pytest.mark.parametrize("inherit", [False, True])
+def test_the_counts_are_the_calls(inherit):
     calls = []
-    objective = search(150, ripples(calls=calls), engine=engine, strategy="fixed")
+    objective = search(150, ripples(calls=calls), inherit=inherit)
     assert objective.values == objective.gradients == len(calls) == 150

@@ -1,21 +1,25 @@
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import combinations, pairwise, permutations, product
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import chisquare
 
 from optlearn.core.errors import InputError
 from optlearn.nas.blocks import BlockCell, possible_blocks
-from optlearn.nas.cell import CHOICES, EDGES, OPERATIONS, NodeCell
+from optlearn.nas.cell import NodeCell
 from optlearn.nas.graph import CellGraph, Node, Operation
 from optlearn.nas.notation import CHAIN, parse
+from optlearn.nas.space import SearchSpace
 
+SPACE = SearchSpace()
+CHOICES, EDGES, OPERATIONS = SPACE.choices, SPACE.possible_edges, SPACE.cell_operations
 CONV, MAX = Operation.CONV, Operation.MAX_POOL
 genes = st.tuples(*(st.integers(0, n - 1) for n in CHOICES.tolist())).map(np.array)
-cells = st.integers(0, 10**6).map(lambda seed: NodeCell.sample(np.random.default_rng(seed)))
+cells = st.integers(0, 10**6).map(lambda seed: SPACE.sample(np.random.default_rng(seed)))
 block_cells = st.tuples(*(st.sampled_from(possible_blocks(i)) for i in range(3))).map(BlockCell)
 
 
@@ -58,12 +62,12 @@ def test_keys_match_brute_force_on_every_cell_of_four_nodes():
         NodeCell(e, ops + (CONV,) * 3, 1) for e in subsets for ops in product(OPERATIONS, repeat=2)
     ]
     # NAS-Bench-101 counts 91 distinct cells of up to four nodes.
-    assert assert_keys_match_brute_force(cell for cell in every if not cell.penalty) == 91
+    assert assert_keys_match_brute_force(cell for cell in every if not SPACE.penalty(cell)) == 91
 
 
 def test_keys_match_brute_force_on_full_sized_cells():
     rng = np.random.default_rng(0)
-    drawn = [NodeCell.sample(rng) for _ in range(1000)]
+    drawn = [SPACE.sample(rng) for _ in range(1000)]
     # One operation throughout is the hard case: only the edges tell cells apart.
     assert_keys_match_brute_force(NodeCell(cell.edges, (CONV,) * 5, 1) for cell in drawn)
 
@@ -76,16 +80,16 @@ def test_the_key_tells_batch_sizes_and_cell_inputs_apart():
 
 @given(genes)
 def test_penalty_and_pruning_agree_with_a_walk_of_all_paths(genes):
-    cell = NodeCell.from_genes(genes)
+    cell = SPACE.cell(genes)
     on_paths = sorted({node for path in paths(cell.edges) for node in path})
     assert cell.live_nodes == on_paths
-    assert (cell.penalty == 0) == (bool(on_paths) and genes[:21].sum() <= 9)
-    assert cell.genes.tolist() == genes.tolist()
+    assert (SPACE.penalty(cell) == 0) == (bool(on_paths) and genes[:21].sum() <= 9)
+    assert SPACE.genes(cell).tolist() == genes.tolist()
 
 
 def test_penalty_grows_with_extra_edges_and_stray_nodes():
     def penalty(edges):
-        return NodeCell(tuple(sorted(edges)), (CONV,) * 5, 1).penalty
+        return SPACE.penalty(NodeCell(tuple(sorted(edges)), (CONV,) * 5, 1))
 
     assert penalty(EDGES) == 21 - 9
     assert penalty(combinations([0, 1, 2, 3, 6], 2)) == 1 + 2
@@ -126,11 +130,10 @@ def test_the_chain_can_be_typed_in_several_ways(text):
         ("", "needs operations"),
         ("cnov", "Did you mean 'conv'"),
         ("conv @0", "batch size"),
-        ("conv " * 6, "at most 5 operations"),
+        ("conv " * 9, "at most 8 operations"),
         ("conv / 0-1", "no path"),
         ("conv / 0-1 1-2", "nodes: 0, 1, 6"),
         ("conv / 1-0", "lower node to a higher"),
-        ("conv conv conv / 0-1 0-2 0-3 0-6 1-2 1-3 1-6 2-3 2-6 3-6", "at most 9 edges"),
         ("max(0)", "not a block"),
         ("max(0)+max(2)", "only 0 to 1"),
         ("max(0)+max(1) " * 11, "at most 10 blocks"),
@@ -139,3 +142,24 @@ def test_the_chain_can_be_typed_in_several_ways(text):
 def test_a_bad_genotype_is_refused_with_its_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         parse(text)
+
+
+@given(st.integers(1, 8), st.integers(1, 40), st.integers(0, 10**6))
+def test_any_space_keeps_its_limits_and_its_cells_can_be_typed(nodes, edges, seed):
+    space, rng = (
+        SearchSpace(nodes, edges, (Operation.DILATED, MAX), (4,)),
+        np.random.default_rng(seed),
+    )
+    for cell in (first := space.sample(rng)), space.mutate(first, rng):
+        assert len(cell.edges) <= edges
+        assert {*cell.operations} <= {Operation.DILATED, MAX}
+        assert (len(cell.operations), cell.batch_size) == (nodes, 4)
+        assert parse(str(cell)) == cell == space.cell(space.genes(cell))
+
+
+def test_sampling_is_uniform_over_the_trainable_genotypes():
+    space, rng = SearchSpace(2, 3, (CONV,), (1,)), np.random.default_rng(0)
+    every = (space.cell(np.array([*bits, 0, 0, 0])) for bits in product([0, 1], repeat=6))
+    counts = Counter(space.sample(rng) for _ in range(2000))
+    assert set(counts) == {cell for cell in every if not space.penalty(cell)}
+    assert chisquare(list(counts.values())).pvalue > 1e-4

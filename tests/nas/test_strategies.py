@@ -3,17 +3,22 @@ import sys
 
 import numpy as np
 import pytest
-from scipy.interpolate import RBFInterpolator
 from scipy.stats import mannwhitneyu, rankdata
 
 from optlearn.nas.blocks import BlockCell, possible_blocks
-from optlearn.nas.cell import CHOICES, NodeCell
 from optlearn.nas.notation import CHAIN, parse
-from optlearn.nas.strategies import make_strategy
+from optlearn.nas.space import SearchSpace
+from optlearn.nas.strategies import Brief, start_strategy
 from optlearn.nas.strategies.base import ranks
-from optlearn.nas.strategies.mac import fisher_scores, fit_surrogate, mutate
+from optlearn.nas.strategies.mac import fisher_scores, mutate
 
 SEARCHES = ["random", "mac", "rl", "pnas"]
+SPACE = SearchSpace()
+CHOICES = SPACE.choices
+
+
+def make_strategy(name, rng, expected, space=SPACE):
+    return start_strategy(name, Brief(space, rng, expected))
 
 
 def score(architecture):
@@ -37,7 +42,7 @@ def random_blocks(rng):
 
 
 @pytest.mark.parametrize(
-    ("name", "draw"), [("mac", NodeCell.sample), ("rl", NodeCell.sample), ("pnas", random_blocks)]
+    ("name", "draw"), [("mac", SPACE.sample), ("rl", SPACE.sample), ("pnas", random_blocks)]
 )
 def test_it_beats_random_sampling_of_its_own_space(name, draw):
     rng = np.random.default_rng(0)
@@ -58,7 +63,7 @@ def test_it_depends_only_on_the_seed_and_the_order_of_scores(name):
 def test_candidates_are_new_and_trainable_past_the_expected_number(name, constant):
     found = search(name, 0, 10, lambda _: constant, expected=1)
     assert len({architecture.key for architecture in found}) == 10
-    assert not any(architecture.penalty for architecture in found)
+    assert not any(map(SPACE.penalty, found))
 
 
 @pytest.mark.parametrize("name", SEARCHES)
@@ -75,11 +80,12 @@ def test_fixed_has_one_candidate():
     assert [strategy.ask(), strategy.ask()] == [parse(CHAIN), None]
 
 
-def test_asking_ends_when_only_repeats_are_drawn(monkeypatch):
-    chain = parse(CHAIN)
-    monkeypatch.setattr(NodeCell, "sample", lambda rng: chain)
-    strategy = make_strategy("random", np.random.default_rng(0), 10)
-    assert [strategy.ask(), strategy.ask()] == [chain, None]
+@pytest.mark.parametrize("name", ["random", "mac"])
+def test_asking_ends_when_the_space_is_used_up(name, monkeypatch):
+    monkeypatch.setattr("optlearn.nas.strategies.base._MAX_REJECTIONS", 60)
+    strategy = make_strategy(name, np.random.default_rng(0), 100, SearchSpace(1, 3, ("max",), (1,)))
+    # The input alone, the pool alone, and both.
+    assert len(list(iter(strategy.ask, None))) == 3
 
 
 def test_pnas_extends_its_cells_a_block_at_a_time():
@@ -89,10 +95,10 @@ def test_pnas_extends_its_cells_a_block_at_a_time():
 
 
 def test_the_controller_samples_with_the_probabilities_that_it_trains():
-    from optlearn.nas.strategies import controller
+    from optlearn.nas.strategies.controller import controller_for
 
-    rng = np.random.default_rng(0)
-    learner = controller.new_controller(rng)
+    rng, controller = np.random.default_rng(0), controller_for(SPACE)
+    learner = controller.new_learner(rng)
     learner = learner._replace(weights=rng.normal(0, 0.4, len(learner.weights)).astype("float32"))
     genotypes = controller.draw(learner, 2000, rng)
     chances = np.exp(controller.log_probabilities(learner.weights, genotypes))
@@ -107,13 +113,14 @@ def test_tensorflow_functions_are_traced_once():
     for name in ("rl", "pnas"):
         search(name, 3, 6)
         search(name, 4, 9)
-    for function in (controller.sample, controller.reinforce, predictor._fit_and_predict):
+    ours = controller.controller_for(SPACE)
+    for function in (ours._sample, ours.reinforce, predictor._fit_and_predict):
         assert function.experimental_get_tracing_count() == 1
 
 
 def test_mac_does_not_load_tensorflow():
     code = """import sys, numpy, optlearn.nas.strategies as s
-s.make_strategy("mac", numpy.random.default_rng(), 1).ask()
+s.start_strategy("mac", s.Brief(s.SearchSpace(), numpy.random.default_rng(), 1)).ask()
 sys.exit("tensorflow" in sys.modules)"""
     subprocess.run([sys.executable, "-c", code], check=True)
 
@@ -123,18 +130,11 @@ def test_ranks_are_scipys():
     assert ranks(scores) == pytest.approx((rankdata(scores) - 0.5) / 6)
 
 
-def test_the_surrogate_without_a_ridge_is_scipys_cubic_interpolant():
-    rng = np.random.default_rng(0)
-    points, values, queries = rng.random((20, 4)), rng.random(20), rng.random((5, 4))
-    expected = RBFInterpolator(points, values, kernel="cubic", degree=1)(queries)
-    assert fit_surrogate(points, values, ridge=0)(queries) == pytest.approx(expected)
-
-
 def test_the_gene_that_separates_the_halves_mutates_most():
     points = np.zeros((4, len(CHOICES)))
     points[:, 3], points[:, 5] = [1, 1, 0, 0], [1, 0, 1, 0]
     weights = fisher_scores(points, np.array([True, True, False, False]))
     assert np.flatnonzero(weights).tolist() == [3]
-    trials = mutate(np.zeros(len(CHOICES), int), weights, np.random.default_rng(0))
+    trials = mutate(np.zeros(len(CHOICES), int), CHOICES, weights, np.random.default_rng(0))
     changes = (trials != 0).sum(axis=0)
     assert changes[3] > 3 * np.delete(changes, 3).max() > 0

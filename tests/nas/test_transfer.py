@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -228,3 +230,37 @@ def test_the_units_of_the_value_change_nothing(name, sources, monkeypatch):
         Bowl, "_value_and_gradient", lambda *given: [1e-18 * x for x in evaluate(*given)]
     )
     assert solve(name, sources, 30)[0].point == pytest.approx(usual.point, abs=1e-2)
+
+
+def test_an_untrained_body_ignores_the_sources_weights_but_not_its_architecture(sources):
+    first = sources[0]
+    other = replace(first, artifacts=first.artifacts | {"weights": 2 * first.artifacts["weights"]})
+    trained, untrained = (
+        {solve("nas1", [run], 50, body=body)[0].best for run in (first, other)}
+        for body in ("trained", "untrained")
+    )
+    assert (len(trained), len(untrained)) == (2, 1)
+    with pytest.raises(InputError, match="needs 'body: trained'"):
+        solve("nas1", sources, 50, body="untrained", head="extend")
+
+
+def test_nas2_on_nas1s_schedule_comes_to_rest(sources, monkeypatch):
+    lessons, train = [], NativeNetwork.train
+
+    def noted(network, objective, lesson):
+        length = np.abs(network.features(network.inputs[:200])).sum(axis=1).mean()
+        lessons.append(lesson.rate * length)
+        return train(network, objective, lesson)
+
+    monkeypatch.setattr(NativeNetwork, "train", noted)
+    solve("nas2", sources, 40, schedule="nas1")
+    assert lessons == pytest.approx([8, 6, 4, 2, 0], rel=0.15)
+
+
+@pytest.mark.parametrize("typed", [5, "F5", "cec17"])
+def test_from_problem_names_the_function_to_start_from(typed):
+    draws_on = OPTIMIZERS.create("nas1", from_problem=typed).needs.draws_on
+    five, seven = (Spec("cec17", {"function": function, "dim": 10}) for function in (5, 7))
+    assert draws_on(seven, five, Spec("nas"))
+    assert not draws_on(seven, five, Spec("jso"))
+    assert draws_on(seven, seven, Spec("nas")) == (typed == "cec17")

@@ -2,20 +2,83 @@
 
 import ctypes
 import sys
+import time
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from optlearn.core import clock
-from optlearn.nas.engines.network import PointNetwork
+from optlearn.core.choices import Choice, settled
+from optlearn.core.objective import Objective
+from optlearn.core.problem import Problem
+from optlearn.core.stop import Stop
+from optlearn.nas.engines.network import Lesson, PointNetwork
+from optlearn.nas.plan import build_plan
+from optlearn.nas.space import SearchSpace
+from optlearn.nas.training import RATE, draw_inputs
 
 EngineName = Literal["auto", "tensorflow", "native"]
 Precision = Literal["float32", "float64"]
 
+_TIMED_ROWS = 256  # for each network and batch size
+
+
+class Workload(NamedTuple):
+    """What a search will ask of its engine."""
+
+    space: SearchSpace
+    round_size: int
+    channels: int
+    dtype: str
+
 
 @clock.stopped()
-def choose_engine(name: EngineName) -> type[PointNetwork]:
-    """The engine's class of network. Call it in the worker: `auto` looks for a GPU."""
-    if name == "tensorflow" or (name == "auto" and _gpu_is_visible()):
+def choose_engine(
+    name: EngineName, objective: Objective, workload: Workload | None = None
+) -> type[PointNetwork]:
+    """The engine's class of network. Call it in the worker: `auto` looks for a GPU.
+
+    Without a workload, the work is too short to repay a compilation, and `auto` is native.
+    """
+    problem = objective.problem
+    # Only a formula may be evaluated uncharged, and a call to the host would undo a GPU's gain.
+    can_be_timed = problem.is_pure and type(problem).tensorflow_form is not Problem.tensorflow_form
+    if name != "auto" or workload is None or not can_be_timed:
+        return _load(name)
+    return _load(settled("engine", lambda: _faster_engine(problem, workload)))
+
+
+def _faster_engine(problem: Problem, workload: Workload) -> Choice:
+    if not _gpu_is_visible():
+        return Choice("engine", "native")
+    times = {each: seconds_for(_load(each), problem, workload) for each in ("native", "tensorflow")}
+    faster, slower = sorted(times, key=times.__getitem__)
+    ratio = times[slower] / times[faster]
+    reason = f"timed with a GPU visible, it was {ratio:.1f} times as fast as '{slower}'"
+    return Choice("engine", faster, reason)
+
+
+def seconds_for(engine: type[PointNetwork], problem: Problem, workload: Workload) -> float:
+    """The wall time of a few lessons for one round, once compiled. No run pays for them."""
+    rng, inputs = np.random.default_rng(0), draw_inputs(0).astype(workload.dtype)
+    cells = [workload.space.sample(rng) for _ in range(workload.round_size)]
+    plans = [build_plan(cell.graph, problem.dim, workload.channels) for cell in cells]
+    networks = [engine(plan, plan.draw_weights(rng), inputs, workload.dtype) for plan in plans]
+    unlimited = Objective(problem, Stop(), problem.bounds.mean(axis=1), gradient_cost=0)
+
+    def timed() -> float:
+        began = time.perf_counter()
+        for size in workload.space.batch_sizes:
+            lesson = Lesson(max(size, _TIMED_ROWS), size, RATE)
+            engine.train_together(unlimited, networks, [lesson] * len(networks))
+        return time.perf_counter() - began
+
+    return min(timed() for _ in range(3))
+
+
+def _load(name: str) -> type[PointNetwork]:
+    if name == "tensorflow":
         from optlearn.nas.engines.tensorflow_network import TensorFlowNetwork
 
         return TensorFlowNetwork

@@ -3,7 +3,8 @@
 `source` and `target` are where two tensors start in a flat array, each laid out as (row, channel,
 pixel). A tap reads a plane `shifts[tap]` pixels along, and `masks` blanks the pixels that fall
 outside the image. Windows are symmetric, so a backward pass is the forward one with the taps'
-weights in reverse. The four channels are written out, to stay in registers.
+weights in reverse. A tensor here has four channels, which are written out to stay in registers:
+a wider one is several of them.
 """
 
 import numpy as np
@@ -12,11 +13,10 @@ from optlearn.core.arrays import Array, Index, IntArray
 from optlearn.core.machine.jit import part
 from optlearn.core.machine.vectors import store, where_equal, where_greater
 from optlearn.nas.engines.planes import LANES, accumulate, filled, load
-from optlearn.nas.plan import CHANNELS, PIXELS
+from optlearn.nas.plan import PIXELS
 
+CHANNELS = 4
 ROW = CHANNELS * PIXELS
-
-inner = part
 
 
 @part
@@ -86,6 +86,7 @@ def convolution_gradient(
     sums: Array,
     first: int,
     per_tap: int,
+    per_in: int,
 ) -> None:
     zero = filled(images, 0.0)
     for row in range(0, rows * ROW, ROW):
@@ -97,7 +98,7 @@ def convolution_gradient(
             for channel in range(channels):
                 x = load(images, source + row + channel * PIXELS + shifts[tap])
                 x = where_greater(mask, zero, x, zero)
-                w = (first + tap * per_tap + channel * CHANNELS) * LANES
+                w = (first + tap * per_tap + channel * per_in) * LANES
                 accumulate(sums, w, x * a)
                 accumulate(sums, w + LANES, x * b)
                 accumulate(sums, w + 2 * LANES, x * c)
@@ -145,12 +146,13 @@ def filter_gradient(
     masks: Array,
     sums: Array,
     first: int,
+    per_tap: int,
 ) -> None:
     for plane in range(rows * CHANNELS):
         slope = load(slopes, target + plane * PIXELS)
         for tap in range(len(shifts)):
             x = load(images, source + plane * PIXELS + shifts[tap]) * load(masks, tap * PIXELS)
-            accumulate(sums, (first + tap * CHANNELS + plane % CHANNELS) * LANES, x * slope)
+            accumulate(sums, (first + tap * per_tap + plane % CHANNELS) * LANES, x * slope)
 
 
 @part

@@ -1,21 +1,26 @@
 """The native engine: numba kernels, compiled once, that interpret any plan on the processor."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.core.arrays import Array, IntArray
 from optlearn.core.ledger import Ledger, evaluate, open_ledger, rows_left
-from optlearn.core.machine.jit import REORDER, jit
+from optlearn.core.machine.jit import REORDER, jit, part
+from optlearn.core.machine.memory import aligned
 from optlearn.core.objective import Objective
+from optlearn.nas.engines import native_head
 from optlearn.nas.engines.native_adam import AdamState, step_head, step_range, step_size
-from optlearn.nas.engines.network import PointNetwork
+from optlearn.nas.engines.network import Lesson, PointNetwork
 from optlearn.nas.engines.planes import LANES, drain
-from optlearn.nas.engines.program import Program, aligned, backward, forward, lower
-from optlearn.nas.training import GRADIENT_LIMIT, OutputMap, in_box, rate_factors
+from optlearn.nas.engines.program import Program, backward, forward, lower
+from optlearn.nas.plan import Plan
+from optlearn.nas.training import BIAS_PACE, GRADIENT_LIMIT, OutputMap, in_box
 
-_ROWS_AT_ONCE = 64
+_ROWS_AT_ONCE = 32
 
 
 class _Scratch(NamedTuple):
@@ -25,126 +30,129 @@ class _Scratch(NamedTuple):
     point: Array
     point_gradient: Array
     gradient: Array  # at the weights
-    rate_factors: Array
+    body: IntArray  # a row for each layer: where its kernel starts, and its biases start and stop
+
+    @classmethod
+    def of(cls, plan: Plan, rows: int, dtype: np.dtype) -> "_Scratch":
+        return cls(
+            aligned(rows * plan.features, dtype).reshape(rows, -1),
+            aligned(rows * plan.features, dtype).reshape(rows, -1),
+            np.empty((rows, plan.dim), dtype),
+            np.empty(plan.dim),
+            np.empty(plan.dim),
+            np.empty(plan.size, dtype),
+            np.array(
+                [(each.kernel.start, each.bias.start, each.bias.stop) for each in plan.layers]
+            ),
+        )
 
 
 class NativeNetwork(PointNetwork):
     engine = "native"
-    _workspace: tuple[Program, _Scratch] | None = None
+
+    @cached_property
+    def _workspaces(self) -> dict[int, tuple[Program, _Scratch]]:
+        return {}
+
+    def _workspace(self, rows: int) -> tuple[Program, _Scratch]:
+        if rows not in self._workspaces:
+            plan, dtype = self.plan, self.dtype
+            self._workspaces[rows] = lower(plan, rows, dtype), _Scratch.of(plan, rows, dtype)
+        return self._workspaces[rows]
 
     def features(self, inputs: Array) -> Array:
         inputs = np.ascontiguousarray(inputs, self.dtype)
-        program = lower(self.plan, _ROWS_AT_ONCE, self.dtype)
+        program, _ = self._workspace(_ROWS_AT_ONCE)
         features = np.empty((len(inputs), self.plan.features), self.dtype)
         for first in range(0, len(inputs), _ROWS_AT_ONCE):
-            _forward(program, self.weights, inputs, first, features[first : first + _ROWS_AT_ONCE])
+            rows = features[first : first + _ROWS_AT_ONCE]
+            forward(program, self.weights, inputs, first, len(rows), rows)
         return features
 
-    def train(self, objective: Objective, rows: int, batch_size: int, rate: float) -> Array:
-        program, scratch = self._workspace_for(batch_size)
-        box = OutputMap.of(objective.problem)
-        state = self.weights, self.moments, self.steps
-        with open_ledger(objective, rows) as ledger:
+    @classmethod
+    def train_together(
+        cls, objective: Objective, networks: Sequence[Self], lessons: Sequence[Lesson]
+    ) -> list[Array]:
+        pairs = zip(networks, lessons, strict=True)
+        return [network._learn(objective, lesson) for network, lesson in pairs]
+
+    def _learn(self, objective: Objective, lesson: Lesson) -> Array:
+        workspace = self._workspace(lesson.batch_size)
+        box, adam = OutputMap.of(objective.problem), AdamState(self.weights, *self.moments)
+        rates = float(lesson.rate), float(lesson.decay), float(lesson.place_pace)
+        with self.charged(objective), open_ledger(objective, lesson.rows) as ledger:
             self.steps, used = _train(
-                ledger, box, program, scratch, self.inputs, self.rows, *state, rate
+                ledger, box, *workspace, self.inputs, self.next_input, adam, self.steps, *rates
             )
-            self.rows += used
+            self.next_input += used
             ledger.best_point[:] = in_box(ledger.best_point, objective.problem)
-        return ledger.values[:used]
-
-    def _workspace_for(self, rows: int) -> tuple[Program, _Scratch]:
-        if not self._workspace or len(self._workspace[1].outputs) != rows:
-            plan, dtype = self.plan, self.dtype
-            scratch = _Scratch(
-                aligned(rows * plan.features, dtype).reshape(rows, -1),
-                aligned(rows * plan.features, dtype).reshape(rows, -1),
-                np.empty((rows, plan.dim), dtype),
-                np.empty(plan.dim),
-                np.empty(plan.dim),
-                np.empty(plan.size, dtype),
-                rate_factors(plan).astype(dtype),
-            )
-            self._workspace = lower(plan, rows, dtype), scratch
-        return self._workspace
+        return self.met(ledger.values[:used])
 
 
-@jit
-def _forward(program: Program, weights: Array, inputs: Array, first: int, features: Array) -> None:
-    forward(program, weights, inputs, first, features)
-
-
-@jit(fastmath=REORDER)
+@jit(fastmath=REORDER, _nrt=False)
 def _train(
     ledger: Ledger,
     box: OutputMap,
     program: Program,
     scratch: _Scratch,
     inputs: Array,
-    first_input: int,
-    weights: Array,
-    moments: Array,
+    next_input: int,
+    adam: AdamState,
     steps: int,
     rate: float,
+    decay: float,
+    place_pace: float,
 ) -> tuple[int, int]:
     """Spend the ledger. Returns Adam's count of steps, and the rows evaluated."""
-    width, dim = scratch.features.shape[1], len(scratch.point)
-    body, first_bias = len(program.sums) // LANES, len(weights) - dim
-    adam = AdamState(weights, moments[0], moments[1], scratch.rate_factors)
-    gradient = scratch.gradient
-    matrix = weights[body:first_bias].reshape(dim, width)
-    matrix_gradient = gradient[body:first_bias].reshape(dim, width)
-    biases, bias_gradient = weights[first_bias:], gradient[first_bias:]
+    features, feature_slopes, outputs = scratch.features, scratch.feature_slopes, scratch.outputs
+    weights, gradient, body = adam.weights, scratch.gradient, scratch.body
+    matrix, biases = len(program.sums) // LANES, len(weights) - len(scratch.point)
     while rows_left(ledger):
-        rows, steps = min(rows_left(ledger), len(scratch.outputs)), steps + 1
+        rows, steps = min(rows_left(ledger), len(outputs)), steps + 1
         size = step_size(rate, steps)
-        features, outputs = scratch.features[:rows], scratch.outputs[:rows]
-        feature_slopes = scratch.feature_slopes[:rows]
-        forward(program, weights, inputs, first_input, features)
-        np.dot(features, matrix.T, outputs)
-        _evaluate_rows(ledger, box, scratch, outputs, biases, bias_gradient)
+        forward(program, weights, inputs, next_input, rows, features)
+        native_head.project(features, rows, weights, matrix, outputs)
+        _evaluate_rows(ledger, box, scratch, rows, weights, biases)
         if rows == 1:
-            step_head(adam, body, features[0], outputs[0], feature_slopes[0], size)
+            step_head(adam, matrix, features, outputs, feature_slopes, size)
         else:
-            np.dot(outputs, matrix, feature_slopes)
-            np.dot(outputs.T, features, matrix_gradient)
-            step_range(adam, body, first_bias, gradient, size)
-        backward(program, weights, feature_slopes)
-        for i in range(body):
+            native_head.pull_back(outputs, rows, weights, matrix, feature_slopes)
+            native_head.matrix_gradient(outputs, rows, features, gradient, matrix)
+            step_range(adam, matrix, biases, gradient, size)
+        backward(program, weights, rows, feature_slopes)
+        for i in range(matrix):
             gradient[i] = drain(program.sums, i * LANES)
-        step_range(adam, np.int64(0), body, gradient, size)
-        step_range(adam, first_bias, len(weights), gradient, size)
-        first_input += rows
+        for layer in range(len(body)):
+            step_range(adam, body[layer, 0], body[layer, 1], gradient, size)
+            step_range(adam, body[layer, 1], body[layer, 2], gradient, size * BIAS_PACE)
+        step_range(adam, biases, len(weights), gradient, size * place_pace)
+        next_input += rows
+        rate *= decay
     return steps, ledger.rows[0]
 
 
-@jit(fastmath=REORDER, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+@part(fastmath=REORDER)
 def _evaluate_rows(
-    ledger: Ledger,
-    box: OutputMap,
-    scratch: _Scratch,
-    outputs: Array,
-    biases: Array,
-    bias_gradient: Array,
+    ledger: Ledger, box: OutputMap, scratch: _Scratch, rows: int, weights: Array, biases: int
 ) -> None:
     """Replace the outputs by the mean value's gradient: `OutputMap`'s three methods in turn."""
-    point, gradient = scratch.point, scratch.point_gradient
+    outputs, point, slopes = scratch.outputs, scratch.point, scratch.point_gradient
     centre, scale, low, high, shortest = box
-    rows, dim = outputs.shape
-    for i in range(dim):
-        bias_gradient[i] = 0.0
+    for i in range(len(point)):
+        scratch.gradient[biases + i] = 0.0
     for row in range(rows):
-        for i in range(dim):
-            output = outputs[row, i] + biases[i]
+        for i in range(len(point)):
+            output = outputs[row, i] + weights[np.uint64(biases + i)]
             output = output if abs(output) < np.inf else 0.0
             point[i] = min(max(centre[i] + scale[i] * output, low[i]), high[i])
-        evaluate(ledger, point, gradient)
+        evaluate(ledger, point, slopes)
         squares = 0.0
-        for i in range(dim):
-            slope = gradient[i]
+        for i in range(len(point)):
+            slope = slopes[i]
             blocked = (point[i] <= low[i]) & (slope > 0) | (point[i] >= high[i]) & (slope < 0)
-            gradient[i] = 0.0 if blocked else slope * scale[i]
-            squares += gradient[i] * gradient[i]
+            slopes[i] = 0.0 if blocked else slope * scale[i]
+            squares += slopes[i] * slopes[i]
         shrink = GRADIENT_LIMIT / max(math.sqrt(squares), shortest) / rows
-        for i in range(dim):
-            outputs[row, i] = gradient[i] * shrink if squares < np.inf else 0.0
-            bias_gradient[i] += outputs[row, i]
+        for i in range(len(point)):
+            outputs[row, i] = slopes[i] * shrink if squares < np.inf else 0.0
+            scratch.gradient[np.uint64(biases + i)] += outputs[row, i]

@@ -6,30 +6,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from optlearn.core.arrays import Array, Index
-from optlearn.core.machine.jit import jit
+from optlearn.core.machine.jit import FUSE, part
 from optlearn.nas.training import BETA_1, BETA_2, EPSILON
 
 # Added to every gradient, so that Adam's moments never decay into denormal numbers, which some
 # processors take a hundred times longer over.
 _FLOOR = 1e-17
 
-_fused = jit(fastmath={"contract"}, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-
 
 class AdamState(NamedTuple):
     weights: Array
     mean: Array
     square: Array
-    rate_factors: Array
 
 
-@jit(inline="always")
+@part
 def step_size(rate: float, steps: int) -> float:
     """The rate with both moments' corrections for their start at zero."""
     return rate * math.sqrt(1 - BETA_2 ** float(steps)) / (1 - BETA_1 ** float(steps))
 
 
-@_fused
+@part(fastmath=FUSE, forceinline=True)
 def moved(mean: float, square: float, slope: float, real: Any) -> tuple[float, float, float]:
     """The two moments after a gradient, and the direction that they give."""
     slope += real(_FLOOR)
@@ -38,27 +35,29 @@ def moved(mean: float, square: float, slope: float, real: Any) -> tuple[float, f
     return mean, square, mean / (np.sqrt(square) + real(EPSILON))
 
 
-@_fused
+@part(fastmath=FUSE)
 def step_range(adam: AdamState, first: Index, last: int, gradient: Array, size: float) -> None:
-    weights, mean, square, factors = adam
+    weights, mean, square = adam
     step = weights.dtype.type(size)
     for i in range(np.uint64(first), np.uint64(last)):
         mean[i], square[i], direction = moved(mean[i], square[i], gradient[i], weights.dtype.type)
-        weights[i] -= step * factors[i] * direction
+        weights[i] -= step * direction
 
 
-@_fused
+@part(fastmath=FUSE)
 def step_head(
     adam: AdamState, first: int, features: Array, slopes: Array, feature_slopes: Array, size: float
 ) -> None:
-    """The head's backward pass and its step for a lone row, in one sweep over the matrix."""
-    real, width = features.dtype.type, len(features)
+    """The head's backward pass and its step for row 0, in one sweep over the matrix."""
+    real, width = features.dtype.type, np.uint64(features.shape[1])
+    weights, mean, square = adam
     for i in range(width):
-        feature_slopes[i] = 0.0
-    for output in range(len(slopes)):
-        at, slope = first + output * width, slopes[output]
-        weights, mean, square = adam.weights[at:], adam.mean[at:], adam.square[at:]
+        feature_slopes[0, i] = 0.0
+    for output in range(slopes.shape[1]):
+        start, slope = np.uint64(first + output * features.shape[1]), slopes[0, output]
         for i in range(width):
-            feature_slopes[i] += slope * weights[i]
-            mean[i], square[i], direction = moved(mean[i], square[i], slope * features[i], real)
-            weights[i] -= real(size) * direction
+            at = start + i
+            feature_slopes[0, i] += slope * weights[at]
+            gradient = slope * features[0, i]
+            mean[at], square[at], direction = moved(mean[at], square[at], gradient, real)
+            weights[at] -= real(size) * direction

@@ -1,13 +1,27 @@
 """What an engine offers: a network that it can run and train."""
 
+import math
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from optlearn.core.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.nas.plan import Plan
+from optlearn.nas.training import BIAS_PACE
+
+
+class Lesson(NamedTuple):
+    """Evaluate the points of the next `rows` inputs, with an Adam step for each batch of them."""
+
+    rows: int
+    batch_size: int
+    rate: float
+    decay: float = 1.0  # multiplies the rate after each step
+    place_pace: float = BIAS_PACE  # multiplies it for the head's biases, which place the cloud
 
 
 class PointNetwork(ABC):
@@ -21,12 +35,29 @@ class PointNetwork(ABC):
         self.inputs = np.ascontiguousarray(inputs, self.dtype)
         self.restart(weights)
 
-    def restart(self, weights: Array) -> None:
+    def restart(self, weights: Array, first_input: int = 0) -> None:
         """Take these weights, and forget all training."""
         self.weights = weights.astype(self.dtype)
         self.moments = np.zeros((2, len(weights)), self.dtype)
         self.steps = 0
-        self.rows = 0
+        self.next_input = first_input
+        self.cost = 0.0
+        self.lowest = math.inf  # of the values that it has met
+
+    @contextmanager
+    def charged(self, objective: Objective) -> Iterator[None]:
+        """What the objective counts in this block is this network's, even if the run ends in it."""
+        cost, record = objective.cost, objective.best_value
+        try:
+            yield
+        finally:
+            self.cost += objective.cost - cost
+            if objective.best_value < record:
+                self.lowest = objective.best_value
+
+    def met(self, values: Array) -> Array:
+        self.lowest = float(values.min(initial=self.lowest))
+        return values
 
     def outputs(self, inputs: Array) -> Array:
         """(n, PIXELS) -> (n, dim), before the map to the box. It costs no evaluations."""
@@ -37,10 +68,17 @@ class PointNetwork(ABC):
     def features(self, inputs: Array) -> Array:
         """What the body hands to the head: (n, PIXELS) -> (n, plan.features)."""
 
-    @abstractmethod
-    def train(self, objective: Objective, rows: int, batch_size: int, rate: float) -> Array:
-        """Evaluate the next `rows` inputs' points, with an Adam step for each batch of them.
+    def train(self, objective: Objective, lesson: Lesson) -> Array:
+        """The lesson's values: fewer if the budget runs out, and the last batch may be short."""
+        [values] = self.train_together(objective, [self], [lesson])
+        return values
 
-        Returns the values: fewer if the budget runs out, and then the last batch may be short.
-        The objective's other limits act when the call ends, so keep a call under a second.
+    @classmethod
+    @abstractmethod
+    def train_together(
+        cls, objective: Objective, networks: Sequence[Self], lessons: Sequence[Lesson]
+    ) -> list[Array]:
+        """As `train` for each network in turn. They share their inputs and their channels.
+
+        The objective's other limits may act only when the call ends, so keep it under a second.
         """

@@ -7,16 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from optlearn.core.arrays import Array, IntArray
+from optlearn.core.machine.jit import jit, part
+from optlearn.core.machine.memory import aligned
 from optlearn.nas.engines import kernels
-from optlearn.nas.engines.kernels import ROW, inner
+from optlearn.nas.engines.kernels import CHANNELS, ROW
 from optlearn.nas.engines.planes import LANES, filled, load, store
-from optlearn.nas.plan import CHANNELS, PIXELS, SIDE, Kind, Layer, Plan, Window
+from optlearn.nas.plan import PIXELS, SIDE, Kind, Layer, Plan, Window
 
 _CONVOLUTION, _DEPTHWISE, _MAX_POOL, _AVERAGE_POOL, _SUM = map(int, Kind)
 _BIAS = len(Kind)
 # Taps read past the ends of a plane, so the first and last planes need room beside them.
 _MARGIN = PIXELS
-_CACHE_LINE = 64
 
 
 class Program(NamedTuple):
@@ -25,6 +26,7 @@ class Program(NamedTuple):
     # Rows of: kind, source, target, channels in, first tap, taps, first weight, weights a tap.
     instructions: IntArray
     outputs: IntArray
+    channels: int
     shifts: IntArray
     masks: Array
     ones: Array
@@ -34,28 +36,26 @@ class Program(NamedTuple):
     sums: Array  # LANES partial sums of the gradient for each of the body's weights
 
 
-def aligned(size: int, dtype: np.dtype) -> Array:
-    """Zeros that start on a cache line: a vector that straddles two takes twice as long."""
-    spare = np.zeros(size + _CACHE_LINE, dtype)
-    return spare[-spare.ctypes.data % _CACHE_LINE // dtype.itemsize :][:size]
-
-
 def lower(plan: Plan, rows: int, dtype: np.dtype) -> Program:
-    starts = _MARGIN + rows * ROW * np.arange(len(plan.layers) + 2)
+    groups = plan.channels // CHANNELS
+    tensors = len(plan.layers) + 1
+    starts = _MARGIN + rows * ROW * np.arange(tensors * groups).reshape(tensors, groups)
     instructions: list[tuple[int, ...]] = []
     shifts: list[int] = []
     tables = []
     for tensor, layer in enumerate(plan.layers, 1):
-        instructions += _instructions(layer, starts, tensor, first_tap=len(shifts))
+        instructions += _instructions(layer, starts.tolist(), tensor, first_tap=len(shifts))
         tables.append(_shares(layer.window) if layer.kind == _AVERAGE_POOL else _mask(layer.window))
         offsets = [down * SIDE + right for down, right in layer.window.offsets]
         shifts += offsets * (len(tables[-1]) // len(offsets))
     masks = aligned(len(shifts) * PIXELS, dtype)
     masks[:] = np.concatenate(tables).ravel()
-    images, slopes, winners = (aligned(starts[-1] + _MARGIN, dtype) for _ in range(3))
+    size = starts.size * rows * ROW + 2 * _MARGIN
+    images, slopes, winners = (aligned(size, dtype) for _ in range(3))
     return Program(
         np.array(instructions, np.int64),
-        starts[list(plan.outputs)],
+        starts[list(plan.outputs)].ravel(),
+        plan.channels,
         np.array(shifts, np.int64),
         masks,
         np.ones(CHANNELS, dtype),
@@ -67,23 +67,28 @@ def lower(plan: Plan, rows: int, dtype: np.dtype) -> Program:
 
 
 def _instructions(
-    layer: Layer, starts: IntArray, tensor: int, first_tap: int
+    layer: Layer, starts: list[list[int]], tensor: int, first_tap: int
 ) -> Iterator[tuple[int, ...]]:
-    taps, target = len(layer.window.offsets), starts[tensor]
+    """`starts[tensor][group]` is where four of a tensor's channels begin."""
+    taps, width = len(layer.window.offsets), CHANNELS * len(starts[tensor])
     per_tap = (layer.kernel.stop - layer.kernel.start) // taps
-    for position, source in enumerate(layer.sources):
-        first = layer.kernel.start + position * CHANNELS * CHANNELS
-        channels = CHANNELS if source else 1
-        yield layer.kind, starts[source], target, channels, first_tap, taps, first, per_tap
-    if layer.kind == _CONVOLUTION:
-        yield _BIAS, 0, target, 0, 0, 0, layer.bias.start, 0
+    for group, target in enumerate(starts[tensor]):
+        first = layer.kernel.start + group * CHANNELS
+        if layer.kind != _CONVOLUTION:
+            for source in (starts[source][group] for source in layer.sources):
+                yield layer.kind, source, target, CHANNELS, first_tap, taps, first, per_tap
+            continue
+        [read] = layer.sources
+        channels, sources = (CHANNELS, starts[read]) if read else (1, starts[read][:1])
+        for position, source in enumerate(sources):
+            weight = first + position * CHANNELS * width
+            yield layer.kind, source, target, channels, first_tap, taps, weight, per_tap
+        yield _BIAS, 0, target, 0, 0, 0, layer.bias.start + group * CHANNELS, 0
 
 
 @cache
 def _mask(window: Window) -> Array:
-    """(taps, PIXELS): 1 where a tap stays inside the image."""
-    reached = np.array(window.offsets)[:, :, None] + np.divmod(np.arange(PIXELS), SIDE)
-    return ((reached >= 0) & (reached < SIDE)).all(axis=1).astype(float)
+    return window.mask
 
 
 @cache
@@ -95,18 +100,18 @@ def _shares(window: Window) -> Array:
     return np.concatenate([mask * share, mask * neighbours])
 
 
-@inner
+@part
 def _clear(memory: Array) -> None:
     for at in range(0, len(memory), PIXELS):
         store(memory, at, filled(memory, 0.0))
 
 
-@inner
+@jit(_nrt=False)
 def forward(
-    program: Program, weights: Array, inputs: Array, first_input: int, features: Array
+    program: Program, weights: Array, inputs: Array, first_input: int, rows: int, features: Array
 ) -> None:
-    """Fill each row of `features`, from the inputs in turn."""
-    images, table, rows = program.images, program.instructions, len(features)
+    """Fill the first rows of `features`, from the inputs in turn."""
+    images, table = program.images, program.instructions
     _clear(images)
     for row in range(rows):
         store(images, _MARGIN + row * ROW, load(inputs, (first_input + row) % len(inputs) * PIXELS))
@@ -115,7 +120,7 @@ def forward(
         tap, taps, first, per_tap = table[i, 4], table[i, 5], table[i, 6], table[i, 7]
         shifts, masks = program.shifts[tap : tap + taps], program.masks[tap * PIXELS :]
         if kind == _CONVOLUTION:
-            layout = first, per_tap, np.int64(CHANNELS), np.int64(1)
+            layout = first, per_tap, program.channels, np.int64(1)
             kernels.convolve(images, source, target, rows, channels, shifts, masks, weights, layout)
         elif kind == _BIAS:
             kernels.add_biases(images, target, rows, weights, first)
@@ -128,24 +133,24 @@ def forward(
             kernels.filter_channels(
                 images, source, target, rows, shifts, masks, taken, first, per_tap
             )
-    for part in range(len(program.outputs)):
+    for output in range(len(program.outputs)):
         for row in range(rows):
             for at in range(0, ROW, PIXELS):
-                plane = load(images, program.outputs[part] + row * ROW + at)
-                store(features, row * features.shape[1] + part * ROW + at, plane)
+                plane = load(images, program.outputs[output] + row * ROW + at)
+                store(features, row * features.shape[1] + output * ROW + at, plane)
 
 
-@inner
-def backward(program: Program, weights: Array, feature_slopes: Array) -> None:
+@part
+def backward(program: Program, weights: Array, rows: int, feature_slopes: Array) -> None:
     """Add the body's gradient to `program.sums`, after `forward` on the same rows."""
     images, slopes, sums = program.images, program.slopes, program.sums
-    table, rows = program.instructions, len(feature_slopes)
+    table = program.instructions
     _clear(slopes)
-    for part in range(len(program.outputs)):
+    for output in range(len(program.outputs)):
         for row in range(rows):
             for at in range(0, ROW, PIXELS):
-                plane = load(feature_slopes, row * feature_slopes.shape[1] + part * ROW + at)
-                into = program.outputs[part] + row * ROW + at
+                plane = load(feature_slopes, row * feature_slopes.shape[1] + output * ROW + at)
+                into = program.outputs[output] + row * ROW + at
                 store(slopes, into, load(slopes, into) + plane)
     for i in range(len(table) - 1, -1, -1):
         kind, source, target, channels = table[i, 0], table[i, 1], table[i, 2], table[i, 3]
@@ -154,10 +159,21 @@ def backward(program: Program, weights: Array, feature_slopes: Array) -> None:
         last = first + (taps - 1) * per_tap
         if kind == _CONVOLUTION:
             kernels.convolution_gradient(
-                images, slopes, source, target, rows, channels, shifts, masks, sums, first, per_tap
+                images,
+                slopes,
+                source,
+                target,
+                rows,
+                channels,
+                shifts,
+                masks,
+                sums,
+                first,
+                per_tap,
+                program.channels,
             )
             if source != _MARGIN:  # the input needs no gradient
-                layout = last, -per_tap, np.int64(1), np.int64(CHANNELS)
+                layout = last, -per_tap, np.int64(1), program.channels
                 kernels.convolve(
                     slopes, target, source, rows, channels, shifts, masks, weights, layout
                 )
@@ -169,7 +185,7 @@ def backward(program: Program, weights: Array, feature_slopes: Array) -> None:
             kernels.add(slopes, target, source, rows)
         elif kind == _DEPTHWISE:
             kernels.filter_gradient(
-                images, slopes, source, target, rows, shifts, masks, sums, first
+                images, slopes, source, target, rows, shifts, masks, sums, first, per_tap
             )
             kernels.filter_channels(
                 slopes, target, source, rows, shifts, masks, weights, last, -per_tap

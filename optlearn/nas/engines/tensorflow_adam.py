@@ -1,6 +1,9 @@
-"""Adam in TensorFlow operations, for the engine and for the strategies' LSTMs."""
+"""Adam in TensorFlow operations, for the engine and for the strategies' LSTMs.
 
-from typing import Any, NamedTuple
+It has the form that ends section 2 of Kingma and Ba 2015.
+"""
+
+from typing import Any
 
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.nas.training import BETA_1, BETA_2, EPSILON
@@ -8,21 +11,19 @@ from optlearn.nas.training import BETA_1, BETA_2, EPSILON
 Tensor = Any
 
 
-class Learner(NamedTuple):
-    """Weights with Adam's state."""
-
-    weights: Tensor
-    first_moment: Tensor
-    second_moment: Tensor
-    steps: Tensor
+def step_size(rate: Tensor, steps: Tensor) -> Tensor:
+    """The rate with both moments' corrections for their start at zero."""
+    return rate * (tf.sqrt(1 - BETA_2**steps) / (1 - BETA_1**steps))
 
 
-def adam_step(learner: Learner, gradient: Tensor, rate: Tensor, factors: Tensor = 1.0) -> Learner:
-    """The form that ends section 2 of Kingma and Ba 2015. `factors` multiply each weight's rate."""
-    weights, first, second, steps = learner
-    steps += 1
-    first = BETA_1 * first + (1 - BETA_1) * gradient
-    second = BETA_2 * second + (1 - BETA_2) * tf.square(gradient)
-    size = tf.cast(rate * (tf.sqrt(1 - BETA_2**steps) / (1 - BETA_1**steps)), weights.dtype)
-    change = size * factors * first / (tf.sqrt(second) + EPSILON)
-    return Learner(weights - change, first, second, steps)
+def remembered(
+    first: Tensor, second: Tensor, gradient: Tensor, counts: Tensor = 1.0
+) -> tuple[Tensor, Tensor]:
+    """The two moments after a gradient. They stay as they are where `counts` is 0."""
+    first += counts * (1 - BETA_1) * (gradient - first)
+    second += counts * (1 - BETA_2) * (tf.square(gradient) - second)
+    return first, second
+
+
+def moved(weights: Tensor, first: Tensor, second: Tensor, size: Tensor) -> Tensor:
+    return weights - size * first / (tf.sqrt(second) + EPSILON)

@@ -1,68 +1,213 @@
-"""A plan in TensorFlow operations, as a pure function of the flat weights.
+"""The forward and backward passes of a round, with its architectures as data.
 
-Images are (row, column, channel, batch), and a convolution is a matrix product for each row. With
-four channels, TensorFlow's own convolution spends its time on setting up and on short vectors.
+Images are (network, channel, row of the batch, pixel). The backward pass is written out, since
+autodiff of a loop would keep nine shifted copies of every tensor.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from optlearn.nas.engines.frame import Circuit, Frame, Parameters
+from optlearn.nas.engines.tensorflow_adam import Tensor
 from optlearn.nas.engines.tensorflow_setup import tf
-from optlearn.nas.plan import CHANNELS, SIDE, Kind, Layer, Plan, Window
-
-Tensor = Any
-_IMAGES = (SIDE, SIDE, CHANNELS, -1)
-_POOLS = {Kind.MAX_POOL: tf.nn.max_pool2d, Kind.AVERAGE_POOL: tf.nn.avg_pool2d}
+from optlearn.nas.plan import PIXELS, POOL, SIDE, Window
 
 
-def run_plan(plan: Plan, weights: Tensor, inputs: Tensor) -> tuple[Tensor, Tensor]:
-    """The features and the outputs."""
-    slices = [part for layer in plan.layers for part in (layer.kernel, layer.bias)]
-    sizes = [part.stop - part.start for part in slices]
-    # One split has one concatenation for its gradient; slices would each pad theirs with zeros.
-    *parts, matrix, biases = tf.split(weights, [*sizes, plan.features * plan.dim, plan.dim])
-    tensors = [tf.reshape(tf.transpose(inputs), (SIDE, SIDE, 1, -1))]
-    for layer, kernel, bias in zip(plan.layers, parts[::2], parts[1::2], strict=True):
-        tensors.append(_apply(layer, [tensors[i] for i in layer.sources], kernel, bias))
-    batch_first = tf.transpose(tf.concat([tensors[i] for i in plan.outputs], 2), (3, 2, 0, 1))
-    features = tf.reshape(batch_first, (-1, plan.features))
-    products = tf.matmul(features, tf.reshape(matrix, (plan.dim, -1)), transpose_b=True)
-    return features, tf.nn.bias_add(products, biases)
+class Activations(NamedTuple):
+    tensors: Tensor  # (tensor, *images)
+    winners: Tensor  # (layer, *images): the tap that gave each maximum
+    features: Tensor  # (piece, row, channel and pixel)
 
 
-def _apply(layer: Layer, sources: list[Tensor], kernel: Tensor, bias: Tensor) -> Tensor:
-    if layer.kind is Kind.SUM:
-        return tf.add_n(sources)
-    images = tf.concat(sources, 2)
-    if layer.kind in _POOLS:
-        stacked = tf.reshape(images, (1, SIDE, SIDE, -1))
-        return tf.reshape(_POOLS[layer.kind](stacked, layer.window[:2], 1, "SAME"), _IMAGES)
-    banded = _banded(layer, kernel)
-    rows = tf.reshape(_rows_under(layer.window, images), (SIDE, banded.shape[1], -1))
-    products = tf.matmul(banded, rows)
-    if layer.kind is Kind.CONVOLUTION:
-        products += tf.tile(bias, [SIDE])[:, None]
-    return tf.reshape(products, _IMAGES)
+class Passes:
+    """With `skips`, work that no network of the round needs is left out.
+
+    That suits a processor. A GPU would have to wait for the host at each such branch.
+    """
+
+    def __init__(self, frame: Frame, circuit: Circuit, weights: Parameters, skips: bool) -> None:
+        self._frame, self._circuit, self._weights, self._skips = frame, circuit, weights, skips
+        self._depth = circuit.depth if skips else frame.layers
+
+    def forward(self, inputs: Tensor) -> Activations:
+        """From (network, row, pixel)."""
+        frame, rows = self._frame, inputs.shape[1]
+        padding = [(0, frame.layers), (0, 0), (0, frame.channels - 1), (0, 0), (0, 0)]
+        tensors = tf.pad(inputs[None, :, None], padding)
+        winners = tf.zeros(tensors[1:].shape, tf.int8)
+        _, tensors, winners = tf.while_loop(
+            lambda layer, *_: layer < self._depth, self._forward_layer, (0, tensors, winners)
+        )
+        read = tf.gather(tf.reshape(tensors, (-1, *tensors.shape[2:])), self._circuit.piece_tensors)
+        features = tf.reshape(tf.transpose(read, (0, 2, 1, 3)), (-1, rows, frame.channels * PIXELS))
+        return Activations(tensors, winners, features)
+
+    def outputs(self, activations: Activations) -> Tensor:
+        """(network, row, dim)"""
+        pieces = tf.matmul(activations.features, self._weights.head, transpose_b=True)
+        own = tf.unstack(_gather_or_zero(pieces, self._circuit.own_pieces), axis=1)
+        return tf.add_n(own) + self._weights.places[:, None]
+
+    def backward(self, activations: Activations, slopes: Tensor) -> Parameters:
+        """The gradient at the weights, from that at the outputs."""
+        circuit, weights, tensors = self._circuit, self._weights, activations.tensors
+        piece_slopes = _gather_or_zero(slopes, circuit.piece_owners)
+        at_features = tf.matmul(piece_slopes, weights.head)
+        at_features = tf.reshape(at_features, (*at_features.shape[:2], -1, PIXELS))
+        at_features = _with_zeros(tf.transpose(at_features, (0, 2, 1, 3)))
+        readers = tf.transpose(circuit.reads, (2, 1, 0))
+
+        def step(done: Tensor, at_sums: Tensor, kernels: Tensor, biases: Tensor) -> Any:
+            layer = self._depth - 1 - done
+            slope = tf.gather(at_features, _at(circuit.tensor_pieces, layer + 1))
+            slope += self._sum(_at(readers, layer + 1), at_sums)
+            found = self._backward_layer(layer, slope, activations)
+            pairs = zip((at_sums, kernels, biases), found, strict=True)
+            return done + 1, *(_replaced(whole, layer, part) for whole, part in pairs)
+
+        start = (0, *map(tf.zeros_like, (tensors[1:], weights.kernels, weights.biases)))
+        *_, kernels, biases = tf.while_loop(lambda done, *_: done < self._depth, step, start)
+        if slopes.shape[1] == 1:  # as a product, XLA fuses it into Adam's step
+            head = piece_slopes[:, 0, :, None] * activations.features
+        else:
+            head = tf.matmul(piece_slopes, activations.features, transpose_a=True)
+        return Parameters(kernels, biases, head, tf.reduce_sum(slopes, 1))
+
+    def _forward_layer(self, layer: Tensor, tensors: Tensor, winners: Tensor) -> Any:
+        circuit, weights = self._circuit, self._weights
+        images = self._sum(_at(circuit.reads, layer), tensors)
+
+        def convolve() -> list[Tensor]:
+            products = tf.matmul(_at(weights.kernels, layer), _patches(images, self._frame.window))
+            products = tf.reshape(products, images.shape) * self._scale(layer, images.dtype)
+            return [products + _at(weights.biases, layer)[..., None, None]]
+
+        [filtered] = self._where_needed(circuit.filters, layer, convolve)
+        maxima, taps = self._where_needed(circuit.maxima, layer, lambda: _max_pool(images))
+        result = tf.where(_by_network(_at(circuit.maxima, layer)), maxima, filtered)
+        return layer + 1, _replaced(tensors, layer + 1, result), _replaced(winners, layer, taps)
+
+    def _backward_layer(self, layer: Tensor, slope: Tensor, activations: Activations) -> Any:
+        """The gradients at the layer's sum, its kernel and its biases."""
+        circuit, (networks, channels, *_) = self._circuit, slope.shape
+
+        def mirrored(kernel: Tensor) -> Tensor:
+            """A backward pass is the forward one with taps reversed and channels swapped."""
+            taps = tf.reshape(kernel, (networks, channels, -1, channels))
+            return tf.reshape(tf.transpose(taps[:, :, ::-1], (0, 3, 2, 1)), kernel.shape)
+
+        def convolve() -> list[Tensor]:
+            images = self._sum(_at(circuit.reads, layer), activations.tensors)
+            patches = _patches(slope * self._scale(layer, slope.dtype), self._frame.window)
+            at_sum = tf.matmul(mirrored(_at(self._weights.kernels, layer)), patches)
+            columns = tf.transpose(tf.reshape(images, (networks, channels, -1)), (0, 2, 1))
+            at_kernel = mirrored(tf.transpose(tf.matmul(patches, columns), (0, 2, 1)))
+            return [tf.reshape(at_sum, slope.shape), at_kernel, tf.reduce_sum(slope, (2, 3))]
+
+        def pool() -> list[Tensor]:
+            return [_max_pool_backward(slope, _at(activations.winners, layer))]
+
+        at_sum, at_kernel, at_biases = self._where_needed(circuit.filters, layer, convolve)
+        [pooled] = self._where_needed(circuit.maxima, layer, pool)
+        return (
+            tf.where(_by_network(_at(circuit.maxima, layer)), pooled, at_sum),
+            at_kernel,
+            at_biases,
+        )
+
+    def _sum(self, factors: Tensor, tensors: Tensor) -> Tensor:
+        """(network, n) and (n, *images) -> images"""
+        if not (self._skips and factors.shape[0] == 1 and tensors.shape[3] > 1):
+            return _weighted_sum(factors, tensors)
+        # Most layers read one tensor. In a large batch, reading all costs more than a branch.
+        [own] = tf.unstack(factors)
+        return tf.cond(
+            tf.math.count_nonzero(own) > 1,
+            lambda: _weighted_sum(factors, tensors),
+            lambda: tf.reduce_max(own) * _at(tensors, tf.argmax(own)),
+        )
+
+    def _scale(self, layer: Tensor, dtype: Any) -> Tensor:
+        """What turns a sum over a window into a mean over its pixels inside the image."""
+        shares = tf.constant(1 / POOL.mask.sum(axis=0), dtype)
+        return tf.where(_by_network(_at(self._circuit.averages, layer)), shares, tf.ones((), dtype))
+
+    def _where_needed(self, users: Tensor, layer: Tensor, work: Callable[[], list[Tensor]]) -> Any:
+        if not self._skips:
+            return work()
+        found: list[Tensor] = []
+
+        def worked() -> list[Tensor]:
+            found.extend(work())
+            return found
+
+        def skipped() -> list[Tensor]:
+            return [tf.zeros(each.shape, each.dtype) for each in found]
+
+        return tf.cond(tf.reduce_any(_at(users, layer)), worked, skipped)
 
 
-def _rows_under(window: Window, images: Tensor) -> Tensor:
-    """For each row of the output, the rows that its window covers."""
-    downs = [down for down, _ in window.offsets[:: window.width]]
-    margin = downs[-1]
-    padded = tf.pad(tf.reshape(images, (SIDE, -1)), [(margin, margin), (0, 0)])
-    return tf.gather(padded, np.arange(SIDE)[:, None] + downs + margin)
+def _shifted(images: Tensor, window: Window, outside: float) -> list[Tensor]:
+    """For each tap, the pixel that it reads for each pixel of the images."""
+    shifts = [down * SIDE + right for down, right in window.offsets]
+    flat = tf.reshape(images, (images.shape[0], -1))
+    size, margin = flat.shape[1], shifts[-1]
+    padded = tf.pad(flat, [(0, 0), (margin, margin)])
+    copies = (padded[:, margin + shift : margin + shift + size] for shift in shifts)
+    return [
+        tf.where(mask > 0, tf.reshape(copy, images.shape), tf.constant(outside, images.dtype))
+        for copy, mask in zip(copies, window.mask, strict=True)
+    ]
 
 
-def _banded(layer: Layer, kernel: Tensor) -> Tensor:
-    """The kernel as a matrix, from the rows under a window to one row of the output."""
-    height, width, channels, _ = layer.shape
-    if layer.kind is Kind.DEPTHWISE:
-        kernel = tf.reshape(kernel, layer.shape) * np.eye(CHANNELS)
-    shifts = [np.eye(SIDE, k=right).ravel() for _, right in layer.window.offsets[:width]]
-    bands = tf.matmul(
-        tf.constant(np.transpose(shifts), kernel.dtype), tf.reshape(kernel, (height, width, -1))
+def _patches(images: Tensor, window: Window) -> Tensor:
+    """(network, tap and channel, row and pixel)"""
+    networks, _, rows, _ = images.shape
+    return tf.reshape(tf.stack(_shifted(images, window, 0), 1), (networks, -1, rows * PIXELS))
+
+
+def _max_pool(images: Tensor) -> list[Tensor]:
+    """The maxima and their taps: the first of equals."""
+    best, *others = _shifted(images, POOL, -np.inf)
+    winners = tf.zeros(images.shape, tf.int8)
+    for tap, other in enumerate(others, 1):
+        best, winners = tf.maximum(other, best), tf.where(other > best, np.int8(tap), winners)
+    return [best, winners]
+
+
+def _max_pool_backward(slope: Tensor, winners: Tensor) -> Tensor:
+    """A pixel takes the slope of each neighbour whose winning tap points back at it."""
+    neighbours = zip(_shifted(slope, POOL, 0), _shifted(winners, POOL, -1), strict=True)
+    last, zero = len(POOL.offsets) - 1, tf.zeros((), slope.dtype)
+    return tf.add_n(
+        [tf.where(won == last - tap, each, zero) for tap, (each, won) in enumerate(neighbours)]
     )
-    # (tap, column out, column in, channel in, channel out), with the two outs brought first
-    bands = tf.reshape(bands, (height, SIDE, SIDE * channels, CHANNELS))
-    return tf.reshape(tf.transpose(bands, (1, 3, 0, 2)), (SIDE * CHANNELS, -1))
+
+
+def _weighted_sum(factors: Tensor, tensors: Tensor) -> Tensor:
+    """(network, n) and (n, *images) -> images"""
+    pairs = zip(tf.unstack(factors, axis=1), tf.unstack(tensors), strict=True)
+    return tf.add_n([_by_network(factor) * tensor for factor, tensor in pairs])
+
+
+def _by_network(numbers: Tensor) -> Tensor:
+    return tf.reshape(numbers, (-1, 1, 1, 1))
+
+
+def _at(array: Tensor, index: Tensor) -> Tensor:
+    return tf.gather(array, index)
+
+
+def _replaced(array: Tensor, index: Tensor, part: Tensor) -> Tensor:
+    return tf.tensor_scatter_nd_update(array, tf.reshape(index, (1, 1)), part[None])
+
+
+def _with_zeros(array: Tensor) -> Tensor:
+    return tf.pad(array, [(0, 1), *[(0, 0)] * (len(array.shape) - 1)])
+
+
+def _gather_or_zero(array: Tensor, indices: Tensor) -> Tensor:
+    """Not a product with a matrix of ones, through which one network's NaN would reach all."""
+    return tf.gather(_with_zeros(array), indices)

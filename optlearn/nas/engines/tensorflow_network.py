@@ -1,197 +1,234 @@
-"""The TensorFlow engine: many steps in one call of one graph, the objective included."""
+"""The TensorFlow engine: a round of networks trains in one call of one compiled loop."""
 
-from collections.abc import Callable
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, Self
 
 import numpy as np
 
 from optlearn.core import clock
 from optlearn.core.arrays import Array
 from optlearn.core.objective import Objective
-from optlearn.nas.engines.network import PointNetwork
-from optlearn.nas.engines.tensorflow_adam import Learner, adam_step
-from optlearn.nas.engines.tensorflow_layers import Tensor, run_plan
+from optlearn.core.problem import Problem
+from optlearn.core.stop import EndOfRun
+from optlearn.nas.engines import tensorflow_step as step
+from optlearn.nas.engines.frame import Seating, Wiring
+from optlearn.nas.engines.network import Lesson, PointNetwork
+from optlearn.nas.engines.tensorflow_compiled import Compiled
 from optlearn.nas.engines.tensorflow_setup import tf, worker_device
-from optlearn.nas.plan import PIXELS, Plan
-from optlearn.nas.training import GRADIENT_LIMIT, OutputMap, in_box, rate_factors
+from optlearn.nas.engines.tensorflow_step import Lessons, Shape, State, Task
+from optlearn.nas.plan import PIXELS
+from optlearn.nas.training import OutputMap, in_box
 
-# XLA compiles for each shape that it meets, so every call logs into a table of this many rows.
-_ROWS_A_CALL = 4096
+# The sizes of round that are compiled. A round takes the next, and leaves the rest empty.
+SEATS = (1, 8, 32)
+_ROWS_AT_ONCE = 32
+_PROBLEMS_KEPT = 4
 
-# Points -> values, gradients, and whether to go on.
-Evaluator = Callable[[Tensor], tuple[Tensor, Tensor, Tensor]]
-
-
-class _State(NamedTuple):
-    weights: Tensor
-    mean: Tensor
-    square: Tensor
-    values: Tensor  # (steps, batch size)
-    best_value: Tensor
-    best_point: Tensor
+_features, _propose, _learn = map(Compiled, (step.features, step.propose, step.learn))
 
 
 class TensorFlowNetwork(PointNetwork):
     engine = "tensorflow"
-    _loop: "TrainingLoop | None" = None
-
-    def features(self, inputs: Array) -> Array:
-        with tf.device(worker_device().name):
-            return run_plan(self.plan, self.weights, inputs.astype(self.dtype))[0].numpy()
-
-    def train(self, objective: Objective, rows: int, batch_size: int, rate: float) -> Array:
-        if not self._loop or self._loop.problem is not objective.problem:
-            with clock.stopped(), tf.device(worker_device().name):
-                self._loop = TrainingLoop(self.plan, self.dtype, objective, uses_xla())
-                self._loop.function.get_concrete_function()
-        left, values = objective.reserve(rows), []
-        while left:
-            size = min(batch_size, left)
-            steps = min(left // size, max(1, _ROWS_A_CALL // size))
-            values.append(self._run(self._loop, objective, steps, size, rate))
-            left -= steps * size
-        return np.concatenate(values)
 
     @cached_property
-    def _inputs_on_device(self) -> Tensor:
-        return tf.identity(self.inputs)
+    def wiring(self) -> Wiring:
+        return Wiring(self.plan)
 
-    def _run(
-        self, loop: "TrainingLoop", objective: Objective, steps: int, size: int, rate: float
-    ) -> Array:
-        log = np.zeros((max(1, _ROWS_A_CALL // size), size))
-        mean, square = self.moments
-        start = _State(self.weights, mean, square, log, np.float64(np.inf), objective.start)
-        counts = np.array([self.rows % len(self.inputs), self.steps, steps], np.int64)
-        with tf.device(worker_device().name):
-            end = loop.run(objective, start, self._inputs_on_device, counts, np.float64(rate))
-        self.weights, self.moments = end.weights.numpy(), np.stack([end.mean, end.square])
-        self.steps, self.rows = self.steps + steps, self.rows + steps * size
-        values = end.values.numpy()[:steps].ravel()
-        loop.settle(objective, values, end.best_point.numpy())
-        return values
-
-
-def uses_xla() -> bool:
-    """On a CPU, XLA's convolutions are slower than TensorFlow's own."""
-    return worker_device().device_type == "GPU"
-
-
-class TrainingLoop:
-    """One trace that trains one plan on one problem, at any batch size and rate.
-
-    It holds no variables: the state goes in and comes out, so nothing outlives the network.
-    """
-
-    def __init__(self, plan: Plan, dtype: np.dtype, objective: Objective, xla: bool) -> None:
-        self.problem = objective.problem
-        form = self.problem.tensorflow_form()
-        self._host = None if form else _HostObjective()
-        evaluate = _differentiated(form) if form else self._host
-        flat, real = tf.TensorSpec([plan.size], dtype), tf.TensorSpec([], tf.float64)
-        log, point = tf.TensorSpec([None, None], tf.float64), tf.TensorSpec([plan.dim], tf.float64)
-        self.function = tf.function(
-            _loop(plan, OutputMap.of(self.problem), evaluate),
-            input_signature=[
-                _State(flat, flat, flat, log, real, point),
-                tf.TensorSpec([None, PIXELS], dtype),
-                tf.TensorSpec([3], tf.int64),
-                real,
-            ],
-            autograph=False,
-            jit_compile=xla and bool(form),
+    def features(self, inputs: Array) -> Array:
+        seating = Seating([self.wiring], 1, self.wiring.frame.outputs, self.dtype)
+        shape = Shape(seating.frame, 1, seating.pieces, _ROWS_AT_ONCE, skips_work())
+        weights, circuit = (
+            seating.pack([self.weights], one=1)._replace(head=(), places=()),
+            seating.circuit(),
         )
+        padded = np.pad(inputs.astype(self.dtype), [(0, -len(inputs) % _ROWS_AT_ONCE), (0, 0)])
+        with tf.device(worker_device().name):
+            batches = [
+                np.hstack(_features(shape, weights, circuit, batch).numpy())
+                for batch in padded.reshape(-1, _ROWS_AT_ONCE, PIXELS)
+            ]
+        return np.concatenate(batches)[: len(inputs), : self.plan.features]
 
-    def run(self, objective: Objective, *arguments: Any) -> _State:
-        if self._host:
-            self._host.objective, self._host.raised = objective, None
-        return self.function(*arguments)
+    @classmethod
+    def train_together(
+        cls, objective: Objective, networks: Sequence[Self], lessons: Sequence[Lesson]
+    ) -> list[Array]:
+        left, pupils = objective.reserve(sum(lesson.rows for lesson in lessons)), []
+        for network, lesson in zip(networks, lessons, strict=True):
+            pupils.append(Pupil(network, lesson._replace(rows=min(lesson.rows, left))))
+            left -= pupils[-1].lesson.rows
+        is_cut_off = not pupils[-1].lesson.rows
+        with tf.device(worker_device().name):
+            while due := [pupil for pupil in pupils if pupil.lesson.rows]:
+                for group in _rounds(due):
+                    Round(group, objective.problem).run(objective)
+        if is_cut_off:
+            raise EndOfRun("budget", objective)
+        return [np.concatenate(pupil.values) for pupil in pupils]
 
-    def settle(self, objective: Objective, values: Array, best_point: Array) -> None:
-        """Charge the rows of the last run, or raise what stopped it."""
-        if not self._host:
-            objective.report(values, in_box(best_point, self.problem))
-        elif self._host.raised:
-            raise self._host.raised
+
+def skips_work() -> bool:
+    return worker_device().device_type != "GPU"
 
 
-class _HostObjective:
-    """A problem with no TensorFlow form, called through the objective, which charges it."""
+class Pupil:
+    """A network, what is left of its lesson, and the values so far."""
 
-    objective: Objective
-    raised: BaseException | None = None
+    def __init__(self, network: TensorFlowNetwork, lesson: Lesson) -> None:
+        self.network, self.lesson = network, lesson
+        self.values: list[Array] = []
 
-    def __call__(self, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        kinds = [tf.float64, tf.float64, tf.bool]
-        values, gradients, going = tf.numpy_function(self._evaluate, [points], kinds)
-        shaped = tf.ensure_shape
-        return shaped(values, [None]), shaped(gradients, points.shape), shaped(going, [])
+    @property
+    def next_rows(self) -> int:
+        size = self.lesson.batch_size
+        return min(self.lesson.rows, max(1, step.ROWS_A_CALL // size) * size)
 
-    def _evaluate(self, points: Array) -> tuple[Array, Array, bool]:
+    def advance(self, values: Array) -> None:
+        network, lesson = self.network, self.lesson
+        steps = -(-len(values) // lesson.batch_size)
+        network.steps += steps
+        network.next_input += len(values)
+        rate = lesson.rate * lesson.decay**steps
+        self.lesson = lesson._replace(rows=lesson.rows - len(values), rate=rate)
+        self.values.append(values)
+
+
+def _rounds(pupils: list[Pupil]) -> Iterator[list[Pupil]]:
+    """Groups that share a frame and a batch size, and that fit the seats and the head's pool."""
+    alike = defaultdict(list)
+    for pupil in pupils:
+        alike[pupil.network.wiring.frame, pupil.lesson.batch_size].append(pupil)
+    for (frame, _), waiting in alike.items():
+        while waiting:
+            # A round that is three quarters empty is slower than several smaller ones.
+            seats = max(size for size in SEATS if size == 1 or 4 * len(waiting) > size)
+            pieces = np.cumsum([len(each.network.plan.outputs) for each in waiting[:seats]])
+            count = int(np.sum(pieces <= frame.head_pieces(seats)))
+            yield waiting[:count]
+            del waiting[:count]
+
+
+class Round:
+    """The arguments of one call."""
+
+    def __init__(self, pupils: list[Pupil], problem: Problem) -> None:
+        self._pupils, self._problem = pupils, problem
+        networks = [pupil.network for pupil in pupils]
+        frame, pieces = networks[0].wiring.frame, sum(len(each.plan.outputs) for each in networks)
+        seats = min(n for n in SEATS if n >= len(pupils) and frame.head_pieces(n) >= pieces)
+        pieces = 2 * seats if pieces <= 2 * seats else frame.head_pieces(seats)
+        wirings = [each.wiring for each in networks]
+        self._seating = Seating(wirings, seats, pieces, networks[0].dtype)
+        self._flats = [[each.weights for each in networks]]
+        self._flats += [[each.moments[order] for each in networks] for order in (0, 1)]
+        self.shape = Shape(frame, seats, pieces, pupils[0].lesson.batch_size, skips_work())
+        self.state = State(*map(self._seating.pack, self._flats, (1, 0, 0)))
+        box = OutputMap.of(problem)
+        box = box._replace(shortest=np.float64(box.shortest))
+        inputs = _on_device(_Same(networks[0].inputs), worker_device().name)
+        self.task = Task(self._seating.circuit(), self._lessons(), box, inputs)
+
+    def run(self, objective: Objective) -> None:
+        if not (loop := training_loop(self._problem)):
+            return self._run_on_host(objective)
+        state, log = loop(self.shape, self.state, self.task)
+        self._finish(state, log.values.numpy())
+        ends = []
+        for pupil, point in zip(self._pupils, log.best_points.numpy(), strict=False):
+            try:
+                with pupil.network.charged(objective):
+                    objective.report(
+                        pupil.network.met(pupil.values[-1]), in_box(point, self._problem)
+                    )
+            except EndOfRun as end:  # the others have been evaluated too
+                ends.append(end)
+        if ends:
+            raise ends[0]
+        return None
+
+    def _run_on_host(self, objective: Objective) -> None:
+        """A problem with no TensorFlow form is called between the two halves of each step."""
+        shape, rows, size = self.shape, self.task.lessons.rows, self.shape.batch_size
+        state, task = self.state, self.task
+        log = np.zeros((-(-rows.max() // size), shape.seats, size))
         try:
-            with np.errstate(all="ignore"):  # the run's setting does not reach this thread
-                return *self.objective.value_and_gradient(points), True
-        except BaseException as error:  # it cannot cross TensorFlow: raise it after the loop
-            self.raised = error
-            return np.full(len(points), np.inf), np.zeros_like(points), False
+            for index in range(len(log)):
+                points = _propose(shape, state.weights, task, np.int32(index)).numpy()
+                gradients = np.zeros_like(points)
+                for seat in np.flatnonzero(rows > index * size):
+                    network, due = self._pupils[seat].network, slice(rows[seat] - index * size)
+                    with network.charged(objective):
+                        values, gradients[seat, due] = objective.value_and_gradient(
+                            points[seat, due]
+                        )
+                    log[index, seat, due] = network.met(values)
+                learned = _learn(shape, state, task, np.int32(index), gradients)
+                state = tf.nest.map_structure(np.asarray, learned)
+        finally:  # a limit may end the run at any step
+            self._finish(state, log)
+
+    def _finish(self, state: State, log: Array) -> None:
+        for packed, flats in zip(state, self._flats, strict=True):
+            self._seating.unpack(packed, flats)
+        for seat, pupil in enumerate(self._pupils):
+            pupil.advance(log[:, seat].ravel()[: pupil.next_rows])
+
+    def _lessons(self) -> Lessons:
+        table = np.zeros((self.shape.seats, len(Lessons._fields)))
+        for row, pupil in zip(table, self._pupils, strict=False):
+            network, (_, _, *rates) = pupil.network, pupil.lesson
+            row[:] = (
+                pupil.next_rows,
+                network.next_input % len(network.inputs),
+                network.steps,
+                *rates,
+            )
+        rows, next_input, *reals = table.T
+        return Lessons(rows.astype(np.int32), next_input.astype(np.int32), *reals)
 
 
-def _differentiated(form: Callable[[Tensor], Tensor]) -> Evaluator:
-    def evaluate(points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        values = form(points)
-        gradients = tf.convert_to_tensor(tf.gradients(values, points)[0])
-        return _where(tf.math.is_nan(values), np.inf, values), gradients, tf.constant(True)
+class _Same:
+    """A key for a cache, equal only for the same object."""
 
-    return evaluate
+    def __init__(self, item: Any) -> None:
+        self.item = item
 
+    def __hash__(self) -> int:
+        return id(self.item)
 
-def _loop(plan: Plan, box: OutputMap, evaluate: Any) -> Callable[..., _State]:
-    def train(start: _State, inputs: Tensor, counts: Tensor, rate: Tensor) -> _State:
-        first_input, steps_before, steps = tf.unstack(counts)
-        size = tf.shape(start.values, tf.int64)[1]
-        factors = tf.constant(rate_factors(plan), start.weights.dtype)
-        batch, total = tf.range(size), tf.shape(inputs, tf.int64)[0]
-
-        def step(index: Tensor, _: Tensor, state: _State) -> tuple[Tensor, Tensor, _State]:
-            chosen = tf.gather(inputs, (first_input + index * size + batch) % total)
-            outputs = run_plan(plan, state.weights, chosen)[1]
-            points = _points(box, tf.cast(outputs, tf.float64))
-            values, gradients, going = evaluate(points)
-            slopes = _pull_back(box, points, gradients) / tf.cast(size, tf.float64)
-            gradient = tf.gradients(outputs, state.weights, tf.cast(slopes, outputs.dtype))[0]
-            learner = Learner(*state[:3], tf.cast(steps_before + index, tf.float64))
-            moved = adam_step(learner, gradient, rate, factors)[:3]
-            return index + 1, going, _State(*moved, *_log(state, index, values, points))
-
-        first = tf.constant(0, tf.int64), tf.constant(True), start
-        return tf.while_loop(lambda index, going, _: going & (index < steps), step, first)[2]
-
-    return train
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Same) and other.item is self.item
 
 
-def _where(condition: Tensor, number: float, otherwise: Tensor) -> Tensor:
-    return tf.where(condition, tf.constant(number, otherwise.dtype), otherwise)
+@lru_cache(maxsize=1)
+def _on_device(array: _Same, device: str) -> Any:
+    with tf.device(device):
+        return tf.identity(array.item)
 
 
-def _points(box: OutputMap, outputs: Tensor) -> Tensor:
-    finite = _where(~tf.math.is_finite(outputs), 0.0, outputs)
-    return tf.minimum(tf.maximum(finite * box.scale + box.centre, box.low), box.high)
+def training_loop(problem: Problem) -> Compiled | None:
+    """The loop with the problem inside it, if that has a TensorFlow form."""
+    return _loop_of(_Same(problem))
 
 
-def _pull_back(box: OutputMap, points: Tensor, gradients: Tensor) -> Tensor:
-    blocked = (points <= box.low) & (gradients > 0) | (points >= box.high) & (gradients < 0)
-    slopes = _where(blocked, 0.0, gradients * box.scale)
-    lengths = tf.sqrt(tf.reduce_sum(tf.square(slopes), 1, keepdims=True))
-    clipped = slopes * (GRADIENT_LIMIT / tf.maximum(lengths, box.shortest))
-    return _where(~tf.math.is_finite(lengths), 0.0, clipped)
+_loops: dict[bytes, Compiled] = {}
 
 
-def _log(state: _State, index: Tensor, values: Tensor, points: Tensor) -> tuple[Tensor, ...]:
-    best = tf.argmin(values)
-    lowest = tf.gather(values, best)
-    return (
-        tf.tensor_scatter_nd_update(state.values, tf.reshape(index, (1, 1)), values[None]),
-        tf.minimum(lowest, state.best_value),
-        tf.where(lowest < state.best_value, tf.gather(points, best), state.best_point),
-    )
+@lru_cache(maxsize=1)
+@clock.stopped()
+def _loop_of(problem: _Same) -> Compiled | None:
+    """Each run builds its problem anew, so a loop is known by the graph of its problem."""
+    if not (form := problem.item.tensorflow_form()):
+        return None
+    points = tf.TensorSpec([1, problem.item.dim], tf.float64)
+    graph = tf.function(form, autograph=False).get_concrete_function(points).graph
+    if graph.external_captures:  # their values are not in the graph
+        return Compiled(step.train, form)
+    key = graph.as_graph_def().SerializeToString(deterministic=True)
+    if key not in _loops:
+        if len(_loops) == _PROBLEMS_KEPT:
+            del _loops[next(iter(_loops))]
+        _loops[key] = Compiled(step.train, form)
+    return _loops[key]

@@ -1,18 +1,24 @@
-"""The ask and tell interface, and the two strategies that learn nothing."""
+"""The ask and tell interface, the two strategies that learn nothing, and a plug-in's."""
 
 import math
+import reprlib
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from optlearn.core.arrays import Array
+from optlearn.core.errors import InputError
 from optlearn.nas.cell import NodeCell
 from optlearn.nas.graph import Architecture
+from optlearn.nas.notation import parse
+from optlearn.nas.space import SearchSpace
 
-_MAX_REJECTIONS = 1000
+_MAX_REJECTIONS = 300
+_ANY_EDGES = SearchSpace(edges=sys.maxsize)
 
 Proposal = TypeVar("Proposal", bound=Architecture)
 
@@ -20,7 +26,8 @@ Proposal = TypeVar("Proposal", bound=Architecture)
 class SearchStrategy(ABC, Generic[Proposal]):
     """Proposes architectures and learns from their scores, of which only the order counts."""
 
-    def __init__(self) -> None:
+    def __init__(self, space: SearchSpace) -> None:
+        self._space = space
         self.scores: dict[Proposal, float] = {}
         self._asked: dict[str, Proposal] = {}
         self._stream = self._proposals()
@@ -38,7 +45,7 @@ class SearchStrategy(ABC, Generic[Proposal]):
         self.scores[architecture] = math.inf if math.isnan(score) else score
 
     def _is_new(self, architecture: Proposal) -> bool:
-        return not architecture.penalty and architecture.key not in self._asked
+        return not self._space.penalty(architecture) and architecture.key not in self._asked
 
     @abstractmethod
     def _proposals(self) -> Iterator[Proposal]:
@@ -55,19 +62,38 @@ def ranks(scores: Iterable[float]) -> Array:
 
 
 class RandomCells(SearchStrategy[NodeCell]):
-    def __init__(self, rng: np.random.Generator) -> None:
-        super().__init__()
+    def __init__(self, space: SearchSpace, rng: np.random.Generator) -> None:
+        super().__init__(space)
         self._rng = rng
 
     def _proposals(self) -> Iterator[NodeCell]:
         while True:
-            yield NodeCell.sample(self._rng)
+            yield self._space.sample(self._rng)
 
 
 class Fixed(SearchStrategy[Architecture]):
     def __init__(self, architecture: Architecture) -> None:
-        super().__init__()
+        super().__init__(_ANY_EDGES)
         self._architecture = architecture
 
     def _proposals(self) -> Iterator[Architecture]:
         yield self._architecture
+
+
+class Proposed(SearchStrategy[Architecture]):
+    """A plug-in's `propose(space, scores, rng)`, which returns a cell, its text, or None to end."""
+
+    def __init__(
+        self, space: SearchSpace, rng: np.random.Generator, propose: Callable[..., Any], name: str
+    ) -> None:
+        super().__init__(space)
+        self._rng, self._propose, self._name = rng, propose, name
+
+    def _proposals(self) -> Iterator[Architecture]:
+        while (proposal := self._propose(self._space, dict(self.scores), self._rng)) is not None:
+            if not isinstance(proposal, Architecture | str):
+                raise InputError(
+                    f"the strategy '{self._name}' must propose a cell, a genotype's text or None, "
+                    f"not {reprlib.repr(proposal)}"
+                )
+            yield parse(proposal) if isinstance(proposal, str) else proposal

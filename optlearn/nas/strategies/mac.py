@@ -1,59 +1,63 @@
 """MAC (section 2.4): random cells first, then mutants of the best, chosen by a surrogate."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from optlearn.core.arrays import Array, IntArray, Mask
-from optlearn.nas.cell import BATCH_SIZES, CHOICES, EDGES, INNER, OPERATIONS, NodeCell
+from optlearn.nas.cell import NodeCell
+from optlearn.nas.space import SearchSpace
 from optlearn.nas.strategies.base import SearchStrategy, ranks
+from optlearn.optimizers.radial import fit_cubic
 
 _TRIALS = 128
 _MUTATED_GENES = 3  # in an average trial
 _RIDGE = 1.0
 _HISTORY = 400  # the latest scores that are fitted, as a fit costs their number cubed
 
-# The gene behind each feature: an operation has one feature for each of its values.
-_GENE_OF = np.repeat(np.arange(len(CHOICES)), np.where(CHOICES > 2, CHOICES, 1))
-
 
 class MAC(SearchStrategy[NodeCell]):
-    def __init__(self, rng: np.random.Generator, expected: int) -> None:
-        super().__init__()
+    def __init__(self, space: SearchSpace, rng: np.random.Generator, expected: int) -> None:
+        super().__init__(space)
         self._rng = rng
         self._random_phase = max(2, expected // 2)
+        # The gene behind each feature: an edge has one, and any other gene one for each value.
+        counts = np.where(
+            np.arange(len(space.choices)) < len(space.possible_edges), 1, space.choices
+        )
+        self._gene_of = np.repeat(np.arange(len(counts)), counts)
 
     def _proposals(self) -> Iterator[NodeCell]:
         while True:
             informed = len(self._asked) >= self._random_phase and len(self.scores) >= 2
             trials = self._trials_best_first() if informed else []
-            yield next(filter(self._is_new, trials), None) or NodeCell.sample(self._rng)
+            yield next(filter(self._is_new, trials), None) or self._space.sample(self._rng)
 
     def _trials_best_first(self) -> list[NodeCell]:
-        cells = list(self.scores)[-_HISTORY:]
-        points = np.array([features(cell) for cell in cells], dtype=float)
-        places = ranks(self.scores[cell] for cell in cells)
-        weights = np.bincount(_GENE_OF, fisher_scores(points, places < np.median(places)))
-        best = min(self.scores, key=self.scores.__getitem__)
-        mutants = map(NodeCell.from_genes, mutate(best.genes, weights.astype(float), self._rng))
-        trials = [trial for trial in mutants if not trial.penalty]
+        space, cells = self._space, list(self.scores)[-_HISTORY:]
+        points, places = features(space, cells), ranks(self.scores[cell] for cell in cells)
+        weights = np.bincount(self._gene_of, fisher_scores(points, places < np.median(places)))
+        best = space.genes(min(self.scores, key=self.scores.__getitem__))
+        mutants = map(space.cell, mutate(best, space.choices, weights.astype(float), self._rng))
+        trials = [trial for trial in mutants if not space.penalty(trial)]
         if not trials:
             return []
-        predicted = fit_surrogate(points, places)(np.array(list(map(features, trials)), float))
-        return [trials[i] for i in predicted.argsort(kind="stable")]
+        surrogate = fit_cubic(points, places, _RIDGE, length=np.sqrt(points.shape[1]))  # eqs. 6, 7
+        return [trials[i] for i in surrogate(features(space, trials)).argsort(kind="stable")]
 
 
-def features(cell: NodeCell) -> list[bool]:
-    """The genotype as bits. Genes that pruning removes are 0, since they change no score."""
-    live = cell.live_nodes
-    edges = {edge for edge in cell.edges if edge[0] in live and edge[1] in live}
-    operations = [
-        node in live and chosen is operation
-        for node, chosen in zip(INNER, cell.operations, strict=True)
-        for operation in OPERATIONS
-    ]
-    return [*(edge in edges for edge in EDGES), *operations, cell.batch_size == BATCH_SIZES[1]]
+def features(space: SearchSpace, cells: list[NodeCell]) -> Array:
+    """Genotypes as rows of bits. Genes that pruning removes are 0, since they change no score."""
+
+    def bits(cell: NodeCell) -> Iterator[bool]:
+        live = cell.live_nodes
+        edges = {edge for edge in cell.edges if edge[0] in live and edge[1] in live}
+        yield from (edge in edges for edge in space.possible_edges)
+        for node, chosen in enumerate(cell.operations, 1):
+            yield from (node in live and chosen is each for each in space.cell_operations)
+        yield from (cell.batch_size == size for size in space.batch_sizes)
+
+    return np.array([list(bits(cell)) for cell in cells], dtype=float)
 
 
 def fisher_scores(points: Array, promising: Mask) -> Array:
@@ -66,28 +70,12 @@ def fisher_scores(points: Array, promising: Mask) -> Array:
     return (good.mean(axis=0) - bad.mean(axis=0)) ** 2 / spread
 
 
-def mutate(genes: IntArray, weights: Array, rng: np.random.Generator) -> IntArray:
+def mutate(
+    genes: IntArray, choices: IntArray, weights: Array, rng: np.random.Generator
+) -> IntArray:
     """Trials, one a row. Half of the mutations follow the weights and half fall anywhere."""
     shares = weights + (weights.mean() or 1.0)
     chances = np.minimum(_MUTATED_GENES * shares / shares.sum(), 0.5)
     size = (_TRIALS, len(genes))
-    return (genes + (rng.random(size) < chances) * rng.integers(1, CHOICES, size)) % CHOICES
-
-
-def fit_surrogate(points: Array, values: Array, ridge: float = _RIDGE) -> Callable[[Array], Array]:
-    """A cubic RBF with a linear tail (eqs. 6 and 7).
-
-    The ridge smooths noisy scores, and lets the tail have more terms than there are points.
-    """
-    count, dim = points.shape
-
-    def basis(queries: Array) -> Array:
-        cubic = (cdist(queries, points) / np.sqrt(dim)) ** 3
-        return np.hstack([cubic, queries, np.ones((len(queries), 1))])
-
-    upper = basis(points)
-    lower = np.hstack([upper[:, count:].T, np.zeros((dim + 1, dim + 1))])
-    damping = np.diag(ridge * np.repeat([1.0, -1.0, 0.0], [count, dim, 1]))
-    right = np.pad(values, (0, dim + 1))
-    coefficients = np.linalg.solve(np.vstack([upper, lower]) + damping, right)
-    return lambda queries: basis(queries) @ coefficients
+    changes = rng.integers(1, np.maximum(choices, 2), size)
+    return (genes + (rng.random(size) < chances) * changes) % choices

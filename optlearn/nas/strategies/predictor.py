@@ -5,19 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from optlearn.core.arrays import Array, IntArray
-from optlearn.nas.blocks import OPERATIONS, Block
-from optlearn.nas.engines.tensorflow_adam import Learner, Tensor
+from optlearn.nas.blocks import Block
+from optlearn.nas.engines.tensorflow_adam import Tensor
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.nas.graph import FIRST_NODE, Operation
+from optlearn.nas.notation import MAX_BLOCKS
 from optlearn.nas.strategies import recurrent
-from optlearn.nas.strategies.recurrent import traced
+from optlearn.nas.strategies.recurrent import Learner, traced
 
-BLOCKS = 3
 _EMBEDDING, _UNITS = 20, 100
 _EPOCHS, _RATE = 30, 0.01
 _SHAPES: recurrent.Shapes = {
-    "sources": (FIRST_NODE + BLOCKS - 1, _EMBEDDING),
-    "operations": (len(OPERATIONS), _EMBEDDING),
+    "sources": (FIRST_NODE + MAX_BLOCKS - 1, _EMBEDDING),
+    "operations": (len(Operation), _EMBEDDING),
     "kernel": (_EMBEDDING + _UNITS, 4 * _UNITS),
     "bias": (4 * _UNITS,),
     "head": (_UNITS,),
@@ -26,7 +26,7 @@ _SHAPES: recurrent.Shapes = {
 _SCALES = {"sources": 0.1, "operations": 0.1, "kernel": 0.1, "head": 0.1}
 # Cell, block, branch, then the source and the operation; -1 past a cell's last block.
 _TOKENS = tf.TensorSpec([None, None, 2, 2], tf.int64)
-_CODES: dict[Operation, int] = {operation: code for code, operation in enumerate(OPERATIONS)}
+_CODES: dict[Operation, int] = {operation: code for code, operation in enumerate(Operation)}
 
 Blocks = tuple[Block, ...]
 

@@ -6,8 +6,9 @@ from itertools import count, islice
 import numpy as np
 
 from optlearn.nas.blocks import BlockCell, possible_blocks
+from optlearn.nas.space import SearchSpace
 from optlearn.nas.strategies.base import SearchStrategy, ranks
-from optlearn.nas.strategies.predictor import BLOCKS, predict_ranks
+from optlearn.nas.strategies.predictor import predict_ranks
 
 _KEPT = 8
 _HISTORY = 400  # the latest scores that are fitted
@@ -16,16 +17,16 @@ _HISTORY = 400  # the latest scores that are fitted
 class Progressive(SearchStrategy[BlockCell]):
     """Each level gets an equal share of the candidates. The last repeats while more are asked."""
 
-    def __init__(self, rng: np.random.Generator, expected: int) -> None:
-        super().__init__()
+    def __init__(self, space: SearchSpace, rng: np.random.Generator, expected: int) -> None:
+        super().__init__(space)
         self._rng = rng
-        self._per_level = max(2, expected // BLOCKS)
+        self._per_level = max(2, expected // space.blocks)
 
     def _proposals(self) -> Iterator[BlockCell]:
         for level in count():
             asked = len(self._asked)
-            children = filter(self._is_new, self._children_best_first(min(level, BLOCKS - 1)))
-            yield from islice(children, self._per_level)
+            children = self._children_best_first(min(level, self._space.blocks - 1))
+            yield from islice(filter(self._is_new, children), self._per_level)
             if len(self._asked) == asked:
                 return
 
@@ -34,7 +35,8 @@ class Progressive(SearchStrategy[BlockCell]):
         cells = [cell for cell in self._asked.values() if len(cell.blocks) == blocks]
         cells.sort(key=lambda cell: self.scores.get(cell, np.inf))
         parents = [cell.blocks for cell in cells[:_KEPT]] or [()]
-        children = [(*parent, block) for parent in parents for block in possible_blocks(blocks)]
+        additions = possible_blocks(blocks, self._space.block_operations)
+        children = [(*parent, block) for parent in parents for block in additions]
         if blocks and self.scores:
             known = list(self.scores)[-_HISTORY:]
             places = ranks(self.scores[cell] for cell in known)
@@ -42,4 +44,4 @@ class Progressive(SearchStrategy[BlockCell]):
             order = predicted.argsort(kind="stable")
         else:
             order = self._rng.permutation(len(children))
-        return (BlockCell(children[i]) for i in order)
+        return (BlockCell(children[i], max(self._space.batch_sizes)) for i in order)

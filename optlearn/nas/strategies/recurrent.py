@@ -6,14 +6,23 @@ traced once a process and a search leaves nothing behind.
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from optlearn.nas.engines.tensorflow_adam import Learner, Tensor, adam_step
+from optlearn.nas.engines.tensorflow_adam import Tensor, moved, remembered, step_size
 from optlearn.nas.engines.tensorflow_setup import tf
 
 Shapes = dict[str, tuple[int, ...]]
+
+
+class Learner(NamedTuple):
+    """Weights with Adam's state."""
+
+    weights: Tensor
+    first_moment: Tensor
+    second_moment: Tensor
+    steps: Tensor
 
 
 FLAT = tf.TensorSpec([None])
@@ -30,7 +39,7 @@ def traced(*signature: Any) -> Callable[[Callable[..., Any]], Any]:
                 return function(*arguments)
 
         graph = tf.function(on_cpu, input_signature=signature, autograph=False)
-        graph.get_concrete_function()  # now, as the module loads, outside any run's clock
+        graph.get_concrete_function()  # now, outside any run's clock
         return graph
 
     return decorate
@@ -69,4 +78,6 @@ def lstm(inputs: Tensor, kernel: Tensor, bias: Tensor, state: Any = None) -> tup
 
 def descend(learner: Learner, loss: Callable[[Tensor], Tensor], rate: Tensor) -> Learner:
     (gradient,) = tf.gradients(loss(learner.weights), [learner.weights])
-    return adam_step(learner, tf.convert_to_tensor(gradient), rate)
+    steps = learner.steps + 1
+    moments = remembered(*learner[1:3], tf.convert_to_tensor(gradient))
+    return Learner(moved(learner.weights, *moments, step_size(rate, steps)), *moments, steps)

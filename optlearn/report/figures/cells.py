@@ -15,6 +15,8 @@ from optlearn.report.figures.style import INK
 from optlearn.report.selection import Selection
 from optlearn.report.wording import sentences
 
+_POOLS = ("max", "avg")
+
 
 def charts(selection: Selection) -> Iterator[Chart]:
     for comparison in selection.comparisons:
@@ -53,12 +55,11 @@ def _draw(graph: Mapping[str, Any], axes: Axes) -> None:
     depths = [depth for _, depth in places.values()]
     boxes = []
     for node, label in enumerate(graph["nodes"]):
-        colour = "#eeeeee" if "put" in label else "#fbe3c0" if "pool" in label else "#cfe6f5"
+        colour = "#eeeeee" if "put" in label else "#fbe3c0" if label in _POOLS else "#cfe6f5"
         box = {"boxstyle": "round,pad=0.3", "fc": colour, "ec": INK, "lw": 0.5}
-        crowded = depths.count(places[node][1]) > 2
+        crowded, (x, y) = depths.count(places[node][1]) > 2, places[node]
         text = label.replace("_", " ").replace(" ", "\n" if crowded else " ")
-        (x, y), size = places[node], 5.5 if crowded else 7
-        boxes.append(axes.text(x, y, text, ha="center", va="center", fontsize=size, bbox=box))
+        boxes.append(axes.text(x, y, text, ha="center", va="center", fontsize=7, bbox=box))
     for source, target in graph["edges"]:
         (x, y), (to_x, to_y) = places[source], places[target]
         # An edge that skips a level bends outward, round the nodes between.

@@ -67,10 +67,12 @@ def _plot(comparison: Comparison, problem: str, optimizers: list[str], curves: C
         lines[at] = costs, scales.quartiles(curves.at(cell, costs))
     seen = np.concatenate([[], *(figures.ravel() for _, figures in lines.values())])
     scale = scales.value_scale(comparison, problem, seen)
-    return Plot(captions.problem_title(comparison, problem), partial(_draw, lines, scale, is_log))
+    return Plot(
+        captions.problem_title(comparison, problem), partial(draw_lines, lines, scale, is_log)
+    )
 
 
-def _draw(lines: Lines, scale: ValueScale, is_log: bool, axes: Axes) -> None:
+def draw_lines(lines: Lines, scale: ValueScale, is_log: bool, axes: Axes) -> None:
     if not lines:
         return
     lines = {at: (np.log10(x) if is_log else x, scale.heights(q)) for at, (x, q) in lines.items()}

@@ -11,6 +11,7 @@ import matplotlib as mpl
 
 from optlearn.report.figures import (
     boxes,
+    candidates,
     cells,
     conformations,
     convergence,
@@ -29,7 +30,17 @@ from optlearn.report.stamp import code_version
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MAKERS = [model_scores, ranks, convergence, boxes, targets, radar, cells, conformations]
+_MAKERS = [
+    model_scores,
+    ranks,
+    convergence,
+    boxes,
+    targets,
+    radar,
+    candidates,
+    cells,
+    conformations,
+]
 # A process takes about as long to start as this many figures take to draw.
 _FIGURES_A_PROCESS = 6
 

@@ -1,0 +1,136 @@
+"""The search with inheritance, which is our addition. It suits landscapes that smoothing does not.
+
+A wide cloud of angles only straightens a chain. So here the cloud is narrow, and the budget goes
+to many short trainings, called hops. A hop starts from its parent's weights with a few neighbouring
+output biases shaken. Each architecture has a turn of hops, and inherits the place of the last.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from optlearn.core.arrays import Array
+from optlearn.nas.engines.network import Lesson, PointNetwork
+from optlearn.nas.graph import Architecture
+from optlearn.nas.schedule import PROBES, Course, rows_a_call
+from optlearn.nas.strategies.base import SearchStrategy
+from optlearn.nas.training import draw_place
+from optlearn.nas.workshop import Trained, Workshop
+
+_USUAL_CANDIDATES, _FEWEST_HOPS_A_TURN = 12, 4
+_POLISH_SHARE, _POLISH_SLOWER, _POLISH_FALL = 0.02, 10, 300
+
+
+@dataclass(frozen=True)
+class Hops:
+    """Tuned on random chains: see experiments/study_nas_inheritance.py. The box is 200 wide."""
+
+    rows: int = 150  # of a hop, at batch size 1
+    stride: float = 1.0  # Adam's first rate for the output biases
+    rate: float = 1e-5  # and for the kernels and the head's matrix
+    fall: float = 10.0  # of both rates over a hop
+    narrowing: float = 3e-4  # of a new head's matrix
+    shaken: int = 4  # the most biases
+    shake: float = 50.0
+    fresh_share: float = 0.05  # of hops, which start at a random place
+    # A worse hop becomes the parent by Metropolis's rule, at this share of the problem's own
+    # `hop_temperature`. Where there is none, only a better one does.
+    temperature: float = 0.4
+
+
+class InheritingSearch:
+    def __init__(self, workshop: Workshop, hops: Hops, round_size: int) -> None:
+        self._workshop, self._hops, self._round_size = workshop, hops, round_size
+        self._rng, self._dim = workshop.rng, workshop.objective.dim
+        self._temperature = hops.temperature * (workshop.objective.problem.hop_temperature or 0.0)
+        self._parent: Trained | None = None
+
+    def run(
+        self, start_strategy: Callable[[int], SearchStrategy[Any]], candidates: int | None
+    ) -> None:
+        workshop = self._workshop
+        kept = _POLISH_SHARE * workshop.rows
+        turns = int(workshop.rows / (_FEWEST_HOPS_A_TURN * self._hops.rows * self._round_size))
+        turns = candidates or max(1, min(_USUAL_CANDIDATES, turns))
+        strategy = start_strategy(turns)
+        for left in range(turns, 0, -1):
+            if not (asked := workshop.ask(strategy, 1)):
+                break
+            # A plug-in, or `fixed`, may name another batch size.
+            architecture = asked[0].with_batch_size(1)
+            strategy.tell(
+                asked[0], self._take_turn(architecture, (workshop.rows_left - kept) / left)
+            )
+        assert workshop.best
+        if workshop.rows_left - kept > self._hops.rows:  # the strategy has run out
+            self._take_turn(workshop.best.architecture, workshop.rows_left - kept, is_new=False)
+        self._polish(workshop.best)
+
+    def _take_turn(self, architecture: Architecture, rows: float, is_new: bool = True) -> float:
+        """Hop for about so many rows. Returns the lowest value met."""
+        workshop, hops = self._workshop, self._hops
+        networks = [workshop.new_network(architecture) for _ in range(self._round_size)]
+        self._hand_down(architecture, networks[0])
+        rounds = max(1, round(rows / len(networks) / hops.rows))
+        hop_rows = max(1, int(rows / len(networks) / rounds))
+        cost, lowest = workshop.objective.cost, math.inf
+        try:
+            for _ in range(rounds):
+                for network in networks:
+                    first_input = int(self._rng.integers(len(network.inputs)))
+                    network.restart(self._child_weights(), first_input)
+                courses = {each: self._descent(each, hop_rows, 1, hops.fall) for each in networks}
+                workshop.train(dict.fromkeys(networks, architecture), courses)
+                for network in networks:
+                    lowest = min(lowest, network.lowest)
+                    self._consider(architecture, network)
+        finally:
+            lowest = min(lowest, *(network.lowest for network in networks))
+            if is_new:
+                workshop.log(architecture, workshop.objective.cost - cost, lowest)
+        return lowest
+
+    def _hand_down(self, architecture: Architecture, network: PointNetwork) -> None:
+        """Make a narrow network of a new architecture the parent, at the old parent's place."""
+        weights = network.plan.draw_weights(self._rng)
+        matrix, biases = network.plan.split_head(weights)
+        matrix *= self._hops.narrowing
+        if parent := self._parent:
+            parent.network.restart(parent.weights)
+            biases[:] = parent.network.outputs(network.inputs[:PROBES]).mean(axis=0)
+        else:
+            biases[:] = draw_place(self._dim, self._rng)
+        self._parent = Trained(parent.value if parent else math.inf, architecture, network, weights)
+
+    def _child_weights(self) -> Array:
+        assert self._parent
+        hops, rng, weights = self._hops, self._rng, self._parent.weights.copy()
+        _, biases = self._parent.network.plan.split_head(weights)
+        if self._parent.value == math.inf or rng.random() < hops.fresh_share:
+            biases[:] = draw_place(self._dim, rng)
+        else:
+            count = rng.integers(1, min(hops.shaken, self._dim) + 1)
+            neighbours = (rng.integers(self._dim) + np.arange(count)) % self._dim
+            biases[neighbours] += rng.normal(0, hops.shake, count)
+        return weights
+
+    def _consider(self, architecture: Architecture, child: PointNetwork) -> None:
+        assert self._parent
+        if child.lowest < self._parent.value + self._temperature * self._rng.exponential():
+            self._parent = Trained(child.lowest, architecture, child, child.weights.copy())
+
+    def _polish(self, best: Trained) -> None:
+        best.network.restart(best.weights)
+        while True:
+            rows = max(1, int(self._workshop.rows_left))
+            course = self._descent(best.network, rows, _POLISH_SLOWER, _POLISH_FALL)
+            self._workshop.train({best.network: best.architecture}, {best.network: course})
+
+    def _descent(self, network: PointNetwork, rows: int, slower: float, fall: float) -> Course:
+        hops, decay, at_once = self._hops, fall ** (-1 / rows), rows_a_call(network)
+        for done in range(0, rows, at_once):
+            rate = hops.rate / slower * decay**done
+            yield Lesson(min(at_once, rows - done), 1, rate, decay, hops.stride / hops.rate)

@@ -1,0 +1,104 @@
+"""What both kinds of search share: making networks, and the record of those that were trained."""
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from optlearn.core.arrays import Array
+from optlearn.core.errors import InputError
+from optlearn.core.objective import Objective
+from optlearn.nas.engines.network import PointNetwork
+from optlearn.nas.graph import Architecture
+from optlearn.nas.plan import build_plan
+from optlearn.nas.schedule import Course, take_courses
+from optlearn.nas.strategies.base import SearchStrategy
+from optlearn.nas.training import OutputMap, draw_inputs, fresh_weights
+
+
+class Trained(NamedTuple):
+    value: float  # the lowest that it met
+    architecture: Architecture
+    network: PointNetwork
+    weights: Array
+
+
+class Workshop:
+    def __init__(
+        self,
+        objective: Objective,
+        rng: np.random.Generator,
+        engine: type[PointNetwork],
+        dtype: str,
+        channels: int,
+    ) -> None:
+        self.objective, self.rng = objective, rng
+        self._engine, self._dtype, self._channels = engine, dtype, channels
+        self._input_seed = int(rng.integers(2**32))
+        self._inputs = draw_inputs(self._input_seed).astype(dtype)
+        self._log: list[dict[str, Any]] = []
+        self.rows = self.rows_left  # of the whole run
+        self.best: Trained | None = None
+
+    @property
+    def rows_left(self) -> float:
+        return self.objective.remaining / self.objective.row_cost
+
+    def ask(self, strategy: SearchStrategy[Any], count: int) -> list[Architecture]:
+        """Fewer if the strategy runs out."""
+        found: list[Architecture] = []
+        while len(found) < count and (architecture := strategy.ask()):
+            found.append(architecture)
+        if not found and not self._log:
+            raise InputError("the strategy proposed no architecture that can be trained")
+        return found
+
+    def new_network(self, architecture: Architecture) -> PointNetwork:
+        plan = build_plan(architecture.graph, self.objective.dim, self._channels)
+        weights = fresh_weights(plan, self.objective.problem, self.rng)
+        return self._engine(plan, weights, self._inputs, self._dtype)
+
+    def train(
+        self,
+        architectures: Mapping[PointNetwork, Architecture],
+        courses: Mapping[PointNetwork, Course],
+    ) -> None:
+        """Train a round and keep the best weights, even when the run ends within it."""
+        try:
+            take_courses(self.objective, courses)
+        finally:
+            for network, architecture in architectures.items():
+                if not self.best or network.lowest < self.best.value:
+                    self.best = Trained(
+                        network.lowest, architecture, network, network.weights.copy()
+                    )
+
+    def log(self, architecture: Architecture, cost: float, lowest: float) -> None:
+        if cost:
+            score = lowest if math.isfinite(lowest) else None
+            self._log.append({"architecture": str(architecture), "cost": cost, "score": score})
+
+    @contextmanager
+    def leaving_records(self) -> Iterator[None]:
+        try:
+            yield
+        finally:  # the objective ends the run by raising
+            self._leave_records()
+
+    def _leave_records(self) -> None:
+        objective, best = self.objective, self.best
+        objective.notes.update(candidates=len(self._log), engine_used=self._engine.engine)
+        if best:
+            box = OutputMap.of(objective.problem)
+            objective.notes["architecture"] = str(best.architecture)
+            objective.artifacts.update(
+                architecture=str(best.architecture),
+                cell=best.architecture.graph.drawing(),
+                channels=self._channels,
+                weights=best.weights,
+                input_seed=self._input_seed,
+                output_map=np.array([box.centre, box.scale, box.low, box.high]),
+                candidates=self._log,
+            )
