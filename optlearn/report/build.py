@@ -6,30 +6,24 @@ from pathlib import Path
 from typing import Any
 
 from optlearn.core.files import replacing
-from optlearn.report import latex, page, terminal
 from optlearn.report.designs import Designs
+from optlearn.core.safe_text import file_stem
+from optlearn.report import journal, latex, page, paper, terminal
 from optlearn.report.output import Output, rewriting
 from optlearn.report.page import Picture
 from optlearn.report.published import cec17, entries, protein, thesis
 from optlearn.report.selection import Selection, select
 from optlearn.report.stamp import Report
 from optlearn.report.table import Absent, Table
-from optlearn.report.tables import benchmarks, candidates, costs, models, standings, training
+from optlearn.report.tables import baseline_tests, benchmarks, candidates, complexity, costs, ert, feasibility, models, sensitivity, standings, training, u_score
 from optlearn.report.verdict import verdict
 from optlearn.report.wording import counted
 from optlearn.runner.results import Results
 
 _MAKERS = [
-    benchmarks,
-    training,
-    models,
-    standings,
-    costs,
-    candidates,
-    cec17,
-    entries,
-    protein,
-    thesis,
+    *(benchmarks, feasibility, training, models),
+    *(standings, baseline_tests, u_score, cec17, ert, sensitivity, costs, complexity),
+    *(candidates, entries, protein, thesis),
 ]
 _MAX_BRIEF_MODELS = 40
 
@@ -41,15 +35,20 @@ def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
     designs = Designs(selection)
     verdicts = [*designs.remarks, *_verdicts(selection, tables)]
     tables = [*designs.tables, *tables] if designs.comes_first else [*tables, *designs.tables]
+    name, is_journal = folder.resolve().name, selection.options.style == "journal"
+    stem = file_stem(name)
     with rewriting(folder) as output:
         records = results.save_records(folder)
         for table in tables:
             output.csv(f"tables/{table.name}.csv", table.data)
             if table.panels:
-                output.text(f"tables/{table.name}.tex", latex.render(table))
+                source = journal.render(table, stem) if is_journal else latex.render(table)
+                output.text(f"tables/{table.name}.tex", source)
         designs.write_records(output)
         pictures = _write_figures(selection, output)
         output.text("report.html", page.report_page(selection, verdicts, tables, absent, pictures))
+        lead = [selection.scope, *selection.notes, *verdicts]
+        output.text("paper.tex", paper.document(name, stem, lead, tables, pictures, is_journal))
         files = [*records, *output.written]
     findings = [*selection.notes, *verdicts, *map(str, absent)]
     parts = [
@@ -58,7 +57,7 @@ def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
         "\n".join(_places(folder, len(tables), len(pictures))),
     ]
     return Report(
-        name=folder.resolve().name,
+        name=name,
         page=folder / "report.html",
         scope=selection.scope,
         notes=selection.notes,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from optlearn.report import cautions
 from optlearn.report.comparison import CELL, Comparison
-from optlearn.report.statistics import ALPHA
+from optlearn.report.statistics import ALPHA, friedman_statistic
 from optlearn.report.table import FAILED
 from optlearn.report.wording import MAX_NAMED, counted, listing, power, sentences, span
 from optlearn.runner.results import Results
@@ -177,13 +177,23 @@ def ranking(comparison: Comparison) -> str:
     return f"{text}; only summaries are known of {summarised}." if summarised else f"{text}."
 
 
+def friedman(comparison: Comparison) -> str:
+    if comparison.friedman is None:
+        return ""
+    statistic = friedman_statistic(comparison.order.rank(axis=1).to_numpy())
+    return (
+        f"Friedman's chi-squared is {statistic:.2f} on {len(comparison.optimizers) - 1} degrees of "
+        f"freedom, p = {comparison.friedman:.2g}."
+    )
+
+
 def across_problems(comparison: Comparison) -> str:
     """How the mean ranks were made and tested."""
-    pairs, friedman = counted(len(comparison.pairs), "pair"), comparison.friedman
+    pairs = counted(len(comparison.pairs), "pair")
     is_corrected = comparison.options.correction == "holm"
     return sentences(
         ranking(comparison),
-        "" if friedman is None else f"Friedman's test: p = {friedman:.2g}.",
+        friedman(comparison),
         "Too few problems for a pairwise test to reach significance."
         if comparison.pairs.empty
         else f"Pairs are compared by a signed-rank test across problems at {ALPHA}, "

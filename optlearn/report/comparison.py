@@ -70,6 +70,10 @@ class Comparison:
         return [label for label in self.optimizers if label in present]
 
     @cached_property
+    def imported(self) -> list[str]:
+        return [x for x in self.optimizers if self.results.optimizers[x].get("imported")]
+
+    @cached_property
     def gradient_users(self) -> set[str]:
         return set(self.runs.loc[self.runs["gradients"] > 0, "optimizer"].unique())
 
@@ -120,6 +124,19 @@ class Comparison:
     @cached_property
     def is_constrained(self) -> bool:
         return bool(self.runs["violation"].notna().any())
+
+    @cached_property
+    def feasibility(self) -> pd.DataFrame:
+        """By cell, on the problems with constraints. A failed run is not a feasible one."""
+        constrained = self.runs.loc[self.runs["violation"].notna(), "problem"]
+        cells = self.runs[self.runs["problem"].isin(constrained)].groupby(CELL, sort=False)
+        return cells.agg(
+            runs=("value", "size"),
+            feasible=("is_solution", "sum"),
+            feasible_share=("is_solution", "mean"),
+            mean_violation=("violation", "mean"),
+            least_violation=("violation", "min"),
+        )
 
     @cached_property
     def standings(self) -> pd.Series:

@@ -14,6 +14,7 @@ from optlearn.report.table import Number, Panel, Row, Table, lines
 _TEXT_WIDTH = 345
 _COLUMN_GAP = 8
 _MARK_WIDTH = 9
+_MARK_EMS = 1.05
 _MAX_SHRINK = 1.25  # a float may be scaled down by this much; a longtable cannot be
 _LINES_A_PAGE = 55
 _CAPTION_CHARACTERS_A_LINE = 58
@@ -31,9 +32,12 @@ class _Layout(NamedTuple):
 
 def render(table: Table) -> str:
     parts = [part for panel in table.panels for part in _parts(panel)]
-    labels = [f"{table.name}-{index + 1}" if index else table.name for index in range(len(parts))]
-    bodies = [_environment(part, label) for part, label in zip(parts, labels, strict=True)]
+    bodies = map(_environment, parts, labels(table.name, len(parts)))
     return "\n".join([r"% \usepackage{booktabs,graphicx,longtable}", *bodies])
+
+
+def labels(name: str, count: int) -> list[str]:
+    return [f"{name}-{index + 1}" if index else name for index in range(count)]
 
 
 def _parts(panel: Panel) -> list[_Layout]:
@@ -52,12 +56,8 @@ def _parts(panel: Panel) -> list[_Layout]:
 def _layout(panel: Panel) -> _Layout:
     """With text wrapped no more than the width requires."""
     rows = [panel.header, *panel.rows]
-    columns = [set(column) for column in zip(*rows, strict=True)]
     for wrap in _WRAP_WIDTHS:
-        total = _COLUMN_GAP * (len(columns) - 1) + sum(
-            max(_width(cell, wrap, marks) for cell in column)
-            for column, marks in zip(columns, panel.mark_widths, strict=True)
-        )
+        total = _COLUMN_GAP * (len(panel.header) - 1) + text_width(panel, wrap)
         if total <= _TEXT_WIDTH:
             break
     height = sum(max(len(_lines(cell, wrap)) for cell in row) for row in rows)
@@ -65,9 +65,18 @@ def _layout(panel: Panel) -> _Layout:
     return _Layout(panel, wrap, total, height + len(panel.groups) / 3 + caption > _LINES_A_PAGE)
 
 
+def text_width(panel: Panel, wrap: int) -> float:
+    """Of all the columns, without the gaps between them."""
+    columns = zip(panel.header, *panel.rows, strict=True)
+    return sum(
+        max(_width(cell, wrap, marks) for cell in set(column))
+        for column, marks in zip(columns, panel.mark_widths, strict=True)
+    )
+
+
 def _width(cell: str | Number, wrap: int, marks: int) -> float:
     if isinstance(cell, Number):
-        return width(cell.text) * (1.15 if cell.bold else 1) + _MARK_WIDTH * marks
+        return width(cell.figure.replace(" ± ", "±")) * (1.15 if cell.bold and not cell.spread else 1) + _MARK_WIDTH * marks
     return max(map(width, _lines(cell, wrap)))
 
 
@@ -77,15 +86,14 @@ def _lines(cell: str | Number, wrap: int) -> Sequence[str]:
 
 def _environment(layout: _Layout, label: str) -> str:
     panel, wrap = layout.panel, layout.wrap
-    columns = "@{}" + "".join("r" if numeric else "l" for numeric in panel.numeric) + "@{}"
     caption = rf"\caption[{{{prose(panel.title)}}}]{{{prose(f'{panel.title}. {panel.caption}')}}}"
     caption += rf"\label{{tab:{label}}}"
-    head = [r"\toprule", _row(panel, panel.header, wrap, "b") + r" \\", r"\midrule"]
+    head = _head(panel, wrap)
     sizes = r"\footnotesize\setlength{\tabcolsep}{4pt}"
     if layout.is_long:
         source = [
             rf"\begingroup{sizes}\setlength{{\LTcapwidth}}{{\linewidth}}",
-            rf"\begin{{longtable}}{{{columns}}}",
+            rf"\begin{{longtable}}{{{_columns(panel)}}}",
             *[rf"{caption} \\", *head, r"\endfirsthead", *head, r"\endhead"],
             *[r"\bottomrule", r"\endfoot", *_body(panel, wrap)],
             r"\end{longtable}\endgroup",
@@ -93,11 +101,30 @@ def _environment(layout: _Layout, label: str) -> str:
     else:
         source = [
             rf"\begin{{table}}[!htbp]\centering{caption}\smallskip{sizes}",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            *[rf"\begin{{tabular}}{{{columns}}}", *head, *_body(panel, wrap), r"\bottomrule"],
-            r"\end{tabular}}\end{table}",
+            *fitted_tabular(panel, wrap),
+            r"\end{table}",
         ]
     return "\n".join([*source, ""])
+
+
+def fitted_tabular(panel: Panel, wrap: int) -> list[str]:
+    """It is scaled down if it would be wider than the line."""
+    return [
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{_columns(panel)}}}",
+        *_head(panel, wrap),
+        *_body(panel, wrap),
+        r"\bottomrule",
+        r"\end{tabular}}",
+    ]
+
+
+def _columns(panel: Panel) -> str:
+    return "@{}" + "".join("r" if numeric else "l" for numeric in panel.numeric) + "@{}"
+
+
+def _head(panel: Panel, wrap: int) -> list[str]:
+    return [r"\toprule", _row(panel, panel.header, wrap, "b") + r" \\", r"\midrule"]
 
 
 def _body(panel: Panel, wrap: int) -> Iterator[str]:
@@ -127,10 +154,14 @@ def _row(panel: Panel, row: Row, wrap: int, anchor: str) -> str:
 
 
 def _number(cell: Number, marks: int) -> str:
-    text = re.sub("^-", "$-$", cell.text.replace("%", r"\%")).replace("e-", "e$-$")
+    # Beside a spread there is little room, and a dash is narrower than a minus sign.
+    minus = "--" if cell.spread else "$-$"
+    text = cell.figure.replace("%", r"\%").replace("∞", r"$\infty$").replace(" ± ", r"$\pm$")
+    text = re.sub("^-|(?<=e)-", minus, text)
     if cell.bold:
-        text = rf"\textbf{{\boldmath {text}}}" if "$" in text else rf"\textbf{{{text}}}"
+        is_mathematical = "$" in text.replace(r"$\pm$", "")
+        text = rf"\textbf{{\boldmath {text}}}" if is_mathematical else rf"\textbf{{{text}}}"
     if not marks:
         return text
     signs = "".join("{\\dagger}" if sign == "†" else f"{{{sign}}}" for sign in cell.mark)
-    return rf"{text}\makebox[{_MARK_WIDTH * marks}pt][r]{{{f'${signs}$' if signs else ''}}}"
+    return rf"{text}\makebox[{_MARK_EMS * marks:g}em][r]{{{f'${signs}$' if signs else ''}}}"

@@ -107,6 +107,9 @@ def select_with(results: Results, options: ReportOptions) -> Selection:
                     options=options,
                 )
             )
+    for function in options.functions if comparisons else ():
+        if not any(each.problems_named(function) for each in comparisons):
+            raise InputError(f"functions: {unknown('problem', str(function), results.problems)}")
     notes = [*_notes(results, runs, len(kept) if options.only else 0), *results.warnings]
     notes += cautions.about(runs, comparisons)
     return Selection(results, options, runs, comparisons, notes, ties)

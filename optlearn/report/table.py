@@ -72,6 +72,7 @@ class Table:
     panels: Sequence[Panel] = field(default_factory=list)
     brief: Sequence[Panel] = field(default_factory=list)  # what the terminal shows, if anything
     verdicts: Sequence[str] = field(default_factory=list)  # and says under it
+    overview: Sequence[Panel] = field(default_factory=list)  # what the page shows of a long one
 
 
 class Absent(NamedTuple):

@@ -50,6 +50,8 @@ def compared_runs(
     zero = member.map({label: each.zero for label, each in ties.items()}).astype(float)
     signs = member.map({label: results.sign(label) for label in ties}).astype(float)
     value = runs["gap"].mask(runs["gap"].abs() <= zero, 0.0).fillna(runs["best"] * signs)
+    constrained = [label for label, facts in results.problems.items() if facts.get("constrained")]
+    runs["violation"] = runs["violation"].where(member.isin(constrained))
     is_solution = (runs["status"] == "ok") & ~(runs["violation"] > 0)
     imported = [label for label, facts in results.optimizers.items() if facts.get("imported")]
     return runs.assign(

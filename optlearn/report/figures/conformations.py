@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from optlearn.core.safe_text import file_stem
-from optlearn.report.figures.chart import COLUMN, Chart
+from optlearn.report.figures.chart import Chart
 from optlearn.report.figures.shown import shown_problems
 from optlearn.report.selection import Selection
 from optlearn.report.table import energy
 from optlearn.report.wording import listing, shortened
+
+_INCHES = 5.0
 
 
 def charts(selection: Selection) -> Iterator[Chart]:
@@ -26,7 +28,7 @@ def charts(selection: Selection) -> Iterator[Chart]:
                 f"conformation_{facts['space']}_{file_stem(facts['sequence'])}",
                 title,
                 f"The lowest conformation of all runs, by {listing([run.optimizer])}.",
-                COLUMN,
+                _INCHES,
                 partial(
                     draw_conformation, facts["chain"], facts["space"], points[run.Index], baked
                 ),

@@ -11,7 +11,9 @@ import matplotlib as mpl
 
 from optlearn.report.figures import (
     boxes,
+    by_setting,
     candidates,
+    sensitivity,
     cells,
     conformations,
     convergence,
@@ -31,15 +33,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MAKERS = [
-    model_scores,
-    ranks,
-    convergence,
-    boxes,
-    targets,
-    radar,
-    candidates,
-    cells,
-    conformations,
+    *(model_scores, ranks, convergence, boxes, targets, sensitivity, by_setting),
+    *(radar, candidates, cells, conformations),
 ]
 # A process takes about as long to start as this many figures take to draw.
 _FIGURES_A_PROCESS = 6

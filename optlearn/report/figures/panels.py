@@ -20,6 +20,7 @@ _MOST_IN_A_COLUMN = 8
 _CHARACTER = 0.066
 _LINE = 0.14
 _RIGHT = 0.15
+_TALLEST = 8.2  # which leaves room for a caption on a page
 
 
 def paneled(
@@ -65,13 +66,14 @@ def _draw(
     rows = math.ceil(len(plots) / columns)
     left, gap_x, ticks, under = (0.72, 0.55, 0.26, 0.42) if any(labels) else (0.15, 0.15, 0.1, 0.05)
     width = (sheet.width - left - _RIGHT - gap_x * (columns - 1)) / columns
-    height = min(3.2, width * aspect + 0.2 * any(labels))
     titles = [_wrapped(plot.title, int((width + gap_x / 2) / _CHARACTER)) for plot in plots]
     heading = 0.08 + _LINE * max(len(title.splitlines()) for title in titles)
     above = heading + (0.28 if sheet.title else 0.02)
     names, legend_columns = _legend_layout(series, sheet.width)
     legend = 0.16 * math.ceil(len(names) / legend_columns) + (0.12 if names else 0.03)
-    total = legend + under + rows * height + (rows - 1) * (ticks + heading) + above
+    margins = legend + under + (rows - 1) * (ticks + heading) + above
+    height = min(3.2, width * aspect + 0.2 * any(labels), max(0.6, (_TALLEST - margins) / rows))
+    total = margins + rows * height
     figure = Figure(figsize=(sheet.width, total))
     top, bottom = 1 - above / total, (legend + under) / total
     grid = figure.add_gridspec(

@@ -19,10 +19,7 @@ def shown_optimizers(comparison: Comparison, able: Iterable[str]) -> tuple[list[
     """As many of the `able` as a reader can tell apart, and sentences if that is not all."""
     able = set(able)
     labels = [label for label in comparison.optimizers if label in able]
-    imported = [
-        x for x in comparison.optimizers if comparison.results.optimizers[x].get("imported")
-    ]
-    lacking = listing(label for label in imported if label not in able)
+    lacking = listing(label for label in comparison.imported if label not in able)
     remark = f"Too little was imported of {lacking} to show here." if lacking else ""
     if len(labels) <= MAX_SERIES:
         return labels, remark

@@ -26,6 +26,7 @@ from optlearn.report.table import (
 from optlearn.report.wording import power, sentences
 
 _FIGURES = ["optimizer", "runs", "best", "worst", "median", "mean", "std", "mark"]
+_FEASIBILITY = ["feasible_share", "mean_violation"]
 _STATISTICS = ["Best", "Median", "Mean", "Std"]
 _TITLE_WIDTH = 15
 _MAX_BRIEF_COLUMNS = 5  # with more optimizers, the terminal gives each a row
@@ -38,7 +39,8 @@ def tables(selection: Selection) -> Iterator[Table]:
         layout = _down if kind == "protein" else _across
         layout = _journal if selection.options.style == "journal" else layout
         panels, brief = list(map(layout, comparisons)), list(map(_brief, comparisons))
-        yield Table(f"{name}_summary", _data(comparisons), panels, brief)
+        overview = [_journal(each) for each in comparisons if layout is not _journal]
+        yield Table(f"{name}_summary", _data(comparisons), panels, brief, overview=overview)
 
 
 def _data(comparisons: list[Comparison]) -> pd.DataFrame:
@@ -47,18 +49,21 @@ def _data(comparisons: list[Comparison]) -> pd.DataFrame:
         figures = [name for name in _FIGURES if name != "median"]
         apart = ["space"] if len(comparisons) > 1 else []
         return cells_with_facts(comparisons, "sequence", "space")[["sequence", *figures, *apart]]
+    figures = _FIGURES + _FEASIBILITY * any(each.is_constrained for each in comparisons)
+    figures += ["imported"] * any(each.imported for each in comparisons)
     if family.kind == "own":
-        return cells_with_facts(comparisons)[["problem", *_FIGURES]]
+        return cells_with_facts(comparisons)[["problem", *figures]]
     keys = list(dict.fromkeys(["function", "dim", *family.ranked_apart]))
     data = cells_with_facts(comparisons, *keys)
     is_clear = data["function"].notna().all() and not data.duplicated([*keys, "optimizer"]).any()
-    return data[[*keys, *_FIGURES, *([] if is_clear else ["problem"])]]
+    return data[[*keys, *figures, *([] if is_clear else ["problem"])]]
 
 
 def cells_with_facts(comparisons: list[Comparison], *facts: str) -> pd.DataFrame:
     frames = []
     for each in comparisons:
-        cells = each.shown_cells.reset_index()
+        cells = each.shown_cells.join(each.feasibility[_FEASIBILITY]).reset_index()
+        cells["imported"] = cells["optimizer"].isin(each.imported)
         for fact in facts:
             cells[fact] = cells["problem"].map({p: each.facts(p).get(fact) for p in each.problems})
         frames.append(cells)
@@ -160,7 +165,7 @@ def _down(comparison: Comparison) -> Panel:
 def _journal(comparison: Comparison) -> Panel:
     """A row for each problem, of means with their deviations and marks."""
     rows: list[Row] = []
-    for problem, title in captions.short_titles(comparison).items():
+    for problem, title in captions.row_titles(comparison).items():
         figures = _statistics(comparison, problem, comparison.optimizers, marked="mean")
         pairs = zip(figures["Mean"], figures["Std"], strict=True)
         rows.append([title, *(mean._replace(spread=std.text) for mean, std in pairs)])

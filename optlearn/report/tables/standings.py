@@ -26,6 +26,9 @@ def tables(selection: Selection) -> Iterator[Table]:
 def stacked(comparisons: Sequence[Comparison], frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """One frame, whose column `suite` has the title of each row's comparison."""
     titles = [each.title for each in comparisons]
+    if any(each.imported for each in comparisons) and "optimizer" in frames[0]:
+        pairs = zip(comparisons, frames, strict=True)
+        frames = [f.assign(imported=f["optimizer"].isin(each.imported)) for each, f in pairs]
     return pd.concat(frames, keys=titles, names=["suite"]).reset_index("suite")
 
 

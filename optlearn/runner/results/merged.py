@@ -1,7 +1,7 @@
 """Several experiments as one. Runs are joined by what they are, whatever their labels."""
 
 import itertools
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ import pandas as pd
 
 from optlearn.core.arrays import Array
 from optlearn.core.seeds import digest
+from optlearn.runner.report_options import check_report_options
 from optlearn.runner.results.interface import Identity, Results
 from optlearn.runner.results.runs_table import with_types
 
@@ -121,7 +122,7 @@ def _difference(known: _Member, new: _Member) -> str:
 
 def merge(parts: Sequence[Results], name: str) -> MergedResults:
     problems, optimizers = _Axis("problem"), _Axis("optimizer")
-    frames, summaries, stops = [], [], {}
+    frames, summaries, stops, shared = [], [], {}, []
     for number, (part, first_run) in enumerate(zip(parts, _first_runs(parts), strict=True)):
         new_problems = problems.add(_problems(part))
         new_optimizers = optimizers.add(_optimizers(part, new_problems))
@@ -133,6 +134,7 @@ def merge(parts: Sequence[Results], name: str) -> MergedResults:
         runs["run"] += (first_run - 1) * runs["seed"].notna()
         frames.append(runs.set_axis(pd.MultiIndex.from_product([[number], runs.index])))
         summaries.append(summary)
+        shared.append(_shared_choices(part, new_optimizers))
         for problem, optimizer in part.runs[_CELL].drop_duplicates().to_numpy():
             stops[new_problems[problem], new_optimizers[optimizer]] = part.stop(problem, optimizer)
     runs = _each_once(pd.concat(frames), list(problems.members), list(optimizers.members))
@@ -144,7 +146,7 @@ def merge(parts: Sequence[Results], name: str) -> MergedResults:
         problems={label: each.facts for label, each in problems.members.items()},
         optimizers={label: each.facts for label, each in optimizers.members.items()},
         summaries=pd.concat(summaries).drop_duplicates(_CELL, ignore_index=True),
-        experiment=_experiment(parts),
+        experiment=_experiment(parts, shared),
         command="\n".join(part.command for part in parts),
         notices=list(dict.fromkeys(notice for part in parts for notice in part.notices)),
         warnings=[*problems.clashes, *optimizers.clashes, *_uneven_budgets(runs)],
@@ -217,14 +219,18 @@ def _uneven_budgets(runs: pd.DataFrame) -> list[str]:
     return [f"The experiments' budgets differ: {problems[0]} had {figures} evaluations{others}."]
 
 
-def _experiment(parts: Sequence[Results]) -> dict[str, Any]:
-    """Every file, with the first baseline and the first options of a report that any gives."""
-    shared = {
-        key: part.experiment[key]
-        for part in reversed(parts)
-        for key in ("baseline", "report")
-        if part.experiment.get(key)
-    }
+def _shared_choices(part: Results, labels: dict[str, str]) -> dict[str, Any]:
+    """What an experiment's file asks of any report. `only` and `functions` are for its own."""
+    options = check_report_options(part.experiment.get("report"))
+    typed = str(options.pop("baseline", None) or part.experiment.get("baseline") or "").casefold()
+    baseline = next((new for label, new in labels.items() if label.casefold() == typed), None)
+    options = {name: value for name, value in options.items() if name not in ("only", "functions")}
+    return options | ({"baseline": baseline} if baseline else {})
+
+
+def _experiment(parts: Sequence[Results], choices: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Every file, and for each option of a report the first choice that any makes."""
+    merged: dict[str, Any] = {"report": dict(ChainMap(*choices))}
     notes = dict.fromkeys(str(p.experiment["note"]) for p in parts if p.experiment.get("note"))
-    shared |= {"note": " ".join(notes)} if notes else {}
-    return shared | {"merged": [{part.name: part.experiment} for part in parts]}
+    merged |= {"note": " ".join(notes)} if notes else {}
+    return merged | {"merged": [{part.name: part.experiment} for part in parts]}

@@ -86,6 +86,9 @@ def open_results(folder: Path, verify: bool = True) -> StoredResults:
     invalid = runs.index[runs["status"] != stored["status"]]
     maximised = [label for label, facts in problems.items() if facts.get("maximize") is True]
     runs["best"] = runs["best"].mask(runs["problem"].isin(maximised), 0.0 - runs["best"])
+    if any(facts.get("constrained") or facts.get("variables") for facts in problems.values()):
+        noted = runs.reindex(columns=["violation"])["violation"]
+        runs["violation"] = noted.fillna(0.0).where(runs["status"] == "ok")
     imported = ImportedResults.of(read_rivals(manifest), problems, first_id=len(runs))
     if len(imported.runs):
         runs = runs_table.with_types(pd.concat([runs.assign(imported=False), imported.runs]))

@@ -1,0 +1,124 @@
+"""Success rates and expected running times (Hansen et al. 2009), beside a suite's reference."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from optlearn.core.arrays import Array
+from optlearn.report import captions
+from optlearn.report.comparison import Comparison
+from optlearn.report.curves import Curves
+from optlearn.report.selection import Selection
+from optlearn.report.table import Absent, Number, Panel, Row, Table, contest, number
+from optlearn.report.tables.standings import stacked
+from optlearn.report.wording import power, sentences
+
+_NEVER = "∞"
+
+
+def tables(selection: Selection) -> Iterator[Table | Absent]:
+    made, frames = [], []
+    for comparison in (*selection.of_kind("suite"), *selection.of_kind("own")):
+        problems = list(filter(comparison.has_optimum, comparison.runs["problem"].unique()))
+        target = _final_target(comparison)
+        if problems and target:
+            made.append(comparison)
+            frames.append(pd.concat(_rows(comparison, p, target, selection.curves) for p in problems))
+        elif problems and comparison.kind == "suite":
+            why = f"{comparison.title} has no target. Give one with stop.gap or --resolution"
+            yield Absent("ert", why)
+    if made:
+        panels = [panel for each in zip(made, frames, strict=True) for panel in _panels(*each)]
+        yield Table("ert", stacked(made, frames), panels)
+
+
+def _final_target(comparison: Comparison) -> float | None:
+    """No run is held to a smaller gap than the one that ended it."""
+    cells = comparison.runs[["member", "optimizer"]].drop_duplicates().to_numpy()
+    gaps = [comparison.results.stop(*cell).get("gap", 0) for cell in cells]
+    return max(comparison.resolution or 0, *gaps, 0) or None
+
+
+def _reference(comparison: Comparison, problem: str) -> dict[float, float]:
+    """Published running times by target, which the problem's facts may hold."""
+    known = comparison.facts(problem).get("reference_ert")
+    if not isinstance(known, dict):
+        return {}
+    times = (math.inf if time is None else time for time in known["evaluations"])
+    return dict(zip(known["targets"], times, strict=True))
+
+
+def _rows(comparison: Comparison, problem: str, final: float, curves: Curves) -> pd.DataFrame:
+    reference, facts = _reference(comparison, problem), comparison.facts(problem)
+    targets = np.array(sorted({final, *(each for each in reference if each > final)})[::-1])
+    rows = []
+    for label, runs in comparison.runs_on(problem).groupby("optimizer", sort=False):
+        is_met = runs["value"].to_numpy()[:, None] <= targets
+        totals, successes = _spent(runs, targets, is_met, curves).sum(axis=0), is_met.sum(axis=0)
+        for target, total, count in zip(targets, totals, successes, strict=True):
+            rows.append((label, target, len(runs), count, total / count if count else math.inf))
+    frame = pd.DataFrame(rows, columns=["optimizer", "target", "runs", "successes", "ert"])
+    frame.insert(4, "success_rate", frame["successes"] / frame["runs"])
+    for name, fact in {"dim": facts.get("dim"), "function": facts.get("function")}.items():
+        frame.insert(0, name, fact)
+    frame.insert(0, "problem", problem)
+    if reference:
+        frame["reference_ert"] = frame["target"].map(reference)
+        frame["ratio"] = frame["ert"] / frame["reference_ert"]
+    return frame
+
+
+def _spent(runs: pd.DataFrame, targets: Array, is_met: Array, curves: Curves) -> Array:
+    """By run and target: the cost of meeting it, or else of the whole run. NaN if not known."""
+    hits = np.array([curves.first_costs(run, targets) for run in runs.index])
+    hits[:, -1] = np.fmin(hits[:, -1], runs["solved_at"])
+    whole = runs["cost"].fillna(runs["budget"]).to_numpy()[:, None]
+    return np.where(is_met, np.where(np.isinf(hits), np.nan, hits), whole)
+
+
+def _panels(comparison: Comparison, frame: pd.DataFrame) -> Iterator[Panel]:
+    """For the easiest target, a middle one and the hardest."""
+    targets = list(frame["target"].unique())
+    for target in dict.fromkeys([targets[0], targets[len(targets) // 2], targets[-1]]):
+        yield _panel(comparison, frame[frame["target"] == target], target)
+
+
+def _panel(comparison: Comparison, frame: pd.DataFrame, target: float) -> Panel:
+    labels, titles = comparison.optimizers_with_runs, captions.row_titles(comparison)
+    has_reference = "reference_ert" in frame and frame["reference_ert"].notna().any()
+    rows: list[Row] = []
+    for problem, part in frame.groupby("problem", sort=False):
+        reference = [_time(part["reference_ert"].iloc[0])] if has_reference else []
+        cells = _cells(part.set_index("optimizer").reindex(labels))
+        rows.append([titles[str(problem)], *reference, *cells])
+    totals = frame.groupby("optimizer")[["successes", "runs"]].sum().reindex(labels)
+    rates = contest(totals["successes"] / totals["runs"], "{:.1%}".format, highest=True)
+    source = comparison.facts(frame["problem"].iloc[0])["reference_ert"] if has_reference else None
+    is_exact = target == comparison.family.resolution or target in comparison.family.targets
+    caption = sentences(
+        "The evaluations of all runs until they reached the gap or ended, divided by the number",
+        "that reached it, which follows in brackets.",
+        "" if is_exact else "A run counts from its next record, at most 12% later.",
+        "An imported run counts from its next checkpoint, unless its files say when."
+        * int(comparison.runs["imported"].any()),
+        f"The reference is {source['source']}." if source else "",
+        captions.terms(comparison, summaries=False),
+        captions.BOLD if len(labels) > 1 else "",
+    )
+    names = [captions.starred(comparison, label) for label in labels]
+    header = ["", *["Reference"] * has_reference, *names]
+    footer: Row = ["Success rate", *[""] * has_reference, *rates]
+    title = f"{comparison.title}: expected running time to a gap of {power(target)}"
+    return Panel(title, caption, header, [rows], [footer], keys=1 + has_reference)
+
+
+def _time(evaluations: float) -> Number:
+    return Number(_NEVER) if evaluations == math.inf else number(evaluations, "{:,.0f}".format)
+
+
+def _cells(rows: pd.DataFrame) -> Iterator[Number]:
+    for row, rival in zip(rows.itertuples(), contest(rows["ert"], "{:,.0f}".format), strict=True):
+        count = "" if math.isnan(row.runs) else f" ({row.successes:.0f}/{row.runs:.0f})"
+        yield Number(f"{_time(row.ert).text}{count}".strip(), rival.bold)

@@ -1,0 +1,45 @@
+"""The main effect of each setting that a grid varies."""
+
+from collections.abc import Iterator
+
+from optlearn.report import captions
+from optlearn.report.comparison import Comparison
+from optlearn.report.selection import Selection
+from optlearn.report.sweeps import Sweep, sweeps_of
+from optlearn.report.table import Panel, Table, contest, group, hundredths, number, whole
+from optlearn.report.tables.standings import stacked
+from optlearn.report.wording import listing, sentences
+
+
+def tables(selection: Selection) -> Iterator[Table]:
+    swept = [
+        (each, sweep) for each in selection.comparisons for sweep in each.remembered(sweeps_of)
+    ]
+    if swept:
+        frames = [sweep.effects.assign(optimizer=sweep.name) for _, sweep in swept]
+        data = stacked([comparison for comparison, _ in swept], frames)
+        columns = ["suite", "optimizer", "setting", "value", "variants", "mean_rank", "effect"]
+        yield Table("sensitivity", data[columns], [_panel(*each) for each in swept])
+
+
+def _panel(comparison: Comparison, sweep: Sweep) -> Panel:
+    groups = [
+        group(
+            [str(setting)],
+            rows["value"],
+            [number(count, whole) for count in rows["variants"]],
+            contest(rows["mean_rank"], hundredths),
+            [number(round(effect, 2), "{:+.2f}".format) for effect in rows["effect"]],
+        )
+        for setting, rows in sweep.effects.groupby("setting", sort=False)
+    ]
+    runs = comparison.runs[comparison.runs["optimizer"].isin(sweep.ranks.index)]
+    caption = sentences(
+        sweep.method(comparison),
+        "The effect is its distance from the middle rank.",
+        f"The best variant is {listing([sweep.ranks.idxmin()])}." * int(sweep.ranks.nunique() > 1),
+        captions.protocol(runs, comparison.results, star=False),
+    )
+    header = ["Setting", "Value", "Variants", "Mean rank", "Effect"]
+    title = f"{comparison.title}: sensitivity of {sweep.name} to its settings"
+    return Panel(title, caption, header, groups, keys=2)
