@@ -14,6 +14,12 @@ USUAL_CHECKPOINTS = (0.01, 0.02, 0.03, 0.05, *(tenths / 10 for tenths in range(1
 _MARKS_PER_DECADE = 20
 
 
+def usual_marks(budget: int) -> list[int]:
+    """The costs that every trace has, whatever its suite."""
+    marks = _marks(checkpoint_costs(USUAL_CHECKPOINTS, budget), ())
+    return list(itertools.takewhile(lambda cost: cost <= budget, (cost for cost, _ in marks)))
+
+
 def _marks(checkpoints: Iterable[int], samples: Iterable[int]) -> Iterator[tuple[int, bool]]:
     """Each cost, and whether it is only a sample, whose row is left out if nothing has changed."""
     grid = (round(10 ** (step / _MARKS_PER_DECADE)) for step in itertools.count())

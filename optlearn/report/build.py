@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from optlearn.core.files import replacing
-from optlearn.report.designs import Designs
 from optlearn.core.safe_text import file_stem
 from optlearn.report import journal, latex, page, paper, terminal
+from optlearn.report.designs import Designs
 from optlearn.report.output import Output, rewriting
 from optlearn.report.page import Picture
 from optlearn.report.published import cec17, entries, protein, thesis

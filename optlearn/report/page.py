@@ -11,9 +11,10 @@ import yaml
 
 from optlearn.core.settings import plain
 from optlearn.report.selection import Selection
-from optlearn.report.table import Absent, Number, Table
+from optlearn.report.table import Absent, Number, Panel, Table
 
 _MAX_FAILURE_KINDS = 50
+_MAX_OPEN_ROWS = 40
 
 
 class Picture(NamedTuple):
@@ -58,17 +59,30 @@ def report_page(
     pictures: Sequence[Picture],
 ) -> str:
     failures = _failures(selection)
+    ranks = next((table for table in tables if table.name == "mean_ranks"), None)
+    main = [table for table in tables if table.brief]
     template = _templates().get_template("report.html")
     return template.render(
         selection=selection,
         results=selection.results,
         verdicts=verdicts,
-        tables=tables,
+        ranks=ranks,
+        main=[shown for table in main for shown in _main_panels(table)],
+        others=[table for table in tables if not table.brief and table is not ranks],
         absent=absent,
         pictures=pictures,
         failures=failures[:_MAX_FAILURE_KINDS],
         more_failures=sum(len(failure.runs) for failure in failures[_MAX_FAILURE_KINDS:]),
     )
+
+
+def _main_panels(table: Table) -> list[tuple[Table, Panel, bool]]:
+    """Each with whether it starts open. A long table gives way to its overview."""
+    is_long = sum(len(panel.rows) for panel in table.panels) > _MAX_OPEN_ROWS
+    overview = [(table, panel, True) for panel in table.overview if is_long]
+    return overview + [
+        (table, panel, not overview and len(panel.rows) <= _MAX_OPEN_ROWS) for panel in table.panels
+    ]
 
 
 def index_page(title: str, entries: Sequence[tuple[str, Any]]) -> str:

@@ -9,7 +9,7 @@ from optlearn.report.statistics import ranks_of
 def u_ranks(finals: Array, solved_at: Array) -> Array:
     """CEC 2022's report, section 2.3. The best of n runs gets n, and equal runs share a rank.
 
-    Solved runs come first, by their cost; the others, whose `solved_at` is infinite, by their error.
+    Solved runs come first, by their cost; the others, whose `solved_at` is infinite, by error.
     """
     is_solved = np.isfinite(solved_at)
     places = np.empty(len(finals))

@@ -59,7 +59,9 @@ def sweeps_of(comparison: Comparison) -> list[Sweep]:
         }
         if levels and len(comparison.order):
             ranks = comparison.order[list(settings)].rank(axis=1).mean()
-            sweeps.append(Sweep(name, pd.DataFrame(levels, ranks.index), ranks, len(comparison.order)))
+            sweeps.append(
+                Sweep(name, pd.DataFrame(levels, ranks.index), ranks, len(comparison.order))
+            )
     return sweeps
 
 

@@ -14,6 +14,7 @@ from optlearn.runner.document import Section, adopt, listed, located, read_docum
 from optlearn.runner.entries import read_entries
 from optlearn.runner.overrides import apply_override, overlay
 from optlearn.runner.plugins import PluginFile, Plugins
+from optlearn.runner.report_options import check_report_options
 from optlearn.runner.tuning.limits import RaceLimits
 from optlearn.runner.variants import Entry, Variant, expand, refuse_large_grid
 
@@ -128,11 +129,9 @@ class _Reader:
                 self._plugins.load(PluginFile.read(self._file("plugins", value)))
 
     def _check_report(self) -> None:
-        """Its options are the reports' to check."""
         section, place = self._get("report")
-        if not isinstance(section, Section | None):
-            with located(place):
-                raise InputError("'report' is a mapping of options, as in {style: journal}")
+        with located(place):
+            check_report_options(plain(section))
 
     def _entries(self, key: str, registry: Registry, terms: Section | None = None) -> list[Entry]:
         return read_entries(registry, *self._get(key), self._path.parent, terms)

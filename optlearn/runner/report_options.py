@@ -32,7 +32,7 @@ class ReportOptions:
 def check_report_options(section: object) -> dict[str, Any]:
     """The options that a `report` mapping sets, under their own names and in their own types."""
     if not isinstance(section, Mapping | None):
-        raise InputError("'report' is a mapping, as in {style: journal}")
+        raise InputError("'report' is a mapping of options, as in {style: journal}")
     known, given = settings_of(ReportOptions), (section or {}).items()
     settings = [(find_setting(known, key, "report"), value) for key, value in given]
     return {setting.name: setting.check(value) for setting, value in settings if value is not None}

@@ -7,7 +7,6 @@ from functools import cache
 
 import numpy as np
 
-from optlearn.core.machine.jit import jit
 from optlearn.core.problem import Problem
 
 _PASSES = 1_000_000
@@ -26,7 +25,10 @@ def timing(problem: Problem) -> dict[str, dict[str, float]]:
 
 @cache
 def _pass_seconds() -> float:
-    return _least_seconds(lambda: _test_loop(_PASSES)) / _PASSES
+    from optlearn.core.machine.jit import jit  # a run on the user's own function needs no numba
+
+    loop = jit(_test_loop)
+    return _least_seconds(lambda: loop(_PASSES)) / _PASSES
 
 
 def _least_seconds(work: Callable[[], object]) -> float:
@@ -39,7 +41,6 @@ def _least_seconds(work: Callable[[], object]) -> float:
     return min(times)
 
 
-@jit
 def _test_loop(passes: int) -> float:
     x = 0.55
     for _ in range(passes):

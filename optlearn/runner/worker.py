@@ -35,6 +35,7 @@ from optlearn.runner.messages import (
 from optlearn.runner.plugins import Plugins
 from optlearn.runner.run_clock import Countdown, imports_off_the_clock, kill_limit
 from optlearn.runner.subjects import build_problem
+from optlearn.runner.timing import timing
 
 # A batch of tiny runs is handed back after this long, so little is ever unsaved.
 _SLICE_SECONDS = 0.2
@@ -138,4 +139,7 @@ def _solve(task: Task, inputs: RunInputs, line: Line, countdown: Countdown) -> O
         return next(iter(line.ask(Settle(RunId(cell.key, task.run), name, proposal))), None)
 
     with costly.journalled(problem, task, inputs, line), kept_by(keeper):
-        return solver.solve(problem)
+        outcome = solver.solve(problem)
+    if task.run == 1:
+        outcome.artifacts |= timing(problem)
+    return outcome

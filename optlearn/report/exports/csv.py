@@ -15,7 +15,9 @@ _KEYS = ["problem", "optimizer", "run", "fold"]
 def points(results: Results) -> pd.DataFrame:
     """A row for each coordinate of each run's best point."""
     arrays = ((run, np.c_[np.arange(len(x)), x]) for run, x in results.points())
-    return _long(results, arrays, ["coordinate", "value"], more=["violation"]).astype({"coordinate": int})
+    return _long(results, arrays, ["coordinate", "value"], more=["violation"]).astype(
+        {"coordinate": int}
+    )
 
 
 def traces(results: Results) -> pd.DataFrame:
@@ -26,7 +28,12 @@ def traces(results: Results) -> pd.DataFrame:
     return frame.assign(gap=gaps * frame["problem"].map(results.sign).astype(float) + 0.0)
 
 
-def _long(results: Results, arrays: Iterator[tuple[int, Array]], names: list[str], more: Sequence[str] = ("imported",)) -> pd.DataFrame:
+def _long(
+    results: Results,
+    arrays: Iterator[tuple[int, Array]],
+    names: list[str],
+    more: Sequence[str] = ("imported",),
+) -> pd.DataFrame:
     blocks = dict(arrays)
     keys = results.runs[results.runs.index.isin(blocks)].filter([*_KEYS, *more])
     rows = [blocks[run].reshape(-1, 2) for run in keys.index]

@@ -27,7 +27,10 @@ def charts(selection: Selection) -> Iterator[Chart]:
             name = f"sensitivity_{file_stem(sweep.name)}_{comparison.key}"
             limits = (0.8, len(sweep.ranks) + 0.2)
             plots = [
-                Plot(str(setting), partial(_draw_effect, [*rows["value"]], [*rows["mean_rank"]], limits))
+                Plot(
+                    str(setting),
+                    partial(_draw_effect, [*rows["value"]], [*rows["mean_rank"]], limits),
+                )
                 for setting, rows in sweep.effects.groupby("setting", sort=False)
             ]
             title = f"{comparison.title}: main effects of {sweep.name}'s settings"
@@ -67,7 +70,9 @@ def _heat_map(comparison: Comparison, sweep: Sweep, name: str) -> Chart:
     )
     sheet = sheet_for(comparison.options, title, is_small=ranks.shape[1] <= 7)
     sides = (across, list(ranks.columns)), (down, list(ranks.index))
-    return Chart(name, title, caption, sheet.width, partial(_draw_map, sheet, ranks.to_numpy(), *sides))
+    return Chart(
+        name, title, caption, sheet.width, partial(_draw_map, sheet, ranks.to_numpy(), *sides)
+    )
 
 
 def _draw_map(

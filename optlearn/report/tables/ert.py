@@ -25,7 +25,9 @@ def tables(selection: Selection) -> Iterator[Table | Absent]:
         target = _final_target(comparison)
         if problems and target:
             made.append(comparison)
-            frames.append(pd.concat(_rows(comparison, p, target, selection.curves) for p in problems))
+            frames.append(
+                pd.concat(_rows(comparison, p, target, selection.curves) for p in problems)
+            )
         elif problems and comparison.kind == "suite":
             why = f"{comparison.title} has no target. Give one with stop.gap or --resolution"
             yield Absent("ert", why)

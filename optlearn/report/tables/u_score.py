@@ -50,7 +50,7 @@ def _has_contest(comparison: Comparison) -> bool:
 
 
 def _entered(comparison: Comparison) -> pd.DataFrame:
-    """The problems that all have met, and equally many runs of each, as more runs win more pairs."""
+    """The problems that all have met, and equally many runs of each, as more would win more."""
     runs = comparison.runs
     counts = runs.groupby(CELL).size().unstack().dropna()
     places = runs.sort_values("run", kind="stable").groupby(CELL).cumcount()
@@ -82,7 +82,7 @@ def _solved_at(runs: pd.DataFrame, curves: Curves) -> Array:
 
 
 def _sampled(comparison: Comparison, runs: pd.DataFrame, curves: Curves) -> list[str]:
-    """The optimizers whose runs were recorded at the suite's samples, and not only at checkpoints."""
+    """The optimizers that were recorded at the suite's samples, and not only at checkpoints."""
     labels = []
     for label, own in runs.groupby("optimizer", sort=False) if comparison.family.samples else ():
         if own["budget"].notna().all():
