@@ -80,4 +80,14 @@ def _row(problem: str, facts: dict[str, Any], optimizer: str, run: int, value: f
     optimum, budget = facts.get("optimum"), 10_000 * facts.get("dim", 2)
     counts = dict.fromkeys(["budget", "values", "cost"], budget) | {"gradients": 0}
     found = {"best": value + (optimum or 0), "gap": None if optimum is None else value}
-    return {**row, "status": "ok", **counts, **found}
+    return {**row, "status": "ok", "seconds": 1.0, **counts, **found}
+
+
+def traced(facts: dict[str, Any], paths: Mapping[str, Sequence[Any]]) -> Results:
+    """Runs on one problem, by optimizer. Each is its rows of (cost, gap)."""
+    traces = [np.array(path, dtype=float) for own in paths.values() for path in own]
+    finals = {("p", label): [path[-1][1] for path in own] for label, own in paths.items()}
+    results = made_up({"p": facts}, finals)
+    results.runs["cost"] = [trace[-1, 0] for trace in traces]
+    results.traces = lambda: enumerate(trace + np.array([0, facts["optimum"]]) for trace in traces)
+    return results

@@ -1,11 +1,23 @@
 import numpy as np
 import pytest
+from matplotlib.text import Text
 
-from optlearn.report.figures import cells, conformations, convergence, radar, ranks, style, targets
+from optlearn.report.figures import (
+    boxes,
+    by_setting,
+    cells,
+    conformations,
+    convergence,
+    radar,
+    ranks,
+    sensitivity,
+    style,
+    targets,
+)
 from optlearn.report.figures.shown import MAX_SERIES
 from optlearn.report.selection import select
-from tests.report.made_up_results import made_up
-from tests.report.samples import on_cec, own_problem, protein
+from tests.report.made_up_results import made_up, traced
+from tests.report.samples import cec_problem, on_cec, own_problem, protein
 
 QUARTERS = np.array([1.0, 10, 100, 1000, 10_000])
 
@@ -89,3 +101,47 @@ def test_each_protein_has_its_lowest_conformation():
     figure, chart = drawn(results, conformations)
     assert chart.name.startswith("conformation_2d_F13-")
     assert figure.get_suptitle() == "../F13: energy -3.2500"
+
+
+def test_ensemble_size_has_a_line_for_each_method():
+    grid = {f"{name} of {size}": (name, size) for name in ("bag", "stack") for size in (1, 4)}
+    results = on_cec({label: QUARTERS / size for label, (_, size) in grid.items()})
+    for label, (name, size) in grid.items():
+        results.optimizers[label].update(name=name, settings={"members": size})
+    figure, _ = drawn(results, by_setting, "ensemble_size_cec_d30")
+    assert [text.get_text() for text in figure.legends[0].texts] == ["bag", "stack"]
+    assert list(10 ** figure.axes[0].lines[0].get_ydata()) == pytest.approx([100, 25])
+
+
+def test_two_settings_get_a_heat_map():
+    grid = {f"{f} {cr}": {"f": f, "cr": cr} for f in (2, 1) for cr in (1, 2, 3)}
+    results = on_cec({label: [10 * each["cr"] + each["f"]] for label, each in grid.items()})
+    for label, own in grid.items():
+        results.optimizers[label].update(name="de", settings=own)
+    (axes,) = drawn(results, sensitivity, "sensitivity_de_cec_d30_map")[0].axes
+    assert axes.collections[0].get_array().tolist() == [[1, 3, 5], [2, 4, 6]]
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("cr", "f")
+
+
+def test_a_box_spans_the_quartiles():
+    (axes,) = drawn(on_cec({"a": [*QUARTERS, np.nan]}), boxes, y_axis="linear")[0].axes
+    assert set(axes.collections[0].get_paths()[0].vertices[:, 1]) == {10, 1000}
+    assert {y for stroke in axes.collections[1].get_segments() for y in stroke[:, 1]} == {*QUARTERS}
+
+
+def test_a_data_profile_counts_runs_in_units_of_the_dimension():
+    paths = {"a": [[(1, 100), (22, 5), (110, 0.01)], [(1, 100), (22, 50), (110, 5)]]}
+    results = traced(cec_problem(5, 10), paths)
+    results.problems["q"] = cec_problem(7, 10) | {"optimum": 500.0}
+    results.runs["problem"] = ["p", "q"]
+    loose, tight, *_ = drawn(results, targets, "data_profile", x_axis="linear")[0].axes
+    assert loose.lines[0].get_xydata().tolist() == [[1 / 11, 0], [2, 0.5], [10, 1]]
+    assert list(tight.lines[0].get_ydata()) == [0, 0, 0.5]
+
+
+@pytest.mark.parametrize("maker", [boxes, convergence, radar, ranks, targets])
+def test_a_journals_figure_has_its_width_no_title_and_no_small_text(maker):
+    results = on_cec({"a": QUARTERS, "b": 2 * QUARTERS}, functions=(1, 3, 4))
+    figure, _ = drawn(results, maker, style="journal", functions=["F3"])
+    assert (figure.get_figwidth(), len(figure.axes), figure.get_suptitle()) == (3.45, 1, "")
+    assert min(text.get_fontsize() for text in figure.findobj(Text) if text.get_text()) >= 7

@@ -5,9 +5,11 @@ import subprocess
 import numpy as np
 import pytest
 
-from optlearn.report import latex
+from optlearn.report import journal
+from optlearn.report.build import write_report
 from optlearn.report.latex_text import escape
 from optlearn.report.published.cec17 import FUNCTIONS
+from tests.report.made_up_results import cec_problem, made_up
 from tests.report.samples import AWKWARD, of_every_kind, on_cec, tables
 
 
@@ -17,20 +19,42 @@ def test_special_characters_stay_text():
     assert escape("(μ,Λ) é 中") == r"($\mu$,$\Lambda$) \'{e} {[}U+4E2D{]}"
 
 
+def crowd(optimizers, functions=FUNCTIONS):
+    """Figures as wide as they come, with two digits in a negative exponent."""
+    rng = np.random.default_rng(0)
+    problems = {f"F{function}": cec_problem(function, 30) for function in functions}
+    labels = [f"LSHADE-{number}" for number in range(optimizers)]
+    cells = [(problem, label) for problem in problems for label in labels]
+    return made_up(
+        problems, {c: rng.uniform(1, 9, 6) * 10.0 ** rng.integers(-7, 11) for c in cells}
+    )
+
+
+@pytest.mark.parametrize(("optimizers", "parts"), [(8, 1), (9, 2)])
+def test_a_journals_table_holds_eight_optimizers_and_a_row_for_each_function(optimizers, parts):
+    source = journal.render(tables(crowd(optimizers), style="journal")["cec_summary"], "mine")
+    assert (
+        source.count("begin{table*}") == len(re.findall("^F30 & ", source, re.MULTILINE)) == parts
+    )
+    assert source.count(r"$\pm$") - parts == optimizers * len(FUNCTIONS)
+    assert max(map(len, re.findall(r"\\caption{(.*)}\\label{tab:mine:", source))) < 90
+    assert "Holm's correction" in source.partition("parbox")[2]
+
+
 @pytest.mark.skipif(
     not shutil.which("pdflatex"), reason="needs pdflatex (texlive-latex-recommended)"
 )
-def test_every_table_compiles_and_stays_on_the_page(tmp_path):
+@pytest.mark.parametrize("style", ["default", "journal"])
+def test_the_paper_compiles_and_stays_on_the_page(style, tmp_path):
     long = on_cec({label: np.arange(5.0) for label in ["jso", *AWKWARD[-3:]]}, FUNCTIONS)
-    found = [*tables(of_every_kind(AWKWARD)).values(), *tables(long).values()]
-    sources = [latex.render(table) for table in found if table.panels]
-    (packages,) = {source.partition("\n")[0].removeprefix("% ") for source in sources}
-    body = "\\clearpage\n".join(sources)
-    assert "\\begin{longtable}" in body
-    assert "\\begin{table}" in body
-    document = f"\\documentclass{{article}}{packages}\\begin{{document}}\n{body}\\end{{document}}"
-    (tmp_path / "all.tex").write_text(document, "ascii")
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "all.tex"]
+    write_report(long, tmp_path / "long", style=style, figures=False)
+    write_report(of_every_kind(AWKWARD), tmp_path, style=style, figures=False)
+    paper = tmp_path / "paper.tex"
+    more = r"\input{long/tables/cec_summary}\end{document}"
+    source = paper.read_text("ascii").replace(r"\end{document}", more)
+    # Tables in the default style fit the narrowest page in common use.
+    paper.write_text(source.replace(r"\usepackage[margin=0.7in]{geometry}" + "\n", ""))
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "paper.tex"]
     for _ in range(2):  # a longtable settles its widths on the second pass
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stdout[-2000:]
