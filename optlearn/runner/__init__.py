@@ -3,4 +3,5 @@
 import optlearn.learning
 import optlearn.nas
 import optlearn.optimizers
-import optlearn.problems  # noqa: F401  (each of these registers its built-in names)
+import optlearn.problems
+import optlearn.runner.imported  # noqa: F401  (each of these registers its built-in names)

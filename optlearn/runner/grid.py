@@ -22,7 +22,7 @@ from optlearn.runner.plugins import Plugins
 from optlearn.runner.stored_source import stored_cells
 from optlearn.runner.subjects import Subject, registered_subjects
 from optlearn.runner.supervised import supervised_subjects
-from optlearn.runner.variants import refuse_large_grid
+from optlearn.runner.variants import Variant, refuse_large_grid
 from optlearn.runner.versions import replaced
 
 
@@ -62,7 +62,9 @@ class Grid:
         self.subjects = registered + self._supervised.subjects
         self.datasets = self._supervised.datasets
         self.notices = self._supervised.notices
-        self._variants = by_label(OPTIMIZERS, experiment.optimizers)
+        own = [each for each in experiment.optimizers if not _is_made_elsewhere(each)]
+        self._variants = by_label(OPTIMIZERS, own)
+        self._rivals = self._read_rivals()
         # What stands in the optimizer's place for a model that fits itself.
         self._stand_in = "no optimizer" if "none" in self._variants else "none"
         self._check_axes()
@@ -85,13 +87,25 @@ class Grid:
             for label, variant in self._variants.items()
         ]
 
+    def _read_rivals(self) -> dict[str, dict[str, Any]]:
+        """By label, as the manifest keeps them."""
+        if not (variants := list(filter(_is_made_elsewhere, self.experiment.optimizers))):
+            return {}
+        from optlearn.runner.imported.rivals import read_rivals  # it loads pandas
+
+        rivals, notices = read_rivals(variants, self.subjects, self._variants)
+        self.notices += notices
+        return {rival.label: rival.for_manifest() for rival in rivals}
+
     def _check_axes(self) -> None:
         if not self.subjects:
             raise InputError(" ".join(["nothing is left to run.", *self.notices]))
         for label, count in Counter(subject.label for subject in self.subjects).items():
             if count > 1:
                 raise InputError(f"two problems have the label '{label}': give one another 'label'")
-        if not self._variants and not all(subject.fits_itself for subject in self.subjects):
+        if not self.experiment.optimizers and not all(
+            subject.fits_itself for subject in self.subjects
+        ):
             raise InputError("the experiment needs 'optimizers': `optlearn list` names them")
         refuse_large_grid(
             sum(
@@ -103,9 +117,9 @@ class Grid:
         )
 
     def _check_baseline(self) -> None:
-        baseline = self.experiment.baseline
-        if baseline and baseline.casefold() not in map(str.casefold, self._variants):
-            self.notices.append(f"No baseline: {unknown('optimizer', baseline, self._variants)}")
+        baseline, labels = self.experiment.baseline, [*self._variants, *self._rivals]
+        if baseline and baseline.casefold() not in map(str.casefold, labels):
+            self.notices.append(f"No baseline: {unknown('optimizer', baseline, labels)}")
 
     def _check_checkpoints(self) -> None:
         """A trace can only mark parts of a budget that it knows."""
@@ -201,7 +215,11 @@ class Grid:
             "problems": problems,
             "optimizers": optimizers,
             "cells": [[s.cell.key, s.problem, s.optimizer, s.fold] for s in self.slots],
-        }
+        } | ({"rivals": list(self._rivals.values())} if self._rivals else {})
+
+
+def _is_made_elsewhere(variant: Variant) -> bool:
+    return getattr(OPTIMIZERS.factory(variant.spec.name), "made_elsewhere", False)
 
 
 def _run_ids(runs: Mapping[str, Sequence[int]]) -> tuple[RunId, ...]:

@@ -1,0 +1,142 @@
+"""A file of runs as a block of numbers, without its titles and labels."""
+
+import csv
+import io
+import itertools
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from optlearn.core.arrays import Array
+from optlearn.core.errors import InputError, unknown
+from optlearn.core.files import read_limited
+from optlearn.core.text import as_text
+from optlearn.runner.imported.numbers import exact, is_number, mark_of
+
+MAX_BYTES = 32 * 2**20  # 1,000 samples of 1,000 runs take 20 MB
+_MAX_NUMBERS = MAX_BYTES // 8
+_DELIMITERS = "\t;|, "
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 12, 2000
+
+
+class _Row(NamedTuple):
+    line: int
+    has_label: bool
+    cells: list[str]  # from its first number on
+
+
+def read_matrix(path: Path, variable: str | None = None) -> Array:
+    """Its first bytes, not its name, say whether it is text or MATLAB's."""
+    data = read_limited(path, MAX_BYTES, "it")
+    if data.startswith(b"MATLAB") and data[126:128] in (b"IM", b"MI"):
+        return _from_matlab(data, variable)
+    return _from_text(as_text(data, "save it as UTF-8 text, or from MATLAB with save -v7"))
+
+
+def _from_matlab(data: bytes, variable: str | None) -> Array:
+    from scipy.io import loadmat, whosmat
+
+    try:
+        listed = whosmat(io.BytesIO(data))
+        shapes = {name: shape for name, shape, kind in listed if kind in ("double", "single")}
+        variable = _chosen(shapes, variable)
+        if len(shapes[variable]) != 2 or np.prod(shapes[variable]) > _MAX_NUMBERS:
+            raise InputError(f"'{variable}' is not a matrix of at most {_MAX_NUMBERS:,} numbers")
+        matrix = loadmat(io.BytesIO(data), variable_names=[variable])[variable]
+        return matrix.astype(float, casting="safe")
+    except InputError:
+        raise
+    except NotImplementedError:
+        raise InputError("it is in MATLAB's format 7.3: save it again with -v7") from None
+    except Exception as error:  # scipy raises many kinds for a damaged file
+        raise InputError(f"cannot read it as a MATLAB file: {error}") from None
+
+
+def _chosen(shapes: dict[str, tuple[int, ...]], variable: str | None) -> str:
+    """The variable named, or else the only one that is more than a list."""
+    if variable is not None:
+        if variable not in shapes:
+            raise InputError(unknown("variable", variable, shapes))
+        return variable
+    names = [name for name, shape in shapes.items() if min(shape) > 1] or list(shapes)
+    if not names:
+        raise InputError("it holds no matrix of numbers")
+    if len(names) > 1:
+        raise InputError(f"it holds several matrices: set 'variable' to one of {', '.join(names)}")
+    return names[0]
+
+
+def _from_text(text: str) -> Array:
+    numbered = enumerate((line.strip() for line in text.splitlines()), 1)
+    lines = {number: line for number, line in numbered if line and line[0] not in "#%"}
+    step = len(lines) // _SAMPLE_LINES + 1
+    sample = [line[:_SAMPLE_CHARACTERS] for line in list(lines.values())[::step]]
+    delimiter = max(_DELIMITERS, key=lambda each: _fit(sample, each))
+    split = ((number, _split(line, delimiter)) for number, line in lines.items())
+    rows = [_without_label(number, cells) for number, cells in split if cells]
+    widths = Counter(len(row.cells) for row in reversed(rows) if row.cells)
+    if not widths:
+        raise InputError("it holds no numbers")
+    width = widths.most_common(1)[0][0]
+    rows = list(itertools.dropwhile(lambda row: _is_heading(row, width), rows))
+    for row in rows:
+        if len(row.cells) != width:
+            raise InputError(
+                f"line {row.line} has {len(row.cells)} numbers, where other lines have {width}"
+            )
+    if not rows:
+        raise InputError("it has no line of numbers alone")
+    return _numbers(rows, delimiter)
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    if '"' not in line:
+        cells = line.split() if delimiter == " " else line.split(delimiter)
+    else:
+        try:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error:
+            cells = [line]
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _fit(lines: list[str], delimiter: str) -> int:
+    """How many numbers this delimiter gives, less the cells that are neither numbers nor words."""
+    cells = (cell for line in lines for cell in _split(line, delimiter) if cell)
+    return sum(1 if is_number(cell) else 0 if cell[0].isalpha() else -1 for cell in cells)
+
+
+def _without_label(line: int, cells: list[str]) -> _Row:
+    numbers = list(itertools.dropwhile(lambda cell: not _is_entry(cell), cells))
+    return _Row(line, len(numbers) < len(cells), numbers)
+
+
+def _is_entry(cell: str) -> bool:
+    return is_number(cell) or cell.lower() == "nan"
+
+
+def _is_heading(row: _Row, width: int) -> bool:
+    """A first line of numbers with one bad cell is no heading: that must be refused."""
+    words = sum(not _is_entry(cell) for cell in row.cells)
+    is_misfit = len(row.cells) != width and (row.has_label or words > 0)
+    return is_misfit or 3 * words > len(row.cells)
+
+
+def _numbers(rows: list[_Row], delimiter: str) -> Array:
+    if delimiter != ";":  # with semicolons, 1.234 may be in thousands
+        try:
+            return np.array([row.cells for row in rows], dtype=float)
+        except ValueError:
+            pass
+    for row in rows:
+        for cell in itertools.filterfalse(is_number, row.cells):
+            what = f"'{cell[:40]}' is not a number" if cell else "a cell is empty"
+            raise InputError(f"line {row.line}: {what}")
+    texts = [cell for row in rows for cell in row.cells]
+    mark = mark_of(texts, [row.line for row in rows for _ in row.cells], delimiter)
+    return np.array([float(exact(text, mark)) for text in texts]).reshape(len(rows), -1)

@@ -1,0 +1,75 @@
+"""A grid's entries that were made elsewhere, as the records that its manifest keeps."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from optlearn.core.errors import InputError
+from optlearn.core.registry import OPTIMIZERS
+from optlearn.runner.document import located
+from optlearn.runner.imported.bundled import read_published
+from optlearn.runner.imported.coverage import Wanted, wanted_problems
+from optlearn.runner.imported.entries import Imported, Published
+from optlearn.runner.imported.means_table import read_means_table
+from optlearn.runner.imported.run_files import read_run_files
+from optlearn.runner.labels import by_label
+from optlearn.runner.results.imported import Rival
+from optlearn.runner.subjects import Subject
+from optlearn.runner.variants import Variant
+
+_LEAST_SUSPECTS = 3
+
+
+def read_rivals(
+    variants: Sequence[Variant], subjects: Sequence[Subject], taken_labels: Collection[str]
+) -> tuple[list[Rival], list[str]]:
+    """The rivals and notices. `taken_labels` are those of the optimizers that run."""
+    # A rival is the same under each of the experiment's limits.
+    distinct = {(x.entry, repr(x.spec)): replace(x, terms={}) for x in variants}.values()
+    read = {}
+    for variant in distinct:
+        with located(variant.place, variant.label or ""):
+            read[id(variant)] = _read(variant, subjects)
+
+    from_files = {read[id(x)][0].label for x in distinct if x.spec.name == "imported"}
+
+    def default_label(variant: Variant) -> str:
+        label, kind = read[id(variant)][0].label, variant.spec.name
+        is_taken = label in taken_labels or (kind == "published" and label in from_files)
+        return f"{label} ({kind})" if is_taken else label
+
+    rivals, notices = [], []
+    for label, variant in by_label(OPTIMIZERS, list(distinct), default_label).items():
+        if label in taken_labels:
+            with located(variant.place):
+                raise InputError(f"two optimizers have the label '{label}': give one another")
+        rival, remarks = read[id(variant)]
+        rivals.append(replace(rival, label=label))
+        notices += [f"{label}: {remark}" for remark in remarks]
+    return rivals, notices
+
+
+def _read(variant: Variant, subjects: Sequence[Subject]) -> tuple[Rival, list[str]]:
+    entry: Imported | Published = OPTIMIZERS.build(variant.spec)
+    if isinstance(entry, Published):
+        return read_published(entry.algorithm, subjects)
+    problems, given = wanted_problems(entry, subjects), variant.spec.settings
+    rival = Rival(entry.default_label, source=entry.path.name)
+    if entry.files:
+        rival.runs, notices = read_run_files(entry, problems, given.get("numbering"))
+    else:
+        rival.summaries, notices = read_means_table(entry, problems, given.get("numbering"))
+    if "holds" not in given and _looks_like_values(rival, problems):
+        notices.append(
+            "every mean is at least its function's optimum. If these are values, not errors, "
+            "set holds: values."
+        )
+    return rival, notices
+
+
+def _looks_like_values(rival: Rival, problems: Sequence[Wanted]) -> bool:
+    means = {label: fmean(run.final for run in runs) for label, runs in rival.runs.items()}
+    means |= {label: summary.mean for label, summary in rival.summaries.items()}
+    optima = {each.label: each.facts.get("optimum") or 0 for each in problems}
+    telling = [label for label in means if optima[label] > 0]
+    return len(telling) >= _LEAST_SUSPECTS and all(means[x] >= optima[x] for x in telling)
