@@ -25,6 +25,7 @@ OPTIMIZERS.offer(
     rdex="success_rate:RDEx",
     nlshade_lbc="nlshade:NLSHADELBC",
     de="differential:DifferentialEvolution",
+    epsilon_de="epsilon_de:EpsilonDE",
     pso="swarm:ParticleSwarm",
     ifabc="bee_colony:IFABC",
     sgde="sgde:SGDE",

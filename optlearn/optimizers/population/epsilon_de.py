@@ -1,0 +1,119 @@
+"""Epsilon-constrained differential evolution (Takahama and Sakai 2006).
+
+It departs from the paper in four ways. A generation is evaluated as one batch. Epsilon falls with
+the evaluations, which include the repairs' differences. A repair is shortest in widths of the box,
+whatever the units. A population that has collapsed is drawn anew.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from optlearn.core.arrays import Array
+from optlearn.core.constraints import ConstrainedValues
+from optlearn.core.needs import Needs
+from optlearn.core.objective import Objective
+from optlearn.core.settings import Count, Positive, Probability
+from optlearn.optimizers.population.epsilon_de_ledger import (
+    CONSTRAINTS,
+    VIOLATION,
+    as_results,
+    open_batches,
+)
+from optlearn.optimizers.population.epsilon_de_steps import Group, Rules, Workspace, evolve
+from optlearn.optimizers.population.start import (
+    first_population,
+    population_needs,
+    search_walls,
+    uniform_points,
+)
+
+_BLOCK = 2000  # evaluations between two looks at the limits
+_FIRST_RANK = 0.2  # the first epsilon is the violation this far down the first population
+
+
+@dataclass(frozen=True)
+class EpsilonDE:
+    """Epsilon-DE, the winner of CEC 2006: for cheap problems with constraints.
+
+    Where there are equalities, small violations count as none for the first `relaxed_share` of the
+    budget. Now and then an infeasible trial is repaired by Newton's steps on the constraints.
+    """
+
+    population: Annotated[int, Field(ge=4)] = 40
+    f: Annotated[float, Field(gt=0, le=2)] = 0.7
+    cr: Probability = 0.9
+    relaxed_share: Probability = 0.2
+    power: Positive = 5.0
+    repair_rate: Probability = 0.01
+    repair_steps: Count = 3
+    elites: Annotated[int, Field(ge=0)] = 3
+    restarts: bool = True
+
+    label: ClassVar[str] = "epsilon-DE"
+    labelled: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def needs(self) -> Needs:
+        return population_needs(lambda dim: (4 * self.population + dim) * dim, budget=True)
+
+    def minimize(self, objective: Objective, rng: np.random.Generator) -> str:
+        points = first_population(objective, rng, self.population)
+        while True:
+            found = objective.value_and_constraints(points)
+            # If every call failed, even the number of constraints may be unknown.
+            if np.isfinite(found.values).any():
+                self._evolve_until_collapse(objective, points, found, rng)
+                if not self.restarts:
+                    return "converged"
+            objective.end_iteration()
+            points = uniform_points(objective, rng, self.population)
+
+    def _evolve_until_collapse(
+        self,
+        objective: Objective,
+        points: Array,
+        found: ConstrainedValues,
+        rng: np.random.Generator,
+    ) -> None:
+        results, size, began = as_results(found), len(points), objective.cost
+        members = np.r_[:size, np.argsort(results[:, VIOLATION], kind="stable")[: self.elites]]
+        pool, rules = Group(points[members], results[members]), self._rules(objective, found)
+        reals, constraints = len(rules.real), results.shape[1] - CONSTRAINTS
+        work = Workspace(
+            trials=Group.empty(size, pool),
+            probes=Group.empty(reals, pool),
+            jacobian=np.empty((constraints, reals)),
+            misses=np.empty(constraints),
+            step=np.empty(reals),
+        )
+        rows = 1 if objective.watches_iterations else _BLOCK
+        longest_generation = size * (1 + self.repair_steps * (reals + 1))
+        has_collapsed = False
+        while not has_collapsed:
+            spent = float(objective.cost - began)
+            with open_batches(objective, rows + longest_generation, found) as ledger:
+                generations, has_collapsed = evolve(ledger, pool, work, rules, spent, rows, rng)
+            objective.count_iterations(generations - 1)
+            objective.end_iteration()
+
+    def _rules(self, objective: Objective, found: ConstrainedValues) -> Rules:
+        violations, epsilon = np.sort(found.violations[np.isfinite(found.values)]), 0.0
+        if found.equalities.size and self.relaxed_share:
+            epsilon = violations[max(0, round(_FIRST_RANK * len(violations)) - 1)]
+        variables = objective.problem.variables
+        is_discrete = variables.is_discrete if variables else np.zeros(objective.dim, bool)
+        return Rules(
+            f=float(self.f),
+            cr=float(self.cr),
+            repair_rate=float(self.repair_rate),
+            repair_steps=self.repair_steps,
+            first_epsilon=float(epsilon),
+            power=float(self.power),
+            span=max(1.0, self.relaxed_share * (objective.remaining + self.population)),
+            walls=search_walls(objective),
+            widths=np.ptp(objective.bounds, axis=1),
+            real=np.flatnonzero(~is_discrete),
+        )
