@@ -68,7 +68,7 @@ def nas(
     from optlearn.core.settings import name_key
 
     given = {"function": function, "dim": dim, "sequence": sequence, "space": space}
-    settings = {key: value for key, value in given.items() if value not in (None, ())}
+    settings: dict[str, Any] = {k: value for k, value in given.items() if value not in (None, ())}
     if not plugin:
         problem = _built_in(problem, settings)
     stop = {"budget": budget} if budget else {}

@@ -78,11 +78,11 @@ class Bookkeeper:
         vector = ctypes.c_double * objective.dim
 
         def evaluate_in_python(x: int, gradient: int, *_: int) -> float:
-            point = np.frombuffer(vector.from_address(x)).copy()
+            point = np.frombuffer(memoryview(vector.from_address(x))).copy()
             if not gradients:
                 return objective.value(point)[0]
             values, slopes = objective.value_and_gradient(point)
-            np.frombuffer(vector.from_address(gradient))[:] = slopes[0]
+            np.frombuffer(memoryview(vector.from_address(gradient)))[:] = slopes[0]
             return values[0]
 
         address = self.callbacks.address_of(evaluate_in_python, *[ctypes.c_void_p] * 4)

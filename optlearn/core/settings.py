@@ -136,8 +136,12 @@ def _alternatives(annotation: Any) -> Iterator[Any]:
         yield annotation
 
 
-@cache
 def settings_of(factory: Callable[..., Any]) -> dict[str, Setting]:
+    return _settings_of(factory)
+
+
+@cache
+def _settings_of(factory: Any) -> dict[str, Setting]:
     settings = {}
     for name, parameter in inspect.signature(factory, eval_str=True).parameters.items():
         if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):

@@ -121,6 +121,11 @@ class NAS:
         return self.round_size or max(1, min(MAX_ROUND, usual))
 
     def _schedule(self) -> Schedule:
-        rates = {"rate": self.rate, "polish_rate": self.polish_rate}
         slow = min(self.schedule.slow_share, max(0.05, 0.9 - self.screening))
-        return replace(self.schedule, screening_share=self.screening, slow_share=slow, **rates)
+        return replace(
+            self.schedule,
+            screening_share=self.screening,
+            slow_share=slow,
+            rate=self.rate,
+            polish_rate=self.polish_rate,
+        )

@@ -74,7 +74,8 @@ class OutputMap(NamedTuple):
     def of(cls, problem: Problem) -> "OutputMap":
         low, high = problem.bounds.T
         shortest = GRADIENT_LIMIT * _unit_of_value(problem)
-        return cls((low + high) / 2, (high - low) / (2 * REACH), *problem.walls, shortest)
+        lowest, highest = problem.walls
+        return cls((low + high) / 2, (high - low) / (2 * REACH), lowest, highest, shortest)
 
     def points(self, outputs: Array) -> Array:
         """An output that is not finite, from a network that has diverged, becomes the centre."""

@@ -15,7 +15,20 @@ from optlearn.report.published import cec17, entries, protein, thesis
 from optlearn.report.selection import Selection, select
 from optlearn.report.stamp import Report
 from optlearn.report.table import Absent, Table
-from optlearn.report.tables import baseline_tests, benchmarks, candidates, complexity, costs, ert, feasibility, models, sensitivity, standings, training, u_score
+from optlearn.report.tables import (
+    baseline_tests,
+    benchmarks,
+    candidates,
+    complexity,
+    costs,
+    ert,
+    feasibility,
+    models,
+    sensitivity,
+    standings,
+    training,
+    u_score,
+)
 from optlearn.report.verdict import verdict
 from optlearn.report.wording import counted
 from optlearn.runner.results import Results

@@ -51,7 +51,8 @@ def family_of(facts: Facts) -> Family:
     if suite is None:
         return Family("own", "problems", "Problems")
     known = {field.name: suite[field.name] for field in fields(Family) if field.name in suite}
-    return Family("suite", **known | {"key": file_stem(suite["key"])})
+    known["key"] = file_stem(suite["key"])
+    return Family("suite", **known)
 
 
 def with_settings(facts: Facts) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import itertools
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -110,7 +110,8 @@ def _pages(strip: _Part) -> Iterator[_Part]:
 
     note = 8 * math.ceil(3.2 * len(panel.caption) / setting.room)
     room = max(_HEIGHT / 3, _HEIGHT - note - height([panel.header, *panel.footer]))
-    blocks, owners = [], []  # rows that stay together, and the group that they are of
+    blocks: list[Any] = []  # rows that stay together
+    owners: list[int] = []  # the group that each block is of
     for at, group in enumerate(panel.groups):
         pieces = [group] if height(group) <= room / 3 else [[row] for row in group]
         blocks += pieces

@@ -103,7 +103,9 @@ def select_with(results: Results, options: ReportOptions) -> Selection:
                     members=dict(members),
                     ties={problem: ties[labels[0]] for problem, labels in members.items()},
                     results=results,
-                    baseline=next(each for each in [baseline, *optimizers] if each in present),
+                    baseline=next(
+                        each for each in [baseline, *optimizers] if each and each in present
+                    ),
                     options=options,
                 )
             )

@@ -86,7 +86,7 @@ def is_number(value: object) -> bool:
 
 def _flat(settings: dict[str, Any]) -> dict[str, Any]:
     """`options: {sigma: 1}` is the setting `options.sigma`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         is_nested = isinstance(value, dict)
         flat |= {f"{key}.{k}": v for k, v in value.items()} if is_nested else {key: value}

@@ -43,7 +43,8 @@ def _entry_text(tuned: Tuned, document: Mapping[str, Any]) -> str:
     own_keys = set(map(name_key, written))
     stop = dict(variant.terms)
     price = stop.pop("gradient_cost", None)
-    entry = {"name": variant.spec.name, **({"label": variant.label} if variant.label else {})}
+    entry: dict[str, Any] = {"name": variant.spec.name}
+    entry |= {"label": variant.label} if variant.label else {}
     entry |= plain(variant.spec.settings)
     for key, value in (("stop", stop), ("gradient_cost", price)):
         if name_key(key) in own_keys:

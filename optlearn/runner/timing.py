@@ -18,7 +18,8 @@ def timing(problem: Problem) -> dict[str, dict[str, float]]:
     timed = problem.suite and problem.suite.timed_function
     if timed is None or problem.costly or problem.describe().get("function") != timed:
         return {}
-    points = np.random.default_rng(0).uniform(*problem.bounds.T, (_BATCH, problem.dim))
+    low, high = problem.bounds.T
+    points = np.random.default_rng(0).uniform(low, high, (_BATCH, problem.dim))
     batch = _least_seconds(lambda: [problem.value(points) for _ in range(_BATCHES)])
     return {"timing": {"pass": _pass_seconds(), "evaluation": batch / (_BATCHES * _BATCH)}}
 

@@ -13,7 +13,7 @@ from optlearn.runner.plugins import Plugins
 
 def version(registry: Registry, spec: Spec, plugins: Plugins) -> list[Any]:
     files = [_file_digest(value) for value in spec.settings.values() if isinstance(value, Path)]
-    parts = [registry.revision(spec.name), plugins.checksum(registry, spec.name), *files]
+    parts: list[Any] = [registry.revision(spec.name), plugins.checksum(registry, spec.name), *files]
     if not registry.is_built_in(spec.name):
         owner = f"The {registry.kind} '{spec.name}'"
         plugins.note(*misspelt_hooks(registry.factory(spec.name), HOOKS[registry.kind], owner))

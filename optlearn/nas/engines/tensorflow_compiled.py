@@ -55,7 +55,7 @@ class Compiled:
 
         def unpacking(*vectors: Tensor) -> Any:
             traces[self._name] += 1
-            found = {}
+            found: dict[int, Tensor] = {}
             for group, vector in zip(groups, vectors, strict=True):
                 sizes = [int(np.prod(shapes[at])) for at in group]
                 found |= dict(zip(group, tf.split(tf.reshape(vector, [-1]), sizes), strict=True))

@@ -26,7 +26,7 @@ SEATS = (1, 8, 32)
 _ROWS_AT_ONCE = 32
 _PROBLEMS_KEPT = 4
 
-_features, _propose, _learn = map(Compiled, (step.features, step.propose, step.learn))
+_features, _propose, _learn = Compiled(step.features), Compiled(step.propose), Compiled(step.learn)
 
 
 class TensorFlowNetwork(PointNetwork):

@@ -1,7 +1,7 @@
 """The one compiled descent: a direction, a first trial and a line search, again and again."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -98,7 +98,8 @@ def minimise(
     assign(x, 1.0, kept.point)
     assign(gradient, 1.0, kept.gradient)
 
-    iteration = pairs = age = np.int64(0)
+    zero: Any = np.int64(0)  # for a literal 0, numba would compile each callee twice
+    iteration = pairs = age = zero
     scale = step = 0.0  # a scale of 0 stands for knowing nothing of the function
     before = Trial(0.0, value, math.nan)
     while rows_left(ledger) > last_row:

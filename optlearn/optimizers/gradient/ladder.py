@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.core.arrays import Array, IntArray
 from optlearn.core.differences import rounding_of
 from optlearn.core.objective import Objective
 
@@ -61,12 +61,12 @@ class Ladder:
         falls = clear[:-1] / clear[1:]
         smooth = np.flatnonzero(falls >= _SMOOTH_FALL)
         if not len(smooth):  # then rounding must be what hides the parabola
-            return len(clear) < 2 and (clear < _CLEAR**2 * self._noise).all()
+            return len(clear) < 2 and bool((clear < _CLEAR**2 * self._noise).all())
         is_kink = (_KINK_FALLS[0] < falls) & (falls < _KINK_FALLS[1])
         return not any(a and b for a, b in itertools.pairwise(is_kink[smooth[-1] :]))
 
 
-def _along_axes(objective: Objective, point: Array, axes: Array, ends: Array) -> Array:
+def _along_axes(objective: Objective, point: Array, axes: IntArray, ends: Array) -> Array:
     """The values with one coordinate at a time moved to each of its two ends."""
     values = np.full((2, len(axes)), objective.best_value)
     sides, columns = np.nonzero(ends[:, axes] != point[axes])

@@ -120,7 +120,7 @@ class OutsideOptimizer(ABC):
                 objective.reserve(1, gradient=False)  # ends the run if the budget is spent
                 if not self.restarts or objective.values == values_before:
                     return "finished"
-                start = rng.uniform(*objective.bounds.T)
+                start = rng.uniform(objective.bounds[:, 0], objective.bounds[:, 1])
 
     def refuse_options_outside(self, known: Collection[str]) -> None:
         for option in self.given:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -47,7 +47,8 @@ class Pycma(OutsideOptimizer):
         import cma
 
         widths = search.high - search.low
-        sigma, box = self.sigma * widths.max(), {"bounds": [search.low, search.high]}
+        sigma = self.sigma * widths.max()
+        box: dict[str, Any] = {"bounds": [search.low, search.high]}
         if widths.min() < widths.max():
             box["CMA_stds"] = widths / widths.max()
         if len(widths) == 1:

@@ -51,7 +51,8 @@ def open_batches(objective: Objective, rows: int, like: ConstrainedValues) -> It
     accounts = inequalities, counts, log, np.full(2, np.inf), best_point
     if kernel := objective.problem.constraint_kernel():
         yield BatchLedger(kernel, False, *accounts)
-        objective.report_constrained(*log[: counts[USED]].T, best_point)
+        values, violations = log[: counts[USED]].T
+        objective.report_constrained(values, violations, best_point)
         return
 
     raised: list[BaseException] = []

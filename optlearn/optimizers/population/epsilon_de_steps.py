@@ -209,7 +209,7 @@ def _copy(source: Group, row: int, target: Group, place: int) -> None:
 @part
 def _is_level(results: Array, size: int, column: int) -> bool:
     first = results[0, column]
-    for n in range(1, size):  # noqa: SIM110 - numba has no `all`
+    for n in range(1, size):
         if not abs(results[n, column] - first) <= _COLLAPSED * abs(first) < np.inf:
             return False
     return True

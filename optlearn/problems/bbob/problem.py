@@ -61,7 +61,9 @@ class BbobFunction(Problem):
         if not len(points):
             return np.empty(0)
         # COCO asks for memory that it may write to.
-        return _coco(self.function, self.dim, self.instance)(np.require(points, requirements="CW"))
+        return _coco(self.function, self.dim, self.instance)(
+            np.require(points, requirements=["C", "W"])
+        )
 
     def describe(self) -> Mapping[str, Any]:
         times = _best_of_2009()[self.function, self.dim]

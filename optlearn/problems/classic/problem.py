@@ -1,7 +1,7 @@
 """The textbook functions as a registered problem."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from optlearn.core.traits import declare
 from optlearn.problems.classic.catalog import FUNCTIONS
 from optlearn.problems.kernel_problem import KernelPair, KernelProblem
 
-_Name = Literal[tuple(FUNCTIONS)]  # type: ignore[valid-type]
+_Name: TypeAlias = Literal[tuple(FUNCTIONS)]  # type: ignore[valid-type]
 _MARGIN = 0.1  # of the box, between a randomly shifted minimum and each wall
 
 

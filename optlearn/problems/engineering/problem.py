@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from optlearn.core.errors import InputError
 from optlearn.core.suite import Suite
@@ -11,7 +11,7 @@ from optlearn.core.variables import Variables
 from optlearn.problems.design_problem import DesignProblem, Formula
 from optlearn.problems.engineering.catalog import VARIANTS, Variant
 
-_Name = Literal[tuple(VARIANTS)]  # type: ignore[valid-type]
+_Name: TypeAlias = Literal[tuple(VARIANTS)]  # type: ignore[valid-type]
 
 # A run has found the best known value within this share of it, or within _NEAR_ZERO of a 0.
 _TOLERANCE, _NEAR_ZERO = 1e-7, 1e-20

@@ -71,7 +71,7 @@ def _draw(boxes: dict[int, Array], count: int, scale: ValueScale, axes: Axes) ->
     colours = [style.line_style(at)["color"] for at in boxes]
     for at, figures in boxes.items():
         best, lower, median, upper, worst = scale.heights(figures)
-        x, left, right = at + 1, at + 1 - _HALF_WIDTH, at + 1 + _HALF_WIDTH
+        x, left, right = at + 1.0, at + 1 - _HALF_WIDTH, at + 1 + _HALF_WIDTH
         outlines.append([(left, lower), (right, lower), (right, upper), (left, upper)])
         strokes += [[(x, best), (x, lower)], [(x, upper), (x, worst)]]
         strokes.append([(left, median), (right, median)])

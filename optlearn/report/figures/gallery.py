@@ -51,8 +51,10 @@ def write_figures(selection: Selection, output: Output) -> list[Picture]:
     for chart, contents in zip(due, _drawn(due), strict=True):
         for path, content in zip(_paths(chart), contents, strict=True):
             output.bytes(path, content, keys[chart.name])
+    pngs = [(output.folder / _paths(chart)[0]).read_bytes() for chart in charts]
     return [
-        Picture(*chart[:4], (output.folder / _paths(chart)[0]).read_bytes()) for chart in charts
+        Picture(chart.name, chart.title, chart.caption, chart.width, png)
+        for chart, png in zip(charts, pngs, strict=True)
     ]
 
 

@@ -14,6 +14,7 @@ from optlearn.report.family import family_of
 from optlearn.report.selection import Selection
 from optlearn.report.table import (
     Absent,
+    Number,
     Panel,
     Row,
     Table,
@@ -138,7 +139,7 @@ def _beside(
     labels = [captions.starred(comparison, label) for label in mine]
     labels = [each if each.endswith(captions.IMPORTED) else f"{each} (ours)" for each in labels]
     title = f"{comparison.title}: mean gap beside published results"
-    footer = [["Mean rank", *contest(ranks, hundredths)]]
+    footer: list[list[str | Number]] = [["Mean rank", *contest(ranks, hundredths)]]
     panel = Panel(title, caption, ["Function", *labels, *published], [rows], footer)
     places = {name: place for place, name in enumerate(published)}
     theirs = theirs.assign(place=theirs["optimizer"].map(places))

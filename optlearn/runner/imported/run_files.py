@@ -22,7 +22,8 @@ def read_run_files(
 ) -> tuple[dict[str, list[RivalRun]], list[str]]:
     """The runs by the problems' labels, and notices."""
     owners: dict[Path, str] = {}
-    runs, missing = {}, []
+    runs = {}
+    missing: list[str] = []
     for wanted in problems:
         path = _path(entry.path, wanted)
         coverage.refuse_shared_source(

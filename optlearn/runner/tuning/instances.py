@@ -69,7 +69,8 @@ class Instances:
         """Each pass takes every problem once, in a new order."""
         passes, place = divmod(number, len(self.problems))
         rng = np.random.default_rng(derive_seed("tuning order", self._seed, passes))
-        return Instance(*self.problems[rng.permutation(len(self.problems))[place]], 2 * passes + 1)
+        problem = self.problems[int(rng.permutation(len(self.problems))[place])]
+        return Instance(*problem, 2 * passes + 1)
 
     def for_test(self, runs: int) -> list[Instance]:
         return [Instance(*each, 2 * run) for each in self.problems for run in range(1, runs + 1)]
@@ -82,7 +83,8 @@ def _has_instances(spec: Spec) -> bool:
 
 def _fresh(variants: list[Variant]) -> Iterator[Variant]:
     """One variant for all that differ only in their instance, beyond any that the file names."""
-    last, merged = _LAST_RESERVED, {}
+    last = _LAST_RESERVED
+    merged: dict[str, tuple[Variant, bool]] = {}
     for variant in variants:
         settings = dict(variant.spec.settings)
         if has_instances := _has_instances(variant.spec):
