@@ -10,8 +10,6 @@ from optlearn.cli import shared
 from optlearn.core.errors import InputError
 from optlearn.report.export import FORMATS
 from optlearn.report.stamp import Report
-from optlearn.report.update import update_report
-from optlearn.runner.stores import experiment_folders, has_store
 
 _PATH = click.Path(path_type=Path)
 
@@ -43,6 +41,9 @@ def report(paths: Sequence[Path], out: Path | None, no_figures: bool, **options:
 
     With --out, all the experiments are merged into one report.
     """
+    from optlearn.report.update import update_report
+    from optlearn.runner.stores import experiment_folders, has_store
+
     chosen = {name: value for name, value in options.items() if value not in (None, ())}
     chosen |= {"figures": False} if no_figures else {}
     found = {path: experiment_folders(path) for path in paths}
@@ -57,6 +58,8 @@ def report(paths: Sequence[Path], out: Path | None, no_figures: bool, **options:
 
 def _report_apart(path: Path, folders: Sequence[Path], chosen: dict[str, Any]) -> Iterator[str]:
     """A report in each experiment's folder. Yields what went wrong."""
+    from optlearn.report.update import update_report
+
     is_collection = folders[0].parent == path
     asked = [label for label in (chosen.get("baseline"), *chosen.get("only", ())) if label]
     reports: list[Report] = []
@@ -101,6 +104,7 @@ def export(path: Path, form: str) -> None:
     """Write results in another tool's format."""
     from optlearn.report.export import export as write_files
     from optlearn.runner.results import open_results
+    from optlearn.runner.stores import experiment_folders
 
     def write(folder: Path) -> None:
         click.echo(f"Wrote {write_files(open_results(folder), form, folder)}")

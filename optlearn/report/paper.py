@@ -14,7 +14,7 @@ _DEFAULT = r"""\documentclass{article}
 \usepackage[margin=0.7in]{geometry}
 \usepackage{booktabs,graphicx,longtable}"""
 # With so little text, every float waits for a page.
-_FLOATS = r"""\extrafloats{2000}
+_FLOATS = r"""\extrafloats{500}
 \renewcommand{\floatpagefraction}{0.75}\renewcommand{\dblfloatpagefraction}{0.75}"""
 
 

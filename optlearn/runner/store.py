@@ -5,6 +5,7 @@ blocks the writer while a query is open, so readers fetch a page at a time. Ever
 in SQLite 3.34, which many clusters have.
 """
 
+from optlearn.runner.stores import FILE_NAME
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,7 +18,6 @@ from optlearn.runner.call_table import CallTable
 from optlearn.runner.cells import Record, RunId
 from optlearn.runner.packing import to_json
 
-FILE_NAME = "runs.sqlite"
 FORMAT = 1
 FIELDS = (
     *("seed", "budget", "status", "stop", "best", "gap", "values", "gradients"),

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from optlearn.core.errors import InputError
 from optlearn.core.seeds import digest
-from optlearn.runner.store import FILE_NAME
 
+FILE_NAME = "runs.sqlite"
 _HEADER_BYTES = 100  # SQLite counts every change in its header
 
 

@@ -1,3 +1,4 @@
+from optlearn.nas.graph import Operation
 import subprocess
 import sys
 
@@ -83,7 +84,7 @@ def test_fixed_has_one_candidate():
 @pytest.mark.parametrize("name", ["random", "mac"])
 def test_asking_ends_when_the_space_is_used_up(name, monkeypatch):
     monkeypatch.setattr("optlearn.nas.strategies.base._MAX_REJECTIONS", 60)
-    strategy = make_strategy(name, np.random.default_rng(0), 100, SearchSpace(1, 3, ("max",), (1,)))
+    strategy = make_strategy(name, np.random.default_rng(0), 100, SearchSpace(1, 3, (Operation.MAX_POOL,), (1,)))
     # The input alone, the pool alone, and both.
     assert len(list(iter(strategy.ask, None))) == 3
 

@@ -1,12 +1,11 @@
 """What every registered optimizer owes its users, on each kind of problem."""
 
+from tests.optimizers.everyone import create, runnable_optimizers
 from functools import cache
 
 import numpy as np
 import pytest
 
-import optlearn.nas
-import optlearn.problems  # noqa: F401
 from optlearn.core.errors import InputError
 from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
@@ -17,21 +16,7 @@ from optlearn.core.stop import Stop
 from optlearn.learning.training import load_dataset, training_problem
 
 BUDGET = 405
-# Those with `draws_on` need the runs of another experiment, and are tested with them.
-# Those that are `made_elsewhere` never run.
-NAMES = [
-    name
-    for name in OPTIMIZERS
-    if not {"draws_on", "made_elsewhere"} & set(dir(OPTIMIZERS.factory(name)))
-]
-# Of each outside library, one algorithm that is quick.
-SETTINGS = {
-    "nas": {"engine": "native"},
-    "nevergrad": {"algorithm": "TwoPointsDE"},
-    "optuna": {"algorithm": "TPE", "options": {"n_startup_trials": 50}},
-    "pymoo": {"algorithm": "DE"},
-    "minion": {"algorithm": "LSRTDE"},
-}
+NAMES = runnable_optimizers()
 SHORT_BUDGETS = {"optuna": 55, "nevergrad": 105}  # they take up to milliseconds an evaluation
 
 pytestmark = pytest.mark.parametrize("name", NAMES)
@@ -62,10 +47,8 @@ class Watched(Problem):
 
 
 def solve(name, problem, budget=BUDGET, run=0):
-    for library in OPTIMIZERS.traits(name).libraries:
-        pytest.importorskip(library)
     budget = min(budget, SHORT_BUDGETS.get(name, budget))
-    optimizer = OPTIMIZERS.create(name, **SETTINGS.get(name, {}))
+    optimizer = create(name)
     return Solver(optimizer, Stop(budget=budget), seed=run, instance=Instance(0, run)).solve(
         problem
     )

@@ -89,5 +89,6 @@ def traced(facts: dict[str, Any], paths: Mapping[str, Sequence[Any]]) -> Results
     finals = {("p", label): [path[-1][1] for path in own] for label, own in paths.items()}
     results = made_up({"p": facts}, finals)
     results.runs["cost"] = [trace[-1, 0] for trace in traces]
-    results.traces = lambda: enumerate(trace + np.array([0, facts["optimum"]]) for trace in traces)
+    offset = np.array([0, facts["optimum"] or 0])
+    results.traces = lambda: enumerate(trace + offset for trace in traces)
     return results

@@ -63,7 +63,8 @@ def test_stale_files_go_and_the_users_stay(tmp_path):
         manifest.write("\n../outside.txt")
     before = files(tmp_path)
     write_report(on_cec({"a": SPREAD}, functions=(1, 3)), folder, figures=False)
-    gone = {f"experiment/tables/mean_ranks.{kind}" for kind in ("csv", "tex")}
+    contests = ("mean_ranks", "friedman", "u_score", "effect_sizes")
+    gone = {f"experiment/tables/{name}.{kind}" for name in contests for kind in ("csv", "tex")}
     assert before - files(tmp_path) == gone
 
 

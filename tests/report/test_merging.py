@@ -41,9 +41,9 @@ def stores(made, tmp_path, monkeypatch):
 
 
 def report(*arguments, code=0):
-    result = CliRunner().invoke(main.commands, ["report", *arguments], standalone_mode=False)
-    assert bool(result.exception) == bool(code), result.exception
-    return " ".join(f"{result.output} {result.exception}".split())
+    result = CliRunner().invoke(main.commands, ["report", *arguments])
+    assert bool(result.exit_code) == bool(code), result.output
+    return " ".join(result.output.split())
 
 
 def merged(other):

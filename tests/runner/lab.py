@@ -1,5 +1,6 @@
 """A folder with an experiment on the toy plug-in, and ways to run it."""
 
+import signal
 import os
 import shutil
 import subprocess
@@ -93,9 +94,14 @@ class Lab:
         command = [sys.executable, "-m", "optlearn", *self.arguments(*overrides, flags=flags)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         environment = {k: v for k, v in os.environ.items() if not k.endswith("_THREADS")}
-        return subprocess.Popen(
-            command, start_new_session=True, env=environment, **pipes, **options
-        )
+        # Tests that run in a shell's background would hand on an ignored Ctrl-C.
+        usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            return subprocess.Popen(
+                command, start_new_session=True, env=environment, **pipes, **options
+            )
+        finally:
+            signal.signal(signal.SIGINT, usual)
 
     def runs(self):
         frame = pd.read_csv(self.folder / "runs.csv")

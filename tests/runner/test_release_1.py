@@ -57,7 +57,7 @@ def test_only_methods_with_a_new_revision_are_due(stores):
     expected = {
         "own": {"de": False, "random": new["random"], "L-SHADE": new["lshade"]},
         "tuned": {
-            "L-BFGS(W(Q))": new["lbfgs"] or is_revised(MODELS, "mlp"),
+            "L-BFGS(W(C))": new["lbfgs"] or is_revised(MODELS, "mlp"),
             "none": is_revised(MODELS, "tree"),
         },
         "search": {"NAS-random": new["nas"]},

@@ -54,7 +54,9 @@ def test_a_plug_in_counts_as_changed_for_code_but_not_for_comments(finished, lab
     lab.plugin.write_text("# note\n" + source.replace("misbehave", "fail").replace(" = ", "  =  "))
     assert "0 to run" in lab.forecast(TWO)
     lab.plugin.write_text(source.replace("(-5, 5)", "(-6, 6)"))
-    assert "the optimizer's code changed" in lab.forecast(TWO)
+    assert "blind: the problem's code or files changed" in lab.forecast(TWO)
+    lab.plugin.write_text(source.replace("pause: float = 0.0", "pause: float = 0.0 * 2"))
+    assert "blind: the optimizer's code changed" in lab.forecast(TWO)
 
 
 def test_edited_data_is_redone_and_moved_data_is_not(lab):

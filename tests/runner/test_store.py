@@ -1,3 +1,4 @@
+import numpy as np
 import shutil
 import sqlite3
 from contextlib import closing
@@ -42,7 +43,8 @@ def test_the_runs_of_the_first_format_still_count_as_done(store):
     arguments = {"out": store.parent.parent, "name": "toy", "report": False}
     runs = optlearn.run(FORMAT_1 / "experiment.yaml", **arguments)
     expected = pd.read_csv(FORMAT_1 / "runs.csv")
-    assert runs["seconds"].tolist() == pytest.approx(expected["seconds"].tolist(), rel=1e-12)
+    is_kept = np.isclose(runs["seconds"], expected["seconds"], rtol=1e-12, atol=0)
+    assert list(is_kept) == list(expected["optimizer"] == "jSO")  # the others have been revised
 
 
 def execute(statement):

@@ -89,7 +89,7 @@ def _panels(comparison: Comparison, frame: pd.DataFrame) -> Iterator[Panel]:
 
 def _panel(comparison: Comparison, frame: pd.DataFrame, target: float) -> Panel:
     labels, titles = comparison.optimizers_with_runs, captions.row_titles(comparison)
-    has_reference = "reference_ert" in frame and frame["reference_ert"].notna().any()
+    has_reference = "reference_ert" in frame and bool(frame["reference_ert"].notna().any())
     rows: list[Row] = []
     for problem, part in frame.groupby("problem", sort=False):
         reference = [_time(part["reference_ert"].iloc[0])] if has_reference else []

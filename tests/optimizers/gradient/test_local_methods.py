@@ -1,3 +1,4 @@
+from optlearn.optimizers.gradient.line_search import MOST_TRIALS
 import numpy as np
 import pytest
 import scipy.optimize
@@ -104,7 +105,7 @@ def test_a_kink_gives_the_best_point_and_an_honest_reason(method):
 def test_a_wrong_gradient_stalls_at_once(method):
     outcome = solve(method, from_function(lambda x: x @ x, [(-5, 5)] * 2, gradient=lambda x: -x))
     assert (outcome.stop, outcome.iterations) == ("stalled", 0)
-    assert outcome.values <= 41
+    assert outcome.values <= 2 * MOST_TRIALS  # one search, and a look at where it failed
 
 
 @each(OURS + SCIPY + OTHERS)
