@@ -1,5 +1,6 @@
 """The objective stands between a problem and an optimizer, and keeps all the accounts."""
 
+import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -179,15 +180,23 @@ class Objective:
         return 1 + (self.gradient_cost if self.problem.has_gradient else 2 * self.dim)
 
     @contextmanager
-    def share(self, budget: float) -> Iterator["Objective"]:
+    def share(self, budget: float, hides_gradient: bool = False) -> Iterator["Objective"]:
         """An objective with part of what remains. When that is spent, only the block ends."""
-        stop = Stop(budget=int(min(budget, self.remaining)))
-        part = Objective(self.problem, stop, self.start, self.gradient_cost, self.sources, self)
+        stop, problem = Stop(budget=int(min(budget, self.remaining))), self.problem
+        if hides_gradient and problem.has_gradient:
+            problem = copy.copy(problem)
+            problem.has_gradient = False
+        part = Objective(problem, stop, self.start, self.gradient_cost, self.sources, self)
         try:
             yield part
         except EndOfRun as end:
             if end.objective is not part:
                 raise
+
+    def adopt_best(self) -> None:
+        """A share starts from nothing. This gives it the best point that the whole has found."""
+        assert self._parent
+        self.best_value, self.best_point = self._parent.best_value, self._parent.best_point.copy()
 
     def reserve(self, rows: int, gradient: bool = True) -> int:
         """How many of these rows the budget pays for. If none, the run ends."""

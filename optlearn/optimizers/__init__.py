@@ -36,7 +36,9 @@ OPTIMIZERS.offer(
     graduated="graduated:Graduated",
     memetic="memetic:Memetic",
     basin_hopping="basin_hopping:BasinHopping",
+    untangle="untangle.optimizer:Untangle",
 )
+OPTIMIZERS.offer(f"{__name__}.surrogate", surrogate="optimizer:Surrogate")
 OPTIMIZERS.offer(
     f"{__name__}.outside",
     nevergrad="from_nevergrad:Nevergrad",

@@ -1,4 +1,4 @@
-"""A cubic radial basis function with a linear tail: the surrogate of SGDE and of MAC."""
+"""A cubic radial basis function with a linear tail: the model in SGDE, MAC and `surrogate`."""
 
 import math
 from collections.abc import Callable
@@ -17,7 +17,7 @@ def fit_cubic(
 
     The ridge smooths, and holds back the slope, so there may be fewer points than dimensions. As
     it goes to 0 the model interpolates. Points should be about the origin and of a size near 1.
-    If the system is singular, the model is 0 everywhere.
+    Targets may have a column for each of several models. If the system is singular, they are 0.
     """
     count = len(points)
     transposed, squares = points.T.copy(), np.vecdot(points, points)
@@ -31,9 +31,10 @@ def fit_cubic(
     system[:count, :count] = basis(points)
     system.flat[:: count + 2] += ridge
     system[count, count] = 0.0
-    *_, solution, failed = dgesv(system.T, np.append(targets, 0.0), overwrite_a=True)
+    known = np.concatenate([targets, np.zeros_like(targets[:1])])
+    *_, solution, failed = dgesv(system.T, known, overwrite_a=True)
     if failed:
-        solution = np.zeros(count + 1)
+        solution = np.zeros_like(known)
     return lambda queries: basis(queries) @ solution[:count] + solution[count]
 
 

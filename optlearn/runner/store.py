@@ -5,7 +5,6 @@ blocks the writer while a query is open, so readers fetch a page at a time. Ever
 in SQLite 3.34, which many clusters have.
 """
 
-from optlearn.runner.stores import FILE_NAME
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,6 +16,7 @@ from optlearn.core.errors import InputError
 from optlearn.runner.call_table import CallTable
 from optlearn.runner.cells import Record, RunId
 from optlearn.runner.packing import to_json
+from optlearn.runner.stores import FILE_NAME
 
 FORMAT = 1
 FIELDS = (

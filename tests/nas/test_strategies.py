@@ -1,4 +1,3 @@
-from optlearn.nas.graph import Operation
 import subprocess
 import sys
 
@@ -7,6 +6,7 @@ import pytest
 from scipy.stats import mannwhitneyu, rankdata
 
 from optlearn.nas.blocks import BlockCell, possible_blocks
+from optlearn.nas.graph import Operation
 from optlearn.nas.notation import CHAIN, parse
 from optlearn.nas.space import SearchSpace
 from optlearn.nas.strategies import Brief, start_strategy
@@ -84,7 +84,9 @@ def test_fixed_has_one_candidate():
 @pytest.mark.parametrize("name", ["random", "mac"])
 def test_asking_ends_when_the_space_is_used_up(name, monkeypatch):
     monkeypatch.setattr("optlearn.nas.strategies.base._MAX_REJECTIONS", 60)
-    strategy = make_strategy(name, np.random.default_rng(0), 100, SearchSpace(1, 3, (Operation.MAX_POOL,), (1,)))
+    strategy = make_strategy(
+        name, np.random.default_rng(0), 100, SearchSpace(1, 3, (Operation.MAX_POOL,), (1,))
+    )
     # The input alone, the pool alone, and both.
     assert len(list(iter(strategy.ask, None))) == 3
 

@@ -1,6 +1,5 @@
 """What every registered optimizer owes its users, on each kind of problem."""
 
-from tests.optimizers.everyone import create, runnable_optimizers
 from functools import cache
 
 import numpy as np
@@ -9,15 +8,17 @@ import pytest
 from optlearn.core.errors import InputError
 from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
-from optlearn.core.registry import OPTIMIZERS, PROBLEMS
+from optlearn.core.registry import PROBLEMS
 from optlearn.core.seeds import Instance
 from optlearn.core.settings import Spec
 from optlearn.core.stop import Stop
 from optlearn.learning.training import load_dataset, training_problem
+from tests.optimizers.everyone import create, runnable_optimizers
 
 BUDGET = 405
 NAMES = runnable_optimizers()
-SHORT_BUDGETS = {"optuna": 55, "nevergrad": 105}  # they take up to milliseconds an evaluation
+# These take up to milliseconds an evaluation.
+SHORT_BUDGETS = {"optuna": 55, "nevergrad": 105, "surrogate": 45}
 
 pytestmark = pytest.mark.parametrize("name", NAMES)
 

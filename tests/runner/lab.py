@@ -1,8 +1,8 @@
 """A folder with an experiment on the toy plug-in, and ways to run it."""
 
-import signal
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time

@@ -19,8 +19,12 @@ _HALVINGS = 4
 
 def separating_axes(objective: Objective, first: Array, second: Array) -> Array:
     """One direction a row, of unit length in a box of unit width. It costs 4 D gradients."""
-    width = np.ptp(objective.bounds, axis=1)
     hessians = [_hessian(objective, point) for point in (first, second)]
+    return common_axes(hessians, np.ptp(objective.bounds, axis=1))
+
+
+def common_axes(hessians: list[Array], width: Array) -> Array:
+    """Of two Hessians in widths of the box."""
     try:
         # Least squares, because a coordinate with no effect makes both matrices singular.
         ratios, vectors = np.linalg.eig(np.linalg.lstsq(hessians[1], hessians[0])[0])

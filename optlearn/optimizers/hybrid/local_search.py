@@ -10,7 +10,7 @@ from optlearn.optimizers.gradient.landscape import Landscape
 from optlearn.optimizers.gradient.recipe import BACKTRACKING, Recipe
 
 # Short moves, as shares of the box, keep a descent in the basin where it began.
-_FIRST_MOVE, _LONGEST_MOVE = 0.012, 0.15
+FIRST_MOVE, LONGEST_MOVE = 0.012, 0.15
 
 
 def landscape(objective: Objective) -> Landscape:
@@ -20,7 +20,7 @@ def landscape(objective: Objective) -> Landscape:
 
 def workspace(dim: int, memory: int) -> Workspace:
     recipe = Recipe(
-        memory=memory, search=BACKTRACKING, first_move=_FIRST_MOVE, longest_move=_LONGEST_MOVE
+        memory=memory, search=BACKTRACKING, first_move=FIRST_MOVE, longest_move=LONGEST_MOVE
     )
     return Workspace.of(dim, recipe)
 

@@ -1,6 +1,7 @@
 """A short contest of gradient moves, then jSO, then the contest again on what jSO found."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,7 +9,8 @@ import numpy as np
 
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.optimizers.hybrid.memetic_moves import Moves
+from optlearn.optimizers.hybrid.contest import contest, is_gain
+from optlearn.optimizers.hybrid.memetic_moves import Move, Moves
 from optlearn.optimizers.population.shade import JSO, Evolution
 
 # Shares of the budget. jSO's is large, as it looks unpromising until late even where it wins.
@@ -16,7 +18,6 @@ _OPENING = 0.08
 _EVOLUTION = 0.85  # of what the opening leaves
 _PATIENCE = 0.05
 
-_NEGLIGIBLE = 1e-12  # a relative gain that may be only rounding
 # A part is left out if the budget pays for fewer gradients, or first generations, than this.
 _FEWEST_STEPS = 20
 _MOST_EVOLVED_DIMENSIONS = 1000
@@ -47,30 +48,15 @@ class Memetic:
 def _evolve(objective: Objective, rng: np.random.Generator, budget: float) -> None:
     """jSO, until its schedule ends or its whole population has one value."""
     evolution = Evolution(JSO(), objective, rng)
-    while objective.cost < budget and _is_gain(float(evolution.values.max()), objective.best_value):
+    while objective.cost < budget and is_gain(float(evolution.values.max()), objective.best_value):
         evolution.advance(objective.cost / budget)
 
 
 def _contest(objective: Objective, rng: np.random.Generator, patience: float) -> None:
-    """Move from the best point until `patience` is spent with no record.
-
-    A move's share of the cost is proportional to one more than the records that it has set.
-    """
     moves = Moves(objective, rng)
     moves.polish(objective.best_point)
-    rivals = moves.available()
-    spent, weights = np.zeros(len(rivals)), np.ones(len(rivals))
-    last_record = objective.cost
-    while objective.cost - last_record < patience:
-        turn = (spent / weights).argmin()
-        cost, record = objective.cost, objective.best_value
-        rivals[turn]((objective.best_point, record))
-        spent[turn] += objective.cost - cost
-        if _is_gain(record, objective.best_value):
-            weights[turn] += 1
-            last_record = objective.cost
-        objective.end_iteration()
 
+    def from_best(move: Move) -> Callable[[], object]:
+        return lambda: move((objective.best_point, objective.best_value))
 
-def _is_gain(before: float, after: float) -> bool:
-    return after + _NEGLIGIBLE * abs(after) < before
+    contest(objective, list(map(from_best, moves.available())), patience)

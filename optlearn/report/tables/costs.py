@@ -24,7 +24,7 @@ _TEXTS = {"engine": "engine_used"}
 
 
 def tables(selection: Selection) -> Iterator[Table]:
-    if comparisons := selection.comparisons:
+    if comparisons := [each for each in selection.comparisons if len(each.runs)]:
         frames = list(map(_costs, comparisons))
         yield Table("costs", stacked(comparisons, frames), list(map(_panel, comparisons, frames)))
 

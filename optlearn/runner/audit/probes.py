@@ -104,8 +104,8 @@ def _watch(objective: Objective, counts: dict[str, int]) -> Objective:
         return counted
 
     @contextmanager
-    def watched_share(budget: float) -> Iterator[Objective]:
-        with Objective.share(objective, budget) as part:
+    def watched_share(budget: float, hides_gradient: bool = False) -> Iterator[Objective]:
+        with Objective.share(objective, budget, hides_gradient) as part:
             yield _watch(part, counts)
 
     for name in ("value", "value_and_gradient", "value_and_constraints"):

@@ -1,4 +1,3 @@
-from optlearn.optimizers.gradient.line_search import MOST_TRIALS
 import numpy as np
 import pytest
 import scipy.optimize
@@ -11,6 +10,7 @@ from optlearn.core.function import from_function
 from optlearn.core.optimizer import Solver
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.stop import Stop
+from optlearn.optimizers.gradient.line_search import MOST_TRIALS
 from optlearn.optimizers.gradient.scipy_chart import Mirror
 
 RULES = ["increment", "first_order", "quadratic", "constant"]

@@ -1,0 +1,1 @@
+"""`untangle`: find how a function separates, and solve each piece with what suits it."""
