@@ -52,7 +52,8 @@ FOLDS = {
 FIGURES = {
     "cec17_ensemble_size": ["ensemble*"],
     "cec17_jso": ["convergence*d50*"],
-    "cec17_memetic": ["ecdf*"],
+    "cec17_winners": ["ecdf*"],
+    "cec17_strategies_long": ["candidates*"],
     "cec17_nas": ["radar*", "cell*"],
     "cec17_strategies": ["convergence*"],
     "nas_ablation": ["critical*"],
@@ -67,6 +68,10 @@ def commands() -> dict[str, list[str]]:
         for config in sorted(Path("configs").glob("*.yaml"))
     }
     return runs | {name: ["fold", *given, "--name", name] for name, given in FOLDS.items()}
+
+
+def current_commit() -> str:
+    return subprocess.check_output(["git", "rev-parse", "--short", "HEAD"], text=True).strip()
 
 
 def publish(name: str, command: list[str]) -> None:
@@ -84,6 +89,7 @@ def publish(name: str, command: list[str]) -> None:
     results = open_results(source)
     provenance = {
         "command": shlex.join(["optlearn", *command]),
+        "commit": current_commit(),
         "runs": len(results.runs),
         "failed": int((results.runs["status"] != "ok").sum()),
         "seconds_in_runs": round(results.runs["seconds"].sum()),
@@ -97,7 +103,8 @@ def run_study(name: str) -> None:
     one_thread = os.environ | ONE_THREAD
     tables = subprocess.check_output([sys.executable, STUDIES[name]], text=True, env=one_thread)
     (REFERENCE / "studies").mkdir(parents=True, exist_ok=True)
-    (REFERENCE / "studies" / f"{name}.md").write_text(f"# python {STUDIES[name]}\n{tables}")
+    heading = f"# python {STUDIES[name]}, at commit {current_commit()}"
+    (REFERENCE / "studies" / f"{name}.md").write_text(f"{heading}\n{tables}")
 
 
 @click.command()
