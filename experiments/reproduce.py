@@ -22,11 +22,15 @@ from optlearn.runner.results import open_results
 RESULTS = Path("results")
 REFERENCE = RESULTS / "reference"
 
+
+def cut(runs: int, usual: int) -> list[str]:
+    return ["--set", f"runs={runs}", "--set", f"note=Cut to {runs} runs from {usual}, for time."]
+
+
 CHANGES = {
-    "cec17_competition": [
-        *("--set", "runs=3"),
-        *("--set", "note=Cut to 3 runs from the protocol's 51, which take hours."),
-    ],
+    "cec17_competition": cut(3, 51),
+    "protein": cut(10, 30),
+    "protein_transfer": ["--set", "source.runs=10"],
     "model_compare": [
         part
         for name in ("USPS", "PIE")

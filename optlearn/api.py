@@ -160,24 +160,29 @@ def run(
 
 
 def load(
-    path: PathLike, what: Literal["runs", "points", "traces", "candidates"] = "runs"
+    path: PathLike, what: Literal["runs", "points", "traces", "candidates", "steps"] = "runs"
 ) -> "pd.DataFrame":
     """An experiment's stored runs, as in runs.csv.
 
     `points` has a row for each successful run, with its best point as an array in `x`.
     `traces` has a row for each recorded `cost` of each run, with the `best` value by then.
     `candidates` has a row for each network that an architecture search tried.
+    `steps` has a row for each iteration that `record: true` kept.
     """
     from optlearn.report.exports.csv import traces
     from optlearn.runner.results import open_results
 
-    if what not in (kinds := ("runs", "points", "traces", "candidates")):
+    if what not in (kinds := ("runs", "points", "traces", "candidates", "steps")):
         raise InputError(unknown("what", what, kinds))
     results = open_results(Path(path))
     if what == "candidates":
         from optlearn.report.candidates import candidate_log
 
         return candidate_log(results, results.runs).reset_index(drop=True)
+    if what == "steps":
+        from optlearn.report.steps import step_log
+
+        return step_log(results)
     if what == "points":
         points = dict(results.points())
         rows = results.runs.loc[list(points), ["problem", "optimizer", "run", "fold", "best"]]

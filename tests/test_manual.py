@@ -19,7 +19,7 @@ from tests.runner.lab import NoWorkers
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MODEL_GUIDE = ROOT / "docs/guides/model.md"
-CONFIGS = sorted((ROOT / "configs").glob("*.yaml"))
+CONFIGS = sorted((ROOT / "configs").rglob("*.yaml"))
 SMALL = ["runs=1", "stop.budget=300"]
 SMALL_SOURCE = ["source.runs=1", "source.stop.budget=300"]
 # What a page's fragment of an experiment leaves to the reader.
@@ -117,8 +117,7 @@ def test_the_manual_s_suite_takes_twenty_lines_and_is_ranked_by_dimension(study)
     assert len(plugin.splitlines()) <= 20
     assert len(runs) == 3 * 2 * 2 * 2 * 5
     assert (runs["cost"] == 500 * runs["dim"]).all()
-    ranks = pd.read_csv("results/mine/tables/ranks.csv")
-    print(ranks.to_string())
+    ranks = pd.read_csv("results/mine/tables/mean_ranks.csv")
     assert len(ranks) == 4
 
 

@@ -65,6 +65,12 @@ class Bookkeeper:
         ledger = self.ledger
         ledger.rows[_ALLOWED] = self._objective.reserve(len(ledger.values), self._gradients)
 
+    @property
+    def uncharged(self) -> float:
+        """The cost that the objective has yet to hear of."""
+        price = self._objective.row_cost if self._gradients else 1
+        return float(self.is_compiled * price * self.ledger.rows[_USED])
+
     def charge(self) -> None:
         """Hand the log to the objective, until `renew`. Python's calls are charged as they go."""
         ledger, used = self.ledger, self.ledger.rows[_USED]

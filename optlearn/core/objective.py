@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,6 +15,7 @@ from optlearn.core.constraints import ConstrainedValues, joined, merits
 from optlearn.core.differences import Differences
 from optlearn.core.problem import MiniBatch, Problem, as_batch
 from optlearn.core.source import SourceRun
+from optlearn.core.steps import Step, Steps
 from optlearn.core.stop import EndOfRun, Stop
 from optlearn.core.trace import Trace
 
@@ -50,6 +51,8 @@ class Objective:
         self.differences: Differences = parent.differences if parent else Differences(problem)
         # Called after each iteration. It may raise `EndOfRun`.
         self.on_iteration: Callable[[Objective], None] | None = None
+
+        self.steps: Steps | None = parent.steps if parent else None
 
         self.values = 0
         self.gradients = 0
@@ -143,11 +146,47 @@ class Objective:
         self._check_clock()
         return gradient
 
-    def end_iteration(self, gradient_norm: float = math.nan) -> None:
-        """Count an iteration, so that `iterations`, `patience` and `gradient_norm` can apply."""
+    def end_iteration(
+        self,
+        gradient_norm: float = math.nan,
+        *,
+        point: Array | None = None,
+        value: float = math.nan,
+        population: Array | None = None,
+        **own: float,
+    ) -> None:
+        """Count an iteration, so that `iterations`, `patience` and `gradient_norm` can apply.
+
+        The rest is kept with `record: true`: the current point and its value, by default the best
+        so far; the population's points; and numbers of the optimizer's own.
+        """
+        if self.steps:
+            self.record_step(1, 0.0, gradient_norm, point, value, population, own)
+        self.count_iteration(gradient_norm)
+
+    def record_step(
+        self,
+        iterations: int,
+        cost: float,
+        gradient_norm: float,
+        point: Array | None,
+        value: float,
+        population: Array | None = None,
+        own: Mapping[str, float] | None = None,
+    ) -> None:
+        """A step that lies these iterations and this cost beyond the accounts."""
+        assert self.steps
+        whole = self._accounts()[-1]
+        if point is None:
+            point, value = whole.best_point, whole.best_value
+        counts = whole.iterations + iterations, whole.cost + cost, min(whole.best_value, value)
+        self.steps.add(Step(*counts, value, gradient_norm, point, population, own or {}))
+
+    def count_iteration(self, gradient_norm: float = math.nan) -> None:
+        """`end_iteration`, without a step for the record."""
         self.iterations += 1
         if self._parent:
-            self._parent.end_iteration()  # a part that converges has not finished the whole
+            self._parent.count_iteration()  # a part that converges has not finished the whole
         if self.on_iteration:
             self.on_iteration(self)
         stop = self.stop

@@ -18,11 +18,13 @@ from optlearn.core.problem import Problem
 from optlearn.core.seeds import Instance, seeded_globals
 from optlearn.core.settings import NonNegative
 from optlearn.core.source import SourceRun
+from optlearn.core.steps import Measure, Steps, contours
 from optlearn.core.stop import EndOfRun, Stop
 
 GradientCost = NonNegative | Literal["dim"]
 
 _QUICK_SECONDS = 0.01  # an evaluation
+_DRAWN_SECONDS = 0.001  # the most, for a function whose contours are to be drawn
 _ROUNDING_ERRORS = 100
 
 
@@ -69,6 +71,9 @@ class Solver:
     on_iteration: Callable[[Objective], None] | None = None
     # Whether to call a quick function once more, uncharged, to see if its values repeat.
     checks_repeat: bool = False
+    # Whether to keep the steps, each with the numbers that `measure` gives for its point.
+    records: bool = False
+    measure: Measure | None = None
 
     def solve(self, problem: Problem) -> Outcome:
         needs = needs_of(self.optimizer)
@@ -85,6 +90,7 @@ class Solver:
         began = clock.now()
         objective = Objective(problem, self.stop, start, float(price), self.sources)
         objective.on_iteration = self.on_iteration
+        objective.steps = Steps(problem, start, self.measure) if self.records else None
         # Overflow is routine far from an optimum, and the objective decides what NaN means.
         with np.errstate(all="ignore"), seeded_globals(self.seed):
             reason = self._minimize(objective)
@@ -92,6 +98,11 @@ class Solver:
             outcome = _outcome(objective, reason, seconds)
             if self.checks_repeat and seconds < _QUICK_SECONDS * objective.values:
                 outcome.notes.update(_repeat_note(objective))
+            if objective.steps:
+                outcome.artifacts |= objective.steps.artifacts()
+                is_quick = problem.is_pure or seconds < _DRAWN_SECONDS * objective.values
+                if self.instance.run <= 1 and is_quick:
+                    outcome.artifacts |= contours(problem, outcome.artifacts)
         return outcome
 
     def _minimize(self, objective: Objective) -> str:

@@ -124,6 +124,10 @@ class Problem(ABC):
     def draw_start(self, rng: np.random.Generator) -> Array:
         return rng.uniform(self.bounds[:, 0], self.bounds[:, 1])
 
+    def _draw_restart(self, rng: np.random.Generator) -> Array:
+        """Where a local method begins its later descents."""
+        return self.draw_start(rng)
+
     def decode(self, point: Array) -> Array:
         """A point in the user's units, with any fixed variables put back."""
         return self.variables.decode(point) if self.variables else point

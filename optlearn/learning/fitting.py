@@ -44,7 +44,15 @@ def pose(rows: Rows, model: Any, error: Any, instance: Instance) -> TrainingProb
     return TrainingProblem(rows, model, sized, error, instance.rng("batches"))
 
 
-def fit(rows: Rows, model: Any, error: Any, solver: Solver | None, instance: Instance) -> Fitted:
+def fit(
+    rows: Rows,
+    model: Any,
+    error: Any,
+    solver: Solver | None,
+    instance: Instance,
+    test: Rows | None = None,
+) -> Fitted:
+    """`test` rows are only measured, for a solver that records. Without them it does not."""
     model, error = declared(model), for_task(error, rows.is_classification)
     if isinstance(model, SelfFitting):
         return _fit_itself(rows, model, error, int(instance.rng("fit").integers(2**48)))
@@ -56,10 +64,16 @@ def fit(rows: Rows, model: Any, error: Any, solver: Solver | None, instance: Ins
     problem = pose(rows, model, error, instance)
     if solver.stop.gap is not None:
         problem.optimum = 0.0  # so that `gap` is a level of error to stop at
+    plain = replace(model, l1=0, l2=0)
+    solver = replace(solver, records=solver.records and test is not None)
+    if solver.records and test is not None:
+        sets = {"train_error": rows, "test_error": test}
+        errors = {k: TrainingProblem(each, plain, problem.sized, error) for k, each in sets.items()}
+        solver = replace(solver, measure=lambda x: {k: e.value(x)[0] for k, e in errors.items()})
     if validation is None:
         outcome = solver.solve(problem)
     else:
-        held_out = TrainingProblem(validation, replace(model, l1=0, l2=0), problem.sized, error)
+        held_out = TrainingProblem(validation, plain, problem.sized, error)
         outcome = EarlyStopping(held_out, model.patience).solve(solver, problem)
     outcome.gap = None  # zero is a floor, and the optimum is unknown
     output = problem.sized.output

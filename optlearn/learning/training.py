@@ -15,6 +15,7 @@ from optlearn.learning.datasets.dataset import Dataset, Rows, Unavailable
 from optlearn.learning.fitting import Fitted, InvalidPrediction, fit, pose
 from optlearn.learning.models.kinds import SelfFitting, Weighted
 from optlearn.learning.models.plugin import declared
+from optlearn.learning.regions import regions
 from optlearn.learning.scores import baseline_outputs, classification_scores, regression_scores
 from optlearn.learning.tuning import OpenSettings, Tuning, choose, corners, suited
 
@@ -79,7 +80,7 @@ def train(
     """Tune what is open, fit to all the training rows, and score. The counts are that fit's."""
     training, test, preparation = dataset.draw(fold, instance)
     began = clock.now()
-    fitted, _ = tune_and_fit(dataset, training, model, error, solver, instance, tuning)
+    fitted, _ = tune_and_fit(dataset, training, model, error, solver, instance, tuning, test)
     outcome = fitted.outcome
     outcome.seconds = clock.now() - began
     train_score, outputs = training.score(fitted.predict(training)), fitted.predict(test, "test")
@@ -98,6 +99,8 @@ def train(
             "rmse"
         ]
     outcome.notes.update(scores)
+    if solver and solver.records and instance.run <= 1:
+        outcome.artifacts |= regions(fitted.prediction, training, preparation, dataset.schema)
     return outcome
 
 
@@ -109,6 +112,7 @@ def tune_and_fit(
     solver: Solver | None,
     instance: Instance,
     tuning: Tuning | None = None,
+    test: Rows | None = None,
 ) -> tuple[Fitted, Spec]:
     """The fit, and the model with every setting decided."""
     space = _space(dataset, model, error)
@@ -119,7 +123,7 @@ def tune_and_fit(
     if space.dim:
         model, error, notes["tuned"] = choose(space, training, solver, instance, tuning or Tuning())
     assert isinstance(error, Spec)
-    fitted = fit(training, MODELS.build(model), ERRORS.build(error), solver, instance)
+    fitted = fit(training, MODELS.build(model), ERRORS.build(error), solver, instance, test)
     fitted.outcome.notes.update(notes)
     return fitted, model
 

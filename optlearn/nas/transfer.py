@@ -120,5 +120,5 @@ class _TailObjective(Objective):
         super().__init__(_Tail(whole, known), stop, whole.start[len(known) :])
         self._whole = whole
 
-    def end_iteration(self, gradient_norm: float = np.nan) -> None:
+    def count_iteration(self, gradient_norm: float = np.nan) -> None:
         self._whole.end_iteration(gradient_norm)

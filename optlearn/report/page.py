@@ -22,7 +22,8 @@ class Picture(NamedTuple):
     title: str
     caption: str
     width: float  # in inches
-    png: bytes
+    image: bytes
+    format: str = "png"
 
 
 class Failure(NamedTuple):

@@ -16,6 +16,7 @@ def optimizer_entry(
 ) -> dict[str, Any]:
     facts = describe(OPTIMIZERS, optimizer.spec)
     facts |= {"stop": deciding_limits(stop), "gradient_cost": optimizer.gradient_cost}
+    facts |= {"record": True} if optimizer.record else {}
     return {"facts": facts, "columns": columns, "parts": optimizer.key_parts(stop)}
 
 

@@ -127,6 +127,7 @@ def _solve(task: Task, inputs: RunInputs, line: Line, countdown: Countdown) -> O
             instance,
             [inputs.sources[source] for source in cell.sources],
             checks_repeat=task.run == 1 and isinstance(cell.subject, Spec),
+            records=method.record,
             countdown=countdown,
         )
     if isinstance(posed := cell.subject, Training):

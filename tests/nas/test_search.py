@@ -102,9 +102,16 @@ def test_the_number_of_candidates_and_the_space_are_settings(strategy, inherit):
     [{"rate": 1e-4}, {"polish_rate": 0.1}, {"screening": 0.5}, {"hop_rate": 5, "inherit": True}],
 )
 def test_each_rate_is_used(settings):
-    usual = search(600, inherit=settings.get("inherit", False)).artifacts["weights"]
-    other = search(600, **settings).artifacts["weights"]
-    assert usual.shape != other.shape or (usual != other).any()
+    def visited(**settings):
+        seen = []
+        bowl = optlearn.from_function(
+            lambda x: seen.append(x[0]) or x @ x, [(-9, 5)] * 3, gradient=lambda x: 2 * x
+        )
+        search(3000, bowl, **settings)
+        return seen
+
+    usual = {"inherit": settings.get("inherit", False)}
+    assert visited(**usual) == visited(**usual) != visited(**settings)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ def test_a_repair_is_the_pseudoinverses_step(count, seed):
     rng = np.random.default_rng(seed)
     jacobian, misses, step = rng.normal(size=(count, 6)), rng.normal(size=count), np.empty(6)
     expected = -np.linalg.pinv(jacobian) @ misses
-    assert shortest_step.py_func(jacobian, misses, count, step)
+    assert shortest_step(jacobian, misses, count, step)
     np.testing.assert_allclose(step, expected, atol=1e-9)
 
 

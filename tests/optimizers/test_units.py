@@ -51,6 +51,8 @@ def test_other_units_and_origins_change_the_first_points_only_by_rounding(name):
     budget, scales = 20, np.array([1e-6, 3.0, 7e4])
     if name in ("ga", "pbil", "gsa", "random", "de", "pso", "lshade", "jso", "lsrtde", "rdex"):
         budget = 250  # past the first population
+    if name == "surrogate":
+        budget = 12  # each fit to close points magnifies the rounding of the last
     usual = visited(name, budget, True)
     moved = visited(name, budget, True, scales, np.array([10, -3, 0.5]), height=1e-9, floor=-7)
     count = min(len(usual), len(moved))

@@ -46,7 +46,7 @@ class Adam(LocalMethod):
                     return NOT_FINITE
                 point, retreats = 0.5 * (point + last_finite), retreats + 1
                 continue
-            objective.end_iteration(norm)
+            objective.end_iteration(norm, point=point, value=values[0])
             if norm == 0:
                 return None
             retreats, last_finite = 0, point

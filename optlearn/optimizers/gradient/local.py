@@ -82,7 +82,7 @@ class LocalMethod(ABC):
                     with objective.share(objective.remaining) as part:
                         part.stop = replace(part.stop, gradient_norm=objective.stop.gradient_norm)
                         self.descend(part, objective.best_point) or self._conclude(part)
-            point = objective.problem.draw_start(rng)
+            point = objective.problem._draw_restart(rng)
         return "budget"
 
     def _paced(self, objective: Objective) -> Callable[[Array, Pace], None]:

@@ -33,6 +33,6 @@ def descend_in_batches(
             if problem.bounded:
                 point = point.clip(low, high)
         value = objective.value(point)[0]
-        objective.end_iteration()
+        objective.end_iteration(point=point, value=value)
         batches = problem.mini_batches(size)
     return NOT_FINITE

@@ -110,7 +110,8 @@ class ConstrainedFunction:
         return row
 
     def slopes(self, z: Array) -> Array:
-        return self._slopes(tuple(z)) / self._units[:, None]
+        # scipy 1.17's SLSQP misreads a gradient that is not contiguous.
+        return np.ascontiguousarray(self._slopes(tuple(z)) / self._units[:, None])
 
     def limits(self, uses_tolerance: bool) -> tuple[Array, Array]:
         """The least and the most of each constraint. An equality is exact, or else a band."""

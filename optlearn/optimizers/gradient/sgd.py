@@ -66,7 +66,7 @@ def _descend_whole(objective: Objective, point: Array, move: Callable[[Array], A
                 return NOT_FINITE
             point, retreats = (point + last_finite) / 2, retreats + 1
             continue
-        objective.end_iteration(norm)
+        objective.end_iteration(norm, point=point, value=values[0])
         if norm == 0:
             return CONVERGED
         last_finite, retreats = point, 0

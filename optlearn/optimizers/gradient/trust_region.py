@@ -59,7 +59,7 @@ class TrustRegion(LocalMethod):
             if ratio > _ACCEPT:
                 point, value, gradient, rejections = moved, values.item(), gradients[0], 0
                 free = walls.free_gradient(point, gradient)
-                objective.end_iteration(dnrm2(free))
+                objective.end_iteration(dnrm2(free), point=point, value=value)
                 if creep.has_begun(1, point):
                     return
             elif (rejections := rejections + 1) == _MOST_REJECTIONS or not s.any():

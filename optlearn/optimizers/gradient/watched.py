@@ -34,9 +34,11 @@ class WatchedDescent:
         self._books = Bookkeeper(objective, _ROWS, gradients=is_eager)
         address_of, number = self._books.callbacks.address_of, ctypes.c_double
         stop, optimum = objective.stop, objective.problem.optimum
+        self._every = 1 if objective.watches_iterations else _QUIET_ITERATIONS
+        self._only_recorded = 0  # iterations since the last report
         watch = Watch(
-            address_of(self._report, *[number] * 4),
-            1 if objective.watches_iterations else _QUIET_ITERATIONS,
+            address_of(self._record if objective.steps else self._report, *[number] * 4),
+            1 if objective.steps else self._every,
             -math.inf if stop.gap is None or optimum is None else float(optimum + stop.gap),
             float(stop.gradient_norm or 0),
             0 if is_eager else address_of(self._fetch_gradient, number),
@@ -49,15 +51,23 @@ class WatchedDescent:
             with self._books.running() as ledger:
                 minimise(ledger, self._land, self._work, self._x, Aim(), _ROWS)
         finally:
-            self._objective.count_iterations(int(self._work.unreported[0]))
-            self._work.unreported[0] = 0
+            self._objective.count_iterations(int(self._work.unreported[0]) + self._only_recorded)
+            self._work.unreported[0] = self._only_recorded = 0
         self._books.renew()  # ends the run if it was the budget that ended the descent
+
+    def _record(self, _: float, value: float, norm: float, step: float) -> float:
+        """It reports just when an unrecorded descent would, so that the run stays the same."""
+        watch, count = self._work.watch, self._only_recorded + 1
+        self._objective.record_step(count, self._books.uncharged, norm, self._x, value)
+        is_quiet = count < self._every and value > watch.target and norm >= watch.least_norm
+        self._only_recorded = count if is_quiet else 0
+        return _GO_ON if is_quiet else self._report(count, value, norm, step)
 
     def _report(self, iterations: float, value: float, norm: float, step: float) -> float:
         objective, pace = self._objective, self._pace
         objective.count_iterations(int(iterations) - 1)
         self._books.charge()
-        objective.end_iteration(math.nan if pace else norm)
+        objective.count_iteration(math.nan if pace else norm)
         self._books.renew()
         if self._creep.has_begun(int(iterations), self._x):
             return _STOP

@@ -36,7 +36,7 @@ class IFABC:
         colony = _Colony(objective, rng, first_population(objective, rng, self.population, starts))
         while True:
             colony.cycle()
-            objective.end_iteration()
+            objective.end_iteration(population=colony.points)
 
 
 class _Colony:
@@ -44,7 +44,7 @@ class _Colony:
 
     def __init__(self, objective: Objective, rng: np.random.Generator, points: Array) -> None:
         self._objective, self._rng = objective, rng
-        self._points, self._values = points, objective.value(points)
+        self.points, self._values = points, objective.value(points)
         self._members = np.arange(len(points))
         self._counters = np.ones(len(points), dtype=np.int64)  # the paper's T
         self._low, self._high = search_walls(objective)
@@ -56,19 +56,19 @@ class _Colony:
         exhausted = np.flatnonzero(self._counters > self._objective.dim)
         if len(exhausted):
             scouts = uniform_points(self._objective, self._rng, len(exhausted))
-            self._points[exhausted], self._values[exhausted] = scouts, self._objective.value(scouts)
+            self.points[exhausted], self._values[exhausted] = scouts, self._objective.value(scouts)
             self._counters[exhausted] = 1
 
     def _employed_trials(self) -> Array:
         """T coordinates change. Steps go both ways; the paper prints a factor on [0, 1]."""
-        points, rng = self._points, self._rng
+        points, rng = self.points, self._rng
         chosen = rng.random(points.shape).argsort(axis=1) < self._counters[:, None]
         factors = rng.uniform(-1, 1, points.shape) * chosen
         return points + factors * (points[self._partners()] - points)
 
     def _onlooker_trials(self) -> Array:
         """One coordinate changes, by a step that shrinks to a tenth as T grows to D."""
-        points, rng, (size, dim) = self._points, self._rng, self._points.shape
+        points, rng, (size, dim) = self.points, self._rng, self.points.shape
         axes = rng.integers(dim, size=size)
         factors = rng.uniform(-1, 1, size) * 0.1 ** ((self._counters - 1) / max(dim - 1, 1))
         own = points[self._members, axes]
@@ -84,6 +84,6 @@ class _Colony:
         trials = np.minimum(np.maximum(trials, self._low), self._high)
         values = self._objective.value(trials)
         better = values < self._values
-        self._points[better], self._values[better] = trials[better], values[better]
+        self.points[better], self._values[better] = trials[better], values[better]
         self._counters[better] = 1
         return better

@@ -82,6 +82,5 @@ class CMAES:
             mean = points[objective.value(points).argmin()]
         gaussian = Gaussian(objective, rng, mean, sigma, size, self.active)
         while not gaussian.has_ended and objective.cost - spent_before < limit:
-            gaussian.advance()
-            objective.end_iteration()
+            objective.end_iteration(population=gaussian.advance()[0])
         return objective.cost - spent_before

@@ -49,7 +49,7 @@ class DifferentialEvolution:
             trial_values = objective.value(trials)
             kept = trial_values <= values
             points[kept], values[kept] = trials[kept], trial_values[kept]
-            objective.end_iteration()
+            objective.end_iteration(population=points)
 
     def trials(self, points: Array, best: int, rng: np.random.Generator) -> Array:
         """A trial for each point, which may lie outside the box."""

@@ -97,7 +97,7 @@ class EpsilonDE:
             with open_batches(objective, rows + longest_generation, found) as ledger:
                 generations, has_collapsed = evolve(ledger, pool, work, rules, spent, rows, rng)
             objective.count_iterations(generations - 1)
-            objective.end_iteration()
+            objective.end_iteration(population=pool.points[:size])
 
     def _rules(self, objective: Objective, found: ConstrainedValues) -> Rules:
         violations, epsilon = np.sort(found.violations[np.isfinite(found.values)]), 0.0

@@ -51,7 +51,7 @@ class GeneticAlgorithm:
         flip_chances = np.full((objective.dim, self.bits), self.mutation_chance)
         while True:
             codes = codes[self._select(objective.value(points), rng)]
-            objective.end_iteration()
+            objective.end_iteration(population=points)
             first, second = codes[:-1:2], codes[1::2]  # an odd one out goes on uncrossed
             swapped = (first ^ second) & self._crossings(objective.dim, self.bits, rng)
             first ^= swapped
@@ -65,7 +65,7 @@ class GeneticAlgorithm:
         spread = np.full_like(widths, math.sqrt(self.variance)) if self.variance else widths / 20
         while True:
             points = points[self._select(objective.value(points), rng)]
-            objective.end_iteration()
+            objective.end_iteration(population=points)
             first, second = points[:-1:2], points[1::2]
             swap = self._crossings(objective.dim, 1, rng).astype(bool)
             first[swap], second[swap] = second[swap], first[swap]

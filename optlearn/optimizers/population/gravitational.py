@@ -57,7 +57,7 @@ class GravitationalSearch:
         velocities = np.zeros_like(bodies)
         for time in count(1):
             masses = shares(objective.value(points))
-            objective.end_iteration()
+            objective.end_iteration(population=points)
             elapsed = min(1.0, time / horizon)
             heaviest = masses.argsort(kind="stable")[-int(size - (size - 1) * elapsed) :]
             gravity = self.gravity * math.exp(-self.decay * elapsed)

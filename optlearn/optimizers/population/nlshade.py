@@ -109,7 +109,7 @@ class BiasedEvolution:
         )
         planned = _between(self._first_size, given.final_population, t ** (1 - t))
         self._keep_best(min(size, max(given.final_population, round_half_up(planned))))
-        self._objective.end_iteration()
+        self._objective.end_iteration(population=self.points)
 
     def _progress(self) -> float:
         return (self._objective.cost - self._spent_before) / self._budget

@@ -40,7 +40,7 @@ class PBIL:
         places = np.arange(self.bits, dtype=np.uint32)[::-1].copy()
         while True:
             best = codes[objective.value(points).argmin()]
-            objective.end_iteration()
+            objective.end_iteration(population=points)
             chances += self.rate * (((best[:, None] >> places) & 1) - chances)
             self._mutate(chances.reshape(-1), rng)
             # Only the best sample counts, and late in a run most are copies of one another.

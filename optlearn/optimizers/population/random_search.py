@@ -29,5 +29,5 @@ class RandomSearch:
         low, high = objective.bounds.T.copy()
         while True:
             objective.value(points)
-            objective.end_iteration()
+            objective.end_iteration(population=points)
             points = low + (high - low) * rng.random(points.shape)

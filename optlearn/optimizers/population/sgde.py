@@ -74,10 +74,10 @@ class _Search:
         self, objective: Objective, rng: np.random.Generator, points: Array, settings: SGDE
     ) -> None:
         self._objective, self._rng = objective, rng
-        self._points, self._values = points, objective.value(points)
+        self.points, self._values = points, objective.value(points)
         self._pool = GenePool(settings.trials, rng)
         self._surrogate = Surrogate(_WINDOW, np.ptp(objective.bounds, axis=1))
-        self._surrogate.remember(self._points, self._values)
+        self._surrogate.remember(self.points, self._values)
         self._walls = search_walls(objective)
         self._assistant = _Assistant(objective, rng)
 
@@ -92,7 +92,7 @@ class _Search:
             if generation >= next_help:
                 self._assist()
                 next_help = generation + self._assistant.pause
-            self._objective.end_iteration()
+            self._objective.end_iteration(population=self.points)
             ordered = np.sort(self._values)
             best, median = float(ordered[0]), float(ordered[len(ordered) // 2])
             if median - best <= VALUE_NOISE * abs(best):
@@ -111,15 +111,15 @@ class _Search:
         self._surrogate.remember(trials, values)
         better = np.flatnonzero(values < self._values)
         self._pool.reward(chosen[better], self._values[better] - values[better])
-        self._points[better], self._values[better] = trials[better], values[better]
+        self.points[better], self._values[better] = trials[better], values[better]
 
     def _candidates(self) -> Array:
-        rng, pool, (size, dim) = self._rng, self._pool, self._points.shape
+        rng, pool, (size, dim) = self._rng, self._pool, self.points.shape
         candidates = np.empty((size, len(pool.rates), dim))
         words = rng.bit_generator.random_raw((size, len(pool.rates), dim // 4 + 1))
         build_trials(
             candidates,
-            self._points,
+            self.points,
             self._elite(),
             rng.permutation(size),
             pool.weights,
@@ -132,10 +132,10 @@ class _Search:
     def _assist(self) -> None:
         elite = self._elite()
         best = elite[0]
-        points, values = self._assistant.advance(self._points[elite], self._values[best])
+        points, values = self._assistant.advance(self.points[elite], self._values[best])
         self._surrogate.remember(points, values)
         if values.min() < self._values[best]:
-            self._points[best], self._values[best] = points[values.argmin()], values.min()
+            self.points[best], self._values[best] = points[values.argmin()], values.min()
 
     def _elite(self) -> IntArray:
         return self._values.argsort(kind="stable")[: max(2, round(_ELITE * len(self._values)))]

@@ -176,7 +176,7 @@ class Evolution:
             self.points, self.values, trials, values, self._archive, self._archived, draws
         )
         self._generations += 1
-        self._objective.end_iteration()
+        self._objective.end_iteration(population=self.points)
 
     def _coins(self, size: int, dim: int) -> steps.Coins:
         """Crossover needs most of the random numbers, so each raw word gives two."""

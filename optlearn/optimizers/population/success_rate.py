@@ -125,7 +125,7 @@ class TwoPopulations:
         if successes:
             self._learn()
         self._shrink(successes)
-        self._objective.end_iteration()
+        self._objective.end_iteration(population=self.pools.newest[: self.size])
 
     @property
     def _spent(self) -> float:

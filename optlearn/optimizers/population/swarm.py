@@ -61,7 +61,7 @@ class ParticleSwarm:
             values = objective.value(points)
             better = values < best_values
             bests[better], best_values[better] = points[better], values[better]
-            objective.end_iteration()
+            objective.end_iteration(population=points)
 
     def _inertia(self, part_left: float) -> float:
         if self.final_inertia is None:

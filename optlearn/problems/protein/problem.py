@@ -36,6 +36,11 @@ class Protein(Problem):
             "published_source": source,
         }
 
+    def _draw_restart(self, rng: np.random.Generator) -> Array:
+        """Gentler bends. With uniform ones a chain nearly always crosses itself, and no descent
+        undoes that."""
+        return rng.uniform(0.2, 0.8) * self.draw_start(rng)
+
     def _value(self, points: Array) -> Array:
         return self._evaluate(points, gradient=False)[0]
 

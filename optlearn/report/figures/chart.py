@@ -1,12 +1,13 @@
 """A figure before it is drawn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from optlearn.report.wording import shortened
 from optlearn.runner.report_options import ReportOptions
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -26,6 +27,8 @@ class Chart(NamedTuple):
     caption: str
     width: float
     draw: Callable[[], "Figure"]
+    # For an animation: it changes the drawn figure, and yields the artists that move.
+    frames: Callable[["Figure"], Iterator[list["Artist"]]] | None = None
 
 
 class Plot(NamedTuple):

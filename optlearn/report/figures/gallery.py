@@ -3,9 +3,8 @@
 import hashlib
 import io
 import pickle
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING
 
 import matplotlib as mpl
 
@@ -20,6 +19,7 @@ from optlearn.report.figures import (
     radar,
     ranks,
     sensitivity,
+    steps,
     style,
     targets,
 )
@@ -29,12 +29,9 @@ from optlearn.report.page import Picture
 from optlearn.report.selection import Selection
 from optlearn.report.stamp import code_version
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 _MAKERS = [
     *(model_scores, ranks, convergence, boxes, targets, sensitivity, by_setting),
-    *(radar, candidates, cells, conformations),
+    *(steps, radar, candidates, cells, conformations),
 ]
 # A process takes about as long to start as this many figures take to draw.
 _FIGURES_A_PROCESS = 6
@@ -51,15 +48,17 @@ def write_figures(selection: Selection, output: Output) -> list[Picture]:
     for chart, contents in zip(due, _drawn(due), strict=True):
         for path, content in zip(_paths(chart), contents, strict=True):
             output.bytes(path, content, keys[chart.name])
-    pngs = [(output.folder / _paths(chart)[0]).read_bytes() for chart in charts]
+    shown = [output.folder / _paths(chart)[-1] for chart in charts]
     return [
-        Picture(chart.name, chart.title, chart.caption, chart.width, png)
-        for chart, png in zip(charts, pngs, strict=True)
+        Picture(c.name, c.title, c.caption, c.width, path.read_bytes(), path.suffix[1:])
+        for c, path in zip(charts, shown, strict=True)
     ]
 
 
 def _paths(chart: Chart) -> list[str]:
-    return [f"figures/{chart.name}.{kind}" for kind in ("png", "pdf")]
+    """The last is the one in the page."""
+    kinds = ("pdf", "png", "gif") if chart.frames else ("pdf", "png")
+    return [f"figures/{chart.name}.{kind}" for kind in kinds]
 
 
 def _key(chart: Chart) -> str:
@@ -67,25 +66,25 @@ def _key(chart: Chart) -> str:
     buffer = io.BytesIO()
     pickler = pickle.Pickler(buffer, protocol=4)
     pickler.fast = True  # or the bytes would depend on which equal objects are one object
-    pickler.dump((code_version(), mpl.__version__, chart.draw))
+    pickler.dump((code_version(), mpl.__version__, chart.draw, chart.frames))
     return hashlib.sha256(buffer.getbuffer()).hexdigest()[:32]
 
 
-def _drawn(charts: Sequence[Chart]) -> Iterable[tuple[bytes, bytes]]:
-    drawings = [chart.draw for chart in charts]
+def _drawn(charts: Sequence[Chart]) -> Iterable[list[bytes]]:
     if len(charts) < 2 * _FIGURES_A_PROCESS:
-        return map(_files, drawings)
+        return map(_files, charts)
     import loky
 
     processes = min(loky.cpu_count(), len(charts) // _FIGURES_A_PROCESS)
     if processes < 2:
-        return map(_files, drawings)
+        return map(_files, charts)
     pool: Executor = loky.ProcessPoolExecutor(processes)
     with pool:
-        return list(pool.map(_files, drawings))
+        return list(pool.map(_files, charts))
 
 
-def _files(draw: Callable[[], "Figure"]) -> tuple[bytes, bytes]:
+def _files(chart: Chart) -> list[bytes]:
     with style.house_style():
-        figure = draw()
-        return style.as_png(figure), style.as_pdf(figure)
+        figure = chart.draw()
+        files = [style.as_pdf(figure), style.as_png(figure)]
+        return [*files, style.as_gif(figure, chart.frames(figure))] if chart.frames else files

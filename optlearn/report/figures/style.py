@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -16,7 +17,8 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 INK = "#222222"
-_DPI = 150
+_DPI, _MOVING_DPI = 150, 120
+_FRAME_MS, _LAST_FRAME_MS = 200, 2500
 
 # Okabe and Ito's colours, less the yellow. Marker and dash alone tell any two series apart.
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9"]
@@ -75,6 +77,28 @@ def as_png(figure: Figure) -> bytes:
     return buffer.getvalue()
 
 
+def as_gif(figure: Figure, frames: Iterator[list[Artist]]) -> bytes:
+    """Only the artists that move are drawn again for each frame."""
+    figure.set_dpi(_MOVING_DPI)
+    canvas, background = FigureCanvasAgg(figure), None
+    images: list[Image.Image] = []
+    for moving in frames:
+        if background is None:
+            for artist in moving:
+                artist.set_animated(True)
+            canvas.draw()
+            background = canvas.copy_from_bbox(figure.bbox)
+        canvas.restore_region(background)
+        for artist in moving:
+            figure.draw_artist(artist)
+        images.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
+    palette = images[len(images) // 4].quantize(128, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (each.quantize(palette=palette, dither=Image.Dither.NONE) for each in images)
+    buffer, pauses = io.BytesIO(), [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS]
+    first.save(buffer, "gif", save_all=True, append_images=rest, duration=pauses, loop=0)
+    return buffer.getvalue()
+
+
 def line_style(index: int) -> dict[str, Any]:
     colour = _COLOURS[index % len(_COLOURS)]
     return {
@@ -93,7 +117,8 @@ def powers_of_ten(axis: Axis, low: float, high: float) -> None:
     if high - low < 2:
         values = np.asarray(MaxNLocator(4).tick_values(10**low, 10**high))
         if high - low > 0.7:
-            values = np.outer(10.0 ** np.arange(math.floor(low), high), [1, 2, 5]).ravel()
+            leading = [1, 2, 5] if high - low < 1.3 else [1, 3]
+            values = np.outer(10.0 ** np.arange(math.floor(low), high), leading).ravel()
         values = values[(values >= 10**low) & (values <= 10**high)]
         axis.set_ticks(np.log10(values), [f"{value:.4g}" for value in values])
         return

@@ -105,13 +105,34 @@ def test_a_move_gives_finite_angles_and_leaves_its_start(chain, space, seed):
 
 @pytest.mark.parametrize("space", ["2d", "3d"])
 def test_moves_change_a_fold_and_seldom_tangle_it(space):
-    problem = protein("F21", space)
-    angles = optlearn.minimize(problem, "basin_hopping", budget=5000).x
-    moved = [call(problem.move_kernel(), angles, np.empty(problem.dim), s) for s in range(200)]
-    distances = np.array([pdist(coordinates(each, space)) for each in moved])
-    changes = np.abs(distances - pdist(coordinates(angles, space))).max(axis=1)
-    assert np.mean(changes > 0.3) > 0.8
-    assert np.mean(distances.min(axis=1) > 0.7) > 0.8
+    """The share left clear depends on the fold: over 25 in 2D it was 0.74 with a deviation of
+    0.21, and of random angles 0.001. So many folds are pooled, and 0.5 is five errors away."""
+    problem, changed, clear = protein("F21", space), [], []
+    for seed in range(20):
+        angles = optlearn.minimize(problem, "basin_hopping", budget=5000, seed=seed).x
+        for move in range(25 * seed, 25 * seed + 25):
+            moved = call(problem.move_kernel(), angles, np.empty(problem.dim), move)
+            distances = pdist(coordinates(moved, space))
+            changed.append(np.abs(distances - pdist(coordinates(angles, space))).max() > 0.3)
+            clear.append(distances.min() > 0.7)
+    assert np.mean(changed) > 0.85  # 0.95, with a deviation of 0.03 between folds
+    assert np.mean(clear) > 0.5
+
+
+def test_an_angle_beyond_the_box_wraps():
+    problem = protein("F13", "2d")
+    angles = np.full(problem.dim, 0.3)
+    objective = Objective(problem, Stop(budget=10), angles)
+    turned = objective.value(angles + 2 * np.pi * np.arange(-5, 6))
+    assert turned == pytest.approx(problem.value(angles), rel=1e-9)
+
+
+@pytest.mark.parametrize("name", ["adam", "lbfgs"])
+def test_restarted_descents_leave_a_tangled_start(name):
+    """A random start has an energy of up to 1e30, and a straight chain about 0."""
+    problem, optimizer = protein("2H3S", "2d"), {"name": name, "restarts": True}
+    runs = [optlearn.minimize(problem, optimizer, budget=50_000, seed=seed) for seed in range(3)]
+    assert np.median([run.fun for run in runs]) < 0
 
 
 @pytest.mark.parametrize("space", ["2d", "3d"])
