@@ -1,0 +1,13 @@
+# Each suite brings its own budget and number of runs.
+plugins: [new_de.py]
+problems:
+  - {name: cec17, dim: 10}
+  - {name: cec22, dim: 10}
+optimizers:
+  - {name: new_de, label: NewDE}
+  - lsrtde
+  - rdex
+  - nlshade_lbc
+  # The winner of CEC 2022, as published. For files that you were sent, use `imported`.
+  - {name: published, algorithm: EA4eig}
+report: {style: journal, functions: [4, 5, 10]}
