@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from bench_jso import BUDGET, DIM, peer_run
+from bench_winners import BUDGET, DIM, peer_run
 from check_gpu import networks, random_cells, unlimited
 from timing import cpu_seconds, print_table
 
@@ -96,7 +96,7 @@ def search_rows() -> Iterator[list[object]]:
         [[searched(seed, engine=each) for each in engines] for seed in range(SEARCHES)]
     )
     (native, tensorflow), compiling = found[..., 0].mean(axis=0), found[:, 1, 1].sum()
-    [peer] = cpu_seconds(peer_run(5), repeats=2)
+    [peer] = cpu_seconds(peer_run("jso", 5), repeats=2)
     yield [native, tensorflow, tensorflow / native, compiling, peer, native / peer]
 
 
