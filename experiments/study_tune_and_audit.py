@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-BUILT_IN = "[nas, jso, de, pso, gsa, ifabc, lbfgs, random]"
+BUILT_IN = "[untangle, nas, jso, de, pso, gsa, ifabc, lbfgs, random]"
 COMMANDS = [
     ["tune", "examples/tune_de.yaml"],
     ["audit", "examples/audit.yaml", "--budget=2500"],
