@@ -92,7 +92,7 @@ def as_gif(figure: Figure, frames: Iterator[list[Artist]]) -> bytes:
         for artist in moving:
             figure.draw_artist(artist)
         images.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
-    palette = images[len(images) // 4].quantize(128, Image.Quantize.MAXCOVERAGE)
+    palette = images[len(images) // 4].quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1)
     first, *rest = (each.quantize(palette=palette, dither=Image.Dither.NONE) for each in images)
     buffer, pauses = io.BytesIO(), [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS]
     first.save(buffer, "gif", save_all=True, append_images=rest, duration=pauses, loop=0)

@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import re
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -13,17 +14,19 @@ from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError, unknown
 from optlearn.core.files import read_limited
 from optlearn.core.text import as_text
+from optlearn.learning.datasets.columns import rough_number
 from optlearn.runner.imported.numbers import exact, is_number, mark_of
 
 MAX_BYTES = 32 * 2**20  # 1,000 samples of 1,000 runs take 20 MB
 _MAX_NUMBERS = MAX_BYTES // 8
 _DELIMITERS = "\t;|, "
+_COMMENT = re.compile(r"%|#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's #DIV/0! or #N/A
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 12, 2000
 
 
 class _Row(NamedTuple):
     line: int
-    has_label: bool
+    label: list[str]  # the cells before its first number
     cells: list[str]  # from its first number on
 
 
@@ -70,7 +73,7 @@ def _chosen(shapes: dict[str, tuple[int, ...]], variable: str | None) -> str:
 
 def _from_text(text: str) -> Array:
     numbered = enumerate((line.strip() for line in text.splitlines()), 1)
-    lines = {number: line for number, line in numbered if line and line[0] not in "#%"}
+    lines = {number: line for number, line in numbered if line and not _COMMENT.match(line)}
     step = len(lines) // _SAMPLE_LINES + 1
     sample = [line[:_SAMPLE_CHARACTERS] for line in list(lines.values())[::step]]
     delimiter = max(_DELIMITERS, key=lambda each: _fit(sample, each))
@@ -82,6 +85,8 @@ def _from_text(text: str) -> Array:
     width = widths.most_common(1)[0][0]
     rows = list(itertools.dropwhile(lambda row: _is_heading(row, width), rows))
     for row in rows:
+        if _has_bad_start(row, width):
+            raise InputError(f"line {row.line}: {_fault(row.label[0])}")
         if len(row.cells) != width:
             raise InputError(
                 f"line {row.line} has {len(row.cells)} numbers, where other lines have {width}"
@@ -113,7 +118,7 @@ def _fit(lines: list[str], delimiter: str) -> int:
 
 def _without_label(line: int, cells: list[str]) -> _Row:
     numbers = list(itertools.dropwhile(lambda cell: not _is_entry(cell), cells))
-    return _Row(line, len(numbers) < len(cells), numbers)
+    return _Row(line, cells[: len(cells) - len(numbers)], numbers)
 
 
 def _is_entry(cell: str) -> bool:
@@ -123,8 +128,24 @@ def _is_entry(cell: str) -> bool:
 def _is_heading(row: _Row, width: int) -> bool:
     """A first line of numbers with one bad cell is no heading: that must be refused."""
     words = sum(not _is_entry(cell) for cell in row.cells)
-    is_misfit = len(row.cells) != width and (row.has_label or words > 0)
+    is_misfit = len(row.cells) != width and (bool(row.label) or words > 0)
+    if _has_bad_start(row, width) and not words:
+        return _rises(row.cells)  # run numbers or checkpoints, after their column's name
     return is_misfit or 3 * words > len(row.cells)
+
+
+def _has_bad_start(row: _Row, width: int) -> bool:
+    """Whether its label stands where the other lines have their first number."""
+    return len(row.label) == 1 and len(row.cells) == width - 1 > 0
+
+
+def _rises(cells: list[str]) -> bool:
+    figures = [rough_number(cell) or 0 for cell in cells]
+    return all(before < after for before, after in itertools.pairwise(figures))
+
+
+def _fault(cell: str) -> str:
+    return f"'{cell[:40]}' is not a number" if cell else "a cell is empty"
 
 
 def _numbers(rows: list[_Row], delimiter: str) -> Array:
@@ -135,8 +156,7 @@ def _numbers(rows: list[_Row], delimiter: str) -> Array:
             pass
     for row in rows:
         for cell in itertools.filterfalse(is_number, row.cells):
-            what = f"'{cell[:40]}' is not a number" if cell else "a cell is empty"
-            raise InputError(f"line {row.line}: {what}")
+            raise InputError(f"line {row.line}: {_fault(cell)}")
     texts = [cell for row in rows for cell in row.cells]
     mark = mark_of(texts, [row.line for row in rows for _ in row.cells], delimiter)
     return np.array([float(exact(text, mark)) for text in texts]).reshape(len(rows), -1)
