@@ -10,5 +10,5 @@ problems:
     constraints: {stress: {max: 250}, sag: {max: 40}}
     timeout: 60
     parallel: 4
-optimizers: [de]
+optimizers: [surrogate]
 stop: {budget: 200}
