@@ -6,7 +6,7 @@ OPTIONS ?=
 ifdef TINY
 TUNING := --set stop.budget=300 --set 'tuning={max_runs: 12, test_runs: 1}'
 AUDITING := --budget 100
-RUNS := --set stop.budget=300 --set runs=5 --set 'problems.cec22.function=[4, 5, 10]'
+RUNS := --set stop.budget=300 --set runs=5 --set 'problems.cec22.function=[1, 4, 5, 10]'
 SUITES := --set 'problems.cec17.function=[4, 5, 10]'
 endif
 
