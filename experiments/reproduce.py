@@ -31,9 +31,10 @@ CHANGES = {
     "cec17_competition": cut(3, 51),
     "protein": cut(10, 30),
     "protein_transfer": ["--set", "source.runs=10"],
-    "cec17_jso": cut(5, 15),
-    "cec17_strategies": cut(10, 15),
-    "nas_ablation": cut(10, 15),
+    "cec17_strategies_long": cut(6, 10),
+    "cec17_memetic": cut(5, 15),
+    "untangle_dimensions": cut(5, 10),
+    "untangle_bbob": ["--set", "problems.bbob.instance=[1, 2, 3, 4, 5]"],
     "model_compare": [
         part
         for name in ("USPS", "PIE")
@@ -48,7 +49,7 @@ OTHERS_IN_3D = [
     for name in energies
     if space == "3d" and name not in SOLVED_IN_3D
 ]
-HARD_IN_3D = ["1ARE", "2KGU", "1TZ4", "1TZ5", "1AGT", "F55", "2KAP", "1HVV"]
+HARD_IN_3D = ["1ARE", "2KGU", "1TZ4", "1TZ5", "1AGT", "F55"]
 FOLDS = {
     "fold_defaults": ["F13", "F21", *PAPER_CHAINS],
     "fold_2d": ["F34", "1AGT", "--budget", "4e6"],
@@ -56,7 +57,7 @@ FOLDS = {
     "fold_2d_long": ["1AHO", "2EWH", "2YUX", "--budget", "6e6", "--runs", "2"],
     "fold_3d": [*SOLVED_IN_3D, "--space", "3d", "--budget", "2e6"],
     "fold_3d_long": [*OTHERS_IN_3D, "--space", "3d", "--budget", "2e6", "--runs", "2"],
-    "fold_3d_hard": [*HARD_IN_3D, "--space", "3d", "--budget", "1.5e7", "--runs", "2"],
+    "fold_3d_hard": [*HARD_IN_3D, "--space", "3d", "--budget", "1e7", "--runs", "2"],
 }
 FIGURES = {
     "cec17_ensemble_size": ["ensemble*"],
