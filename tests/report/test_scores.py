@@ -89,6 +89,19 @@ def test_the_evaluation_that_met_the_target_counts_and_not_the_next_record():
     assert tables(results)["ert"].data["ert"].item() == 93
 
 
+def test_problems_of_different_scales_are_each_held_to_their_own_target():
+    coarse, fine = (cec_problem(function, 10) for function in (4, 5))
+    coarse["suite"] = coarse["suite"] | {"resolution": 1e-3}
+    samples = {(problem, "a"): [1e-5, 0] for problem in ("coarse", "fine")}
+    for facts in (coarse, fine):
+        facts["optimum"] = 0
+    table = tables(made_up({"coarse": coarse, "fine": fine}, samples))["ert"]
+    assert list(table.data["target"]) == [1e-3, 1e-8]
+    assert list(table.data["successes"]) == [2, 1]
+    [panel] = table.panels
+    assert [row[1].text for row in panel.groups[0]] == ["1.0e-03", "1.0e-08"]
+
+
 def test_tests_against_the_baseline_equal_scipys():
     problems = {f"p{at}": own_problem() for at in range(12)}
     values = np.random.default_rng(3).normal([0.6, 0, 9], 1, (12, 3))

@@ -79,10 +79,11 @@ def _ecdf(
 ) -> Iterator[Chart]:
     known = all(map(comparison.has_optimum, comparison.problems))
     origin = "the optimum" if known else "the best value found (or the optimum, where it is known)"
-    finest = (comparison.family.resolution or _FINEST_KNOWN) if known else _FINEST_UNKNOWN
+    resolution = comparison.family.resolution if comparison.resolution else None  # if all share one
+    finest = (resolution or _FINEST_KNOWN) if known else _FINEST_UNKNOWN
     first, last, scale = round(math.log10(finest)), 0, runs["way"].to_numpy()
     where = f"of the way from {origin} to the median starting value"
-    if comparison.family.resolution:  # the values have a known scale
+    if resolution:  # the values have a known scale
         nearest = (runs["value"] - runs["lowest"]).groupby(runs["problem"]).min()
         hardest = nearest.replace(np.inf, 0.0).max()
         last = max(first + 1, math.ceil(math.log10(max(100.0 if known else 10.0, 10 * hardest))))

@@ -22,11 +22,11 @@ def tables(selection: Selection) -> Iterator[Table | Absent]:
     made, frames = [], []
     for comparison in (*selection.of_kind("suite"), *selection.of_kind("own")):
         problems = list(filter(comparison.has_optimum, comparison.runs["problem"].unique()))
-        target = _final_target(comparison)
-        if problems and target:
+        finals = {p: target for p in problems if (target := _final_target(comparison, p))}
+        if finals:
             made.append(comparison)
             frames.append(
-                pd.concat(_rows(comparison, p, target, selection.curves) for p in problems)
+                pd.concat(_rows(comparison, *each, selection.curves) for each in finals.items())
             )
         elif problems and comparison.kind == "suite":
             why = f"{comparison.title} has no target. Give one with stop.gap or --resolution"
@@ -36,11 +36,11 @@ def tables(selection: Selection) -> Iterator[Table | Absent]:
         yield Table("ert", stacked(made, frames), panels)
 
 
-def _final_target(comparison: Comparison) -> float | None:
+def _final_target(comparison: Comparison, problem: str) -> float | None:
     """No run is held to a smaller gap than the one that ended it."""
-    cells = comparison.runs[["member", "optimizer"]].drop_duplicates().to_numpy()
+    cells = comparison.runs_on(problem)[["member", "optimizer"]].drop_duplicates().to_numpy()
     gaps = [comparison.results.stop(*cell).get("gap", 0) for cell in cells]
-    return max(comparison.resolution or 0, *gaps, 0) or None
+    return max(comparison.ties[problem].resolution or 0, *gaps, 0) or None
 
 
 def _reference(comparison: Comparison, problem: str) -> dict[float, float]:
@@ -81,24 +81,31 @@ def _spent(runs: pd.DataFrame, targets: Array, is_met: Array, curves: Curves) ->
 
 
 def _panels(comparison: Comparison, frame: pd.DataFrame) -> Iterator[Panel]:
-    """For the easiest target, a middle one and the hardest."""
+    """For the easiest target, a middle one and the hardest; or one, if each problem has its own."""
+    finals = frame.drop_duplicates(["problem", "optimizer"], keep="last")
+    if finals["target"].nunique() > 1:
+        yield _panel(comparison, finals, None)
+        return
     targets = list(frame["target"].unique())
     for target in dict.fromkeys([targets[0], targets[len(targets) // 2], targets[-1]]):
         yield _panel(comparison, frame[frame["target"] == target], target)
 
 
-def _panel(comparison: Comparison, frame: pd.DataFrame, target: float) -> Panel:
+def _panel(comparison: Comparison, frame: pd.DataFrame, target: float | None) -> Panel:
     labels, titles = comparison.optimizers_with_runs, captions.row_titles(comparison)
     has_reference = "reference_ert" in frame and bool(frame["reference_ert"].notna().any())
     rows: list[Row] = []
     for problem, part in frame.groupby("problem", sort=False):
         reference = [_time(part["reference_ert"].iloc[0])] if has_reference else []
         cells = _cells(part.set_index("optimizer").reindex(labels))
-        rows.append([titles[str(problem)], *reference, *cells])
+        gap = [] if target else [number(part["target"].iloc[0], "{:.1e}".format)]
+        rows.append([titles[str(problem)], *gap, *reference, *cells])
     totals = frame.groupby("optimizer")[["successes", "runs"]].sum().reindex(labels)
     rates = contest(totals["successes"] / totals["runs"], "{:.1%}".format, highest=True)
     source = comparison.facts(frame["problem"].iloc[0])["reference_ert"] if has_reference else None
-    is_exact = target == comparison.family.resolution or target in comparison.family.targets
+    is_exact = target in comparison.family.targets or all(
+        row.target == comparison.ties[row.problem].resolution for row in frame.itertuples()
+    )
     caption = sentences(
         "The evaluations of all runs until they reached the gap or ended, divided by the number",
         "that reached it, which follows in brackets.",
@@ -110,10 +117,11 @@ def _panel(comparison: Comparison, frame: pd.DataFrame, target: float) -> Panel:
         captions.BOLD if len(labels) > 1 else "",
     )
     names = [captions.starred(comparison, label) for label in labels]
-    header = ["", *["Reference"] * has_reference, *names]
-    footer: Row = ["Success rate", *[""] * has_reference, *rates]
-    title = f"{comparison.title}: expected running time to a gap of {power(target)}"
-    return Panel(title, caption, header, [rows], [footer], keys=1 + has_reference)
+    keys = ["Gap"] * (target is None) + ["Reference"] * has_reference
+    footer: Row = ["Success rate", *[""] * len(keys), *rates]
+    goal = f"a gap of {power(target)}" if target else "each problem's own gap"
+    title = f"{comparison.title}: expected running time to {goal}"
+    return Panel(title, caption, ["", *keys, *names], [rows], [footer], keys=1 + len(keys))
 
 
 def _time(evaluations: float) -> Number:
