@@ -54,7 +54,7 @@ def scan(
     offsets, lowest = _lowest_on_lines(objective, rng, point, lines)
     for line in np.argsort(lowest, kind="stable")[: np.sum(lowest < value)]:
         trial = point + offsets[line] * lines[line]
-        if (trial_value := objective.value(trial)[0]) < value:
+        if (trial_value := objective.value(trial.clip(*objective.walls))[0]) < value:
             point, value = trial, trial_value
     return point.clip(*objective.bounds.T) if objective.problem.bounded else point
 
@@ -65,7 +65,7 @@ def _lowest_on_lines(
     """The offset of each line's lowest point, and its value. All lines share each batch."""
 
     def values_at(offsets: Array) -> Array:
-        points = point + offsets[:, :, None] * lines[:, None]
+        points = (point + offsets[:, :, None] * lines[:, None]).clip(*objective.walls)
         return objective.value(points.reshape(-1, objective.dim)).reshape(offsets.shape)
 
     spacing = 2 / _GRID

@@ -103,3 +103,17 @@ def test_each_part_can_be_turned_off(part):
     )
     assert without.cost == 30_000
     assert without.fun != whole.fun
+
+
+def test_it_proposes_no_point_outside_the_box(monkeypatch):
+    value, strays = Objective.value, []
+
+    def watched(objective, points):
+        strays.append(not np.array_equal(np.clip(points, *objective.bounds.T), points))
+        return value(objective, points)
+
+    monkeypatch.setattr(Objective, "value", watched)
+    problem = optlearn.problem("classic", function="rastrigin", dim=5, shift=True)
+    optlearn.minimize(problem, "untangle", budget=10_000)
+    assert strays
+    assert not any(strays)

@@ -74,6 +74,6 @@ def entanglement(
     room = np.abs(one) + np.abs(other)
     origins = point.clip(low + room, high - room)  # a wall would tie the lines together
     corners = np.concatenate([origins, origins + one, origins + other, origins + one + other])
-    values = objective.value(corners).reshape(4, _SPLITS)
+    values = objective.value(corners.clip(low, high)).reshape(4, _SPLITS)
     misfits = np.abs([1, -1, -1, 1] @ values) / np.ptp(values, axis=0)
     return float(np.median(np.nan_to_num(misfits, nan=1.0)))
