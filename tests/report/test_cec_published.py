@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from optlearn.report.published.cec17 import FUNCTIONS, score
-from tests.report.made_up_results import cec_problem
+from tests.report.made_up_results import cec_problem, made_up
 from tests.report.samples import on_cec, tables
 
 
@@ -49,3 +49,13 @@ def test_jso_agrees_within_three_standard_errors(errors, agrees):
     error = np.sqrt(1 / 3 + std**2 / 51)
     results = on_cec({"jso": mean + errors * error + np.array([-1, 0, 1])})
     assert tables(results)["jso_agreement"].data["agrees"].item() is agrees
+
+
+def test_a_figure_that_was_published_to_six_digits_ties_with_ours():
+    problem = cec_problem(5, 30)
+    entry = {"algorithm": "jSO", "runs": "30", "mean": "229.284", "std": "0", "source": "a paper"}
+    problem["suite"] = problem["suite"] | {"published": [entry]}
+    made = tables(made_up({"p": problem | {"optimum": 0}}, {("p", "jso"): [229.28438] * 2}))
+    assert made["jso_agreement"].data["agrees"].item()
+    [ranks] = made["cec_published"].panels[0].footer
+    assert [cell.text for cell in ranks[1:]] == ["1.50", "1.50"]

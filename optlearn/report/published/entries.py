@@ -28,7 +28,8 @@ from optlearn.report.wording import counted, sentences
 
 _KEYS = ["function", "dim", "optimizer", "runs", "mean"]
 _STANDARD_ERRORS = 3
-_ROUNDING = 1e-6  # of the published figures
+_DIGITS = 6  # some entries' files have no more, and the seventh must not decide a rank
+_ROUNDING = 1e-6  # of a published figure near 0
 
 
 def tables(selection: Selection) -> Iterator[Table | Absent]:
@@ -122,7 +123,8 @@ def _beside(
     both = pd.concat([mine, published], axis=1)
     titles = captions.row_titles(comparison)
     rows: list[Row] = [[titles[at], *contest(both.loc[at], scientific)] for at in problems]
-    common = [comparison.ties[str(at)].levelled(means) for at, means in both.dropna().iterrows()]
+    shortened = both.dropna().map(lambda mean: float(f"{mean:.{_DIGITS}g}"))
+    common = [comparison.ties[str(at)].levelled(means) for at, means in shortened.iterrows()]
     ranks = pd.DataFrame(common, columns=range(both.shape[1]), dtype=float).rank(axis=1).mean()
     origins = theirs.drop_duplicates("optimizer").groupby(
         ["source", "runs"], sort=False, dropna=False
@@ -133,7 +135,7 @@ def _beside(
     caption = sentences(
         f"Published, with the same budget: {'; '.join(cited)}.",
         f"Ours follow. {_protocol(comparison, ours)}",
-        f"Ranks are over the {counted(len(common), 'function')} that all have.",
+        f"Ranks are over the {counted(len(common), 'function')} that all have, to six digits.",
         captions.BOLD,
     )
     labels = [captions.starred(comparison, label) for label in mine]
@@ -160,7 +162,8 @@ def _agreements(
         if len(frame) and not facts.get("plugin"):
             variance = frame["std"] ** 2 / frame["runs"]
             variance += frame["published_std"] ** 2 / frame["published_runs"].astype(float)
-            frame["tolerance"] = _STANDARD_ERRORS * np.sqrt(variance) + _ROUNDING
+            rounding = np.maximum(_ROUNDING, 5 * 10.0**-_DIGITS * frame["published_mean"].abs())
+            frame["tolerance"] = _STANDARD_ERRORS * np.sqrt(variance) + rounding
             frame["agrees"] = (frame["mean"] - frame["published_mean"]).abs() <= frame["tolerance"]
             columns = [*_KEYS, "std", "published_mean", "published_std", "tolerance", "agrees"]
             yield facts["name"], frame[columns], _agreement_panel(comparison, str(label), frame)
@@ -176,7 +179,7 @@ def _agreement_panel(comparison: Comparison, label: str, frame: pd.DataFrame) ->
     )
     caption = sentences(
         f"The mean gaps agree on {frame['agrees'].sum()} of {len(frame)} functions: they lie",
-        "within three standard errors of their difference, plus 1e-6 for rounding.",
+        "within three standard errors of their difference, plus the rounding of six digits.",
         f"Published: {first['published_source']}, {first['published_runs']} runs.",
         f"Ours follow. {_protocol(comparison, frame)}",
     )
