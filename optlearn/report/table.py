@@ -157,7 +157,7 @@ def group(keys: Sequence[str], *columns: Iterable[str | Number]) -> list[Row]:
 def lines(text: str, width: int) -> Sequence[str]:
     """Text broken at spaces, or after a label's brackets and commas, or anywhere if it must be."""
     found = [""]
-    for word in re.findall(r"[^\s(,=]*[\s(,=]*", text):
+    for word in re.findall(r"\(?[^\s(,=]*[(,=]*\s*", text):
         for piece in textwrap.wrap(word, width, drop_whitespace=False):
             if len((found[-1] + piece).strip()) > width:
                 found.append("")

@@ -9,6 +9,7 @@ from optlearn.report import journal
 from optlearn.report.build import write_report
 from optlearn.report.latex_text import escape
 from optlearn.report.published.cec17 import FUNCTIONS
+from optlearn.report.table import lines
 from tests.report.made_up_results import cec_problem, made_up
 from tests.report.samples import AWKWARD, of_every_kind, on_cec, tables
 
@@ -59,3 +60,8 @@ def test_the_paper_compiles_and_stays_on_the_page(style, tmp_path):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
         assert done.returncode == 0, done.stdout[-2000:]
     assert not re.findall(r"(?:Overfull|Float too large|Missing character).*", done.stdout)
+
+
+def test_a_header_breaks_before_a_bracket_that_opens_a_word():
+    assert lines("untangle (ours)", 10) == ["untangle", "(ours)"]
+    assert lines("NAS-1(head=extend)", 12) == ["NAS-1(head=", "extend)"]
