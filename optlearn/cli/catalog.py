@@ -69,16 +69,22 @@ def _setting(setting: "Setting") -> str:
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 def init(folder: Path) -> None:
-    """Write the shipped experiment files to DIR/configs. Files that exist are kept."""
-    # A wheel has them inside the package, and a checkout beside it.
-    shipped = next(filter(Path.is_dir, [_PACKAGE / "configs", _PACKAGE.parent / "configs"]))
-    target = folder / "configs"
-    target.mkdir(parents=True, exist_ok=True)
-    for config in sorted(shipped.glob("*.yaml")):
-        path = target / config.name
+    """Write the shipped files to DIR/configs and DIR/examples. Files that exist are kept."""
+    for name, source in _shipped_files():
+        path = folder / name
         if path.exists():
             click.echo(f"Kept  {path}")
         else:
-            path.write_bytes(config.read_bytes())
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(source.read_bytes())
             click.echo(f"Wrote {path}")
-    click.echo(f"Try: optlearn run {target / 'quickstart.yaml'}")
+    click.echo(f"Try: optlearn run {folder / 'configs/quickstart.yaml'}")
+
+
+def _shipped_files() -> Iterator[tuple[Path, Path]]:
+    # A wheel has them inside the package, and a checkout beside it.
+    root = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
+    for source in sorted([*root.glob("configs/**/*"), *root.glob("examples/**/*")]):
+        name = source.relative_to(root)
+        if source.is_file() and {"results", "__pycache__"}.isdisjoint(name.parts):
+            yield name, source

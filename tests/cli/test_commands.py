@@ -45,6 +45,16 @@ def test_init_keeps_the_users_edits(tmp_path):
     assert config.read_text() == "mine"
 
 
+def test_init_brings_the_plug_ins_and_examples_that_the_manual_uses():
+    optlearn("init study")
+    for config in (
+        "configs/cec17_transfer",
+        "configs/tutorial/2_gradients",
+        "examples/my_optimizer",
+    ):
+        assert optlearn(f"run study/{config}.yaml --dry-run").exit_code == 0
+
+
 def test_list_shows_settings_and_defaults():
     assert "memory = 5" in optlearn("list Optimizers").output
     assert "Did you mean 'models'" in optlearn("list modles").output
