@@ -30,5 +30,6 @@ def test_the_tuned_optimizer_reaches_a_two_column_pdf_with_nothing_overfull(tmp_
     log = (results / "paper.log").read_text("latin-1")
     assert not re.findall(r"(?:Overfull|Float too large|Reference .* undefined).*", log)
     [tuned] = yaml.safe_load((results / "tune/tuning/tuned.yaml").read_text())["optimizers"]
-    assert f"optimizers.new_de.f={tuned['f']}" in done.stdout
+    passed_on = dict(re.findall(r"optimizers\.new_de\.(\w+)=(\S+)", done.stdout))
+    assert {"name": "new_de"} | {key: float(value) for key, value in passed_on.items()} == tuned
     assert len(set(optlearn.load(results / "ablation")["optimizer"])) == 4

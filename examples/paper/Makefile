@@ -1,5 +1,8 @@
 # `make` tunes, audits, ablates and compares new_de.py, and builds results/paper.pdf.
 # `make TINY=1` does the same in seconds, with figures that mean nothing.
+# NAME is the optimizer's registered name, as the three experiment files give it.
+NAME := new_de
+LABEL := NewDE
 OPTLEARN ?= optlearn
 OPTIONS ?=
 
@@ -11,9 +14,9 @@ SUITES := --set 'problems.cec17.function=[4, 5, 10]'
 endif
 
 TUNED := results/tune/tuning/tuned.yaml
-# The tuned entry, as changes to every entry called new_de.
-SETTINGS = $(shell grep -oE '\b(population|f|cr): [^,}]+' $(TUNED) \
-	| sed 's/^/--set optimizers.new_de./; s/: /=/')
+# Each setting of the tuned entry, as a change to every entry of that name.
+SETTINGS = $(shell grep -oE '\w+: [^,}]+' $(TUNED) | grep -vE '^(name|label):' \
+	| sed 's/^/--set optimizers.$(NAME)./; s/: /=/')
 
 # optlearn itself knows which runs are due, so every step is always asked.
 .PHONY: paper tune audit ablation compare
@@ -27,7 +30,7 @@ tune:
 	$(OPTLEARN) tune tune.yaml $(TUNING) $(OPTIONS)
 
 audit: tune
-	$(OPTLEARN) audit ablation.yaml --name audit --set 'optimizers={name: new_de, label: NewDE}' \
+	$(OPTLEARN) audit ablation.yaml --name audit --set 'optimizers={name: $(NAME), label: $(LABEL)}' \
 		$(SETTINGS) $(AUDITING) $(OPTIONS)
 
 ablation: tune

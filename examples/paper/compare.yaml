@@ -1,4 +1,4 @@
-# Each suite brings its own budget and number of runs.
+# Each suite brings its own budget.
 plugins: [new_de.py]
 problems:
   - {name: cec17, dim: 10}
@@ -10,4 +10,5 @@ optimizers:
   - nlshade_lbc
   # The winner of CEC 2022, as published. For files that you were sent, use `imported`.
   - {name: published, algorithm: EA4eig}
+runs: 30
 report: {style: journal, functions: [4, 5, 10]}

@@ -76,6 +76,7 @@ def _run(
     results = shared.run_experiment(experiment, name, **options)
     write_report(results, results.folder)
     click.echo(write_folds(results, records))
+    click.echo(f"Report: {results.folder / 'report.html'}")
     if shared.has_failures(results):
         raise SystemExit(shared.SOME_FAILED)
 

@@ -47,7 +47,8 @@ def _invalid(runs: pd.DataFrame) -> Iterator[str]:
     if len(met := runs[runs["invalid"] > 0]):
         yield (
             f"{counted(int(met['invalid'].sum()), 'evaluation')} in {counted(len(met), 'run')} "
-            f"gave NaN or infinity, on {listing(met['problem'])}. None of them counts as a result."
+            f"failed or gave NaN or infinity, on {listing(met['problem'])}. "
+            "None of them counts as a result."
         )
 
 

@@ -132,7 +132,7 @@ class Runner:
             from optlearn.runner.cluster import ClusterPool
         except ModuleNotFoundError as error:
             raise InputError(
-                f"--scheduler needs the extra 'cluster' ({error}): pip install '.[cluster]'"
+                f"--scheduler needs the extra 'cluster' ({error}): pip install 'dask[distributed]'"
             ) from None
         return ClusterPool(self.scheduler, inputs, self.watcher.notice)
 

@@ -86,7 +86,7 @@ def from_frame(frame: "pd.DataFrame") -> TextTable:
 @contextmanager
 def _reading(kind: str, library: str) -> Iterator[None]:
     if importlib.util.find_spec(library) is None:
-        raise InputError(f"reading {kind} needs the extra 'tables': pip install '.[tables]'")
+        raise InputError(f"reading {kind} needs the extra 'tables': pip install openpyxl pyarrow")
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles
             yield
