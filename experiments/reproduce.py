@@ -32,7 +32,6 @@ CHANGES = {
     "protein": cut(10, 30),
     "protein_transfer": ["--set", "source.runs=10"],
     "cec17_strategies_long": cut(6, 10),
-    "cec17_memetic": cut(5, 15),
     "untangle_dimensions": cut(5, 10),
     "untangle_bbob": ["--set", "problems.bbob.instance=[1, 2, 3, 4, 5]"],
     "model_compare": [
