@@ -58,7 +58,7 @@ FOLDS = {
     "fold_3d": [*SOLVED_IN_3D, "--space", "3d", "--budget", "2e6"],
     "fold_3d_long": [*OTHERS_IN_3D, "--space", "3d", "--budget", "2e6", "--runs", "2"],
     "fold_3d_hard": [*HARD_IN_3D, "--space", "3d", "--budget", "1e7", "--runs", "2"],
-    "fold_3d_hardest": ["2KAP", "1HVV", "--space", "3d", "--budget", "2e7", "--runs", "2"],
+    "fold_3d_hardest": ["2KAP", "--space", "3d", "--budget", "2e7", "--runs", "2"],
 }
 FIGURES = {
     "cec17_ensemble_size": ["ensemble*"],
