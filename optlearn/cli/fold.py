@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from optlearn.cli import shared
+from optlearn.cli.head_start import head_start
 
 if TYPE_CHECKING:
     from optlearn.problems.protein.fasta import NamedSequence
@@ -70,14 +71,14 @@ def _run(
     records: "list[NamedSequence]",
     options: Mapping[str, Any],
 ) -> None:
-    from optlearn.report.build import write_report
-    from optlearn.report.folds import write_folds
+    from optlearn.report.update import update_folds, update_report
 
-    results = shared.run_experiment(experiment, name, **options)
-    write_report(results, results.folder)
-    click.echo(write_folds(results, records))
-    click.echo(f"Report: {results.folder / 'report.html'}")
-    if shared.has_failures(results):
+    with head_start("basin_hopping") as begin:
+        folder = shared.run_due(experiment, name, while_compiling=begin, **options)
+    report = update_report([folder], folder, verify=False)
+    click.echo(update_folds(folder, records))
+    click.echo(f"Report: {report.page}")
+    if shared.say_failed(report.failed, report.planned, folder):
         raise SystemExit(shared.SOME_FAILED)
 
 

@@ -1,5 +1,6 @@
 """The `optlearn` command. Its modules import the package only once a command runs."""
 
+import gc
 import io
 import signal
 import sys
@@ -49,4 +50,9 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a job scheduler sends it
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    commands(prog_name="optlearn")
+    # Imports and figures make objects by the million, which the collector would walk too often.
+    gc.set_threshold(50_000)
+    try:
+        commands(prog_name="optlearn")
+    finally:
+        gc.freeze()  # or it walks them all again on the way out

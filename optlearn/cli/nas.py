@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from optlearn.cli import shared
+from optlearn.cli.head_start import head_start
 from optlearn.core.errors import InputError
 
 _PAPER_FUNCTIONS = (1, 3, 4, 5, 6, 7, 8, 9, 10)
@@ -88,7 +89,9 @@ def nas(
         "seed": seed,
     }
     name = name or _folder_name(name_key(problem), settings)
-    if shared.show_report(shared.run_due(experiment, name, **options)):
+    with head_start() as begin:
+        folder = shared.run_due(experiment, name, while_compiling=begin, **options)
+    if shared.show_report(folder):
         raise SystemExit(shared.SOME_FAILED)
 
 

@@ -1,6 +1,7 @@
 """An experiment's progress, on standard error."""
 
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from optlearn.runner.watcher import Evaluations, Watcher
@@ -15,7 +16,8 @@ _LOG_SECONDS = 30  # between updates, when nobody is watching a terminal
 class ProgressBar(Watcher):
     """It counts runs, or evaluations where a problem is costly."""
 
-    def __init__(self) -> None:
+    def __init__(self, while_compiling: Callable[[], None] | None = None) -> None:
+        self._while_compiling = while_compiling
         self._bar: tqdm | None = None
         self._messages: set[str] = set()
         self._has_compiled = False
@@ -31,6 +33,8 @@ class ProgressBar(Watcher):
     def compiling(self) -> None:
         if not self._has_compiled:
             self.notice("Compiling for this machine. It is done once, and counts in no run's time.")
+            if self._while_compiling:
+                self._while_compiling()
         self._has_compiled = True
 
     def started(

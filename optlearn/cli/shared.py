@@ -12,7 +12,6 @@ import click
 if TYPE_CHECKING:
     from optlearn.runner.execution import Forecast, Runner
     from optlearn.runner.grid import Grid
-    from optlearn.runner.results import StoredResults
 
 SOME_FAILED = 1
 
@@ -63,7 +62,10 @@ def runner_options(command: Command) -> Command:
 
 @contextmanager
 def prepared(
-    config: Path | Mapping[str, Any], overrides: Sequence[str] = (), **options: Any
+    config: Path | Mapping[str, Any],
+    overrides: Sequence[str] = (),
+    while_compiling: Callable[[], None] | None = None,
+    **options: Any,
 ) -> Iterator[tuple["Runner", "Grid"]]:
     """A checked grid, and a runner with these options that shows its progress."""
     from optlearn.cli.progress import ProgressBar
@@ -73,7 +75,7 @@ def prepared(
     from optlearn.runner.plugins import Plugins
 
     command = shlex.join(["optlearn", *sys.argv[1:]])
-    with closing(Plugins()) as plugins, closing(ProgressBar()) as bar:
+    with closing(Plugins()) as plugins, closing(ProgressBar(while_compiling)) as bar:
         grid = Grid(read_experiment(config, overrides, plugins), plugins)
         yield Runner(plugins, bar, command=command, **options), grid
 
@@ -107,33 +109,16 @@ def run_due(
         return runner.run(grid, name)
 
 
-def run_experiment(config: Path | Mapping[str, Any], name: str, **options: Any) -> "StoredResults":
-    """For a command that shows the results in its own way. It writes runs.csv."""
-    folder = run_due(config, name, **options)
-
-    from optlearn.runner.results import open_results
-
-    results = open_results(folder, verify=False)
-    results.write_runs()
-    return results
-
-
 def show_report(folder: Path) -> bool:
     """Brings the report up to date, and says whether any run has failed."""
     from optlearn.report.update import update_report
 
     report = update_report([folder], folder, verify=False)
     click.echo(report.summary)
-    return _say_failed(report.failed, report.planned, folder)
+    return say_failed(report.failed, report.planned, folder)
 
 
-def has_failures(results: "StoredResults") -> bool:
-    """Says so, if it has."""
-    failed = int((results.runs["status"] == "failed").sum())
-    return _say_failed(failed, results.planned, results.folder)
-
-
-def _say_failed(failed: int, planned: int, folder: Path) -> bool:
+def say_failed(failed: int, planned: int, folder: Path) -> bool:
     if failed:
         click.echo(
             f"{failed:,} of {planned:,} runs failed, and the same command tries them "

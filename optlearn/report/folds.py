@@ -1,6 +1,7 @@
 """What `optlearn fold` leaves: each chain's lowest conformation as angles, PDB and a picture."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -17,7 +18,7 @@ from optlearn.report.output import Output, rewriting
 from optlearn.report.pdb import pdb_text
 from optlearn.report.table import Number, Panel, Row, number, published_energy
 from optlearn.report.wording import shortened
-from optlearn.runner.results import Results, StoredResults
+from optlearn.runner.results import Results
 
 _SAME_ENERGY = 1e-4
 _CAVEAT = (
@@ -36,20 +37,22 @@ class _Fold(NamedTuple):
     angles: Array
 
 
-def write_folds(results: StoredResults, records: Sequence[NamedSequence]) -> str:
-    """Fill the folder folds/, and return a summary for the terminal."""
+def write_folds(
+    results: Results, records: Sequence[NamedSequence], folder: Path
+) -> tuple[str, list[str]]:
+    """Returns a summary for the terminal, and the names of the files."""
     folds = list(_folds(results, records))
     if not folds:
-        return "No run succeeded."
+        return "No run succeeded.", []
     stems = _stems(folds)
-    with rewriting(results.folder / "folds") as output, style.house_style():
+    with rewriting(folder) as output, style.house_style():
         for fold, stem in zip(folds, stems, strict=True):
             _write_files(output, fold, stem)
         output.csv("folds.csv", pd.DataFrame(map(_record, folds, stems)))
     header = ["Chain", "Residues", "Lowest energy", "Reached by", "Lowest published"]
     title = f"AB off-lattice model in {folds[0].facts['space'].upper()}"
     [table] = terminal.tables([Panel(title, _CAVEAT, header, [list(map(_row, folds))])])
-    return f"{table}\n\nEnergies, angles, PDB files and pictures: {output.folder}"
+    return f"{table}\n\nEnergies, angles, PDB files and pictures: {folder}", [*output.written]
 
 
 def _folds(results: Results, records: Sequence[NamedSequence]) -> Iterator[_Fold]:

@@ -4,10 +4,11 @@ It loads neither pandas nor matplotlib, which take longer than all the rest.
 """
 
 import json
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from optlearn.core.files import replacing
 from optlearn.core.seeds import digest
@@ -45,19 +46,18 @@ def code_version() -> str:
     return digest(__version__, [file_state(path) for path in paths if path.suffix != ".pyc"])
 
 
-def remember(report: Report, origin: str) -> None:
-    folder = report.page.parent
-    record = {"key": _key(folder, origin, report.files), "report": asdict(report)}
+def remember(folder: Path, origin: str, files: Sequence[str], said: Any) -> None:
+    """`said` is what to tell the user of these files next time, as JSON can hold it."""
+    record = {"key": _key(folder, origin, files), "files": files, "said": said}
     with replacing(folder / _FILE_NAME) as temporary:
         temporary.write_text(json.dumps(record, default=str), "utf-8")
 
 
-def recall(folder: Path, origin: str) -> Report | None:
-    """The folder's report, if it has this origin and none of its files has been touched."""
+def recall(folder: Path, origin: str) -> Any:
+    """What was said, if the files have this origin and none has been touched. Otherwise None."""
     try:
         record = json.loads((folder / _FILE_NAME).read_bytes())
-        report = Report(**record["report"] | {"page": folder / "report.html"})
-        return report if record["key"] == _key(folder, origin, report.files) else None
+        return record["said"] if record["key"] == _key(folder, origin, record["files"]) else None
     except (OSError, ValueError, KeyError, TypeError):
         return None
 

@@ -1,12 +1,16 @@
 """Bringing the report on one or more stores up to date."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from optlearn.core.seeds import digest
 from optlearn.report.stamp import Report, recall, remember
 from optlearn.runner.stores import store_version
+
+if TYPE_CHECKING:
+    from optlearn.problems.protein.fasta import NamedSequence
 
 
 def update_report(
@@ -17,8 +21,8 @@ def update_report(
     `stores` are experiments' folders, which are merged, and `chosen` are `ReportOptions`.
     """
     origin = digest([(store.resolve().name, store_version(store)) for store in stores], chosen)
-    if report := recall(folder, origin):
-        return report
+    if fields := recall(folder, origin):
+        return Report(**fields | {"page": folder / "report.html"})
 
     from optlearn.report.build import write_report
     from optlearn.runner.results import open_results
@@ -27,5 +31,20 @@ def update_report(
     parts = [open_results(store, verify) for store in stores]
     results = parts[0] if len(parts) == 1 else merge(parts, folder.resolve().name)
     report = write_report(results, folder, **chosen)
-    remember(report, origin)
+    remember(folder, origin, report.files, asdict(report))
     return report
+
+
+def update_folds(store: Path, records: "Sequence[NamedSequence]") -> str:
+    """The store's folder folds/, unless it is there already. Returns a summary for the terminal."""
+    folder, origin = store / "folds", digest(store_version(store), records)
+    if summary := recall(folder, origin):
+        return summary
+
+    from optlearn.report.folds import write_folds
+    from optlearn.runner.results import open_results
+
+    summary, files = write_folds(open_results(store, verify=False), records, folder)
+    if files:
+        remember(folder, origin, files, summary)
+    return summary

@@ -56,3 +56,18 @@ def test_a_long_chain_shows_its_time_before_it_runs(monkeypatch):
     monkeypatch.setattr("optlearn.cli.fold._run", lambda *_: None)
     assert "about 4 min on 2 cores" in fold("F233 --jobs 2").output
     assert fold("F13 --jobs 2").output == ""
+
+
+def test_folds_are_written_again_only_when_something_has_changed(tmp_path):
+    line, folder = "mine.fa --runs 1 --budget 200 --jobs 1", tmp_path / "results/fold_mine/folds"
+    (tmp_path / "mine.fa").write_text(">first\nABBAB\n")
+    said = fold(line).stdout
+    drawn = (folder / "first.png").stat().st_mtime_ns
+    assert fold(line).stdout == said
+    assert (folder / "first.png").stat().st_mtime_ns == drawn
+    (folder / "first.pdb").unlink()
+    fold(line)
+    assert (folder / "first.pdb").exists()
+    (tmp_path / "mine.fa").write_text(">renamed\nABBAB\n")
+    assert "renamed" in fold(line).stdout
+    assert [path.name for path in folder.glob("*.pdb")] == ["renamed.pdb"]

@@ -22,6 +22,7 @@ def _no_reports(monkeypatch):
     def write_only_runs(folder):
         results = open_results(folder, verify=False)
         results.write_runs()
-        return shared.has_failures(results)
+        failed = int((results.runs["status"] == "failed").sum())
+        return shared.say_failed(failed, results.planned, folder)
 
     monkeypatch.setattr(shared, "show_report", write_only_runs)

@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.stats import rankdata
 
 from optlearn.core.arrays import Array
 from optlearn.report import captions
@@ -62,7 +62,7 @@ def _scene(artifacts: dict[str, Any]) -> _Scene:
 
 def _draw(grid: Array, scene: _Scene, axes: Axes) -> None:
     x, y, values = np.moveaxis(grid, -1, 0)
-    ranks = rankdata(values, nan_policy="omit").reshape(values.shape)
+    ranks = pd.Series(values.ravel()).rank().to_numpy().reshape(values.shape)
     if np.isfinite(ranks).any():
         shares = np.sqrt(ranks / np.nanmax(ranks))
         axes.contourf(x, y, shares, np.sqrt(_LEVELS), cmap="Greys_r", vmin=-1.2, vmax=1.1)
