@@ -29,7 +29,9 @@ def cut(runs: int, usual: int) -> list[str]:
 
 CHANGES = {
     "cec17_competition": cut(3, 51),
-    "cec17_jso": cut(8, 15),
+    "cec17_jso": cut(6, 15),
+    "cec17_memetic": cut(5, 15),
+    "nas_ablation": cut(8, 15),
     "protein": cut(10, 30),
     "protein_transfer": ["--set", "source.runs=10"],
     "cec17_strategies_long": cut(6, 10),
