@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from optlearn.core.digest import digest
 from optlearn.core.files import replacing
-from optlearn.core.seeds import digest
 
 if TYPE_CHECKING:
     import pandas as pd

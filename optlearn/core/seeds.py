@@ -1,7 +1,5 @@
 """Random streams named by what they are for, never by a place in the grid."""
 
-import hashlib
-import json
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,11 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-
-def digest(*parts: object) -> str:
-    """A hash of JSON-like values that is the same on every machine and in every release."""
-    text = json.dumps(parts, sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+from optlearn.core.digest import digest
 
 
 def derive_seed(*parts: object) -> int:

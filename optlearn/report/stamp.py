@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from optlearn.core.digest import digest
 from optlearn.core.files import replacing
-from optlearn.core.seeds import digest
 from optlearn.core.version import __version__
 
 _FILE_NAME = ".report"

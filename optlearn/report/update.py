@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from optlearn.core.seeds import digest
+from optlearn.core.digest import digest
 from optlearn.report.stamp import Report, recall, remember
 from optlearn.runner.stores import store_version
 

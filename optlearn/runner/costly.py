@@ -14,11 +14,12 @@ from typing import NamedTuple
 from optlearn.core.costly.function import FunctionCaller
 from optlearn.core.costly.journal import Call, Journal, Progress
 from optlearn.core.costly.problem import CostlyProblem
+from optlearn.core.digest import digest
 from optlearn.core.errors import InputError
 from optlearn.core.problem import Problem
 from optlearn.core.processes import guard
 from optlearn.core.registry import PROBLEMS
-from optlearn.core.seeds import digest, seeded_globals
+from optlearn.core.seeds import seeded_globals
 from optlearn.core.settings import Spec
 from optlearn.core.user_calls import UserCalls
 from optlearn.problems.command.files import file_digest

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from optlearn.core.digest import digest
 from optlearn.core.errors import InputError, unknown
 from optlearn.core.needs import without_gradient
 from optlearn.core.registry import OPTIMIZERS, PROBLEMS
-from optlearn.core.seeds import digest
 from optlearn.core.settings import Spec
 from optlearn.runner.cells import Cell, Method, RunId
 from optlearn.runner.columns import setting_columns

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import cloudpickle
 
+from optlearn.core.digest import digest
 from optlearn.core.errors import InputError
 from optlearn.core.files import read_limited
 from optlearn.core.registry import REGISTRIES, Registry
-from optlearn.core.seeds import digest
 from optlearn.runner.code.checksums import (
     Checksums,
     Registered,

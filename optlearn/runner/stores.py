@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from optlearn.core.digest import digest
 from optlearn.core.errors import InputError
-from optlearn.core.seeds import digest
 
 FILE_NAME = "runs.sqlite"
 _HEADER_BYTES = 100  # SQLite counts every change in its header

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from optlearn.core.digest import digest
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, Registry
-from optlearn.core.seeds import digest
 from optlearn.core.settings import Spec, Tune, plain, show
 from optlearn.learning.training import (
     Dataset,

@@ -5,6 +5,7 @@ import signal
 import socket
 import threading
 
+import dask
 import distributed
 import pytest
 from pandas.testing import assert_frame_equal
@@ -90,9 +91,13 @@ def test_a_lost_cluster_ends_the_command_resumably(lab, monkeypatch, loss, messa
     monkeypatch.setenv("OPTLEARN_WAIT_FOR_WORKERS", "0.1")
     monkeypatch.setattr("optlearn.runner.cluster._CENSUS_SECONDS", 0.1)
     monkeypatch.setattr("optlearn.runner.cluster._CONNECT_SECONDS", 2)
-    with distributed.LocalCluster(
-        n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", **LOOPBACK
-    ) as cluster:
+    with (
+        # Or the cluster, as it closes, looks for its scheduler for half a minute.
+        dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
+        distributed.LocalCluster(
+            n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", **LOOPBACK
+        ) as cluster,
+    ):
 
         def sabotage():
             wait_until(lab.stored)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import chain, cycle, islice, product
 from typing import NamedTuple
 
+from optlearn.core.digest import digest
 from optlearn.core.errors import InputError
 from optlearn.core.registry import OPTIMIZERS
-from optlearn.core.seeds import digest
 from optlearn.core.settings import Spec
 from optlearn.core.stop import Stop
 from optlearn.runner.audit.probes import DIM, FUNCTIONS, PROBE, WATCHED, registered

@@ -8,8 +8,8 @@ from typing import Any
 
 import cloudpickle
 
+from optlearn.core.digest import digest
 from optlearn.core.registry import REGISTRIES
-from optlearn.core.seeds import digest
 from optlearn.runner.code.constants import SetConstant, set_constants
 from optlearn.runner.code.modules import UserModules
 from optlearn.runner.code.reach import Reach

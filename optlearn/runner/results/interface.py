@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from optlearn.core.arrays import Array
+from optlearn.core.digest import digest
 from optlearn.core.safe_text import write_csv
-from optlearn.core.seeds import digest
 
 WHOLE_COLUMNS = (
     *("function", "dim", "run", "fold", "seed", "budget", "values", "gradients", "iterations"),

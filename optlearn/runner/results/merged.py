@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from optlearn.core.arrays import Array
-from optlearn.core.seeds import digest
+from optlearn.core.digest import digest
 from optlearn.runner.report_options import check_report_options
 from optlearn.runner.results.interface import Identity, Results
 from optlearn.runner.results.runs_table import with_types

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from optlearn.core.arrays import Array
+from optlearn.core.digest import digest
 from optlearn.core.errors import InputError
-from optlearn.core.seeds import digest
 from optlearn.runner.packing import unpack_array, unpack_artifacts
 from optlearn.runner.results import runs_table
 from optlearn.runner.results.imported import ImportedResults, read_rivals

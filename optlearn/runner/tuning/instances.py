@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from optlearn.core.digest import digest
 from optlearn.core.errors import InputError
 from optlearn.core.registry import PROBLEMS
-from optlearn.core.seeds import derive_seed, digest
+from optlearn.core.seeds import derive_seed
 from optlearn.core.settings import Spec
 from optlearn.runner.cells import Cell, Task
 from optlearn.runner.experiment import Experiment
