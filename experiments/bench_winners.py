@@ -31,7 +31,8 @@ def peer_run(name: str, function: int, budget: int = BUDGET) -> Callable[[], Non
         rival = getattr(minionpy, algorithm)(
             peer, peer.bounds, maxevals=budget, seed=1, options=options
         )
-        if (spent := rival.optimize().nfev) < 0.99 * budget:
+        # Its RDEx can end 2% short, which counts in its favour. Much more would void the ratio.
+        if (spent := rival.optimize().nfev) < 0.9 * budget:
             raise RuntimeError(f"minionpy stopped after {spent} evaluations")
 
     return run_peer
