@@ -11,11 +11,12 @@ import numpy as np
 from optlearn.core.arrays import Array
 from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
+from optlearn.core.ranges import setting_of, variable_of
 from optlearn.core.registry import ERRORS, MODELS, Registry
 from optlearn.core.seeds import Instance
 from optlearn.core.settings import Count, Spec, Tune, show
 from optlearn.core.stop import Stop
-from optlearn.core.variables import Variable, Variables
+from optlearn.core.variables import Variables
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.fitting import InvalidPrediction, fit
 from optlearn.learning.models.kinds import Weighted
@@ -24,8 +25,6 @@ from optlearn.learning.models.rbf import RBF
 
 _TRAINING_WEIGHT = 0.05
 _LEARNING_RATE = 0.2
-# A range of reals this wide, such as a penalty's, is searched by its logarithm.
-_LOGARITHMIC_RATIO = 1000
 _DIGITS = 4
 
 
@@ -150,24 +149,8 @@ def _open(spec: Spec) -> dict[str, Tune]:
 
 
 def _pick(tune: Tune, share: float) -> Any:
-    value = Variables({"setting": _variable(tune)}).design_at(np.array([share]))["setting"]
-    if not tune.is_range:
-        return tune.options[value]
-    if isinstance(value, int):
-        return value
-    # Rounded, so that the value in the table is the value that was used.
-    return min(max(float(f"{value:.{_DIGITS}g}"), min(tune.options)), max(tune.options))
-
-
-def _variable(tune: Tune) -> Variable:
-    """Options go by their places, since one may be a list or an error with its settings."""
-    if not tune.is_range:
-        return Variable(low=0, high=len(tune.options) - 1, type="integer")
-    low, high = sorted(tune.options)
-    if isinstance(low + high, int):
-        return Variable(low=low, high=high, type="integer")
-    is_wide = low > 0 and high / low >= _LOGARITHMIC_RATIO
-    return Variable(low=low, high=high, scale="log" if is_wide else "linear")
+    variables = Variables({"setting": variable_of(tune)})
+    return setting_of(tune, variables.design_at(np.array([share]))["setting"])
 
 
 def _with_variance(choice: TunedSettings, attributes: int) -> TunedSettings:
