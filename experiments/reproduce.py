@@ -29,7 +29,6 @@ def cut(runs: int, usual: int) -> list[str]:
 
 CHANGES = {
     "cec17_competition": cut(3, 51),
-    "cec17_jso": cut(6, 15),
     "cec17_memetic": cut(5, 15),
     "nas_ablation": cut(8, 15),
     "protein": cut(10, 30),
@@ -60,7 +59,6 @@ FOLDS = {
     "fold_3d": [*SOLVED_IN_3D, "--space", "3d", "--budget", "2e6"],
     "fold_3d_long": [*OTHERS_IN_3D, "--space", "3d", "--budget", "2e6", "--runs", "2"],
     "fold_3d_hard": [*HARD_IN_3D, "--space", "3d", "--budget", "1e7", "--runs", "2"],
-    "fold_3d_hardest": ["2KAP", "--space", "3d", "--budget", "2e7", "--runs", "2"],
 }
 FIGURES = {
     "cec17_ensemble_size": ["ensemble*"],
