@@ -29,6 +29,7 @@ def cut(runs: int, usual: int) -> list[str]:
 
 CHANGES = {
     "cec17_competition": cut(3, 51),
+    "cec17_jso": cut(6, 15),
     "cec17_memetic": cut(5, 15),
     "nas_ablation": cut(8, 15),
     "protein": cut(10, 30),
