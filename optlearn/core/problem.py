@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -56,6 +57,8 @@ class Problem(ABC):
     natural_units: bool = False
     # True for a formula that repeats exactly and has no side effect.
     is_pure: bool = False
+    # True where the user has said that a point's value differs from call to call.
+    noisy: bool = False
     # True where even one evaluation for the record would be too dear.
     costly: bool = False
     # How many points of a batch are evaluated at the same time.
@@ -144,6 +147,10 @@ class Problem(ABC):
 
     def prepare(self) -> None:  # noqa: B027 - most problems have nothing to prepare
         """Load and compile what evaluations need. It is called before a run's clock starts."""
+
+    def measuring_again(self) -> AbstractContextManager[None]:
+        """Inside it, no point is answered from memory."""
+        return nullcontext()
 
     def mini_batches(self, size: int) -> list[MiniBatch]:
         """One pass over the problem's data in a new order. Empty if it has no rows to split."""

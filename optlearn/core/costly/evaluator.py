@@ -78,6 +78,7 @@ class Evaluator:
         self._progress = Progress(0, 0, (math.inf, math.inf))
         self._last_failure = ""
         self._is_prepared = False
+        self._calls_again = terms.noisy
         self._learn(journal.read())
 
     def evaluate(self, designs: Sequence[Design]) -> ConstrainedValues:
@@ -94,6 +95,14 @@ class Evaluator:
             self._settle(new, threads)
         return joined([self._measure(self._used[self._key(each)]) for each in wanted])
 
+    @contextmanager
+    def measuring_again(self) -> Iterator[None]:
+        before, self._calls_again = self._calls_again, True
+        try:
+            yield
+        finally:
+            self._calls_again = before
+
     def require_success(self) -> None:
         if self._used and not self._has_succeeded:
             self._journal.give_up()
@@ -105,13 +114,17 @@ class Evaluator:
         return self._progress.failed < len(self._used)
 
     def _key(self, call: _Wanted | Call) -> _Wanted:
-        return _Wanted(call.number if self._terms.noisy else 0, call.design)
+        return _Wanted(call.number if self._calls_again else 0, call.design)
 
     def _learn(self, calls: Sequence[Call]) -> None:
         timeout = self._terms.timeout or math.inf
         for call in calls:
-            if call.status != "timeout" or timeout <= call.seconds:
-                self._known.setdefault(self._key(call), call)
+            if call.status == "timeout" and timeout > call.seconds:
+                continue
+            # A design's first call answers for it. A later one answers for its own repeat alone.
+            first = self._known.setdefault(_Wanted(0, call.design), call)
+            if self._terms.noisy or first is not call:
+                self._known.setdefault(_Wanted(call.number, call.design), call)
 
     def _settle(self, new: Sequence[_Wanted], threads: ThreadPoolExecutor | None) -> None:
         terms, flying = self._terms, set[Future[Call]]()

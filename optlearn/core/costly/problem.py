@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class CostlyProblem(Problem):
     ) -> None:
         super().__init__(shape.bounds)
         self.caller, self.terms, self.journal = caller, terms, journal
-        self.is_constrained = is_constrained
+        self.is_constrained, self.noisy = is_constrained, terms.noisy
         self.parallel = self.rows_at_once = terms.parallel
         self._evaluator: Evaluator | None = None
         self._take_shape(shape)
@@ -60,11 +61,17 @@ class CostlyProblem(Problem):
         return self._value_and_constraints(points).values
 
     def _value_and_constraints(self, points: Array) -> ConstrainedValues:
+        # Adding zero turns -0.0 into 0.0, which is the same design.
+        return self._prepared().evaluate([self._design(x) for x in self.decode(points) + 0.0])
+
+    def measuring_again(self) -> AbstractContextManager[None]:
+        return self._prepared().measuring_again()
+
+    def _prepared(self) -> Evaluator:
         if self._evaluator is None:
             self.prepare()
         assert self._evaluator
-        # Adding zero turns -0.0 into 0.0, which is the same design.
-        return self._evaluator.evaluate([self._design(x) for x in self.decode(points) + 0.0])
+        return self._evaluator
 
     def _design(self, x: Array) -> Design:
         if self.variables:
