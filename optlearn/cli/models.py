@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import click
 
 from optlearn.cli import shared
 from optlearn.core.errors import InputError
+from optlearn.core.files import checked_output
 
 if TYPE_CHECKING:
     from optlearn.runner.model_choice import ChosenModel
@@ -41,7 +43,7 @@ def fit(
     output: Path,
 ) -> None:
     """Fit an experiment's best model on all its rows, and save it."""
-    from optlearn.learning.model_file import save_model
+    from optlearn.learning.model_file import is_model_file, save_model
     from optlearn.learning.models.plugin import FittedPlugin
     from optlearn.runner.model_choice import choose_model
     from optlearn.runner.refitting import refit
@@ -54,12 +56,10 @@ def fit(
         raise InputError(f"{path} holds several experiments. Give one of: {names}")
     results = open_results(folder)
     chosen = choose_model(results, dataset, model, optimizer)
-    settings = results.problems[chosen.problem]["dataset"]["settings"]
-    tables = [settings.get(key) for key in ("path", "test_path")]
-    _refuse_overwriting(output, [data, *plugins, *tables, *folder.glob("*.sqlite")])
+    destination = checked_output(output, (), "a model that `fit` saved", is_model_file)
     with _loaded(plugins):
         fitted, notices = refit(results, chosen, data)
-        save_model(fitted, output)
+        save_model(fitted, destination)
     if isinstance(fitted.function, FittedPlugin):
         notices.append(
             "The file holds the training rows, as this plug-in is fitted anew on loading."
@@ -99,12 +99,14 @@ def predict(
     from optlearn.learning.datasets.new_rows import read_like
     from optlearn.learning.datasets.table import naming
     from optlearn.learning.model_file import load_model
+    from optlearn.learning.predictions_file import is_predictions
 
-    _refuse_overwriting(output, [model_path, path, *plugins])
     if output.suffix.lower() in (".xlsx", ".xls", ".parquet"):
         raise InputError(f"the predictions are written as CSV: give --output {output.stem}.csv")
     with _loaded(plugins):
         model = load_model(model_path)
+        kind, is_of_kind = "a table that `predict` wrote", partial(is_predictions, model.schema)
+        destination = checked_output(output, [path], kind, is_of_kind)
         with naming(path):
             table = read_like(model.schema, path, encoding, sheet)
             predictions, notices = model.predict_table(table, decimal)
@@ -115,7 +117,7 @@ def predict(
         for place, column in enumerate(table.columns)
         if place not in used and column.name not in predictions
     }
-    write_csv(pd.concat([pd.DataFrame(unused), predictions], axis=1), output)
+    write_csv(pd.concat([pd.DataFrame(unused), predictions], axis=1), destination)
     for notice in (*table.notices, *notices):
         click.echo(notice, err=True)
     rows = "1 row" if len(predictions) == 1 else f"{len(predictions):,} rows"
@@ -142,9 +144,3 @@ def _loaded(paths: Sequence[Path]) -> Iterator[None]:
         for path in paths:
             plugins.load(PluginFile.read(path))
         yield
-
-
-def _refuse_overwriting(output: Path, inputs: Sequence[Any]) -> None:
-    paths = (Path(each) for each in inputs if isinstance(each, str | Path))
-    if output.exists() and any(path.exists() and output.samefile(path) for path in paths):
-        raise InputError(f"--output {output} is one of the inputs, and would be lost")

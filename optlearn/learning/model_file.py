@@ -78,6 +78,14 @@ def load_model(path: Path) -> FittedModel:
     return model
 
 
+def is_model_file(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return f"{_DESCRIPTION}.npy" in archive.namelist()
+    except zipfile.BadZipFile:
+        return False
+
+
 def _probe(model: FittedModel) -> Array:
     """The outputs for some fixed rows, which show whether a loaded model is the one saved."""
     inputs = np.linspace(-1, 1, _PROBE_ROWS * len(model.preparation.fills))
@@ -86,15 +94,12 @@ def _probe(model: FittedModel) -> Array:
 
 
 def _read_arrays(path: Path) -> Arrays:
-    refusal = InputError("it is not a model that `optlearn fit` saved, or is cut short")
     try:
+        if not is_model_file(path):
+            raise InputError("it is not a model that `optlearn fit` saved, or is cut short")
         with zipfile.ZipFile(path) as archive:
-            if f"{_DESCRIPTION}.npy" not in archive.namelist():
-                raise refusal
             if sum(member.file_size for member in archive.infolist()) > 2 * MAX_STATE_BYTES:
                 raise InputError(f"it holds more than the limit of {MAX_STATE_BYTES // 2**29} GB")
-    except zipfile.BadZipFile:
-        raise refusal from None
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}") from None
     with np.load(path, allow_pickle=False) as file:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from optlearn.core.choices import Choice
 from optlearn.core.errors import InputError
+from optlearn.core.files import replacing
 
 CHOICES_FILE = "choices.json"
 
@@ -21,9 +22,8 @@ class KeptChoices:
         if (optimizer, name) not in kept and proposal:
             kept[optimizer, name] = proposal
             rows = [{"optimizer": label, **each._asdict()} for (label, _), each in kept.items()]
-            draft = self._path.with_suffix(".part")
-            draft.write_text(json.dumps(rows, indent=2) + "\n", encoding="utf-8")
-            draft.replace(self._path)
+            with replacing(self._path) as temporary:
+                temporary.write_text(json.dumps(rows, indent=2) + "\n", encoding="utf-8")
         if not (choice := kept.get((optimizer, name))):
             return []
         if choice.reason and (optimizer, name) not in self._told:

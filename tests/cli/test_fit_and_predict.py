@@ -111,8 +111,11 @@ def test_data_that_have_moved_or_changed(command, request):
         ("fit results --dataset houses --model broken", "each has a run that failed"),
         ("fit results --dataset houses --output houses.csv", "would be lost"),
         ("predict model.npz houses.csv --output houses.csv", "would be lost"),
+        ("fit results --dataset houses --output mine.yaml", "would be lost"),
+        ("predict model.npz houses.csv --output loans.csv", "would be lost"),
         ("predict houses.csv loans.csv", "houses.csv: it is not a model"),
     ],
 )
 def test_a_slip_is_named(command, line, message):
+    command("fit results --dataset houses")
     assert message in command(line, code=2)
