@@ -70,7 +70,7 @@ class Objective:
         self.artifacts: dict[str, Any] = {}
 
         suite, optimum = problem.suite, problem.optimum
-        self.trace = Trace(None if parent else self.budget, suite)
+        self.trace = Trace(self.budget, suite, optimum, stop.gap)
         self._parent = parent
         self._is_walled = problem.bounded and not problem.periodic
         self._last_improved = 0
@@ -315,10 +315,11 @@ class Objective:
         slope: Array | None = None,
     ) -> None:
         count = len(values) * gradients if isinstance(gradients, bool) else int(gradients.sum())
-        end = self.cost + len(values) + self.gradient_cost * count
-        if end > self.trace.next_mark and not self._parent:
-            self.trace.add(values, self._known_at(values, gradients), end, self.best_value)
         if lowest < self.best_value:
+            if len(values) == 1:
+                self.trace.add_one(lowest, self.cost + 1)
+            elif not self._parent:
+                self.trace.add(values, self._known_at(values, gradients))
             self.best_value, self.best_point = lowest, np.array(point, dtype=float)
             self.best_gradient = None if slope is None else slope.copy()
             self._last_improved = self.iterations + 1

@@ -46,6 +46,12 @@ class Curves:
         places = np.searchsorted(-np.minimum.accumulate(trace[:, 1]), -targets)
         return np.append(trace[:, 0], np.inf)[places]
 
+    def is_exact(self, run: int, target: float) -> bool:
+        """Whether the trace shows the very evaluation that met the target."""
+        costs = np.append(0.0, self.trace(run)[:, 0])
+        [hit] = self.first_costs(run, np.array([target]))
+        return bool(hit - costs[max(0, costs.searchsorted(hit) - 1)] <= 1 + 1e-9)
+
 
 def read_curves(results: Results, runs: pd.DataFrame, ties: Mapping[str, Ties]) -> Curves:
     members, traces = runs["member"].to_dict(), {}

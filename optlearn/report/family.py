@@ -30,7 +30,6 @@ class Family:
     gap: float | None = None
     checkpoints: Sequence[float] = ()
     samples: int = 0
-    targets: Sequence[float] = ()
     exports_solved_at: bool = False
     timed_function: int | str | None = None
     resolution: float | None = None

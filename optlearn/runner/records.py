@@ -32,8 +32,8 @@ def success(task: Task, outcome: Outcome) -> Record:
     )
 
 
-def failure(task: Task, text: str, seconds: float | None = None) -> Record:
-    fields = _terms(task) | {"status": "failed", "seconds": seconds}
+def failure(task: Task, text: str, seconds: float | None = None, **spent: float) -> Record:
+    fields = _terms(task) | spent | {"status": "failed", "seconds": seconds}
     return Record(RunId(task.cell.key, task.run), fields, traceback=_storable(text.strip()))
 
 

@@ -13,6 +13,7 @@ from optlearn.core import clock
 from optlearn.core.choices import Choice, kept_by
 from optlearn.core.errors import InputError
 from optlearn.core.machine import compile_observers
+from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Outcome, Solver
 from optlearn.core.problem import Problem
 from optlearn.core.processes.child import Channel
@@ -84,10 +85,10 @@ def _limits(task: Task) -> Stop:
 
 
 def _run(task: Task, inputs: RunInputs, line: Line) -> Record:
-    start = clock.now()
+    start, spent = clock.now(), dict[str, float]()
     try:
         with Countdown(_limits(task), line) as countdown, seeded_globals(records.shared_seed(task)):
-            outcome = _solve(task, inputs, line, countdown)
+            outcome = _solve(task, inputs, line, countdown, spent)
         if isinstance(task.cell.subject, Training):  # with its tuning, and any fit of its own
             outcome.seconds = clock.now() - start
         if costs := [inputs.sources[source].cost for source in task.cell.sources]:
@@ -96,7 +97,7 @@ def _run(task: Task, inputs: RunInputs, line: Line) -> Record:
     except (Exception, SystemExit) as error:
         if _is_out_of_memory(error):
             line.tell(OutOfMemory())
-        return records.failure(task, records.traceback_text(error), clock.now() - start)
+        return records.failure(task, records.traceback_text(error), clock.now() - start, **spent)
 
 
 def _is_out_of_memory(error: BaseException) -> bool:
@@ -107,13 +108,23 @@ def _is_out_of_memory(error: BaseException) -> bool:
 @dataclass(frozen=True, kw_only=True)
 class _WatchedSolver(Solver):
     countdown: Countdown
+    spent: dict[str, float]  # filled even if the run fails
 
     def solve(self, problem: Problem) -> Outcome:
         self.countdown.restart(costly.longest_call(problem))
         return super().solve(problem)
 
+    def _minimize(self, objective: Objective) -> str:
+        try:
+            return super()._minimize(objective)
+        finally:
+            counts = ("values", "gradients", "cost", "iterations")
+            self.spent.update({name: getattr(objective, name) for name in counts})
 
-def _solve(task: Task, inputs: RunInputs, line: Line, countdown: Countdown) -> Outcome:
+
+def _solve(
+    task: Task, inputs: RunInputs, line: Line, countdown: Countdown, spent: dict[str, float]
+) -> Outcome:
     cell, solver = task.cell, None
     instance = Instance(cell.seed, task.run)
     if any(source not in inputs.sources for source in cell.sources):
@@ -129,6 +140,7 @@ def _solve(task: Task, inputs: RunInputs, line: Line, countdown: Countdown) -> O
             checks_repeat=task.run == 1 and isinstance(cell.subject, Spec),
             records=method.record,
             countdown=countdown,
+            spent=spent,
         )
     if isinstance(posed := cell.subject, Training):
         dataset = inputs.datasets[posed.dataset]

@@ -24,6 +24,7 @@ class _Function(NamedTuple):
     name: str
     suite: str
     instance: int
+    sign: int = 1  # -1 where raw_y is a value that was maximised, and not a gap
 
 
 def write(results: Results, output: Output) -> None:
@@ -43,9 +44,10 @@ def write(results: Results, output: Output) -> None:
         scenarios = []
         for dim, part in kept.groupby("dim", sort=False):
             path = f"data_{stem}/IOHprofiler_f{function.id}_DIM{int(dim)}.dat"
-            output.text(f"{folder}/{path}", "".join(_block(traces[run]) for run in part.index))
+            blocks = (_block(traces[run] * [1, function.sign]) for run in part.index)
+            output.text(f"{folder}/{path}", "".join(blocks))
             entries = [
-                _entry(traces[run], points.get(run, np.empty(0)), functions[problem].instance)
+                _entry(traces[run], points.get(run, np.empty(0)), functions[problem])
                 for run, problem in part["problem"].items()
             ]
             scenarios.append({"dimension": int(dim), "path": path, "runs": entries})
@@ -54,7 +56,7 @@ def write(results: Results, output: Output) -> None:
             "suite": function.suite,
             "function_id": function.id,
             "function_name": function.name,
-            "maximization": False,
+            "maximization": function.sign < 0,
             "algorithm": {"name": optimizer, "info": _info(results, cell, len(kept))},
             "attributes": ["evaluations", "raw_y"],
             "scenarios": scenarios,
@@ -72,8 +74,9 @@ def _functions(results: Results) -> dict[str, _Function]:
     ids: dict[str, int] = {}  # by what a function is, apart from its dimension and instance
     for spare_id, (label, facts) in enumerate(results.problems.items(), start=_FIRST_OWN_ID):
         family, known = family_of(facts), with_settings(facts)
+        sign = results.sign(label) if facts.get("optimum") is None else 1
         if family.kind != "suite":
-            functions[label] = _Function(spare_id, label, "optlearn", 1)
+            functions[label] = _Function(spare_id, label, "optlearn", 1, sign)
             continue
         suite, number = re.sub(r"\s", "", family.title), known.get("function")
         settings = {k: v for k, v in facts["settings"].items() if k not in ("dim", *family.pooled)}
@@ -86,7 +89,7 @@ def _functions(results: Results) -> dict[str, _Function]:
             )
         instance = next((known[key] for key in family.pooled if type(known.get(key)) is int), 1)
         name = str(known.get("title") or number or label)
-        functions[label] = _Function(ids[function], name, suite, instance)
+        functions[label] = _Function(ids[function], name, suite, instance, sign)
     return functions
 
 
@@ -126,7 +129,7 @@ def _block(rows: Array) -> str:
     return "evaluations raw_y\n" + "".join(f"{cost:.0f} {y!r}\n" for cost, y in rows.tolist())
 
 
-def _entry(rows: Array, point: Array, instance: int) -> dict[str, Any]:
+def _entry(rows: Array, point: Array, function: _Function) -> dict[str, Any]:
     found, y = rows[rows[:, 1].argmin()].tolist()
-    best = {"evals": math.ceil(found), "y": y, "x": point.tolist()}
-    return {"instance": instance, "evals": math.ceil(rows[-1, 0]), "best": best}
+    best = {"evals": math.ceil(found), "y": function.sign * y, "x": point.tolist()}
+    return {"instance": function.instance, "evals": math.ceil(rows[-1, 0]), "best": best}

@@ -13,7 +13,7 @@ from optlearn.report.curves import Curves
 from optlearn.report.selection import Selection
 from optlearn.report.table import Absent, Number, Panel, Row, Table, contest, number
 from optlearn.report.tables.standings import stacked
-from optlearn.report.wording import power, sentences
+from optlearn.report.wording import counted, power, sentences
 
 _NEVER = "∞"
 
@@ -32,7 +32,8 @@ def tables(selection: Selection) -> Iterator[Table | Absent]:
             why = f"{comparison.title} has no target. Give one with stop.gap or --resolution"
             yield Absent("ert", why)
     if made:
-        panels = [panel for each in zip(made, frames, strict=True) for panel in _panels(*each)]
+        pairs = zip(made, frames, strict=True)
+        panels = [panel for each in pairs for panel in _panels(*each, selection.curves)]
         yield Table("ert", stacked(made, frames), panels)
 
 
@@ -80,18 +81,20 @@ def _spent(runs: pd.DataFrame, targets: Array, is_met: Array, curves: Curves) ->
     return np.where(is_met, np.where(np.isinf(hits), np.nan, hits), whole)
 
 
-def _panels(comparison: Comparison, frame: pd.DataFrame) -> Iterator[Panel]:
+def _panels(comparison: Comparison, frame: pd.DataFrame, curves: Curves) -> Iterator[Panel]:
     """For the easiest target, a middle one and the hardest; or one, if each problem has its own."""
     finals = frame.drop_duplicates(["problem", "optimizer"], keep="last")
     if finals["target"].nunique() > 1:
-        yield _panel(comparison, finals, None)
+        yield _panel(comparison, finals, None, curves)
         return
     targets = list(frame["target"].unique())
     for target in dict.fromkeys([targets[0], targets[len(targets) // 2], targets[-1]]):
-        yield _panel(comparison, frame[frame["target"] == target], target)
+        yield _panel(comparison, frame[frame["target"] == target], target, curves)
 
 
-def _panel(comparison: Comparison, frame: pd.DataFrame, target: float | None) -> Panel:
+def _panel(
+    comparison: Comparison, frame: pd.DataFrame, target: float | None, curves: Curves
+) -> Panel:
     labels, titles = comparison.optimizers_with_runs, captions.row_titles(comparison)
     has_reference = "reference_ert" in frame and bool(frame["reference_ert"].notna().any())
     rows: list[Row] = []
@@ -103,13 +106,15 @@ def _panel(comparison: Comparison, frame: pd.DataFrame, target: float | None) ->
     totals = frame.groupby("optimizer")[["successes", "runs"]].sum().reindex(labels)
     rates = contest(totals["successes"] / totals["runs"], "{:.1%}".format, highest=True)
     source = comparison.facts(frame["problem"].iloc[0])["reference_ert"] if has_reference else None
-    is_exact = target in comparison.family.targets or all(
-        row.target == comparison.ties[row.problem].resolution for row in frame.itertuples()
-    )
+    own = comparison.runs[~comparison.runs["imported"]]
+    uncounted = int(own["cost"].isna().sum())
     caption = sentences(
         "The evaluations of all runs until they reached the gap or ended, divided by the number",
         "that reached it, which follows in brackets.",
-        "" if is_exact else "A run counts from its next record, at most 12% later.",
+        "Some runs count from their next record, at most 12% later."
+        * any(_has_late_hit(comparison, *each, curves) for each in _targets(frame).items()),
+        f"The whole budget is charged for {counted(uncounted, 'failed run')} that left no count."
+        * bool(uncounted),
         "An imported run counts from its next checkpoint, unless its files say when."
         * int(comparison.runs["imported"].any()),
         f"The reference is {source['source']}." if source else "",
@@ -122,6 +127,19 @@ def _panel(comparison: Comparison, frame: pd.DataFrame, target: float | None) ->
     goal = f"a gap of {power(target)}" if target else "each problem's own gap"
     title = f"{comparison.title}: expected running time to {goal}"
     return Panel(title, caption, ["", *keys, *names], [rows], [footer], keys=1 + len(keys))
+
+
+def _targets(frame: pd.DataFrame) -> dict[str, float]:
+    return dict(zip(frame["problem"], frame["target"], strict=True))
+
+
+def _has_late_hit(comparison: Comparison, problem: str, target: float, curves: Curves) -> bool:
+    """As in a store of an earlier release, or for a target that was chosen after the runs."""
+    runs = comparison.runs_on(problem)
+    met = runs[(runs["value"] <= target) & ~runs["imported"]]
+    if target == comparison.family.resolution:
+        met = met[met["solved_at"].isna()]
+    return not all(curves.is_exact(run, target) for run in met.index)
 
 
 def _time(evaluations: float) -> Number:
