@@ -5,6 +5,7 @@ is not fixed. An *x* has a number for every variable, in the user's units, with 
 place in the list. A *design* is the mapping from names to values that the user's code is given.
 """
 
+import json
 import reprlib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -37,7 +38,7 @@ class Variable:
             raise InputError("'choices' is empty")
         elif not all(isinstance(each, str | int | float | None) for each in self.choices):
             raise InputError("a choice must be a word, a number, true, false or null")
-        elif len(set(map(repr, self.choices))) < len(self.choices):
+        elif len(set(map(json.dumps, self.choices))) < len(self.choices):
             raise InputError("'choices' has one value twice")
 
     def _check_range(self) -> None:
@@ -97,11 +98,20 @@ class Variable:
             return self.choices[int(number)]
         return int(number) if self.type == "integer" else float(number)
 
+    def values_of(self, numbers: Array) -> np.ndarray:
+        if self.choices is None:
+            return numbers.astype(int if self.type == "integer" else float)
+        is_mixed = len(set(map(type, self.choices))) > 1  # numpy would convert them to one type
+        return np.array(self.choices, dtype=object if is_mixed else None)[numbers.astype(int)]
+
     def number_of(self, value: Any) -> float:
         if self.choices is not None:
-            if value not in self.choices:
+            equal = [index for index, each in enumerate(self.choices) if each == value]
+            if not equal:
                 raise InputError(unknown("choice", value, map(str, self.choices)))
-            return self.choices.index(value)
+            # 1, 1.0 and True are equal, and yet three choices.
+            spelling = json.dumps(np.asarray(value).item(), default=str)
+            return next((at for at in equal if json.dumps(self.choices[at]) == spelling), equal[0])
         low, high = self.ends
         if not isinstance(value, int | float | np.number) or not low <= value <= high:
             raise InputError(f"it is {reprlib.repr(value)}, outside its range ({low:g}, {high:g})")
@@ -165,7 +175,7 @@ class Variables:
     def columns(self, x: Array) -> dict[str, Any]:
         """Rows of x as an array of values for each name."""
         pairs = zip(self.by_name.items(), x.T, strict=True)
-        return {name: np.array(list(map(each.value_of, column))) for (name, each), column in pairs}
+        return {name: variable.values_of(column) for (name, variable), column in pairs}
 
     def encode(self, given: Any, role: str = "x0") -> Array:
         """The point of a design or of an x, which is checked. Fixed variables may be left out."""

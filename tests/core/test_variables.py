@@ -106,3 +106,23 @@ def test_a_gradient_by_name_follows_the_log_scale():
     point, steps = np.array([2.0, 0.7]), 1e-6 * np.eye(2)
     differences = (problem.value(point + steps) - problem.value(point - steps)) / 2e-6
     assert problem.value_and_gradient(point)[1][0] == pytest.approx(differences)
+
+
+@pytest.mark.parametrize("how", ["plain", "batch", "journal"])
+@pytest.mark.parametrize("choices", [[1, 0.5, 1.0, True], ["auto", False, 0, None, "0"]])
+def test_each_choice_arrives_as_the_object_that_was_given(tmp_path, how, choices):
+    seen = set()
+
+    def one(pick):
+        seen.add(repr(pick))
+        return float(repr(pick) != repr(choices[2]))
+
+    function = (lambda pick: [one(each) for each in pick]) if how == "batch" else one
+    options = {"batch": how == "batch", "journal": how == "journal" and tmp_path / "calls"}
+    problem = optlearn.from_function(function, {"pick": {"choices": choices}}, **options)
+    result = optlearn.minimize(problem, "random", budget=150)
+    assert seen == set(map(repr, choices))
+    assert repr(result.variables["pick"]) == repr(choices[2])
+    for choice in choices:
+        point = problem.encode({"pick": choice})
+        assert repr(problem.variables.design(problem.decode(point))["pick"]) == repr(choice)
