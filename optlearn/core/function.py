@@ -114,6 +114,9 @@ class _Function(Problem):
             calls.constraints(x, "equalities"),
         )
 
+    def why_invalid(self) -> str:
+        return self._calls.not_a_number
+
     def _value_and_gradient(self, points: Array) -> tuple[Array, Array]:
         if not self.has_gradient:
             return super()._value_and_gradient(points)

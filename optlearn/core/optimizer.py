@@ -128,7 +128,8 @@ def _outcome(objective: Objective, reason: str, seconds: float) -> Outcome:
         cause = "the budget pays for none" if reason == "budget" else "the optimizer asked for none"
         raise InputError(f"no point was evaluated: {cause}")
     if objective.best_value == math.inf:
-        raise InputError(f"all {objective.values:,} values were NaN or infinite")
+        failure = f"all {objective.values:,} values were NaN or infinite"
+        raise InputError(": ".join(filter(None, [failure, objective.problem.why_invalid()])))
     problem, best, point = objective.problem, objective.best_value, objective.best_point
     gradient = objective.best_gradient
     if gradient is None and problem.is_pure and problem.has_gradient:

@@ -152,6 +152,10 @@ class Problem(ABC):
         """Inside it, no point is answered from memory."""
         return nullcontext()
 
+    def why_invalid(self) -> str:
+        """What the latest invalid value was, if that is known."""
+        return ""
+
     def mini_batches(self, size: int) -> list[MiniBatch]:
         """One pass over the problem's data in a new order. Empty if it has no rows to split."""
         return []

@@ -1,5 +1,6 @@
 """Calling a user's functions, and checking what they return."""
 
+import math
 import reprlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -14,9 +15,12 @@ from optlearn.core.variables import Variables
 UserFunction = Callable[..., Any]
 
 
-@dataclass(frozen=True)
+@dataclass
 class UserCalls:
-    """The user's functions, on rows of x. With named variables they take keyword arguments."""
+    """The user's functions, on rows of x. With named variables they take keyword arguments.
+
+    Whatever they return in place of a real number becomes NaN.
+    """
 
     function: UserFunction
     gradient: UserFunction | bool | None = None
@@ -25,6 +29,8 @@ class UserCalls:
     equalities: UserFunction | None = None
     variables: Variables | None = None
     _counts: dict[str, int] = field(default_factory=dict)  # of each kind of constraint
+    # The latest result that was not a real number, for the message if none ever is.
+    not_a_number: str = ""
 
     def values(self, x: Array) -> tuple[Array, Array | None]:
         """With the gradients, if the function returns them too."""
@@ -46,10 +52,14 @@ class UserCalls:
         if function is None:
             return np.empty((len(x), 0))
         results = self._call(function, x)
-        if role not in self._counts:
+        count = self._counts.get(role)
+        if count is None:
             size = np.asarray(results[0], dtype=object).size
-            self._counts[role] = size // len(x) if self.batch else size
-        return self._gather(results, (len(x), self._counts[role]), role)
+            count = max(1, size // len(x)) if self.batch and size else size
+        numbers = self._gather(results, (len(x), count), role)
+        if not np.isnan(numbers).all():  # a failure does not tell how many there are
+            self._counts[role] = count
+        return numbers
 
     def _call(self, function: UserFunction, x: Array) -> list[Any]:
         if named := self.variables:
@@ -78,20 +88,24 @@ class UserCalls:
 
     def _numbers(self, result: Any, shape: tuple[int, ...], role: str) -> Array:
         rows, size = shape
-        try:
-            numbers = np.asarray(result)
-        except ValueError:  # ragged, as (value, gradient) is
-            numbers = np.array(None)
-        fits = numbers.size == (rows * size if self.batch else size)
+        given = _as_array(result)
+        # As (value, gradient) is.
+        is_ragged = given.dtype == object and any(map(_is_collection, given.flat))
+        numbers = np.zeros(()) if is_ragged else _reals(given)
+        wanted_size = rows * size if self.batch else size
+        if np.isnan(numbers).any():
+            self.not_a_number = f"the {role} returned {reprlib.repr(result)}"
+            if not numbers.ndim:  # one failure stands for all the numbers
+                return np.full(wanted_size, np.nan)
+        fits = numbers.size == wanted_size
         if self.batch and min(shape) > 1:
             fits = numbers.shape == shape
-        is_constraint = role in self._counts
-        if is_constraint and numbers.dtype.kind == "b":
+        if role in ("inequalities", "equalities") and _are_switches(given):
             raise InputError(
                 f"the {role} must return numbers, not true or false: write `stress - 250` "
                 "for `stress <= 250`"
             )
-        if fits and numbers.dtype.kind in "biuf":
+        if fits and not is_ragged:
             return numbers.ravel()
         wanted = "one number" if size == 1 else f"{size} numbers"
         points = f"each of {rows} points" if self.batch else "a point"
@@ -99,6 +113,46 @@ class UserCalls:
         is_pair = role == "function" and isinstance(result, tuple) and len(result) == 2
         hint = ". If that is (value, gradient), give gradient=True" if is_pair else ""
         raise InputError(f"the {role} must return {wanted} for {points}, but returned {got}{hint}")
+
+
+def _as_array(result: Any) -> np.ndarray:
+    """A list keeps its objects, or one word in it would turn its numbers into text."""
+    if not isinstance(result, list | tuple) or all(isinstance(each, float) for each in result):
+        return np.asanyarray(result)
+    items = [_reals(each) if np.ma.isMaskedArray(each) else each for each in result]
+    try:
+        return np.array(items, dtype=object)
+    except ValueError:  # arrays of unequal shapes
+        return np.fromiter(items, dtype=object)
+
+
+def _is_collection(item: Any) -> bool:
+    return isinstance(item, list | tuple | Mapping) or getattr(item, "ndim", 0) > 0
+
+
+def _are_switches(given: np.ndarray) -> bool:
+    if given.dtype == object:
+        return any(isinstance(each, bool | np.bool_) for each in given.flat)
+    return given.dtype == bool
+
+
+def _reals(given: np.ndarray) -> Array:
+    plain = np.asarray(given)
+    if given.dtype.kind in "biuf":
+        numbers = plain.astype(float)
+    else:
+        numbers = np.array([_real(each) for each in plain.flat]).reshape(given.shape)
+    return np.where(np.ma.getmask(given), np.nan, numbers)
+
+
+def _real(item: Any) -> float:
+    if isinstance(item, str | bytes | np.datetime64 | np.timedelta64):
+        return math.nan
+    try:
+        number = complex(item)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+    return math.nan if number.imag else number.real
 
 
 def _snapshot(result: Any) -> Any:
