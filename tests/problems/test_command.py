@@ -4,6 +4,7 @@ import json
 import math
 import sys
 
+import numpy as np
 import psutil
 import pytest
 from hypothesis import example, given, settings
@@ -13,6 +14,7 @@ import optlearn
 from optlearn import InputError
 from optlearn.core.costly.journal import Journal
 from optlearn.problems.command.arguments import Arguments
+from optlearn.problems.command.outputs import Goal
 from tests.runner.lab import are_gone, wait_until
 
 X = {"x": {"low": 0, "high": 1}}
@@ -79,12 +81,31 @@ def test_the_last_line_is_read_as_programs_print_it(tmp_path, printed):
 
 
 @pytest.mark.parametrize(
+    ("word", "number"),
+    [
+        *[("0.1234-100", 0.1234e-100), ("-0.5+101", -0.5e101), ("1.5D+02", 150), ("1d2", 100)],
+        *[("1.5Q-02", 0.015), (".5", 0.5), ("-.5E+01", -5), ("5.", 5), ("+1", 1), ("007", 7)],
+    ],
+)
+def test_fortran_s_numbers_are_read_alone_and_by_name(word, number):
+    goal = Goal("f", {})
+    assert goal.read(word) == {"f": number}
+    line = '{"f":  %s , "1d2": "a \\" .5", "all": [%s], "n": 3, "wide": ****, "lost": -nan}'
+    outputs = goal.read(line % (word, word))
+    assert np.isnan([outputs.pop("wide"), outputs.pop("lost")]).all()
+    assert outputs == {"f": number, "1d2": 'a " .5', "all": [number], "n": 3}
+    assert type(outputs["n"]) is int
+
+
+@pytest.mark.parametrize(
     ("script", "cause"),
     [
         ("echo 1; echo no licence >&2; exit 3", "exit code 3. Its error output ends:\nno licence"),
         ("kill -SEGV $$", "SIGSEGV"),
         ("true", "printed nothing"),
         ("echo 1,5", "neither a number nor a JSON object: '1,5'"),
+        ("echo 2024-100", "neither a number"),
+        ("""echo '{"mass": false}'""", "'mass' is false, not a number"),
         ("echo nan", "not a finite number"),
         ("""echo '{"mass": null}'""", "not a finite number"),
         ("""echo '{"mas": 1}'""", "Did you mean 'mas'?"),
@@ -112,6 +133,24 @@ def test_a_timeout_kills_children_orphans_and_those_in_a_session_of_their_own(tm
     pids = list(map(int, (tmp_path / "pids").read_text().split()))
     assert len(pids) >= 2
     wait_until(lambda: are_gone(psutil.Process(pid) for pid in pids if psutil.pid_exists(pid)), 10)
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="it hides the environment of `sleep`")
+def test_a_timeout_kills_a_solver_that_detached_itself_and_no_other_call_s(tmp_path):
+    detach = (
+        "import subprocess; print(subprocess.Popen(['sleep', '60'], start_new_session=True).pid)"
+    )
+    script = '"$1" -S -c "$2" > pid; sleep "$3"; echo 1'
+    solvers = []
+    for seconds, timeout in (("0", 60), ("60", 1)):
+        one_call(tmp_path, script, sys.executable, detach, seconds, timeout=timeout)
+        solvers.append(int((tmp_path / "pid").read_text()))
+    spared = psutil.Process(solvers[0])
+    try:
+        wait_until(lambda: are_gone(map(psutil.Process, filter(psutil.pid_exists, solvers[1:]))), 9)
+        assert spared.status() != psutil.STATUS_ZOMBIE
+    finally:
+        spared.kill()
 
 
 def test_each_call_has_an_empty_folder_of_its_own(tmp_path):

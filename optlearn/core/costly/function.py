@@ -1,5 +1,6 @@
 """A Python function as a costly problem. With a timeout or in parallel, other processes call it."""
 
+import gc
 import os
 import pickle
 import sys
@@ -29,6 +30,7 @@ from optlearn.core.costly.problem import CostlyProblem
 from optlearn.core.errors import InputError
 from optlearn.core.problem import Problem
 from optlearn.core.processes.child import Channel, Child, ChildDied
+from optlearn.core.processes.generators import OwnGenerators
 from optlearn.core.seeds import seeded_globals
 from optlearn.core.settings import Positive, Setting
 from optlearn.core.user_calls import UserCalls
@@ -63,7 +65,7 @@ class FunctionCaller(Caller):
         self.calls = calls
         # Gives `calls` in another process. By default they are pickled.
         self.recipe: Callable[[], UserCalls] | None = None
-        self._is_apart = False
+        self._is_apart = self._is_noisy = False
         self._idle: list[Child] = []
         self._children: list[Child] = []
         weakref.finalize(self, _kill, self._children)
@@ -72,6 +74,7 @@ class FunctionCaller(Caller):
         return FunctionCaller, (self.calls,)
 
     def prepare(self, terms: Terms) -> None:
+        self._is_noisy = terms.noisy
         self._is_apart = terms.timeout is not None or terms.parallel > 1
         if self._is_apart:
             self._idle = [child for child in self._idle if not child.is_killed]
@@ -115,7 +118,7 @@ class FunctionCaller(Caller):
     def _start(self, count: int) -> list[Child]:
         """They are ready when it returns, so that loading counts against no timeout."""
         recipe = self.recipe or partial(pickle.loads, _pickled(self.calls))
-        children = [Child(_serve) for _ in range(count)]
+        children = [Child(partial(_serve, self._is_noisy)) for _ in range(count)]
         self._children += children
         try:
             for child in children:
@@ -143,7 +146,7 @@ def _pickled(calls: UserCalls) -> bytes:
         ) from None
 
 
-def _serve(channel: Channel) -> None:
+def _serve(is_noisy: bool, channel: Channel) -> None:
     if sys.platform != "win32":
         os.setsid()  # whatever the function starts can then be killed with it
     recipe = channel.receive()
@@ -152,9 +155,12 @@ def _serve(channel: Channel) -> None:
     except Exception as error:
         channel.send(f"{type(error).__name__}: {error}")
         return
+    generators = OwnGenerators(is_noisy, among=gc.get_objects())
     channel.send("")
     while True:
-        reply = _reply(calls, *channel.receive())
+        design, seed = channel.receive()
+        generators.reseed(seed)
+        reply = _reply(calls, design, seed)
         sys.stdout.flush()
         channel.send(reply)
 
@@ -169,7 +175,8 @@ def _reply(calls: UserCalls, design: Design, seed: int) -> Reply:
     seconds = time.perf_counter() - start
     for name, number in outputs.items():
         if not np.isfinite(number):
-            return Reply("failed", outputs, seconds, f"'{name}' is {number}")
+            cause, calls.not_a_number = calls.not_a_number or f"'{name}' is {number}", ""
+            return Reply("failed", outputs, seconds, cause)
     return Reply("ok", outputs, seconds)
 
 

@@ -53,6 +53,8 @@ class Child:
 
         context, environment = get_context("loky"), dict(environment or {})
         replaced = {name: os.environ.get(name) for name in environment} | _replaced
+        mark = guard.new_mark()
+        environment[mark] = "1"
         self._connection, other_end = context.Pipe()
         self._process = context.Process(
             target=_main, args=(serve, other_end, replaced), env=environment, daemon=True
@@ -67,7 +69,7 @@ class Child:
                 self._process.start()
             finally:
                 ours.daemon = was_daemon
-        guard.watch(self._process.pid)
+        guard.watch(self._process.pid, mark=mark)
         other_end.close()
         self._killing = threading.Lock()
         self.is_killed = False

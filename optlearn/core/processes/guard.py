@@ -2,6 +2,9 @@
 
 A killed process cleans up nothing. So this file also runs as a small process of its own, the guard,
 which is told on its standard input what we start. When that input closes, it ends what is left.
+
+A process that detaches itself leaves its parent and its group, but keeps its environment. So what
+we start gets a *mark*, a variable with a name of its own, by which its descendants are found.
 """
 
 import json
@@ -11,25 +14,34 @@ import signal
 import subprocess
 import sys
 import threading
+import uuid
 from contextlib import suppress
 
 import psutil
 
 _lock = threading.Lock()
 _guard: "subprocess.Popen[bytes] | None" = None
+_marks: dict[int, str] = {}  # of the processes that are watched
 
 
-def watch(pid: int, folder: str = "") -> None:
+def new_mark() -> str:
+    return f"OPTLEARN_STARTED_{uuid.uuid4().hex}".upper()  # as Windows would spell it
+
+
+def watch(pid: int, folder: str = "", mark: str = "") -> None:
     """If we end first, this process is killed with all that it started, and the folder removed."""
+    _marks[pid] = mark
     _tell(pid, folder)
 
 
 def forget(pid: int) -> None:
+    _marks.pop(pid, None)
     _tell(pid, None)
 
 
 def kill_tree(pid: int) -> None:
     """Parents first, so that none reports its child's death as a result."""
+    mark = _marks.get(pid)
     with suppress(psutil.Error):
         root = psutil.Process(pid)
         for process in [root, *root.children(recursive=True)]:
@@ -38,6 +50,26 @@ def kill_tree(pid: int) -> None:
                     process.kill()
                     kill_group(process.pid)
     kill_group(pid)
+    if mark:
+        _kill_marked(mark)
+
+
+def _kill_marked(mark: str) -> None:
+    """Until none is left, as one may start another meanwhile."""
+    killed: set[int] = set()
+    while marked := [pid for pid in psutil.pids() if pid not in killed and _has_mark(pid, mark)]:
+        killed.update(marked)
+        for pid in marked:
+            with suppress(psutil.Error):
+                psutil.Process(pid).kill()
+                kill_group(pid)
+
+
+def _has_mark(pid: int, mark: str) -> bool:
+    with suppress(psutil.Error, OSError):
+        process = psutil.Process(pid)
+        return mark in process.environ() and not _is_guard(process)
+    return False
 
 
 def kill_group(leader: int) -> None:
@@ -75,17 +107,18 @@ def _tell(pid: int, folder: str | None) -> None:
     pipe = start().stdin
     assert pipe
     with _lock, suppress(OSError):  # someone has just killed it
-        pipe.write(json.dumps([pid, folder]).encode() + b"\n")
+        pipe.write(json.dumps([pid, folder, _marks.get(pid)]).encode() + b"\n")
 
 
 def _keep_guard() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a job scheduler sends it to every process
     watched: dict[int, str] = {}
-    for pid, folder in map(json.loads, sys.stdin):
+    for pid, folder, mark in map(json.loads, sys.stdin):
         if folder is None:
             watched.pop(pid, None)
+            _marks.pop(pid, None)
         else:
-            watched[pid] = folder
+            watched[pid], _marks[pid] = folder, mark
     for pid in watched:
         kill_tree(pid)
     for folder in filter(None, watched.values()):

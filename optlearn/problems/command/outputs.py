@@ -5,6 +5,7 @@ import math
 import re
 import reprlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,10 @@ from optlearn.core.errors import InputError, unknown
 from optlearn.core.settings import find_setting, settings_of
 
 _LONE_OUTPUT = "value"
+
+# Fortran writes 1.5D+03, and leaves the letter out before an exponent of three digits: 0.15-100.
+_FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])[dDqQ](?=[-+]?\d+$)|(?<=[\d.])(?=[-+]\d{3}$)")
+_STRING_OR_WORD = re.compile(r'"(?:\\.|[^"\\])*"?|[^\s,:{}\[\]"]+')
 
 
 class Unreadable(Exception):
@@ -53,7 +58,7 @@ class Goal:
             raise Unreadable("it printed nothing")
         try:
             if line.startswith("{"):
-                return json.loads(line)
+                return json.loads(_STRING_OR_WORD.sub(_as_json, line))
             return {self.objective or _LONE_OUTPUT: _number(line)}
         except (ValueError, RecursionError):
             raise Unreadable(
@@ -61,7 +66,10 @@ class Goal:
             ) from None
 
     def check(self, outputs: Mapping[str, Any]) -> None:
-        for name in (self._objective_among(outputs), *self.constraints):
+        objective = self._objective_among(outputs)
+        if isinstance(outputs.get(objective), bool):  # false would be the best of all values
+            raise Unreadable(f"'{objective}' is {json.dumps(outputs[objective])}, not a number")
+        for name in (objective, *self.constraints):
             if name not in outputs:
                 raise Unreadable(unknown("output", name, outputs))
             try:
@@ -91,5 +99,19 @@ class Goal:
 
 
 def _number(given: Any) -> float:
-    """Fortran writes 1.5D+03."""
-    return float(re.sub(r"(?<=[\d.])[dD](?=[-+\d])", "e", given) if type(given) is str else given)
+    if not isinstance(given, str):
+        return float(given)
+    text = given.strip()
+    # Without a point, 2024-100 is rather a name than Fortran's.
+    return float(_FORTRAN_EXPONENT.sub("e", text) if re.search("[.dDqQ]", text) else text)
+
+
+def _as_json(match: re.Match[str]) -> str:
+    """Other languages print numbers that JSON does not allow: .5, +1, 007, 1.5D+03, nan."""
+    word = match[0]
+    if not word.strip("*"):  # Fortran's mark for a number that is too wide for its format
+        return "NaN"
+    for read in (int, _number):
+        with suppress(ValueError):
+            return json.dumps(read(word))
+    return word

@@ -90,12 +90,12 @@ class Program(Caller):
     def _run(
         self, words: Sequence[str], streams: Sequence[IO[bytes]], own: str, timeout: float
     ) -> Reply:
-        start = time.perf_counter()
+        start, mark = time.perf_counter(), guard.new_mark()
         try:
             process = subprocess.Popen(
                 [self._path, *words[1:]],
                 cwd=self.folder,
-                env=users_environment(),
+                env=users_environment() | {mark: "1"},
                 stdin=streams[0],
                 stdout=streams[1],
                 stderr=streams[2],
@@ -117,7 +117,7 @@ class Program(Caller):
 
         watcher = threading.Thread(target=watch, daemon=True)
         try:
-            guard.watch(process.pid, own)
+            guard.watch(process.pid, own, mark)
             self._flying.add(process.pid)
             watcher.start()
             code, seconds = process.wait(), time.perf_counter() - start
