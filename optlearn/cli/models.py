@@ -80,8 +80,10 @@ def fit(
 @click.argument("path", metavar="TABLE", type=_FILE)
 @click.option("--output", type=_FILE, default="predictions.csv", show_default=True, help="A CSV.")
 @click.option("--sheet", help="A workbook's sheet.")
-@click.option("--decimal", type=shared.choice(".", ","), help="[default: from the file]")
-@click.option("--encoding", help="[default: UTF-8, UTF-16 or Windows-1252]")
+@click.option(
+    "--decimal", type=shared.choice(".", ","), help="[default: from the file, or as in training]"
+)
+@click.option("--encoding", help="[default: UTF-8, UTF-16, or as in training]")
 @_plugin_option
 def predict(
     model_path: Path,
@@ -93,13 +95,11 @@ def predict(
     plugins: Sequence[Path],
 ) -> None:
     """Predict each row of a table with a saved model. The columns may come in any order."""
-    import pandas as pd
-
     from optlearn.core.safe_text import write_csv
     from optlearn.learning.datasets.new_rows import read_like
     from optlearn.learning.datasets.table import naming
     from optlearn.learning.model_file import load_model
-    from optlearn.learning.predictions_file import is_predictions
+    from optlearn.learning.predictions_file import is_predictions, with_unused_columns
 
     if output.suffix.lower() in (".xlsx", ".xls", ".parquet"):
         raise InputError(f"the predictions are written as CSV: give --output {output.stem}.csv")
@@ -110,15 +110,8 @@ def predict(
         with naming(path):
             table = read_like(model.schema, path, encoding, sheet)
             predictions, notices = model.predict_table(table, decimal)
-    # What the model does not read, such as an id, tells the user which row is which.
-    used = set(map(table.find, model.columns))
-    unused = {
-        column.name: column.cells.tolist()
-        for place, column in enumerate(table.columns)
-        if place not in used and column.name not in predictions
-    }
-    write_csv(pd.concat([pd.DataFrame(unused), predictions], axis=1), destination)
-    for notice in (*table.notices, *notices):
+    write_csv(with_unused_columns(predictions, table, model.schema), destination)
+    for notice in notices:
         click.echo(notice, err=True)
     rows = "1 row" if len(predictions) == 1 else f"{len(predictions):,} rows"
     click.echo(f"Predicted '{model.schema.target}' for {rows}: {output}")

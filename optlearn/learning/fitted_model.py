@@ -1,6 +1,8 @@
 """A model with all that it takes to go from a new table to predictions."""
 
+import io
 import os
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,10 +14,10 @@ import pandas as pd
 from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError
 from optlearn.learning.datasets import new_rows
-from optlearn.learning.datasets.columns import Mark, decimal_mark, is_missing, refuse_missing
+from optlearn.learning.datasets.columns import is_missing, refuse_missing
 from optlearn.learning.datasets.preparation import Preparation
-from optlearn.learning.datasets.schema import Schema
-from optlearn.learning.datasets.table import Column, TextTable, default_name, naming
+from optlearn.learning.datasets.schema import Attribute, Schema
+from optlearn.learning.datasets.table import Column, Mark, TextTable, default_name, naming
 from optlearn.learning.datasets.typed import from_frame
 
 _WAY_OUT_OF_GAPS = "Fill it in, or fit the model on a table with 'missing: impute'."
@@ -50,45 +52,74 @@ class FittedModel:
         `rows` is a data frame with the columns in any order, a table's path, or an array whose
         columns are in the order of `columns`.
         """
+        index = None
         if isinstance(rows, str | os.PathLike):
             with naming(Path(rows)):
-                return self.predict_table(new_rows.read_like(self.schema, Path(rows)))[0]
+                table = new_rows.read_like(self.schema, Path(rows))
+                predictions, notices = self.predict_table(table)
+        else:
+            table, index = self._table_of(rows)
+            predictions, notices = self.predict_table(table)
+        for notice in notices:
+            warnings.warn(notice, stacklevel=2)
+        return predictions.reset_index(drop=True) if index is None else predictions.set_axis(index)
+
+    def _table_of(self, rows: Any) -> tuple[TextTable, pd.Index]:
         try:
             frame = pd.DataFrame(rows)
         except (TypeError, ValueError) as error:
             raise InputError(
                 f"the rows must be a data frame, an array or a path: {error}"
             ) from None
+        index = frame.index
         if isinstance(frame.columns, pd.RangeIndex):
             frame = frame.rename(columns=default_name)
             table = new_rows.named_by_place(self.schema, from_frame(frame))
         else:
-            in_index = [name for name in frame.index.names if name in self.columns]
-            table = from_frame(frame.reset_index([name for name in in_index if name not in frame]))
-        return self.predict_table(table)[0].set_axis(frame.index)
+            in_index = [name for name in index.names if name in self.columns and name not in frame]
+            frame = frame.reset_index(in_index)
+            table = from_frame(frame)
+        for attribute in self.schema.attributes:
+            for place in table.places_of(attribute.name) if attribute.categories else ():
+                _refuse_lost_category(attribute, frame.iloc[:, place])
+        return table, index
 
     def predict_table(
         self, table: TextTable, decimal: Mark | None = None
     ) -> tuple[pd.DataFrame, list[str]]:
-        """The predictions, and what the user should know of them."""
+        """A prediction for each row, indexed by its line, and what the user should know of them."""
         columns = new_rows.matching_columns(table, self.columns)
+        lines = np.union1d(columns[0].lines, table.empty_rows).astype(int)
+        has_cells = np.any([column.cells != "" for column in table.columns], axis=0)
+        # A lone row with nothing in it is a slip, and is treated like any gap.
+        columns = [column.only(has_cells) for column in columns] if has_cells.any() else columns
+        frame, notices = self._predictions(table, columns, decimal)
+        if empty := len(lines) - len(columns[0].lines):
+            notices.append(f"Empty rows, which get no prediction: {empty:,} of {len(lines):,}.")
+        if self.classes and len(frame) < len(lines):  # or gaps would make the class 1 into 1.0
+            frame = frame.astype({"prediction": object})
+        return frame.reindex(lines), [*table.notices, *notices]
+
+    def _predictions(
+        self, table: TextTable, columns: list[Column], decimal: Mark | None
+    ) -> tuple[pd.DataFrame, list[str]]:
         pairs = list(zip(self.schema.attributes, columns, strict=True))
         if self.schema.missing == "refuse":
             for attribute, column in pairs:
                 refuse_missing(column, is_missing(column, attribute.is_stated), _WAY_OUT_OF_GAPS)
         numeric = [column for attribute, column in pairs if not attribute.categories]
-        mark = decimal or decimal_mark(numeric, table.delimiter, "give --decimal . or --decimal ,")
+        advice = "give --decimal . or --decimal ,"
+        mark = decimal or new_rows.mark_like(self.schema, table, numeric, advice)
         inputs = new_rows.encode(self.schema, columns, mark)
         has_gap = np.isnan(inputs).any(axis=1)
-        frame = self._as_frame(self._outputs(inputs, columns[0]))
+        frame = self._as_frame(self._outputs(inputs, columns[0])).set_axis(columns[0].lines)
         if not has_gap.any():
             return frame, []
         count = f"{has_gap.sum():,} of {len(frame):,}"
         if self.schema.missing == "impute":
             return frame, [f"Rows with gaps, which were filled from the training rows: {count}."]
-        frame = frame.astype({"prediction": object} if self.classes else {})
-        frame.loc[has_gap] = np.nan
-        return frame, [f"Rows with gaps, which get no prediction under 'missing: drop': {count}."]
+        notice = f"Rows with gaps, which get no prediction under 'missing: drop': {count}."
+        return frame[~has_gap], [notice]
 
     def _outputs(self, inputs: Array, any_column: Column) -> Array:
         with np.errstate(all="ignore"):
@@ -106,3 +137,18 @@ class FittedModel:
         frame = pd.DataFrame(outputs, columns=[f"score_{label}" for label in self.classes])
         frame.insert(0, "prediction", pd.Series(self.classes).to_numpy()[outputs.argmax(axis=1)])
         return frame
+
+
+def _refuse_lost_category(attribute: Attribute, values: pd.Series) -> None:
+    """pandas reads NA, None and others as gaps, which then cannot be told from real ones."""
+    if not values.hasnans:
+        return
+    categories = pd.Series(attribute.categories)
+    reread = pd.read_csv(io.StringIO(categories.to_csv()), dtype=str).iloc[:, 1]
+    # A category that is still there shows that nothing has turned it into gaps.
+    if lost := [each for each in categories[reread.isna()] if not values.isin([each]).any()]:
+        raise InputError(
+            f"column '{attribute.name}' has gaps, and pandas reads its category '{lost[0]}' as "
+            "one. Give the table's path, or read it with keep_default_na=False. Write a real gap "
+            "as empty text"
+        )

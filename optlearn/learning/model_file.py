@@ -27,7 +27,7 @@ from optlearn.learning.models.plugin import FittedPlugin, SizedPlugin
 from optlearn.learning.models.rbf import RadialNetwork
 from optlearn.learning.models.tree import Tree
 
-FORMAT = 1
+FORMAT = 2  # format 1 does not say how the table was written
 
 _DESCRIPTION = "optlearn_model"
 _PROBE_ROWS = 4

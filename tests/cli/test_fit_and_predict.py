@@ -77,6 +77,34 @@ def test_the_best_model_predicts_in_the_target_s_units(command):
     assert row == {"street": "'=Main St", "prediction": pytest.approx(150_750, rel=1e-2)}
 
 
+@pytest.mark.parametrize(
+    ("text", "copied"),
+    [
+        (
+            "prediction,area,note,note\nlow,100,a,b\n,,,\n",
+            {"prediction_input": ["low", ""], "note": ["a", ""], "note_input": ["b", ""]},
+        ),
+        (
+            '"area" "id"\n"first" 100 007\n"next" 50 8\n',
+            {"row": ["first", "next"], "id": ["007", "8"]},
+        ),
+    ],
+)
+def test_no_row_or_unused_column_is_lost(command, text, copied):
+    command("fit results --dataset houses")
+    Path("new.csv").write_text(text)
+    command("predict model.npz new.csv")
+    written = pd.read_csv("predictions.csv", dtype=str, keep_default_na=False).to_dict("list")
+    assert float(written.pop("prediction")[0]) == pytest.approx(150_000, rel=1e-2)
+    assert written == copied
+
+
+def test_a_training_table_is_not_taken_for_predictions(command):
+    command("fit results --dataset houses")
+    Path("scored.csv").write_text("area,price,prediction\n1,2,3\n")
+    assert "would be lost" in command("predict model.npz houses.csv --output scored.csv", code=2)
+
+
 def test_a_model_is_tuned_again_without_the_test_file(command):
     output = command("fit results/mine --dataset loans --model tuned")
     assert "Tuned again: depth=" in output

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import optlearn
+import optlearn.optimizers
 from optlearn.core.errors import InputError
 from optlearn.core.optimizer import Solver
 from optlearn.core.registry import DATASETS, MODELS, OPTIMIZERS
@@ -66,7 +67,10 @@ def fit_model(folder, kind="linear", target="kind", table=TABLE, test=None, **se
     if test is not None:
         test.to_csv(settings.setdefault("test_path", folder / "test.csv"), index=False)
     dataset = DATASETS.create("csv", path=folder / "table.csv", target=target, **settings)
-    dataset = dataset if test is not None else dataset.all_for_training()
+    return fit_dataset(dataset if test is not None else dataset.all_for_training(), kind)
+
+
+def fit_dataset(dataset, kind="linear"):
     rows, _, preparation = dataset.draw(0, Instance())
     solver = Solver(OPTIMIZERS.create("lbfgs"), Stop(iterations=15))
     model, error = MODELS.spec(*KINDS[kind]), Spec("auto")
@@ -130,9 +134,88 @@ def test_rows_that_do_not_fit_are_refused(tmp_path, rows, message):
 
 def test_gaps_in_new_rows_are_treated_as_in_training(tmp_path):
     new = pd.DataFrame({"size": [np.nan, TABLE["size"].median()], "colour": "red"})
-    filled = fit_model(tmp_path, missing="impute").predict(new)
+    with pytest.warns(UserWarning, match="filled from the training rows: 1 of 2"):
+        filled = fit_model(tmp_path, missing="impute").predict(new)
     assert filled.iloc[0, 1] == pytest.approx(filled.iloc[1, 1])
-    assert fit_model(tmp_path, missing="drop").predict(new)["prediction"].isna().tolist() == [1, 0]
+    with pytest.warns(UserWarning, match="get no prediction"):
+        dropped = fit_model(tmp_path, missing="drop").predict(new)
+    assert dropped["prediction"].isna().tolist() == [1, 0]
+
+
+def predicted(model, folder, text, encoding="utf-8"):
+    (folder / "new.csv").write_text(text, encoding)
+    return model.predict(folder / "new.csv")["prediction"].tolist()
+
+
+def tenth_of_weight(folder, sep=";", decimal=",", name="weight", **settings):
+    """Saved and loaded, so that only what the file keeps counts."""
+    weights = np.arange(20) ** 2 * 7 + 0.5
+    table = pd.DataFrame({name: weights, "price": weights / 10})
+    table.to_csv(
+        folder / "t.csv", sep=sep, decimal=decimal, index=False, encoding=settings.get("encoding")
+    )
+    dataset = DATASETS.create("csv", path=folder / "t.csv", target="price", **settings)
+    save_model(fit_dataset(dataset.all_for_training()), folder / "model.npz")
+    return optlearn.load_model(folder / "model.npz")
+
+
+@pytest.mark.parametrize(
+    ("sep", "decimal", "text", "price"),
+    [
+        (";", ",", "weight\n1.250\n", 125),
+        (";", ",", "id;weight\na;1,250\n", 0.125),
+        ("\t", ",", "id\tweight\na\t1.250\n", 125),
+        (";", ",", "weight\n1.250\n2.5\n", 0.125),  # the file proves its own mark
+        (";", ".", "id;weight\na;1.250\n", 0.125),
+    ],
+)
+def test_a_model_knows_its_table_s_decimal_mark(tmp_path, sep, decimal, text, price):
+    model = tenth_of_weight(tmp_path, sep, decimal)
+    assert predicted(model, tmp_path, text)[0] == pytest.approx(price, abs=0.05)
+
+
+def test_the_mark_of_training_is_not_forced_on_another_kind_of_table(tmp_path):
+    model, new = tenth_of_weight(tmp_path), pd.DataFrame({"weight": [101.125]})
+    with pytest.raises(InputError, match="may or may not be in thousands"):
+        predicted(model, tmp_path, "id,weight\na,1.250\n")
+    new.to_excel(tmp_path / "new.xlsx", index=False)
+    for rows in (new, tmp_path / "new.xlsx", {"weight": ["101,125"]}):
+        assert model.predict(rows)["prediction"][0] == pytest.approx(10.1125, abs=0.05)
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8", "utf-16"])
+def test_a_model_knows_its_table_s_encoding(tmp_path, encoding):
+    model = tenth_of_weight(tmp_path, name="масса", encoding="cp1251")
+    assert predicted(model, tmp_path, "масса\n800\n", encoding) == pytest.approx([80], abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_empty"),
+    [
+        ("id,weight\n,\na,10\n\nb,20\n,\n\n", [1, 0, 0, 1]),
+        ("weight\n10\n\n20\n\n", [0, 1, 0]),
+        ('weight\n10\n""\n', [0, 1]),
+    ],
+)
+def test_an_empty_row_keeps_its_place(tmp_path, text, is_empty):
+    model = tenth_of_weight(tmp_path)
+    with pytest.warns(UserWarning, match="Empty rows"):
+        assert np.isnan(predicted(model, tmp_path, text)).tolist() == is_empty
+    frame = pd.read_csv(tmp_path / "new.csv")
+    if len(frame) == len(is_empty):  # pandas skips a blank line, even in a single column
+        with pytest.warns(UserWarning, match="Empty rows"):
+            assert model.predict(frame)["prediction"].isna().tolist() == is_empty
+
+
+@pytest.mark.parametrize("category", ["NA", "None"])
+def test_a_category_that_pandas_made_a_gap_is_not_filled_in(tmp_path, category):
+    table = TABLE.replace("blue", category)
+    model = fit_model(tmp_path, table=table, categorical="colour", missing="impute")
+    path = tmp_path / "table.csv"
+    with pytest.raises(InputError, match=f"pandas reads its category '{category}'"):
+        model.predict(pd.read_csv(path))
+    as_written = pd.read_csv(path, keep_default_na=False)
+    pd.testing.assert_frame_equal(model.predict(as_written), model.predict(path))
 
 
 @pytest.mark.parametrize("row", ["big,60,red,1", ",60,red,1", "60,red,1", "60,red"])
@@ -158,7 +241,7 @@ def rewrite(path, change):
         (lambda path: path.unlink(), "cannot read it"),
         (lambda path: path.write_bytes(path.read_bytes()[:500]), "cut short"),
         (lambda path: np.savez(path, x=[1]), "not a model"),
-        (lambda path: rewrite(path, lambda d, _: d.update(format=2)), "format 2.*upgrade"),
+        (lambda path: rewrite(path, lambda d, _: d.update(format=9)), "format 9.*upgrade"),
         (lambda path: rewrite(path, lambda _, a: a.pop("fills")), "damaged"),
         (lambda path: rewrite(path, lambda _, a: a["left"].fill(0)), "damaged"),
         (lambda path: rewrite(path, lambda _, a: a.update(mean=np.array([{}]))), "pickle"),

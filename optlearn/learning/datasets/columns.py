@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 import numpy as np
 
 from optlearn.core.arrays import Array, IntArray
 from optlearn.core.errors import InputError
 from optlearn.learning.datasets.arrays import number_by_appearance
-from optlearn.learning.datasets.table import Column, plain_spelling
-
-Mark = Literal[".", ","]
+from optlearn.learning.datasets.table import Column, Mark, plain_spelling
 
 MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null"}
 # Between thousands stands the other mark, an apostrophe, or a space of some width.
@@ -28,19 +25,27 @@ _MAX_CATEGORIES = 1000
 
 
 def decimal_mark(
-    columns: Sequence[Column], delimiter: str, advice: str = "set decimal: '.' or decimal: ','"
-) -> Mark:
-    """The mark that the file's numbers prove: 5,1 proves the comma, and 1,234 proves nothing."""
+    columns: Sequence[Column],
+    delimiter: str,
+    advice: str = "set decimal: '.' or decimal: ','",
+    known: Mark | None = None,
+    is_comma_likely: bool = False,
+) -> Mark | None:
+    """The mark that the file's numbers prove: 5,1 proves the comma, and 1,234 proves nothing.
+
+    Without proof it is the one `known` from a file written alike, or None for no telling.
+    """
+    columns = [column for column in columns if not column.mark]
     point, comma = (_proof(columns, mark) for mark in _NUMBER)
     if point and comma:
         raise InputError(f"decimal marks differ between {point} and {comma}: mend one, or {advice}")
-    if point or comma:
-        return "." if point else ","
-    suspects: list[Mark] = [",", "."] if delimiter == ";" else [","]
+    if point or comma or known:
+        return "." if point else "," if comma else known
+    suspects: list[Mark] = [",", "."] if is_comma_likely or delimiter == ";" else [","]
     for mark in suspects:
         for place, cell in _numbers_with(columns, mark):
             raise InputError(f"{place}: '{cell}' may or may not be in thousands: {advice}")
-    return "."
+    return None
 
 
 def is_missing(column: Column, is_stated: bool = False) -> np.ndarray:
@@ -66,8 +71,9 @@ def rough_number(text: str) -> float | None:
     return next((_number(text, mark) for mark in marks), None)
 
 
-def as_numbers(column: Column, mark: Mark, way_out: str) -> Array | None:
+def as_numbers(column: Column, mark: Mark | None, way_out: str) -> Array | None:
     """The column's numbers, or None if it has none."""
+    mark = column.mark or mark or "."
     if (values := _plain_numbers(column.cells, mark)) is not None:
         return values
     texts, places = number_by_appearance(column.cells)

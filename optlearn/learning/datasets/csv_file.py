@@ -12,7 +12,6 @@ from optlearn.core.errors import InputError
 from optlearn.learning.datasets import new_rows
 from optlearn.learning.datasets.arrays import FoldCount, Share, Task, assemble
 from optlearn.learning.datasets.columns import (
-    Mark,
     as_categories,
     as_numbers,
     decimal_mark,
@@ -25,7 +24,7 @@ from optlearn.learning.datasets.identifiers import check_identifier
 from optlearn.learning.datasets.reading import read_table, stem
 from optlearn.learning.datasets.schema import Attribute, Missing, Schema
 from optlearn.learning.datasets.splits import Leading
-from optlearn.learning.datasets.table import Column, TextTable, listing, naming
+from optlearn.learning.datasets.table import Column, Mark, TextTable, listing, naming
 
 _WAY_OUT_OF_GAPS = (
     "Set 'missing: impute' to fill such cells from the training rows, or 'missing: drop' to leave "
@@ -53,8 +52,8 @@ def csv_file(
     """Your own table, as text, a workbook or Parquet. `target` is the column to predict."""
     if test_path and (folds or train_fraction):
         raise InputError("'test_path' holds the test rows, so give no 'folds' or 'train_fraction'")
-    read = partial(read_table, landmark=target, encoding=encoding, sheet=sheet)
-    read = partial(read, has_header=header is not False)
+    read = partial(read_table, landmark=target, has_header=header is not False, sheet=sheet)
+    read = partial(read, encodings=[encoding] if encoding else [])
     with naming(path):
         table = read(path)
         if header is None:
@@ -76,6 +75,7 @@ def csv_file(
         attributes, values = zip(*_attributes(columns[:-1], is_stated[:-1], mark), strict=True)
         unnamed = table.unnamed_width if header is False else 0
         schema = Schema(attributes, columns[-1].name, missing=missing, unnamed_columns=unnamed)
+        schema = replace(schema, decimal=mark, delimiter=table.delimiter, encoding=encoding)
         inputs = schema.encode(values)
         dataset = assemble(inputs, targets, schema, task, train_fraction, folds, scale)
         for place, attribute, numbers in zip(places, attributes, values, strict=False):
@@ -116,7 +116,7 @@ def _whole_rows(
     return [column.only(~is_lost) for column in columns], notices
 
 
-def _target(column: Column, mark: Mark, task: Task, is_stated: bool) -> np.ndarray:
+def _target(column: Column, mark: Mark | None, task: Task, is_stated: bool) -> np.ndarray:
     """Numbers, or the text of the classes."""
     if task != "classification" and not is_stated:
         values = as_numbers(column, mark, "if these are classes, set 'task: classification'")
@@ -148,7 +148,7 @@ def _attributes(
     return found
 
 
-def _attribute(column: Column, mark: Mark, is_stated: bool) -> tuple[Attribute, Array]:
+def _attribute(column: Column, mark: Mark | None, is_stated: bool) -> tuple[Attribute, Array]:
     """Its numbers, or its categories' numbers, with NaN for the gaps."""
     is_present = ~is_missing(column, is_stated)
     if not is_present.any():
@@ -190,7 +190,7 @@ def _with_test_rows(
     columns = new_rows.matching_columns(table, [attribute.name for attribute in wanted])
     columns, notices = _whole_rows(columns, [each.is_stated for each in wanted], schema.missing)
     numeric = [column for column, each in zip(columns, wanted, strict=True) if not each.categories]
-    mark = decimal or decimal_mark(numeric, table.delimiter)
+    mark = decimal or new_rows.mark_like(schema, table, numeric, "write it as in 'path'")
     targets = new_rows.values_of(goal, columns[-1], mark)
     targets = targets.astype(int) if dataset.is_classification else targets[:, None]
     return replace(

@@ -4,12 +4,12 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from optlearn.core.errors import InputError
-from optlearn.core.text import as_text
+from optlearn.core.text import as_text, without_fence
 from optlearn.learning.datasets.layout import (
     ROWS_TO_SAMPLE,
     Line,
@@ -22,6 +22,7 @@ from optlearn.learning.datasets.table import TextTable, plain_spelling, refuse_m
 
 # By precedence: a file with semicolons may have commas in every row too.
 _DELIMITERS = "\t;|, "
+_MARKDOWN_RULE = re.compile(r" *:?-+:? *")
 _OTHER_FORMATS = {
     "ARFF": re.compile(rb"(?:[ \t]*(?:%[^\r\n]*+)?[\r\n])*+\s*@relation\s", re.IGNORECASE),
     "LIBSVM": re.compile(rb"(?:[ \t]*(?:#[^\r\n]*+)?[\r\n])*+[-+\d.,e]+\s+(qid|\d+):\S+\s+\d+:"),
@@ -30,10 +31,10 @@ _OTHER_FORMATS = {
 
 
 def read_delimited(
-    data: bytes, landmark: str | None, has_header: bool, encoding: str | None
+    data: bytes, landmark: str | None, has_header: bool, encodings: Sequence[str]
 ) -> TextTable:
-    text = as_text(data, "save it as UTF-8, or set 'encoding'", encoding)
-    data = unicodedata.normalize("NFC", text).encode()
+    text = as_text(data, "save it as UTF-8, or set 'encoding'", *encodings)
+    data = unicodedata.normalize("NFC", without_fence(text)).encode()
     del text
     for name, pattern in _OTHER_FORMATS.items():
         if pattern.match(data):
@@ -41,7 +42,7 @@ def read_delimited(
     delimiter, start = _layout(data, landmark, has_header)
     refuse_many_cells(data.count(delimiter.encode()) + data.count(b"\n"))
     table = as_table(_lines(data, delimiter, strict=True), start.line, has_header)
-    return replace(table, delimiter=delimiter)
+    return replace(table, delimiter=delimiter if table.columns[1:] else "")
 
 
 def _layout(data: bytes, landmark: str | None, has_header: bool) -> tuple[str, Start]:
@@ -70,11 +71,14 @@ def _layout(data: bytes, landmark: str | None, has_header: bool) -> tuple[str, S
 
 
 def _lines(data: bytes, delimiter: str, strict: bool) -> Iterator[Line]:
+    """If not `strict`, it is for a guess at the layout, and leaves out what is blank or broken."""
     text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     reader, number = csv.reader(text, delimiter=delimiter, skipinitialspace=True), 1
     try:
         for row in reader:
-            if "".join(row).strip():
+            is_blank = not "".join(row).strip()
+            is_rule = delimiter == "|" and _is_rule(row)
+            if not is_rule and (strict or not is_blank):
                 if strict and reader.line_num > number and _swallows_rows(row, delimiter):
                     raise csv.Error("a quoted value runs on through whole rows")
                 yield Line(number, row)
@@ -82,6 +86,11 @@ def _lines(data: bytes, delimiter: str, strict: bool) -> Iterator[Line]:
     except csv.Error as error:
         if strict:
             raise InputError(f"line {number}: {error}. Look for an unclosed quote") from None
+
+
+def _is_rule(row: list[str]) -> bool:
+    """The line under a Markdown table's header."""
+    return "--" in "".join(row) and all(map(_MARKDOWN_RULE.fullmatch, filter(None, row)))
 
 
 def _swallows_rows(row: list[str], delimiter: str) -> bool:

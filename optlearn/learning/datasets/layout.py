@@ -2,20 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, dropwhile, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from optlearn.core.errors import InputError
-from optlearn.learning.datasets.table import TEXT, Column, TextTable, default_name, plain_spelling
+from optlearn.learning.datasets.table import (
+    TEXT,
+    Column,
+    Mark,
+    TextTable,
+    TypedFraction,
+    default_name,
+    plain_spelling,
+)
 
 ROWS_TO_SAMPLE = 200
 _CELLS_AT_ONCE = 2**16
 
 
 class Line(NamedTuple):
-    """A row that is not blank."""
+    """A row of a file. A blank line has no cells."""
 
     number: int
     cells: list[str]
@@ -23,6 +32,10 @@ class Line(NamedTuple):
     @property
     def width(self) -> int:
         return max(place for place, cell in enumerate(self.cells, 1) if cell.strip())
+
+    @property
+    def is_blank(self) -> bool:
+        return not "".join(self.cells).strip()
 
 
 class Start(NamedTuple):
@@ -54,35 +67,58 @@ def find_start(sample: Sequence[Line], landmark: str | None, has_header: bool) -
 
 
 def as_table(lines: Iterator[Line], start: int, has_header: bool, unit: str = "line") -> TextTable:
-    lines = dropwhile(lambda line: line.number < start, lines)
+    blank: list[Line] = []
+    lines = _not_blank(dropwhile(lambda line: line.number < start, lines), blank)
     header = next(lines) if has_header else None
     sample = list(islice(lines, ROWS_TO_SAMPLE))
     if not sample:
         raise InputError("it has a header but no rows")
-    lines, notices = chain(sample, lines), []
-    if header and _has_row_names(header, sample):
-        lines = (Line(number, cells[1:]) for number, cells in lines if "".join(cells[1:]).strip())
-        notices.append(
-            "The header is one name short, as R writes it, so the first value of each row is "
-            "taken for the row's name and left out."
-        )
+    lines = chain(sample, lines)
     names = header.cells if header else [""] * max(len(line.cells) for line in sample)
-    return TextTable(list(_columns(lines, names, unit)), notices=tuple(notices))
+    if header and _has_row_names(header, sample):
+        row_names, *columns = _columns(lines, ["row", *names], unit)
+        table = _without_row_names(row_names, columns)
+    else:
+        table = TextTable(list(_columns(lines, names, unit)))
+    # `,,` is a row. A blank line is only spacing, unless an empty row would look just so.
+    last = table.columns[0].lines[-1] if unit == "row" or len(names) == 1 else 0
+    empty = (line.number for line in blank if len(line.cells) >= len(names) or line.number < last)
+    return replace(table, empty_rows=tuple(empty))
+
+
+def _not_blank(lines: Iterator[Line], blank: list[Line]) -> Iterator[Line]:
+    for line in lines:
+        if line.is_blank:
+            blank.append(line)
+        else:
+            yield line
+
+
+def _without_row_names(row_names: Column, columns: list[Column]) -> TextTable:
+    notice = (
+        "The header is one name short, as R writes it, so the first value of each row is "
+        "taken for the row's name."
+    )
+    return TextTable(columns, notices=(notice,), row_names=tuple(row_names.cells.tolist()))
 
 
 def _columns(lines: Iterator[Line], names: list[str], unit: str) -> Iterator[Column]:
     blocks, numbers, width = [], [], len(names)
+    typed: set[int] = set()
     while block := list(islice(lines, _CELLS_AT_ONCE // width + 1)):
         cells = [row.cells if len(row.cells) == width else _fit(row, width, unit) for row in block]
         blocks.append(np.strings.strip(np.array(cells, dtype=TEXT)))
         numbers.append(np.array([line.number for line in block]))
-    if not blocks:
-        raise InputError("it has a header but no rows")
+        if unit == "row":  # of a workbook
+            typed |= {
+                i for row in cells for i, cell in enumerate(row) if type(cell) is TypedFraction
+            }
     line_numbers = np.concatenate(numbers)
     for place, name in enumerate(map(str.strip, names)):
         column = np.concatenate([block[:, place] for block in blocks])
         if name or (column != "").any():  # spreadsheets leave empty columns at the sides
-            yield Column(name or default_name(place), column, line_numbers, unit)
+            mark: Mark | None = "." if place in typed else None
+            yield Column(name or default_name(place), column, line_numbers, unit, mark)
 
 
 def _fit(line: Line, width: int, unit: str) -> list[str]:

@@ -7,13 +7,15 @@ import numpy as np
 
 from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError, unknown
+from optlearn.core.text import UNICODE
 from optlearn.learning.datasets.arrays import number_by_appearance
-from optlearn.learning.datasets.columns import Mark, as_numbers, is_missing, rough_number
+from optlearn.learning.datasets.columns import as_numbers, decimal_mark, is_missing, rough_number
 from optlearn.learning.datasets.reading import read_table
 from optlearn.learning.datasets.schema import Attribute, Schema
 from optlearn.learning.datasets.table import (
     MOST_LISTED,
     Column,
+    Mark,
     TextTable,
     default_name,
     default_place,
@@ -27,11 +29,19 @@ def read_like(
 ) -> TextTable:
     """New rows, which have a header if the training rows had one."""
     landmark = schema.attributes[0].name
+    encodings = [encoding] if encoding else [*UNICODE, schema.encoding] if schema.encoding else []
     if not schema.has_names:
-        table = read_table(path, landmark, False, encoding, sheet)
+        table = read_table(path, landmark, False, encodings, sheet)
         if plain_spelling(landmark) not in (plain_spelling(c.cells[0]) for c in table.columns):
             return named_by_place(schema, table)
-    return read_table(path, landmark, True, encoding, sheet)
+    return read_table(path, landmark, True, encodings, sheet)
+
+
+def mark_like(schema: Schema, table: TextTable, numeric: list[Column], advice: str) -> Mark | None:
+    """What 1.250 meant in training, it means here, unless another delimiter casts doubt on it."""
+    is_alike = table.delimiter == schema.delimiter or not table.delimiter
+    known = schema.decimal if is_alike else None
+    return decimal_mark(numeric, table.delimiter, advice, known, schema.decimal == ",")
 
 
 def named_by_place(schema: Schema, table: TextTable) -> TextTable:
@@ -60,13 +70,13 @@ def matching_columns(table: TextTable, names: list[str]) -> list[Column]:
     return [table.columns[table.find(name)] for name in names]
 
 
-def encode(schema: Schema, columns: list[Column], mark: Mark) -> Array:
+def encode(schema: Schema, columns: list[Column], mark: Mark | None) -> Array:
     """The inputs, with NaN for what is missing."""
     pairs = zip(schema.attributes, columns, strict=True)
     return schema.encode([values_of(attribute, column, mark) for attribute, column in pairs])
 
 
-def values_of(attribute: Attribute, column: Column, mark: Mark) -> Array:
+def values_of(attribute: Attribute, column: Column, mark: Mark | None) -> Array:
     """Numbers, or the numbers of categories."""
     is_present = ~is_missing(column, attribute.is_stated)
     values, present = np.full(len(is_present), np.nan), column.only(is_present)

@@ -2,6 +2,7 @@
 
 import gzip
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from optlearn.core.errors import InputError
@@ -16,7 +17,7 @@ def read_table(
     path: Path,
     landmark: str | None = None,
     has_header: bool = True,
-    encoding: str | None = None,
+    encodings: Sequence[str] = (),
     sheet: str | None = None,
 ) -> table.TextTable:
     """`landmark` is a column's name, which tells the header from a title above it."""
@@ -27,7 +28,7 @@ def read_table(
         raise InputError("it is an .xls workbook, or has a password: save it as .xlsx or CSV")
     if data.startswith(_PARQUET):
         return read_parquet(data)
-    return read_delimited(data, landmark, has_header, encoding)
+    return read_delimited(data, landmark, has_header, encodings)
 
 
 def stem(path: Path) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from optlearn.core.arrays import Array
 from optlearn.core.errors import refuse_large_state
-from optlearn.learning.datasets.table import default_name, default_place
+from optlearn.learning.datasets.table import Mark, default_name, default_place
 
 Missing = Literal["refuse", "drop", "impute"]
 Label = str | bool | int | float
@@ -35,6 +35,10 @@ class Schema:
     missing: Missing = "refuse"
     # For a file with no header: how many columns it had, those that were dropped included.
     unnamed_columns: int = 0
+    # How the table was written, where that was stated or could be seen.
+    decimal: Mark | None = None
+    delimiter: str = ""
+    encoding: str | None = None
 
     @property
     def spans(self) -> list[slice]:

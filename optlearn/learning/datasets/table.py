@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,12 +18,19 @@ MAX_CELLS = 100 * 10**6
 MOST_LISTED = 20
 TEXT = np.dtypes.StringDType()
 
+Mark = Literal[".", ","]
+
+
+class TypedFraction(str):
+    """The text of a cell that its file holds as a number: its point is a decimal one."""
+
 
 class Column(NamedTuple):
     name: str
     cells: np.ndarray
     lines: IntArray
     unit: str = "line"  # what `lines` counts
+    mark: Mark | None = None  # if it is certain, whatever the rest of the table uses
 
     def at(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}, column '{self.name}'"
@@ -38,6 +45,10 @@ class TextTable:
     delimiter: str = ""
     # What the reader decided for the user, such as which sheet to take.
     notices: tuple[str, ...] = ()
+    # What training has no use for, and predictions keep: the lines of rows with nothing in them,
+    # and the names that R gives to rows.
+    empty_rows: tuple[int, ...] = ()
+    row_names: tuple[str, ...] = ()
 
     @property
     def unnamed_width(self) -> int:

@@ -10,17 +10,21 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from itertools import chain, islice
+from decimal import Decimal
+from itertools import islice, tee
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from optlearn.core.errors import InputError, unknown
 from optlearn.learning.datasets.layout import ROWS_TO_SAMPLE, Line, as_table, find_start
+from optlearn.learning.datasets.merged_cells import filled, header_row, merged_ranges
 from optlearn.learning.datasets.table import (
     TEXT,
     Column,
+    Mark,
     TextTable,
+    TypedFraction,
     plain_spelling,
     refuse_many_bytes,
     refuse_many_cells,
@@ -44,14 +48,18 @@ def read_workbook(
             titles = [each.title for each in book.worksheets]
             starts = {}
             for title in titles if sheet is None else [_title(sheet, titles)]:
-                lines = _sheet_lines(book[title])
-                if sample := list(islice(lines, ROWS_TO_SAMPLE)):
-                    starts[title] = find_start(sample, landmark, has_header), chain(sample, lines)
+                lines, ahead = tee(_sheet_lines(book[title]))
+                if sample := list(islice((each for each in ahead if each.cells), ROWS_TO_SAMPLE)):
+                    starts[title] = find_start(sample, landmark, has_header), lines
+                del ahead  # or it holds on to every row
             if not starts:
                 raise InputError(f"its sheet '{sheet}' is empty" if sheet else "it is empty")
             title = min(starts, key=lambda title: starts[title][0].lacks_landmark)
             start, rows = starts[title]
-            table = as_table(rows, start.line, has_header, "row")
+            ranges = merged_ranges(archive, title)
+            first = header_row(start.line, ranges) if has_header else start.line
+            rows = filled(rows, ranges, first if has_header else 0)
+            table = as_table(rows, first, has_header, "row")
     choice = f"The sheet '{title}' was read: 'sheet' picks one of {', '.join(starts)}."
     return replace(table, notices=(*table.notices, choice)) if len(starts) > 1 else table
 
@@ -77,9 +85,11 @@ def from_frame(frame: "pd.DataFrame") -> TextTable:
     for name, series in frame.items():
         # numpy's own scalars, so that a float32 of 0.1 is written 0.1, as in a CSV.
         values = series.to_numpy() if series.dtype == np.float32 else series.tolist()
-        cells = np.array([_text(value) for value in values], dtype=TEXT)
+        texts = list(map(_text, values))
+        mark: Mark | None = "." if TypedFraction in map(type, texts) else None
+        cells = np.array(texts, dtype=TEXT)
         cells[series.isna().to_numpy()] = ""
-        columns.append(Column(_text(name), cells, rows, "row"))
+        columns.append(Column(_text(name), cells, rows, "row", mark))
     return TextTable(columns)
 
 
@@ -116,11 +126,14 @@ def _sheet_lines(sheet: Any) -> Iterator[Line]:
         if any(texts):
             width = max(width, Line(number, texts).width)
             yield Line(number, texts[:width] + [""] * (width - len(texts)))
+        else:
+            yield Line(number, [])
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, float | np.floating):
-        return str(value).removesuffix(".0")
+    if isinstance(value, float | np.floating | Decimal):
+        text = str(value).removesuffix(".0")
+        return TypedFraction(text) if "." in text else text
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return unicodedata.normalize("NFC", str(value)).strip()

@@ -55,7 +55,7 @@ def split_figure(typed: str) -> Figure:
 def mark_of(texts: Sequence[str], lines: Sequence[int], delimiter: str) -> Mark:
     """The decimal mark of a file's numbers. If they do not prove it, the file is refused."""
     column = _Figures("", np.array(texts, dtype=TEXT), np.array(lines))
-    return decimal_mark([column], delimiter, "write all numbers with a decimal point")
+    return decimal_mark([column], delimiter, "write all numbers with a decimal point") or "."
 
 
 class _Figures(Column):
