@@ -18,8 +18,10 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable .
 	touch $@
 
-$(VENV)/.developer: $(VENV)/.installed
+# nevergrad comes without its requirements: one is under the GPL, and the tests need only ours.
+$(VENV)/.developer: $(VENV)/.installed Makefile
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[dev]"
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --no-deps nevergrad
 	touch $@
 
 run: install

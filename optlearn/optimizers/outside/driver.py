@@ -17,15 +17,20 @@ from optlearn.core.objective import Objective
 from optlearn.core.settings import name_key
 
 _LARGE = 1e15
-_INVALID = 1000 * _LARGE  # above the image of any float64, and below nevergrad's limit of 5e20
+_FAILURE = 1000 * _LARGE  # above the image of any float64, and below nevergrad's limit of 5e20
 
 
 class Search:
     """The objective as a library gets it, from one start until it stops by itself."""
 
-    def __init__(self, objective: Objective, start: Array, seed: int) -> None:
-        self._objective = objective
+    def __init__(
+        self, objective: Objective, start: Array, seed: int, is_restart: bool, failure: float
+    ) -> None:
+        self._objective, self._failure = objective, failure
         self.problem, self.start, self.seed = objective.problem, start, seed
+        self.is_restart = is_restart
+        # The start, if it is the user's own. It is to be evaluated first, and the library told.
+        self.x0 = None if is_restart else objective.problem.start
         self.low, self.high = objective.bounds.T.copy()
 
     @property
@@ -36,14 +41,14 @@ class Search:
         """Each call is an iteration. With constraints, these put any feasible point first."""
         values = self._objective.value(self._inside(points))
         self._objective.end_iteration()
-        return moderated(values)
+        return moderated(values, self._failure)
 
     def values_and_excesses(self, points: ArrayLike) -> tuple[Array, Array]:
         """For a library that knows constraints: a column for each, which is met at 0 or below."""
         found = self._objective.value_and_constraints(self._inside(points))
         self._objective.end_iteration()
         excesses = np.hstack([found.inequalities, np.abs(found.equalities) - EQUALITY_TOLERANCE])
-        return moderated(found.values), moderated(excesses)
+        return moderated(found.values, self._failure), moderated(excesses, self._failure)
 
     def _inside(self, points: ArrayLike) -> Array:
         """A library that has broken down may ask for NaN."""
@@ -51,16 +56,16 @@ class Search:
         return np.where(np.isnan(batch), self.start, batch).clip(self.low, self.high)
 
 
-def moderated(values: Array) -> Array:
+def moderated(values: Array, failure: float = _FAILURE) -> Array:
     """The same order in finite numbers, as few libraries cope with infinity.
 
-    Only values past 1e15 change.
+    Only values past 1e15 change. One that is not finite becomes `failure`.
     """
     sizes = np.abs(values)
     if (sizes <= _LARGE).all():
         return values
     shrunk = np.copysign(_LARGE * (1 + np.log(np.maximum(sizes, _LARGE) / _LARGE)), values)
-    return np.where(np.isfinite(values), np.where(sizes <= _LARGE, values, shrunk), _INVALID)
+    return np.where(np.isfinite(values), np.where(sizes <= _LARGE, values, shrunk), failure)
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,8 @@ class OutsideOptimizer(ABC):
     reserved_options: ClassVar[Collection[str]] = ()  # those that the experiment decides
     labelled: ClassVar[tuple[str, ...]] = ("algorithm",)
     needs: ClassVar[Needs] = Needs()
+    failure: ClassVar[float] = _FAILURE  # what the library is told of an invalid value
+    revision: ClassVar[int] = 2
 
     def __post_init__(self) -> None:
         """All that can be wrong is found here, before any run."""
@@ -109,18 +116,17 @@ class OutsideOptimizer(ABC):
         """Evaluate until the objective ends the run, or the library stops."""
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> str:
-        start = objective.start
-        if objective.problem.start is not None:
-            objective.value(start)  # some algorithms only sample around it
+        start, is_restart = objective.start, False
         with warnings.catch_warnings(action="ignore"):
             while True:
                 values_before = objective.values
                 # pycma takes a seed of 0 from the clock, and minionpy's is a signed 32-bit number.
-                self.run(Search(objective, start, seed=int(rng.integers(1, 2**30))))
+                seed = int(rng.integers(1, 2**30))
+                self.run(Search(objective, start, seed, is_restart, self.failure))
                 objective.reserve(1, gradient=False)  # ends the run if the budget is spent
                 if not self.restarts or objective.values == values_before:
                     return "finished"
-                start = rng.uniform(objective.bounds[:, 0], objective.bounds[:, 1])
+                start, is_restart = rng.uniform(*objective.bounds.T), True
 
     def refuse_options_outside(self, known: Collection[str]) -> None:
         for option in self.given:

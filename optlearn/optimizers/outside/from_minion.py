@@ -11,7 +11,8 @@ _POPULATIONS = (
     *("ARRDE", "DE", "JADE", "LSHADE", "jSO", "LSHADE_cnEpSin", "j2020", "IMODE", "AGSK"),
     *("NLSHADE_RSP", "NLSHADE_LBC", "LSRTDE", "RDEX", "ABC", "PSO", "SPSO2011", "DMSPSO"),
 )
-_FROM_A_POINT = ("CMAES", "ACMAES", "RCMAES", "BIPOP_aCMAES", "NelderMead", "DA", "L_BFGS_B")
+_AROUND_A_POINT = ("CMAES", "ACMAES", "RCMAES", "BIPOP_aCMAES")  # which they never evaluate
+_FROM_A_POINT = (*_AROUND_A_POINT, "NelderMead", "DA", "L_BFGS_B")
 _PRINT_EXCEPTIONS = ("DA", "L_BFGS_B")
 
 
@@ -49,6 +50,8 @@ class Minion(OutsideOptimizer):
                 return [0.0] * len(points)  # until the callback stops it
             raise raised[0]
 
+        if search.x0 is not None and self.algorithm in _AROUND_A_POINT:
+            search.values(search.x0)
         from_a_point = self.algorithm in _FROM_A_POINT
         # A population that shrinks by the budget is meant to go on to the end of it.
         usual = {} if from_a_point else {"x_tol": -1.0, "f_tol": -1.0}
@@ -56,7 +59,7 @@ class Minion(OutsideOptimizer):
             minionpy.Minimizer(
                 values,
                 list(zip(search.low.tolist(), search.high.tolist(), strict=True)),
-                x0=[search.start.tolist()] if from_a_point else None,
+                x0=[search.start.tolist()] if from_a_point or search.x0 is not None else None,
                 algo=self.algorithm,
                 maxevals=search.budget,
                 callback=(lambda _: bool(raised)) if self.algorithm in _PRINT_EXCEPTIONS else None,

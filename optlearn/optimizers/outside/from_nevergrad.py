@@ -4,7 +4,7 @@ import difflib
 import importlib
 import inspect
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -53,19 +53,21 @@ class Nevergrad(OutsideOptimizer):
     def _ask_and_tell(self, search: Search) -> None:
         import nevergrad
 
-        space = nevergrad.p.Array(init=search.start.copy(), lower=search.low, upper=search.high)
+        space = _space(search)
         space.random_state = np.random.RandomState(search.seed)
         create = self._configured()
         workers = 1 if self._registered.no_parallelization else search.problem.parallel
         optimizer = create(parametrization=space, budget=search.budget, num_workers=workers)
-        try:
-            while True:
-                candidates = [optimizer.ask() for _ in range(workers)]
+        if search.x0 is not None:
+            optimizer.suggest(space.value)
+        with suppress(nevergrad.errors.NevergradEarlyStopping):
+            while search.budget:  # a sampler has no point beyond it
+                candidates = [optimizer.ask() for _ in range(min(workers, search.budget))]
                 values = search.values([each.value for each in candidates])
                 for candidate, value in zip(candidates, values.tolist(), strict=True):
-                    optimizer.tell(candidate, value)
-        except nevergrad.errors.NevergradEarlyStopping:
-            return
+                    # Wrappers of other libraries refuse a suggestion, and start from it anyway.
+                    with suppress(nevergrad.errors.TellNotAskedNotSupportedError):
+                        optimizer.tell(candidate, value)
 
     @property
     def _registered(self) -> Any:
@@ -83,6 +85,30 @@ class Nevergrad(OutsideOptimizer):
             return registered
         self.refuse_options_outside(registered.config())
         return type(registered)(**registered.config() | self.given)
+
+
+def _space(search: Search) -> Any:
+    """Given no `init`, it samples over the whole box, and mutates about the box's centre."""
+    from nevergrad import p
+
+    variables, is_placed = search.problem.variables, search.is_restart or search.x0 is not None
+    if variables is None or not variables.is_discrete.any():
+        space = p.Array(shape=search.low.shape, lower=search.low, upper=search.high)
+        if is_placed:
+            space.value = search.start.copy()
+        return space
+    parts = []
+    for i, start in enumerate(variables.snap(search.start).tolist()):
+        if variables.is_choice[i]:
+            part, start = p.Choice(int(variables.levels[i])), int(start)
+        else:
+            part = p.Scalar(lower=search.low[i], upper=search.high[i])
+            if variables.is_discrete[i] and not variables.is_log[i]:
+                part.set_integer_casting()
+        if is_placed:
+            part.value = start
+        parts.append(part)
+    return p.Tuple(*parts)
 
 
 @contextmanager

@@ -1,12 +1,14 @@
 """Optuna's samplers."""
 
 import inspect
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
+from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError
 from optlearn.core.settings import name_key
 from optlearn.core.traits import library_versions
@@ -34,6 +36,7 @@ class Optuna(OutsideOptimizer):
     library = "Optuna"
     libraries: ClassVar = {"optuna": "pip install 'optuna>=5'"}
     reserved_options = ("seed", "constraints_func")
+    failure = math.inf  # its Gaussian process clips infinity, but is flattened by a huge number
 
     def __post_init__(self) -> None:
         if name_key(self.algorithm).endswith("sampler"):
@@ -76,11 +79,16 @@ class Optuna(OutsideOptimizer):
         if self.algorithm == "QMC":
             options.setdefault("scramble", True)  # or every seed gives the same run
         has_constraints = problem.is_constrained and self.algorithm in _KNOW_CONSTRAINTS
-        study = optuna.create_study(sampler=self._sampler_class(seed=search.seed, **options))
         variables = problem.variables or Variables(
             {f"x{i}": ends for i, ends in enumerate(zip(search.low, search.high, strict=True))}
         )
         space = {name: _distribution(each) for name, each in variables.by_name.items()}
+        first = None if search.x0 is None else _parameters(variables, search.x0)
+        if first and "x0" in inspect.signature(self._sampler_class).parameters:
+            options.setdefault("x0", first)  # CmaEs takes no notice of a queued trial
+        study = optuna.create_study(sampler=self._sampler_class(seed=search.seed, **options))
+        if first:
+            study.enqueue_trial(first)
         while True:
             trials = [study.ask(space) for _ in range(problem.parallel)]
             points = [variables.encode(np.array([t.params[n] for n in space])) for t in trials]
@@ -93,6 +101,11 @@ class Optuna(OutsideOptimizer):
                 values = search.values(points)
             for trial, value in zip(trials, values.tolist(), strict=True):
                 study.tell(trial, value)
+
+
+def _parameters(variables: Variables, point: Array) -> dict[str, float]:
+    pairs = zip(variables.by_name.items(), variables.decode(point).tolist(), strict=True)
+    return {name: int(number) if each.is_discrete else number for (name, each), number in pairs}
 
 
 def _distribution(variable: Variable) -> Any:

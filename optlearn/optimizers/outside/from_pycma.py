@@ -2,12 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from optlearn.core.arrays import Array
 from optlearn.core.settings import Positive
+from optlearn.core.variables import Variables
 from optlearn.optimizers.outside.driver import OutsideOptimizer, Search
 
 _RESTARTS = 9  # the most that pycma's manual advises, as each doubles the population
@@ -53,6 +55,13 @@ class Pycma(OutsideOptimizer):
             box["CMA_stds"] = widths / widths.max()
         if len(widths) == 1:
             box["maxstd_boundrange"] = np.inf  # pycma fails when it caps a lone variable's step
+        callbacks = []
+        if variables := search.problem.variables:
+            # pycma rounds the coordinate, which on a log scale is not the integer.
+            is_whole = variables.is_discrete & ~variables.is_log
+            box["integer_variables"] = np.flatnonzero(is_whole).tolist()
+            if (variables.is_discrete & variables.is_log).any():
+                callbacks.append(partial(_keep_log_integers_moving, variables))
         options = _QUIET | box | {"seed": search.seed} | self.given
         unused_start, rng = [search.start.copy()], np.random.default_rng(search.seed)
 
@@ -62,8 +71,10 @@ class Pycma(OutsideOptimizer):
         def value(point: Array) -> float:
             return search.values(point).item()
 
+        if search.x0 is not None:
+            value(search.x0)  # pycma only samples around it
         if self.algorithm == "lq-CMA-ES":
-            cma.fmin_lq_surr2(value, start, sigma, options, restarts=_RESTARTS)
+            cma.fmin_lq_surr2(value, start, sigma, options, restarts=_RESTARTS, callback=callbacks)
             return
         cma.fmin2(
             value,
@@ -72,5 +83,15 @@ class Pycma(OutsideOptimizer):
             options,
             parallel_objective=lambda points: search.values(points).tolist(),
             restarts=0 if self.algorithm == "CMA-ES" else _RESTARTS,
+            callback=callbacks,
             bipop=self.algorithm == "BIPOP-CMA-ES",
         )
+
+
+def _keep_log_integers_moving(variables: Variables, strategy: Any) -> None:
+    """The floor that pycma puts under an integer's spread, for the gap between values there."""
+    from cma.options_parameters import integer_std_lower_bound
+
+    share = integer_std_lower_bound(strategy.N, strategy.sp.weights.mueff)
+    floors = share * variables.least_steps(strategy.to_phenotype(strategy.mean))
+    strategy.opts["minstd"] = np.where(variables.is_log, floors, strategy.opts["minstd"])

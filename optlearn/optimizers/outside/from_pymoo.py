@@ -29,6 +29,8 @@ _MODULES = {
 }
 _KNOW_CONSTRAINTS = ("GA", "DE", "PSO", "ES", "SRES", "ISRES", "G3PCX")
 _LOCAL = ("CMAES", "NelderMead", "PatternSearch")
+_LEAST_SIMPLEX = 1e-12  # of the box
+_HALVINGS = 30  # of a pattern's step, in a row and without a move
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,6 @@ class Pymoo(OutsideOptimizer):
 
     def run(self, search: Search) -> None:
         from pymoo.core.problem import Problem
-        from pymoo.core.termination import NoTermination
 
         has_constraints = search.problem.is_constrained and self.algorithm in _KNOW_CONSTRAINTS
 
@@ -69,10 +70,28 @@ class Pymoo(OutsideOptimizer):
         problem = Posed(
             len(search.start), n_ieq_constr=int(has_constraints), xl=search.low, xu=search.high
         )
-        if self.algorithm in _LOCAL:  # these keep their own tests of convergence
-            self._create(x0=search.start.copy()).setup(problem, seed=search.seed).run()
-        else:
-            self._create().setup(problem, seed=search.seed, termination=NoTermination()).run()
+        is_local = self.algorithm in _LOCAL
+        algorithm = self._create(x0=search.start.copy()) if is_local else self._create()
+        algorithm.setup(problem, seed=search.seed, termination=self._termination())
+        if search.x0 is not None and not is_local:
+            population = algorithm.ask()
+            population[0].X = search.x0.copy()
+            algorithm.tell(algorithm.evaluator.eval(problem, population))
+        algorithm.run()
+
+    def _termination(self) -> Any:
+        """A local search goes on to the last digits. pymoo's own tolerances are on the value, in
+        any units, and would restart it short of a benchmark's target."""
+        from pymoo.algorithms.soo.nonconvex.nelder import NelderAndMeadTermination
+        from pymoo.core.termination import NoTermination
+        from pymoo.termination.robust import RobustTermination
+        from pymoo.termination.xtol import DesignSpaceTermination
+
+        if self.algorithm == "NelderMead":
+            return NelderAndMeadTermination(_LEAST_SIMPLEX, -np.inf, np.inf, np.inf)
+        if self.algorithm == "PatternSearch":
+            return RobustTermination(DesignSpaceTermination(tol=0.0), period=_HALVINGS)
+        return NoTermination()
 
     @property
     def _class(self) -> Any:

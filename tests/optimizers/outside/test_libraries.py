@@ -1,4 +1,4 @@
-"""What the contract test leaves: the driver's own rules, and each library against itself."""
+"""What the contract test leaves: the driver's own rules."""
 
 import importlib.metadata
 
@@ -17,6 +17,7 @@ from optlearn.optimizers.outside.driver import moderated
 from optlearn.runner.experiment import read_experiment
 from optlearn.runner.grid import Grid
 from optlearn.runner.plugins import Plugins
+from tests.optimizers.mixed import mixed_ellipsoid
 
 QUICK = {
     "nevergrad": "OnePlusOne",
@@ -26,7 +27,6 @@ QUICK = {
     "minion": "jSO",
 }
 BOX = [(-1.0, 2.0)] * 2
-FIRST_SEED = int(np.random.default_rng(0).integers(1, 2**30))
 each_library = pytest.mark.parametrize("name", QUICK)
 
 
@@ -53,9 +53,35 @@ def test_the_budget_is_spent_to_the_evaluation(name, dim):
     assert len(points_of(create(name), 67, bounds=BOX[:1] * dim)) == 67
 
 
-@each_library
-def test_the_problems_start_comes_first(name):
-    assert points_of(create(name), 9, start=[1.5, -0.25])[0].tolist() == [1.5, -0.25]
+@pytest.mark.parametrize(
+    ("name", "algorithm"), [*QUICK.items(), ("minion", "CMAES"), ("pymoo", "NelderMead")]
+)
+def test_the_problems_start_comes_first_and_once(name, algorithm):
+    points = points_of(create(name, algorithm=algorithm), 9, start=[1.5, -0.25]).tolist()
+    assert points[0] == [1.5, -0.25]
+    assert points[0] not in points[1:]
+
+
+@pytest.mark.parametrize("algorithm", ["HammersleySearch", "LHSSearch", "MetaRecentering"])
+@pytest.mark.parametrize("parallel", [1, 3])
+def test_nevergrads_samplers_are_not_asked_past_the_budget(algorithm, parallel):
+    problem = from_function(bowl, BOX)
+    problem.parallel = parallel
+    outcome = Solver(create("nevergrad", algorithm=algorithm), Stop(budget=20)).solve(problem)
+    assert (outcome.values, outcome.stop) == (20, "budget")
+
+
+@pytest.mark.parametrize("algorithm", ["NelderMead", "PatternSearch"])
+def test_pymoos_local_searches_go_to_the_last_digits_in_any_units(algorithm):
+    optimizer = create("pymoo", algorithm=algorithm, restarts=False)
+    points = points_of(optimizer, 400, lambda x: 1e-9 * bowl(x))
+    assert min(map(bowl, points)) < 1e-12
+
+
+@pytest.mark.parametrize("scale", ["linear", "log"])
+def test_pycma_finds_the_integers_of_a_mixed_ellipsoid(scale):
+    solver = Solver(create("pycma"), Stop(budget=6000, gap=1e-8))
+    assert solver.solve(mixed_ellipsoid(scale)).best <= 1e-8
 
 
 @each_library
@@ -92,27 +118,6 @@ def test_a_library_that_stops_starts_again_unless_told_not_to():
     settings = {"options": {"maxiter": 2, "popsize": 5}}
     assert len(points_of(create("pycma", restarts=False, **settings), 100)) == 11  # and the mean
     assert len(points_of(create("pycma", **settings), 100)) == 100
-
-
-def test_optuna_asks_for_what_it_would_by_itself():
-    ours = points_of(create("optuna", algorithm="TPESampler"), 14)
-    import optuna
-
-    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=FIRST_SEED))
-    study.optimize(lambda trial: bowl([trial.suggest_float(f"x{i}", -1, 2) for i in (0, 1)]), 14)
-    np.testing.assert_allclose(ours, [list(trial.params.values()) for trial in study.trials])
-
-
-def test_minion_asks_for_what_it_would_by_itself():
-    ours, theirs = points_of(create("minion"), 200), []
-    import minionpy
-
-    def function(points):
-        theirs.extend(points)
-        return list(map(bowl, points))
-
-    minionpy.Minimizer(function, BOX, algo="jSO", maxevals=200, seed=FIRST_SEED).optimize()
-    np.testing.assert_array_equal(ours, theirs[:200])
 
 
 def test_optuna_is_told_of_named_variables():
