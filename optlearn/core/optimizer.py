@@ -131,12 +131,17 @@ def _outcome(objective: Objective, reason: str, seconds: float) -> Outcome:
         failure = f"all {objective.values:,} values were NaN or infinite"
         raise InputError(": ".join(filter(None, [failure, objective.problem.why_invalid()])))
     problem, best, point = objective.problem, objective.best_value, objective.best_point
-    gradient = objective.best_gradient
+    gradient, trace = objective.best_gradient, objective.trace.finish(objective.cost, best)
+    if (stand_in := problem._stand_in(point)) is not None:
+        objective.notes["discarded_best"] = best
+        best, point, gradient = problem.value(stand_in).item(), stand_in, None
+        trace[-1, 1] = best
+        trace[:, 1] = trace[:, 1].clip(min=best)
     if gradient is None and problem.is_pure and problem.has_gradient:
         gradient = problem.value_and_gradient(point)[1]  # for the record only, so it is free
     counts = {"invalid": objective.invalid, "solved_at": objective.solved_at}
     notes = objective.notes | {name: count for name, count in counts.items() if count}
-    trace, is_feasible = objective.trace.finish(objective.cost, best), True
+    is_feasible = True
     if problem.is_constrained:
         notes["violation"], best = objective.best_standing
         is_feasible = notes["violation"] == 0

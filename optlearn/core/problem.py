@@ -127,9 +127,9 @@ class Problem(ABC):
     def draw_start(self, rng: np.random.Generator) -> Array:
         return rng.uniform(self.bounds[:, 0], self.bounds[:, 1])
 
-    def _draw_restart(self, rng: np.random.Generator) -> Array:
-        """Where a local method begins its later descents."""
-        return self.draw_start(rng)
+    def _stand_in(self, best: Array) -> Array | None:
+        """A point known beforehand to report in place of a run's best, if that is no solution."""
+        return None
 
     def decode(self, point: Array) -> Array:
         """A point in the user's units, with any fixed variables put back."""

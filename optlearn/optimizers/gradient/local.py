@@ -26,7 +26,7 @@ _POLISH = 0.2  # the last part of the budget, where the best of the restarts is 
 class LocalMethod(ABC):
     restarts: bool = False
 
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
 
     @property
     def needs(self) -> Needs:
@@ -82,7 +82,7 @@ class LocalMethod(ABC):
                     with objective.share(objective.remaining) as part:
                         part.stop = replace(part.stop, gradient_norm=objective.stop.gradient_norm)
                         self.descend(part, objective.best_point) or self._conclude(part)
-            point = objective.problem._draw_restart(rng)
+            point = objective.problem.draw_start(rng)
         return "budget"
 
     def _paced(self, objective: Objective) -> Callable[[Array, Pace], None]:

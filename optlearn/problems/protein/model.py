@@ -4,6 +4,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import KDTree
 
 from optlearn.core.arrays import Array
 
@@ -30,3 +31,9 @@ def coordinates(angles: ArrayLike, space: str) -> Array:
         rises = np.array([0.0, 0.0, *angles[count:]])
     bonds = [np.cos(turns) * np.cos(rises), np.sin(turns) * np.cos(rises), np.sin(rises)]
     return np.cumsum([np.zeros(3), *np.transpose(bonds)], axis=0)
+
+
+def closest_approach(angles: ArrayLike, space: str) -> float:
+    """The least distance between two residues. Those that share a bond are 1 apart."""
+    places = coordinates(angles, space)
+    return float(KDTree(places).query(places, k=2)[0][:, 1].min())

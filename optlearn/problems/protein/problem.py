@@ -9,9 +9,13 @@ import numpy as np
 
 from optlearn.core.arrays import Array
 from optlearn.core.problem import Kernel, Problem
-from optlearn.problems.protein.model import Space, angle_count
+from optlearn.core.traits import declare
+from optlearn.problems.protein.model import Space, angle_count, closest_approach
 from optlearn.problems.protein.published import PAPER_CHAINS
 from optlearn.problems.protein.sequence import Sequence, ab_chain, lowest_published, normalise
+
+# Distances between residues. Where two bonds cross, two of their ends are within 1 / sqrt(2).
+_CROSSED, _CLEAR = 0.71, 0.95
 
 
 class Protein(Problem):
@@ -36,10 +40,20 @@ class Protein(Problem):
             "published_source": source,
         }
 
-    def _draw_restart(self, rng: np.random.Generator) -> Array:
-        """Gentler bends. With uniform ones a chain nearly always crosses itself, and no descent
-        undoes that."""
-        return rng.uniform(0.2, 0.8) * self.draw_start(rng)
+    def draw_start(self, rng: np.random.Generator) -> Array:
+        """Random bends, straightened until no residues touch. With uniform ones a chain nearly
+        always crosses itself, and no descent undoes that."""
+        angles = rng.uniform(0.2, 0.8) * super().draw_start(rng)
+        while closest_approach(angles, self.space) < _CLEAR:
+            angles *= 0.8
+        return angles
+
+    def _stand_in(self, best: Array) -> Array | None:
+        """The straight chain, for a fold that crosses itself or has more energy than that."""
+        straight = np.zeros(self.dim)
+        found, unfolded = self.value([best, straight])
+        is_fold = found <= unfolded and closest_approach(best, self.space) > _CROSSED
+        return None if is_fold else straight
 
     def _value(self, points: Array) -> Array:
         return self._evaluate(points, gradient=False)[0]
@@ -97,10 +111,8 @@ class Protein(Problem):
         return energy_function(self.chain, self.space)
 
 
+@declare(revision=2, axes={"sequence": list(PAPER_CHAINS)})
 def protein(sequence: Sequence, space: Space = "2d") -> Protein:
     """The energy of a chain in the AB off-lattice model, over its angles in radians. A sequence
     is a named chain (1BXP), a Fibonacci chain (F13), an AB string or amino-acid letters."""
     return Protein(sequence, space)
-
-
-protein.axes = {"sequence": list(PAPER_CHAINS)}  # type: ignore[attr-defined]

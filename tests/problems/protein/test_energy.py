@@ -11,8 +11,10 @@ import optlearn
 from optlearn.core.machine.calls import call_address
 from optlearn.core.machine.jit import jit
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Solver
 from optlearn.core.stop import Stop
 from optlearn.nas.engines.tensorflow_setup import tf
+from optlearn.optimizers.population.random_search import RandomSearch
 from optlearn.problems.protein.model import coordinates
 
 chains = st.text("AB", min_size=3, max_size=40)
@@ -43,7 +45,7 @@ def plain_energy(chain, space, angles):
 @given(chains, spaces, seeds)
 def test_energy_is_the_models(chain, space, seed):
     problem = protein(chain, space)
-    angles = problem.draw_start(np.random.default_rng(seed))
+    angles = np.random.default_rng(seed).uniform(*problem.bounds.T)
     expected = pytest.approx(plain_energy(chain, space, angles), rel=1e-9)
     assert problem.value(angles)[0] == expected
     assert problem.value_and_gradient(angles)[0][0] == expected
@@ -127,12 +129,47 @@ def test_an_angle_beyond_the_box_wraps():
     assert turned == pytest.approx(problem.value(angles), rel=1e-9)
 
 
-@pytest.mark.parametrize("name", ["adam", "lbfgs"])
-def test_restarted_descents_leave_a_tangled_start(name):
-    """A random start has an energy of up to 1e30, and a straight chain about 0."""
-    problem, optimizer = protein("2H3S", "2d"), {"name": name, "restarts": True}
-    runs = [optlearn.minimize(problem, optimizer, budget=50_000, seed=seed) for seed in range(3)]
-    assert np.median([run.fun for run in runs]) < 0
+def crosses_itself(angles):
+    """In the plane: the ends of one bond lie on both sides of another, and the other way round."""
+    places = coordinates(angles, "2d") @ [1, 1j, 0]
+    sides = ((places - places[:-1, None]) / np.diff(places)[:, None]).imag
+    straddles = sides[:, :-1] * sides[:, 1:] < -1e-12
+    return np.triu(straddles & straddles.T, 2).any()
+
+
+@given(st.integers(3, 300), spaces, seeds)
+def test_a_random_start_is_bent_and_clear_of_itself(length, space, seed):
+    angles = protein("A" * length, space).draw_start(np.random.default_rng(seed))
+    assert pdist(coordinates(angles, space)).min() > 0.9
+    assert angles.all()
+
+
+@pytest.mark.parametrize("name", ["basin_hopping", "lbfgs", "lshade", "random"])
+@pytest.mark.parametrize(("length", "budget"), [(29, 2), (29, 500), (400, 50)])
+def test_no_reported_fold_crosses_itself(name, length, budget):
+    problem = protein(("BAAAB" * 80)[:length])
+    result = optlearn.minimize(problem, name, budget=budget)
+    assert not crosses_itself(result.x)
+    assert result.fun == pytest.approx(problem.value(result.x)[0])
+    assert result.fun <= problem.value(np.zeros(problem.dim))[0]
+
+
+def test_a_crossed_fold_is_discarded_even_if_its_energy_is_low():
+    """A long, packed chain can gain more elsewhere than one crossing costs."""
+    problem, loop = protein("A" * 8), np.full(6, 1.4)
+    problem._value = lambda points: -np.abs(points).sum(axis=1)
+    problem.start = loop
+    outcome = Solver(RandomSearch(), Stop(budget=1)).solve(problem)
+    assert crosses_itself(loop)
+    assert outcome.notes["discarded_best"] == pytest.approx(-8.4)
+    assert outcome.best == outcome.trace[:, 1].min() == 0
+    assert not outcome.point.any()
+
+
+def test_basin_hopping_folds_a_chain_on_a_small_budget():
+    problem = protein("1ARE")
+    runs = [optlearn.minimize(problem, "basin_hopping", budget=5000, seed=s) for s in range(8)]
+    assert max(run.fun for run in runs) < problem.value(np.zeros(problem.dim))[0] - 5
 
 
 @pytest.mark.parametrize("space", ["2d", "3d"])
