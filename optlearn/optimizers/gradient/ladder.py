@@ -50,7 +50,9 @@ class Ladder:
 
     def difference_steps(self, usual: Array) -> Array:
         """For each axis, the length at which central differences agree best with the next."""
-        errors = np.abs(np.diff(self._slopes, axis=0)) + self._noise / self._lengths[1:]
+        # A probe is rounded by its own size, which near a minimum of 0 is far above the point's.
+        blurs = (self._noise + self.rounding * np.abs(self._bends)) / self._lengths
+        errors = np.abs(np.diff(self._slopes, axis=0)) + np.maximum(blurs[:-1], blurs[1:])
         errors[~(self._bends[1:] > 0) | np.isnan(errors)] = np.inf
         best = self._lengths[errors.argmin(axis=0), np.arange(len(usual))] / 3
         coarsest = np.where(self._bends[0] > 0, self._lengths[0] / 3, usual)

@@ -23,7 +23,7 @@ _RESIDUAL = 1e-6  # of the gradient, at which Newton's equations count as solved
 # A gain below these shares of the value is rounding, for 64 and for 32 bits.
 _DOUBLE_NOISE, _SINGLE_NOISE = 1e-12, 2e-7
 # As shares of the box: a step that is lost in rounding, and one that cancellation may hide.
-_NO_STEP, _SHORT_STEP = 1e-12, 1e-6
+_DOUBLE_STEPS, _SINGLE_STEPS = (1e-12, 1e-6), (2e-7, 1e-4)
 _ESCAPES = 10.0 ** -np.arange(1, 7)  # moves along a direction that curves downward
 
 
@@ -117,7 +117,8 @@ class _Neighbourhood:
             is_level = np.abs(self.gradient / self._probe) @ self._lengths <= self._noise
             return None if self.is_improved else CONVERGED if is_level else STALLED
         length = np.abs(step * self._probe / self._lengths).max()
-        if length <= _NO_STEP:
+        no_step, short_step = _DOUBLE_STEPS if self._rounding == DOUBLE else _SINGLE_STEPS
+        if length <= no_step:
             return CONVERGED
         gradient_there = self._gradient_at(step)
         if self.is_improved:
@@ -127,7 +128,7 @@ class _Neighbourhood:
         # The value may be a small difference of large terms, and noisier than its digits show.
         is_borne_out = np.abs(gradient_there).max() <= 0.1 * np.abs(self.gradient).max()
         is_smooth = is_borne_out or not self._objective.problem.has_gradient  # by the ladder
-        return CONVERGED if length <= _SHORT_STEP and is_smooth else STALLED
+        return CONVERGED if length <= short_step and is_smooth else STALLED
 
     def curves_upward(self, axes: Mask) -> bool:
         uneven = 1.5 + np.sin(np.arange(len(axes)))  # so that no symmetry hides a direction

@@ -32,7 +32,7 @@ class CMAES:
     active: bool = True
 
     labelled: ClassVar[tuple[str, ...]] = ("restarts",)
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
 
     @property
     def label(self) -> str:

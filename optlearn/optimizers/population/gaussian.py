@@ -21,6 +21,7 @@ _LEAST_INDEPENDENCE = 1e-7  # the part of a coordinate's spread that the others 
 _LONGEST_STEP_IN_A_BOX, _LONGEST_STEP = 1e4, 1e30  # in widths
 _GENERATIONS_BETWEEN_CHECKS = 5
 _LONGEST_HISTORY = 20_000
+_INTEGER_SPREAD = 0.2  # of the distance to the next value
 
 
 def usual_size(dim: int) -> int:
@@ -56,11 +57,15 @@ class Gaussian:
         self._refactor_period = max(1, int(1 / (10 * dim * (rates.c_1 + rates.c_mu))))
         self._paths = np.zeros((2, dim))  # of the step size, and of the covariance
         self._generations = 0
+        variables = objective.problem.variables
+        self._has_integers = variables is not None and variables.is_discrete.any()
         self._history: deque[tuple[float, float]] = deque(maxlen=_LONGEST_HISTORY)  # best, median
 
     def advance(self) -> tuple[Array, Array]:
         """One generation's points and values."""
         size = len(self._rates.weights)
+        if self._has_integers:
+            self._keep_integers_moving()
         normals = self._rng.standard_normal((size, len(self.mean)))
         steps, lengths = normals @ self._factor, self.sigma * self._widths
         points = mirrored(self.mean + lengths * steps, self._objective.walls)  # eqs. 38 to 40
@@ -79,6 +84,16 @@ class Gaussian:
         if self._generations % _GENERATIONS_BETWEEN_CHECKS == 0:
             self.has_ended = self.has_ended or self._is_degenerate() or self._is_stuck()
         return points, values
+
+    def _keep_integers_moving(self) -> None:
+        """Once all samples round to one value, nothing could move a discrete coordinate again. So
+        its spread has a floor, as in pycma (Marty et al. 2024)."""
+        variables = self._objective.problem.variables
+        assert variables
+        cells = variables.least_steps(mirrored(self.mean, self._objective.walls))
+        floor = min(_INTEGER_SPREAD, self._rates.mu_eff / len(self.mean)) * cells
+        spreads = self.sigma * np.sqrt(self.covariance.diagonal())
+        self._widths = np.maximum(self._widths, floor / spreads)
 
     def _is_degenerate(self) -> bool:
         """The steps have vanished, exploded, or grown too flat to compute with."""

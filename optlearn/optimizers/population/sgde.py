@@ -48,7 +48,7 @@ class SGDE:
 
     label: ClassVar[str] = "SGDE"
     labelled: ClassVar[tuple[str, ...]] = ()
-    revision: ClassVar[int] = 2
+    revision: ClassVar[int] = 3
 
     @property
     def needs(self) -> Needs:

@@ -29,8 +29,8 @@ class LSRTDE:
     """L-SRTDE, the winner of CEC 2024: differential evolution steered by its rate of success.
 
     At a rate s, F is about f_base + f_gain tanh(f_steepness s), and trials are drawn toward the
-    best elite_rate exp(-elite_decay s) of the population. By default trials are `sequential`, as
-    published, on a compiled problem; any other gets a generation as one batch.
+    best elite_rate exp(-elite_decay s) of the population. Trials are `sequential`, as
+    published, unless the problem's calls run in parallel: a generation is then one batch.
     """
 
     population: Size | None = None
@@ -49,6 +49,7 @@ class LSRTDE:
 
     label: ClassVar[str] = "L-SRTDE"
     labelled: ClassVar[tuple[str, ...]] = ()
+    revision: ClassVar[int] = 2
 
     def __post_init__(self) -> None:
         if self.f_base + self.f_gain > 1:
@@ -101,7 +102,7 @@ class TwoPopulations:
         size = self.size = self._first_size = settings.first_size(dim)
         self._in_turn = settings.sequential
         if self._in_turn is None:
-            self._in_turn = objective.problem.value_kernel() is not None
+            self._in_turn = objective.problem.parallel == 1
         points = first_population(objective, rng, size)
         values = objective.value(points)
         order = values.argsort(kind="stable")

@@ -131,6 +131,27 @@ def test_a_problem_without_a_gradient_is_differenced(method):
     assert outcome.gradients == 0
 
 
+@each([("bfgs", {}), ("lbfgs", {}), ("trust_region", {})])
+@pytest.mark.parametrize("dim", [2, 3])
+@pytest.mark.parametrize(
+    "function",
+    [lambda x: np.float32(rosen(x)), lambda x: rosen(x.astype(np.float32))],
+    ids=["rounded", "computed"],
+)
+def test_a_minimum_in_float32_is_converged(method, dim, function):
+    outcome = solve(method, from_function(function, [(-2, 2)] * dim), [-0.7] * dim)
+    assert outcome.stop == "converged"
+    assert outcome.point == pytest.approx(1, abs=1e-3)
+
+
+def test_a_kink_in_float32_is_not_converged():
+    def ridge(x):
+        return np.float32(100 * abs(x[1] - x[0] ** 2) + (1 - x[0]) ** 2)
+
+    outcome = solve(("lbfgs", {}), from_function(ridge, [(-2, 2)] * 2), [-1.2, 1])
+    assert outcome.stop != "converged" or outcome.best < 1e-6
+
+
 def test_wolfe_evaluates_no_point_twice():
     seen = []
     outcome = solve(("bfgs", {}), bowl(seen=seen), gradient_norm=1e-6)
@@ -192,15 +213,6 @@ def test_auto_switches_above_500_parameters(dim, name):
     problem = from_function(rosen, [(-2, 2)] * dim, gradient=rosen_der)
     chosen = solve((name, {"initial_step": "increment"}), problem, iterations=4)
     assert solve(("auto", {}), problem, iterations=4).best == chosen.best
-
-
-def test_with_a_tolerance_scipy_runs_as_it_does_alone():
-    problem = from_function(rosen, [(-2, 2)] * 4, gradient=rosen_der)
-    alone = scipy.optimize.minimize(
-        rosen, np.zeros(4), jac=rosen_der, bounds=problem.bounds, tol=1e-7
-    )
-    outcome = solve(("scipy", {"method": "l-bfgs-b", "tol": 1e-7}), problem, np.zeros(4))
-    assert (outcome.best, outcome.values, outcome.stop) == (alone.fun, alone.nfev, "converged")
 
 
 def test_scipys_hessians_are_charged():

@@ -10,6 +10,7 @@ from optlearn.core.stop import Stop
 from optlearn.optimizers.population import cmaes
 from optlearn.optimizers.population.cmaes import CMAES
 from optlearn.optimizers.population.gaussian import Gaussian, mirrored
+from tests.optimizers.mixed import mixed_ellipsoid
 
 
 def ellipsoid(points):
@@ -110,3 +111,10 @@ def test_another_optimizer_can_give_the_mean_and_the_step():
     with objective.share(7) as share:
         CMAES(sigma=1e-6).minimize(share, np.random.default_rng(0), np.ones(3))
     assert objective.best_point == pytest.approx(np.ones(3), abs=1e-4)
+
+
+@pytest.mark.parametrize("scale", ["linear", "log"])
+def test_one_run_finds_the_integers_of_a_mixed_ellipsoid(scale):
+    problem = mixed_ellipsoid(scale)
+    runs = [Solver(CMAES(), Stop(budget=3000, gap=1e-8), seed=s).solve(problem) for s in range(3)]
+    assert np.median([run.best for run in runs]) <= 1e-8

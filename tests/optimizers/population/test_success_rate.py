@@ -125,14 +125,15 @@ def test_a_kernel_and_python_give_the_same_sequential_run(method, budget):
     compiled = cec17(function=5, dim=10)
     python = from_function(compiled.value, compiled.bounds)
     fast = Solver(method(40), Stop(budget=budget)).solve(compiled)
-    slow = Solver(method(40, sequential=True), Stop(budget=budget)).solve(python)
+    slow = Solver(method(40), Stop(budget=budget)).solve(python)
     assert (fast.values, fast.gradients, fast.iterations) == (budget, 0, slow.iterations)
     np.testing.assert_allclose(fast.trace, slow.trace, rtol=1e-12)
 
 
-def test_without_a_kernel_a_generation_is_one_batch():
+def test_with_parallel_calls_a_generation_is_one_batch():
     sizes = []
     problem = from_function(lambda x: sizes.append(len(x)) or bumpy(x), [(-1, 3)] * 2, batch=True)
+    problem.parallel = 4
     outcome = Solver(LSRTDE(), Stop(budget=2000)).solve(problem)
     assert sizes[:2] == [40, 40]
     assert sizes[2:-1] == [int(40 - 36 * spent / 2000) for spent in np.cumsum(sizes)[1:-2]]

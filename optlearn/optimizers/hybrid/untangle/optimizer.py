@@ -36,6 +36,7 @@ class Untangle:
     evolution: bool = True
     cmaes: bool = True
 
+    revision: ClassVar[int] = 2
     needs: ClassVar = Needs(
         budget=True, state_size=lambda dim: 8 * state_size(4 * usual_size(dim), dim)
     )

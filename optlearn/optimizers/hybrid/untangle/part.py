@@ -34,6 +34,7 @@ class _Part(Problem):
         problem = whole.problem
         self.has_gradient, self.bounded = problem.has_gradient, problem.bounded
         self.periodic, self.natural_units = problem.periodic, problem.natural_units
+        self.parallel = problem.parallel
 
     def _value(self, points: Array) -> Array:
         return self._whole.value(self._completed(points))
