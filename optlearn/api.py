@@ -141,6 +141,7 @@ def run(
 
     `overrides` are the texts of `--set`. A failed run is a warning, and a row with that status.
     """
+    from optlearn.report.update import write_runs
     from optlearn.runner.results import open_results
 
     jobs = Setting("jobs", Count | None).check(jobs)
@@ -155,7 +156,7 @@ def run(
 
         write_report(results, results.folder)
     else:
-        results.write_runs()
+        write_runs(results)
     return results.runs
 
 

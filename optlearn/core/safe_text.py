@@ -16,6 +16,11 @@ _FORMULA = re.compile(r"(?![-+]?[\d.]+(e[-+]?\d+)?$)\s*[=+\-@].", re.DOTALL)
 
 
 def write_csv(frame: "pd.DataFrame", path: Path) -> None:
+    with replacing(path) as temporary:
+        temporary.write_bytes(csv_text(frame).encode())
+
+
+def csv_text(frame: "pd.DataFrame") -> str:
     """Full precision, and an apostrophe before text that a spreadsheet would run as a formula."""
     safe = frame.rename(columns=_as_text)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
@@ -23,8 +28,7 @@ def write_csv(frame: "pd.DataFrame", path: Path) -> None:
         risky = {text: _as_text(text) for text in column.unique() if _as_text(text) is not text}
         if risky:
             safe[name] = column.replace(risky)
-    with replacing(path) as temporary:
-        safe.to_csv(temporary, index=False, encoding="utf-8", lineterminator="\n")
+    return safe.to_csv(index=False, lineterminator="\n")
 
 
 def _as_text(value: Any) -> Any:

@@ -6,9 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from optlearn.core.files import replacing
-from optlearn.core.safe_text import write_csv
 from optlearn.report.latex_text import prose
+from optlearn.report.output import rewriting
 from optlearn.report.terminal import paragraph
 from optlearn.runner.audit.auditor import CONDITIONS, SEEDS, Audited
 from optlearn.runner.audit.findings import LARGE_RATIO, LEVEL, Findings, Handicap, findings_of
@@ -32,12 +31,12 @@ def write_audit(audits: Sequence[Audited], folder: Path) -> str:
         sentences = [paragraph(_sentence(*pair)) for pair in found]
         parts = [table.to_string(), paragraph(_KEY), *sentences, *parts]
     text = "\n\n".join(parts)
-    write_csv(pd.DataFrame(map(_row, audits)), folder / "audit.csv")
-    write_csv(pd.DataFrame(row for each in audits for row in _runs(each)), folder / "runs.csv")
     latex = "\n\n".join(prose(_sentence(*pair)) for pair in found)
-    for name, content in (("audit.txt", text), ("audit.tex", latex)):
-        with replacing(folder / name) as temporary:
-            temporary.write_text(content + "\n", encoding="utf-8")
+    with rewriting(folder) as output:
+        output.csv("audit.csv", pd.DataFrame(map(_row, audits)))
+        output.csv("runs.csv", pd.DataFrame(row for each in audits for row in _runs(each)))
+        output.text("audit.txt", text + "\n")
+        output.text("audit.tex", latex + "\n")
     return f"{text}\n\nThis text, the figures and the runs are in {folder}."
 
 

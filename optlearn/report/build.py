@@ -1,11 +1,10 @@
 """From results to tables/, figures/, report.html, paper.tex and a summary for the terminal."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from optlearn.core.files import replacing
 from optlearn.core.safe_text import file_stem
 from optlearn.report import journal, latex, page, paper, terminal
 from optlearn.report.designs import Designs
@@ -51,7 +50,8 @@ def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
     name, is_journal = folder.resolve().name, selection.options.style == "journal"
     stem = file_stem(name)
     with rewriting(folder) as output:
-        records = results.save_records(folder)
+        output.leave("index.html")
+        output.csv("runs.csv", results.runs_csv())
         for table in tables:
             output.csv(f"tables/{table.name}.csv", table.data)
             if table.panels:
@@ -62,23 +62,23 @@ def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
         output.text("report.html", page.report_page(selection, verdicts, tables, absent, pictures))
         lead = [selection.scope, *selection.notes, *verdicts]
         output.text("paper.tex", paper.document(name, stem, lead, tables, pictures, is_journal))
-        files = [*records, *output.written]
     findings = [*selection.notes, *verdicts, *map(str, absent)]
     parts = [
         *terminal.tables([panel for table in tables for panel in table.brief]),
         "\n".join(map(terminal.paragraph, findings)),
-        "\n".join(_places(folder, len(tables), len(pictures))),
     ]
+    counts = {"table": len(tables), "figure": len(pictures)}
     return Report(
         name=name,
-        page=folder / "report.html",
+        folder=folder,
         scope=selection.scope,
         notes=selection.notes,
         verdicts=verdicts,
-        summary="\n\n".join(filter(None, parts)),
+        findings="\n\n".join(filter(None, parts)),
         planned=results.planned,
         failed=int((results.runs["status"] == "failed").sum()),
-        files=files,
+        counts={f"{noun}s": counted(count, noun) for noun, count in counts.items() if count},
+        files=list(output.contents),
     )
 
 
@@ -109,18 +109,10 @@ def _verdicts(selection: Selection, tables: list[Table]) -> list[str]:
     return verdicts + [each for table in tables if table.brief for each in table.verdicts]
 
 
-def _places(folder: Path, tables: int, figures: int) -> Iterator[str]:
-    yield f"Report:  {folder / 'report.html'}"
-    if tables:
-        yield f"Tables:  {folder / 'tables'} ({counted(tables, 'table')})"
-    if figures:
-        yield f"Figures: {folder / 'figures'} ({counted(figures, 'figure')})"
-
-
 def write_index(folder: Path, reports: Sequence[Report]) -> Path:
     """A page in `folder` that links to each report."""
     links = [(Path(os.path.relpath(each.page, folder)).as_posix(), each) for each in reports]
-    path = folder / "index.html"
-    with replacing(path) as temporary:
-        temporary.write_text(page.index_page(folder.resolve().name, links), "utf-8")
-    return path
+    with rewriting(folder) as output:
+        output.leave()  # a merged report may be here too
+        output.text("index.html", page.index_page(folder.resolve().name, links))
+    return folder / "index.html"

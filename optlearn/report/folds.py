@@ -40,10 +40,10 @@ class _Fold(NamedTuple):
 def write_folds(
     results: Results, records: Sequence[NamedSequence], folder: Path
 ) -> tuple[str, list[str]]:
-    """Returns a summary for the terminal, and the names of the files."""
+    """Returns a table for the terminal, and the names of the files."""
     folds = list(_folds(results, records))
     if not folds:
-        return "No run succeeded.", []
+        return "", []
     stems = _stems(folds)
     with rewriting(folder) as output, style.house_style():
         for fold, stem in zip(folds, stems, strict=True):
@@ -52,7 +52,7 @@ def write_folds(
     header = ["Chain", "Residues", "Lowest energy", "Reached by", "Lowest published"]
     title = f"AB off-lattice model in {folds[0].facts['space'].upper()}"
     [table] = terminal.tables([Panel(title, _CAVEAT, header, [list(map(_row, folds))])])
-    return f"{table}\n\nEnergies, angles, PDB files and pictures: {folder}", [*output.written]
+    return table, list(output.contents)
 
 
 def _folds(results: Results, records: Sequence[NamedSequence]) -> Iterator[_Fold]:

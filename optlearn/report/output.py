@@ -1,5 +1,6 @@
 """Files that replace an earlier set of ours, in a folder where the user may keep others."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,66 +8,89 @@ from typing import TYPE_CHECKING
 
 from optlearn.core.errors import InputError
 from optlearn.core.files import replacing
-from optlearn.core.safe_text import write_csv
-from optlearn.report.stamp import file_state
+from optlearn.core.safe_text import csv_text
+from optlearn.runner.written import Written, checksum, read_list, write_list
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# A line for each file: its name, and after a tab what it was made from.
-_MANIFEST = ".written"
+_MAX_NAMED = 5
 
 
 class Output:
+    """Collects the files. None reaches the disk until all are known to replace only ours."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.written: dict[str, str] = {}
-        manifest = folder / _MANIFEST
-        lines = manifest.read_text("utf-8", "replace").splitlines() if manifest.exists() else []
-        self.earlier = {name: origin for name, _, origin in (x.partition("\t") for x in lines)}
+        self.contents: dict[str, bytes] = {}
+        self._keys: dict[str, str] = {}
+        self._left: tuple[str, ...] = ()
+        self._earlier = set(read_list(folder))
 
     def text(self, name: str, text: str) -> None:
         self.bytes(name, text.encode(errors="backslashreplace"))
 
-    def bytes(self, name: str, content: bytes, key: str = "") -> None:
-        """A `key` for what the content was made from lets a later use `reuse` the file."""
-        with replacing(self.folder / name) as temporary:
-            temporary.write_bytes(content)
-        self.written[name] = key and self._origin(name, key)
-
     def csv(self, name: str, frame: "pd.DataFrame") -> None:
-        write_csv(frame, self.folder / name)
-        self.written[name] = ""
+        self.text(name, csv_text(frame))
 
     def reuse(self, name: str, key: str) -> bool:
-        """Keeps the earlier file, if it was made from the same and has not been touched."""
-        if self.earlier.get(name) != self._origin(name, key):
-            return False
-        self.written[name] = self.earlier[name]
-        return True
+        """Takes the earlier file, if it was made from the same and has not been edited."""
+        path = self.folder / name
+        content = path.read_bytes() if path.is_file() else b""
+        if is_same := Written(name, checksum(content), key) in self._earlier:
+            self.bytes(name, content, key)
+        return is_same
 
-    def leave(self, subfolder: str) -> None:
-        """Keeps the earlier files there, whatever they hold."""
-        self.written |= {n: o for n, o in self.earlier.items() if n.startswith(f"{subfolder}/")}
+    def leave(self, prefix: str = "") -> None:
+        """Keeps the earlier files whose names start so."""
+        self._left += (prefix,)
 
-    def _origin(self, name: str, key: str) -> str:
-        return f"{key} {file_state(self.folder / name)}"
+    def bytes(self, name: str, content: bytes, key: str = "") -> None:
+        """A `key` for what the content was made from lets a later use `reuse` the file."""
+        self.contents[name], self._keys[name] = content, key
+
+    def save(self) -> None:
+        earlier = set(read_list(self.folder))  # another command may have written meanwhile
+        new = {Written(n, checksum(content), self._keys[n]) for n, content in self.contents.items()}
+        ours = {each.checksum for each in earlier | new} | {None}
+        others = [name for name in self.contents if _checksum_at(self.folder / name) not in ours]
+        if others:
+            raise InputError(_refusal(self.folder, sorted(others)))
+        write_list(self.folder, earlier | new)  # so that a kill leaves none of ours unlisted
+        unused = {each for each in earlier if each.name not in self.contents}
+        left = {each for each in unused if each.name.startswith(self._left)}
+        for path in (self.folder / each.name for each in unused - left):
+            if path.resolve().is_relative_to(self.folder.resolve()) and _checksum_at(path) in ours:
+                path.unlink(missing_ok=True)
+        for each in new:
+            if _checksum_at(path := self.folder / each.name) != each.checksum:
+                with replacing(path) as temporary:
+                    temporary.write_bytes(self.contents[each.name])
+        write_list(self.folder, new | left)
 
 
 @contextmanager
 def rewriting(folder: Path) -> Iterator[Output]:
-    """On success, removes the files that the last use wrote and this one did not."""
+    """On success, saves the files, and removes the unedited ones that only the last use wrote."""
     try:
         output = Output(folder)
-        try:
-            yield output
-            for name in output.earlier.keys() - output.written.keys():
-                # A folder may come from someone else, with a list that points out of it.
-                if name and (folder / name).resolve().is_relative_to(folder.resolve()):
-                    (folder / name).unlink(missing_ok=True)
-            output.earlier = {}
-        finally:
-            if files := sorted((output.earlier | output.written).items()):
-                output.text(_MANIFEST, "\n".join("\t".join(each).rstrip() for each in files))
+        yield output
+        output.save()
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror or error}") from None
+
+
+def _checksum_at(path: Path) -> str | None:
+    if path.is_file():
+        return checksum(path.read_bytes())
+    return "not a file" if os.path.lexists(path) else None
+
+
+def _refusal(folder: Path, names: list[str]) -> str:
+    listing = ", ".join(str(folder / name) for name in names[:_MAX_NAMED])
+    listing += f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
+    return (
+        f"optlearn would replace {listing}, which it did not write or which you have edited. "
+        f"Rename or delete {'it' if len(names) == 1 else 'them'} and repeat the command: "
+        "stored runs are kept"
+    )

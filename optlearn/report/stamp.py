@@ -20,14 +20,26 @@ _FILE_NAME = ".report"
 @dataclass(frozen=True)
 class Report:
     name: str
-    page: Path
+    folder: Path
     scope: str  # how many runs, problems and optimizers
     notes: list[str]
     verdicts: list[str]
-    summary: str  # for the terminal
+    findings: str  # for the terminal
     planned: int
     failed: int
-    files: list[str]  # within the page's folder
+    counts: dict[str, str]  # by subfolder, as in "3 tables"
+    files: list[str]  # within the folder
+
+    @property
+    def page(self) -> Path:
+        return self.folder / "report.html"
+
+    @property
+    def summary(self) -> str:
+        places = [f"Report:  {self.page}"]
+        for name, count in self.counts.items():
+            places.append(f"{name.title() + ':':<8} {self.folder / name} ({count})")
+        return "\n\n".join(filter(None, [self.findings, "\n".join(places)]))
 
 
 def file_state(path: Path) -> str:
@@ -63,6 +75,5 @@ def recall(folder: Path, origin: str) -> Any:
 
 
 def _key(folder: Path, origin: str, files: Iterable[str]) -> str:
-    # The summary gives the folder as it was typed, and the page gives its name.
-    places = str(folder), folder.resolve().name
-    return digest(origin, code_version(), places, [file_state(folder / name) for name in files])
+    title = folder.resolve().name
+    return digest(origin, code_version(), title, [file_state(folder / name) for name in files])

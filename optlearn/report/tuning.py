@@ -10,9 +10,8 @@ import pandas as pd
 import yaml
 from scipy.special import bdtr
 
-from optlearn.core.files import replacing
-from optlearn.core.safe_text import write_csv
 from optlearn.core.settings import name_key, plain, show
+from optlearn.report.output import rewriting
 from optlearn.report.terminal import paragraph
 from optlearn.runner.columns import as_cell
 from optlearn.runner.trials import Trial
@@ -27,11 +26,11 @@ _RIVALS = {"defaults": "the defaults", "midpoint": "the ranges' midpoint"}
 def write_tuning(found: Sequence[Tuned], document: Mapping[str, Any], folder: Path) -> str:
     """Write the files, and return the text for the terminal. `document` is the experiment."""
     entries = [_entry_text(each, document) for each in found]
-    with replacing(folder / "tuned.yaml") as temporary:
-        temporary.write_text("optimizers:\n" + "".join(entries), encoding="utf-8")
-    for name, rows_of in (("candidates", _candidate_rows), ("unseen", _unseen_rows)):
-        rows = [{"entry": at} | row for at, each in enumerate(found, 1) for row in rows_of(each)]
-        write_csv(pd.DataFrame(rows), folder / "tables" / f"{name}.csv")
+    with rewriting(folder) as output:
+        output.text("tuned.yaml", "optimizers:\n" + "".join(entries))
+        for name, rows_of in (("candidates", _candidate_rows), ("unseen", _unseen_rows)):
+            rows = [{"entry": n} | row for n, each in enumerate(found, 1) for row in rows_of(each)]
+            output.csv(f"tables/{name}.csv", pd.DataFrame(rows))
     parts = [part for pair in zip(found, entries, strict=True) for part in _summary(*pair)]
     return "\n\n".join([*parts, f"The entry, the candidates and the test's runs are in {folder}."])
 

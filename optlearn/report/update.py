@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from optlearn.core.digest import digest
+from optlearn.report.output import rewriting
 from optlearn.report.stamp import Report, recall, remember
 from optlearn.runner.stores import store_version
 
 if TYPE_CHECKING:
     from optlearn.problems.protein.fasta import NamedSequence
+    from optlearn.runner.results.stored import StoredResults
 
 
 def update_report(
@@ -22,7 +24,7 @@ def update_report(
     """
     origin = digest([(store.resolve().name, store_version(store)) for store in stores], chosen)
     if fields := recall(folder, origin):
-        return Report(**fields | {"page": folder / "report.html"})
+        return Report(**fields | {"folder": folder})
 
     from optlearn.report.build import write_report
     from optlearn.runner.results import open_results
@@ -31,20 +33,26 @@ def update_report(
     parts = [open_results(store, verify) for store in stores]
     results = parts[0] if len(parts) == 1 else merge(parts, folder.resolve().name)
     report = write_report(results, folder, **chosen)
-    remember(folder, origin, report.files, asdict(report))
+    remember(folder, origin, report.files, asdict(report) | {"folder": None})
     return report
+
+
+def write_runs(results: "StoredResults") -> None:
+    """Only runs.csv."""
+    with rewriting(results.folder) as output:
+        output.leave()
+        output.csv("runs.csv", results.runs_csv())
 
 
 def update_folds(store: Path, records: "Sequence[NamedSequence]") -> str:
     """The store's folder folds/, unless it is there already. Returns a summary for the terminal."""
     folder, origin = store / "folds", digest(store_version(store), records)
-    if summary := recall(folder, origin):
-        return summary
+    if not (table := recall(folder, origin)):
+        from optlearn.report.folds import write_folds
+        from optlearn.runner.results import open_results
 
-    from optlearn.report.folds import write_folds
-    from optlearn.runner.results import open_results
-
-    summary, files = write_folds(open_results(store, verify=False), records, folder)
-    if files:
-        remember(folder, origin, files, summary)
-    return summary
+        table, files = write_folds(open_results(store, verify=False), records, folder)
+        if not files:
+            return "No run succeeded."
+        remember(folder, origin, files, table)
+    return f"{table}\n\nEnergies, angles, PDB files and pictures: {folder}"

@@ -1,6 +1,7 @@
 """An experiment's folder: one command at a time, and nothing in it is ever deleted."""
 
 import itertools
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,13 +11,11 @@ import filelock
 from optlearn.core.errors import InputError
 from optlearn.runner.kept_choices import CHOICES_FILE
 from optlearn.runner.store import FILE_NAME
+from optlearn.runner.written import LIST_FILE, read_list
 
 # A journal that a killed writer left belongs with its store.
-_RESULTS = (
-    *(FILE_NAME, f"{FILE_NAME}-journal"),
-    *("runs.csv", "tables", "figures", "report.html", "export", "folds", ".written"),
-    *("evaluations.csv", "best_points.csv", "paper.tex", ".report", CHOICES_FILE),
-)
+_RECORDS = (FILE_NAME, f"{FILE_NAME}-journal", CHOICES_FILE)
+_STAMP = ".report"
 
 
 def experiment_folder(out: Path, name: str) -> Path:
@@ -46,12 +45,16 @@ def claim(folder: Path) -> Iterator[None]:
 
 def set_aside(folder: Path) -> Path | None:
     """Move the results to earlier/1, earlier/2, ..., where they can still be reported."""
-    present = [folder / name for name in _RESULTS if (folder / name).exists()]
-    if not present:
+    paths = {folder / name for name in _RECORDS}
+    for part in (folder, folder / "folds", *folder.glob("export/*/")):
+        names = [LIST_FILE, _STAMP, *(each.name for each in read_list(part))]
+        paths |= {part / name for name in names}
+    if not (present := [path for path in paths if path.is_file()]):
         return None
     places = (folder / "earlier" / str(number) for number in itertools.count(1))
     place = next(place for place in places if not place.exists())
-    place.mkdir(parents=True)
     for path in present:
-        path.rename(place / path.name)
+        moved = place / path.relative_to(folder)
+        moved.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(path, moved)
     return place

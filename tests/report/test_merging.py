@@ -94,7 +94,7 @@ def test_only_what_has_changed_is_made_again(stores, monkeypatch):
     assert update(baseline="A")[0] == 0
     assert update(figures=False)[0] == update()[0] == 0
     assert update(y_axis="linear")[0] == 2
-    (folder / "figures/ecdf_classic_d2.pdf").write_text("edited")
+    (folder / "figures/ecdf_classic_d2.pdf").unlink()
     assert update(y_axis="linear")[0] == 1
     shutil.copy(stores / "renamed/runs.sqlite", folder)
     assert update(y_axis="linear")[0] == count

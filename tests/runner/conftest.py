@@ -1,6 +1,7 @@
 import pytest
 
 from optlearn.cli import shared
+from optlearn.report.update import write_runs
 from optlearn.runner.results import open_results
 from tests.runner.lab import Lab, NoWorkers
 
@@ -21,7 +22,7 @@ def _no_reports(monkeypatch):
 
     def write_only_runs(folder):
         results = open_results(folder, verify=False)
-        results.write_runs()
+        write_runs(results)
         failed = int((results.runs["status"] == "failed").sum())
         return shared.say_failed(failed, results.planned, folder)
 

@@ -10,6 +10,7 @@ import pytest
 import optlearn
 from optlearn.core.registry import MODELS, OPTIMIZERS, PROBLEMS
 from optlearn.report.build import write_report
+from optlearn.report.update import write_runs
 from optlearn.runner.execution import Runner, Watcher
 from optlearn.runner.experiment import read_experiment
 from optlearn.runner.grid import Grid
@@ -38,7 +39,7 @@ def is_revised(registry, name):
 def test_it_opens_whole(stores, name):
     expected = pd.read_csv(stores / name / "runs.csv")
     results = open_results(stores / name)
-    results.write_runs()
+    write_runs(results)
     written = pd.read_csv(stores / name / "runs.csv")
     pd.testing.assert_frame_equal(written[expected.columns], expected)
     assert [trace[-1, 1] for _, trace in results.traces()] == pytest.approx(list(expected["best"]))

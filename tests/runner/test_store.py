@@ -9,6 +9,7 @@ import pytest
 
 import optlearn
 from optlearn.report.build import write_report
+from optlearn.report.update import write_runs
 from optlearn.runner.results import open_results
 
 FORMAT_1 = Path(__file__).parent / "stores/format_1"
@@ -23,7 +24,7 @@ def store(lab):
 
 def test_a_store_of_the_first_format_opens_whole(store):
     results = open_results(store.parent)
-    results.write_runs()
+    write_runs(results)
     expected = pd.read_csv(FORMAT_1 / "runs.csv")
     pd.testing.assert_frame_equal(
         pd.read_csv(store.with_suffix(".csv"))[expected.columns], expected

@@ -48,9 +48,9 @@ def write_figures(selection: Selection, output: Output) -> list[Picture]:
     for chart, contents in zip(due, _drawn(due), strict=True):
         for path, content in zip(_paths(chart), contents, strict=True):
             output.bytes(path, content, keys[chart.name])
-    shown = [output.folder / _paths(chart)[-1] for chart in charts]
+    shown = [_paths(chart)[-1] for chart in charts]
     return [
-        Picture(c.name, c.title, c.caption, c.width, path.read_bytes(), path.suffix[1:])
+        Picture(c.name, c.title, c.caption, c.width, output.contents[path], path.rpartition(".")[2])
         for c, path in zip(charts, shown, strict=True)
     ]
 

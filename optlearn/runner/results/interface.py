@@ -3,14 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from optlearn.core.arrays import Array
 from optlearn.core.digest import digest
-from optlearn.core.safe_text import write_csv
 
 WHOLE_COLUMNS = (
     *("function", "dim", "run", "fold", "seed", "budget", "values", "gradients", "iterations"),
@@ -103,11 +101,10 @@ class Results(ABC):
         """Whether the label stands for no optimizer at all, as for a tree."""
         return self.optimizers[optimizer]["gradient_cost"] is None
 
-    def save_records(self, folder: Path) -> list[str]:
-        """Writes runs.csv, and returns the names of the files."""
+    def runs_csv(self) -> pd.DataFrame:
+        """`runs`, with no decimals in its counts."""
         whole = [name for name in WHOLE_COLUMNS if is_whole(self.runs[name])]
-        write_csv(self.runs.astype(dict.fromkeys(whole, "Int64")), folder / "runs.csv")
-        return ["runs.csv"]
+        return self.runs.astype(dict.fromkeys(whole, "Int64"))
 
 
 def is_whole(column: pd.Series) -> bool:

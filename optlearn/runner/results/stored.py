@@ -61,9 +61,6 @@ class StoredResults(Results):
         settings, code = parts["the optimizer's settings"], parts["the optimizer's code"]
         return Identity(digest(settings), digest(code))
 
-    def write_runs(self) -> None:
-        self.save_records(self.folder)
-
     def _read(self, part: str, status: str) -> Iterator[tuple[int, Any]]:
         """One at a time, as all of them together may not fit in memory."""
         wanted = self.runs.index[self.runs["status"] == status]
