@@ -12,10 +12,11 @@ class InputError(ValueError):
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """The message for a name that is not among the known ones, with the nearest that is."""
-    names = {option.lower(): option for option in known}
+    options = list(dict.fromkeys(known))
+    names = {option.lower(): option for option in options}
     nearest = difflib.get_close_matches(str(name).lower(), names, n=1)
     hint = f" Did you mean '{names[nearest[0]]}'?" if nearest else ""
-    listing = f"Choose from: {', '.join(names.values())}." if names else "There are none."
+    listing = f"Choose from: {', '.join(options)}." if names else "There are none."
     return f"unknown {kind} '{name}'.{hint} {listing}"
 
 

@@ -1,7 +1,7 @@
 """A problem is a function to minimise, evaluated on a batch of points."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, TypeVar
 
@@ -61,6 +61,8 @@ class Problem(ABC):
     noisy: bool = False
     # True where even one evaluation for the record would be too dear.
     costly: bool = False
+    # JSON values that enter the key of its runs, and leave its paid calls valid.
+    run_versions: Sequence[Any] = ()
     # How many points of a batch are evaluated at the same time.
     parallel: int = 1
     # How many rows to evaluate between looks at the clock. None is a whole batch.

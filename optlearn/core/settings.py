@@ -21,6 +21,8 @@ Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Probability = Annotated[float, Field(ge=0, le=1)]
 
+# A setting annotated with this keeps each `Typed` inside it.
+AS_TYPED = "as typed"
 REQUIRED = inspect.Parameter.empty
 _RULES = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, arbitrary_types_allowed=True)
 
@@ -42,6 +44,17 @@ class Tune:
     @property
     def is_range(self) -> bool:
         return len(self.options) == 2 and all(type(end) in (int, float) for end in self.options)
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A word of an experiment file that reads as a number, a switch or null: 007, 3.10, True."""
+
+    word: str
+    value: Any
+
+    def __repr__(self) -> str:
+        return self.word
 
 
 def name_key(name: object) -> str:
@@ -91,6 +104,18 @@ class Setting:
         kinds = [typing.get_origin(kind) or kind for kind in self._types if kind is not NoneType]
         return all(kind in (list, tuple, Sequence) for kind in kinds)
 
+    @cached_property
+    def is_mapping(self) -> bool:
+        """Its keys are the user's own names."""
+        return any((typing.get_origin(kind) or kind) in (dict, Mapping) for kind in self._types)
+
+    def read_typed(self, typed: Typed) -> Any:
+        """The word itself where the setting takes only text, and else what the word reads as."""
+        if AS_TYPED in getattr(self.annotation, "__metadata__", ()):
+            return typed
+        kinds = {leaf for kind in self._types for leaf in _leaves(kind)}
+        return typed.word if kinds <= {str, Path, NoneType, ...} else typed.value
+
     def check(self, value: Any, folder: Path | None = None) -> Any:
         """The value in its proper type. A relative path starts at `folder`."""
         if isinstance(value, Tune):
@@ -136,6 +161,16 @@ def _alternatives(annotation: Any) -> Iterator[Any]:
         yield annotation
 
 
+def _leaves(kind: Any) -> Iterator[Any]:
+    """The type itself or, for a list, those of its items."""
+    if typing.get_origin(kind) not in (list, tuple, Sequence):
+        yield typing.get_origin(kind) or kind
+        return
+    for argument in typing.get_args(kind) or [Any]:
+        for each in _alternatives(argument):
+            yield from _leaves(each)
+
+
 def settings_of(factory: Callable[..., Any]) -> dict[str, Setting]:
     return _settings_of(factory)
 
@@ -159,6 +194,19 @@ def find_setting(settings: Mapping[str, Setting], name: object, owner: str) -> S
     raise InputError(f"{owner}: {unknown('setting', name, settings)}")
 
 
+def check_settings(
+    settings: Mapping[str, Setting], given: Mapping[str, Any], owner: str
+) -> dict[str, Any]:
+    """The values in their proper types, under the settings' own names."""
+    checked = {}
+    for key, value in given.items():
+        setting = find_setting(settings, key, owner)
+        if setting.name in checked:
+            raise InputError(f"{owner}: '{setting.name}' is given twice")
+        checked[setting.name] = setting.check(value)
+    return checked
+
+
 def show(value: Any) -> str:
     """A setting's value as it would be typed in an experiment file."""
     if isinstance(value, Tune):
@@ -176,6 +224,8 @@ def plain(value: Any) -> Any:
     """A setting's value as JSON holds it."""
     if isinstance(value, Tune):
         return {"tune": plain(value.options)}
+    if isinstance(value, Typed):
+        return value.value
     if isinstance(value, Spec):
         return {"name": value.name, **plain(value.settings)}
     if isinstance(value, Mapping):

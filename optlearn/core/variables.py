@@ -15,7 +15,7 @@ import numpy as np
 
 from optlearn.core.arrays import Array, IntArray, Mask
 from optlearn.core.errors import InputError, unknown
-from optlearn.core.settings import find_setting, settings_of
+from optlearn.core.settings import check_settings, settings_of
 
 MAX_VARIABLES = 10_000
 _LARGEST_INTEGER = 2**52  # a float64 holds the halves between integers up to here
@@ -72,13 +72,11 @@ class Variable:
                     "give {low: ..., high: ...}, {choices: [...]} or a (low, high) pair, "
                     f"not {reprlib.repr(given)}"
                 ) from None
-        known, checked = settings_of(Variable), {}
-        for key, value in given.items():
-            setting = find_setting(known, key, "a variable")
-            if setting.name == "choices" and isinstance(value, np.ndarray | range):
-                value = np.asarray(value).tolist()
-            checked[setting.name] = setting.check(value)
-        return cls(**checked)
+        given = {
+            key: np.asarray(value).tolist() if isinstance(value, np.ndarray | range) else value
+            for key, value in given.items()
+        }
+        return cls(**check_settings(settings_of(Variable), given, "a variable"))
 
     @property
     def ends(self) -> tuple[float, float]:

@@ -10,14 +10,18 @@ import yaml
 
 from optlearn.core.errors import InputError
 from optlearn.core.files import read_limited
-from optlearn.core.settings import name_key
+from optlearn.core.settings import Typed, name_key
+from optlearn.core.text import as_text
 
 MAX_BYTES = 2**20
 MAX_DEPTH = 20
 MAX_VALUES = 200_000
 
 _TAG = "tag:yaml.org,2002:"
-_TEXT_KEYS = ("label", "baseline", "note")  # `label: 1.10` is not the number 1.1
+TEXT_KEYS = ("label", "baseline", "note")  # `label: 1.10` is not the number 1.1
+_OTHER_SPACES = "\u00a0\u2007\u202f"
+# No YAML has a line that starts so.
+_MARKDOWN_FENCE = re.compile(r"^(```|~~~)[`~]*[ \t]*\w*[ \t]*(?=\r?$)", re.MULTILINE)
 # YAML 1.1 reads `4e-4` as text, `no` as false and `010` as eight. These are 1.2's rules.
 _SCALARS = {
     "null": r"~|null|Null|NULL|",
@@ -29,33 +33,41 @@ _SCALARS = {
 
 
 class Section(dict[str, Any]):
-    """A mapping, with the place (file and line) of each key."""
+    """A mapping, with the place (file and line) of each key, and its value as it was typed."""
 
     def __init__(self) -> None:
         self.places: dict[str, str] = {}
+        self.typed: dict[str, Any] = {}
 
     def put(self, key: str, value: Any, place: str) -> None:
-        self[key], self.places[key] = value, place
+        self.typed[key], self.places[key] = value, place
+        if isinstance(value, Typed):
+            value = value.word if name_key(key) in TEXT_KEYS else value.value
+        self[key] = value
 
     def find(self, name: str) -> str | None:
         """The key that spells this name, in whatever case."""
+        if name in self:
+            return name
         return next((key for key in self if name_key(key) == name_key(name)), None)
 
     def copy(self) -> "Section":
         twin = Section()
-        for key, value in self.items():
-            twin.put(key, adopt(value, self.places[key]), self.places[key])
+        for key in self:
+            twin.put(key, adopt(self.typed[key], self.places[key]), self.places[key])
         return twin
 
 
 class Items(list[Any]):
-    """A list, with the place of each item."""
+    """A list, with the place of each item, and the item as it was typed."""
 
     def __init__(self) -> None:
         self.places: list[str] = []
+        self.typed: list[Any] = []
 
     def put(self, value: Any, place: str) -> None:
-        self.append(value)
+        self.append(value.value if isinstance(value, Typed) else value)
+        self.typed.append(value)
         self.places.append(place)
 
 
@@ -84,8 +96,8 @@ def adopt(value: Any, place: str) -> Any:
             section.put(str(key), adopt(item, place), place)
         return section
     if isinstance(value, list | tuple | range):
-        items = Items()
-        for item, at in zip(value, getattr(value, "places", [place] * len(value)), strict=True):
+        items, places = Items(), getattr(value, "places", [place] * len(value))
+        for item, at in zip(getattr(value, "typed", value), places, strict=True):
             items.put(adopt(item, at), at)
         return items
     return value
@@ -100,14 +112,16 @@ def listed(value: Any, place: str) -> list[tuple[Any, str]]:
 
 def read_document(path: Path) -> Section:
     content = read_limited(path, MAX_BYTES, f"the experiment file {path}")
-    document = parse(content, f"{path}, line {{}}")
+    with located(str(path)):
+        text = as_text(content, "save it as UTF-8")
+    document = parse(_MARKDOWN_FENCE.sub("", text), f"{path}, line {{}}")
     if not isinstance(document, Section) or not document:
         found = "is not a mapping" if document else "is empty"
         raise InputError(f"{path} {found}: it needs 'optimizers', and 'problems' or 'datasets'")
     return document
 
 
-def parse(content: bytes | str, place: str) -> Any:
+def parse(content: str, place: str) -> Any:
     """`place` names the text in messages; a final `{}` in it stands for the line."""
     try:
         return _Loader(content, place).read()
@@ -118,7 +132,7 @@ def parse(content: bytes | str, place: str) -> Any:
         raise InputError(f"{_at(place, error.problem_mark)}: {cause}") from None
     except yaml.reader.ReaderError as error:
         where = place.removesuffix(", line {}")
-        raise InputError(f"{where}: byte {error.position} is not text: save it as UTF-8") from None
+        raise InputError(f"{where}: character {error.position + 1} is a control code") from None
 
 
 def _at(place: str, mark: Any) -> str:
@@ -130,7 +144,7 @@ class _Loader(yaml.SafeLoader):
         None: [(_TAG + tag, re.compile(f"(?:{form})$")) for tag, form in _SCALARS.items()]
     }
 
-    def __init__(self, content: bytes | str, place: str) -> None:
+    def __init__(self, content: str, place: str) -> None:
         super().__init__(content)
         self._place = place
         self._depth = 0
@@ -139,6 +153,11 @@ class _Loader(yaml.SafeLoader):
     def read(self) -> Any:
         node = self.get_single_node()
         return None if node is None else self._convert(node)
+
+    def peek(self, index: int = 0) -> str:
+        """Pasted text has no-break spaces. They separate as spaces do, and stay inside a value."""
+        character = super().peek(index)
+        return " " if character in _OTHER_SPACES else character
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         with self._deeper(self.peek_event()):
@@ -181,9 +200,10 @@ class _Loader(yaml.SafeLoader):
             "null": lambda _: None,
         }
         try:
-            return readers[node.tag.removeprefix(_TAG)](node.value)
+            value = readers[node.tag.removeprefix(_TAG)](node.value)
         except (KeyError, ValueError):
             raise self._refusal(node, f"cannot read '{node.value[:40]}' as {node.tag}") from None
+        return Typed(node.value, value) if node.value and not isinstance(value, str) else value
 
     def _section(self, node: yaml.MappingNode) -> Section:
         section, lines = Section(), dict[str, int]()
@@ -194,17 +214,14 @@ class _Loader(yaml.SafeLoader):
             if key.tag == _TAG + "merge":
                 merged += listed(self._convert(child), "")
                 continue
-            name = name_key(key.value)
-            if name in lines:
-                raise self._refusal(key, f"'{key.value}' is already given on line {lines[name]}")
+            if (name := key.value) in lines:
+                raise self._refusal(key, f"'{name}' is already given on line {lines[name]}")
             lines[name] = key.start_mark.line + 1
-            is_text = name in _TEXT_KEYS and isinstance(child, yaml.ScalarNode)
-            value = (child.value or None) if is_text else self._convert(child)
-            section.put(key.value, value, self._where(key))
+            section.put(name, self._convert(child), self._where(key))
         for base, _ in merged:
             if not isinstance(base, Section):
                 raise self._refusal(node, "'<<' merges mappings only")
-            for name, value in base.items():
-                if name_key(name) not in lines and name not in section:
-                    section.put(name, value, base.places[name])
+            for name in base:
+                if name not in section:
+                    section.put(name, base.typed[name], base.places[name])
         return section

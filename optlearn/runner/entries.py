@@ -6,10 +6,10 @@ from typing import Any
 from optlearn.core.errors import InputError
 from optlearn.core.optimizer import GradientCost
 from optlearn.core.registry import ERRORS, MODELS, OPTIMIZERS, Registry
-from optlearn.core.settings import Setting, Tune, find_setting, settings_of, show
+from optlearn.core.settings import Setting, Tune, Typed, find_setting, settings_of, show
 from optlearn.core.stop import Stop
 from optlearn.runner.document import Items, Section, adopt, listed, located
-from optlearn.runner.overrides import overlay
+from optlearn.runner.overrides import is_override, overlay
 from optlearn.runner.variants import Axes, Entry
 
 _GRADIENT_COST = Setting("gradient_cost", GradientCost)
@@ -47,8 +47,12 @@ def _read_axes(registry: Registry, name: str, section: Section, folder: Path) ->
     for key, value in section.items():
         with located(section.places[key]):
             setting = find_setting(registry.settings(name), key, name)
-            if isinstance(value, Section) and value.find("tune"):
-                value = _read_tune(registry, value)
+            if setting.name in axes and not is_override(section.places[key]):
+                raise InputError(f"'{setting.name}' is given twice")
+            if isinstance(value, Section) and value.find("tune") and not setting.is_mapping:
+                value = _read_tune(registry, setting, value)
+            else:
+                value = section.typed[key]
             axes[setting.name] = _axis(setting, value, folder)
     implied = {
         key: [(folder / each).absolute() if isinstance(each, Path) else each for each in values]
@@ -58,31 +62,34 @@ def _read_axes(registry: Registry, name: str, section: Section, folder: Path) ->
 
 
 def _axis(setting: Setting, value: Any, folder: Path | None = None) -> list[Any]:
-    values = value if isinstance(value, Items) and not setting.is_list else [value]
+    values = value.typed if isinstance(value, Items) and not setting.is_list else [value]
     if not values:
         raise InputError(f"'{setting.name}' is an empty list, so there is nothing to run")
     checked = {}
     for each in values:
-        each = setting.check(_bare(each), folder)
+        is_null = isinstance(each, Typed) and each.value is None
+        each = setting.check(None if is_null else _bare(each, setting), folder)
         if repr(each) in checked:
             raise InputError(f"'{setting.name}' lists {show(each)} twice")
         checked[repr(each)] = each
     return list(checked.values())
 
 
-def _bare(value: Any) -> Any:
+def _bare(value: Any, setting: Setting) -> Any:
     if isinstance(value, Section):
-        return {key: _bare(item) for key, item in value.items()}
-    return [_bare(item) for item in value] if isinstance(value, Items) else value
+        return {key: _bare(value.typed[key], setting) for key in value}
+    if isinstance(value, Items):
+        return [_bare(item, setting) for item in value.typed]
+    return setting.read_typed(value) if isinstance(value, Typed) else value
 
 
-def _read_tune(registry: Registry, section: Section) -> Tune:
+def _read_tune(registry: Registry, setting: Setting, section: Section) -> Tune:
     if registry not in (MODELS, ERRORS, OPTIMIZERS):
         raise InputError(f"a {registry.kind}'s settings cannot be tuned: list the values")
     options = section[section.find("tune") or "tune"]
     if len(section) > 1 or not isinstance(options, Items) or len(options) < 2:
         raise InputError("write {tune: [low, high]} for a range, or {tune: [a, b, c]} for a choice")
-    tune = Tune(tuple(_bare(options)))
+    tune = Tune(tuple(_bare(options, setting)))
     if tune.is_range and not tune.options[0] < tune.options[1]:
         raise InputError(f"the range {show(tune.options)} must go from low to high")
     return tune
@@ -110,6 +117,8 @@ def _read_stop(stop: Any) -> Axes:
     for key, value in stop.items():
         with located(stop.places[key]):
             setting = find_setting(settings_of(Stop), key, "stop")
+            if setting.name in axes:
+                raise InputError(f"'{setting.name}' is given twice")
             if value is not None:
                 axes[setting.name] = _axis(setting, value)
     Stop(**{name: values[0] for name, values in axes.items()})

@@ -8,7 +8,15 @@ from typing import Any, TypeVar
 
 from optlearn.core.errors import InputError, unknown
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEMS, Registry
-from optlearn.core.settings import Count, Setting, Whole, find_setting, name_key, plain, settings_of
+from optlearn.core.settings import (
+    Count,
+    Setting,
+    Whole,
+    check_settings,
+    name_key,
+    plain,
+    settings_of,
+)
 from optlearn.learning.training import Tuning
 from optlearn.runner.document import Section, adopt, listed, located, read_document
 from optlearn.runner.entries import read_entries
@@ -76,6 +84,8 @@ class _Reader:
                 name = next((name for name in _KEYS if name_key(name) == name_key(key)), None)
                 if name is None:
                     raise InputError(unknown("key", key, _KEYS))
+                if name in self._document:
+                    raise InputError(f"'{name}' is given twice")
             if value is not None:
                 self._document.put(name, value, document.places[key])
 
@@ -168,8 +178,7 @@ class _Reader:
         with located(place):
             if not isinstance(section, Section | None):
                 raise InputError("'tuning' is a mapping, as in {population: 10}")
-            given = [(find_setting(known, k, "tuning"), v) for k, v in (section or {}).items()]
-            checked = {setting.name: setting.check(value) for setting, value in given}
+            checked = check_settings(known, section or {}, "tuning")
         return kind(**{name: checked[name] for name in settings_of(kind) if name in checked})
 
     def _source(self) -> Experiment | Path | None:

@@ -5,28 +5,35 @@ from typing import Any
 from optlearn.core.errors import InputError, unknown
 from optlearn.core.registry import REGISTRIES
 from optlearn.core.settings import name_key
-from optlearn.runner.document import Items, Section, adopt, listed, located, parse
+from optlearn.runner.document import TEXT_KEYS, Items, Section, adopt, listed, located, parse
 
 _RIVAL_BUDGET = {"budget": "budget_per_dim", "budgetperdim": "budget"}
 _ENTRY_LISTS = {name_key(kind) for kind in REGISTRIES}
+_ENTRY_KEYS = ("name", "label", "stop", "gradientcost")  # the others are the entry's settings
+_FLAG = "--set"
 
 
 def apply_override(document: Section, assignment: str) -> None:
-    place = f"--set {assignment}"
+    place = f"{_FLAG} {assignment}"
     path, equals, text = assignment.partition("=")
     keys = [key.strip() for key in path.split(".")]
     if not equals or not all(keys):
         raise InputError(f"{place}: write KEY=VALUE, as in runs=5 or optimizers.ga.population=50")
-    value = text if name_key(keys[-1]) in ("label", "baseline", "note") else parse(text, place)
+    is_text = name_key(keys[-1]) in TEXT_KEYS and "variables" not in map(name_key, keys)
+    value = text if is_text else parse(text, place)
     with located(place):
         _assign(document, keys, value, place)
+
+
+def is_override(place: str) -> bool:
+    return place.startswith(_FLAG)
 
 
 def overlay(base: Section, top: Section) -> Section:
     """`base` with the values of `top`. Mappings merge, and an empty value removes its key."""
     merged = base.copy()
-    for key, value in top.items():
-        below = merged.get(merged.find(key) or key)
+    for key in top:
+        below, value = merged.get(merged.find(key) or key), top.typed[key]
         if isinstance(below, Section) and isinstance(value, Section):
             value = overlay(below, value)
         _replace(merged, key, value, top.places[key])
@@ -46,20 +53,24 @@ def _assign(section: Section, keys: list[str], value: Any, place: str) -> None:
         _assign_to_entries(entries, rest, value, place)
         return
     if name_key(key) == "source" and isinstance(inner, str):
-        inner = adopt({"file": inner}, inner_place)
-    if inner is None:
-        inner = Section()
-    if not isinstance(inner, Section):
-        raise InputError(f"'{key}' has no '{rest[0]}' to set")
-    section.put(key, inner, inner_place)
-    _assign(inner, rest, value, place)
+        section.put(key, adopt({"file": inner}, inner_place), inner_place)
+    _assign(_inner(section, key, rest[0], place), rest, value, place)
+
+
+def _inner(section: Section, key: str, wanted: str, place: str) -> Section:
+    """The mapping under a key, which is made if there is none."""
+    if section.get(key) is None:
+        section.put(key, Section(), place)
+    if not isinstance(section[key], Section):
+        raise InputError(f"'{key}' has no '{wanted}' to set")
+    return section[key]
 
 
 def _replace(section: Section, key: str, value: Any, place: str) -> None:
-    rival = _RIVAL_BUDGET.get(name_key(key)) if value is not None else None
-    for name in filter(None, [key, rival]):
-        section.pop(section.find(name) or name, None)
+    section.pop(section.find(key) or key, None)
     section.put(key, value, place)
+    if section[key] is not None and (rival := _RIVAL_BUDGET.get(name_key(key))):
+        section.pop(section.find(rival) or rival, None)
 
 
 def _assign_to_entries(entries: Items, keys: list[str], value: Any, place: str) -> None:
@@ -75,7 +86,22 @@ def _assign_to_entries(entries: Items, keys: list[str], value: Any, place: str) 
     if not matches:
         raise InputError(unknown("entry", name, [known for known, _ in names]))
     for entry in matches:
-        _assign(entry, rest, value, place)
+        assign = _assign if name_key(rest[0]) in _ENTRY_KEYS else _assign_setting
+        assign(entry, rest, value, place)
+
+
+def _assign_setting(entry: Section, keys: list[str], value: Any, place: str) -> None:
+    """Settings and variables may be users' names, of which d and D are two. So no key here replaces
+    one that is spelt otherwise. If both turn out to name one setting, the later one holds."""
+    setting, *rest = keys
+    section, key = entry, setting
+    if rest:
+        section, key = _inner(entry, entry.find(setting) or setting, rest[0], place), rest.pop(0)
+    if rest:
+        _assign(_inner(section, key, rest[0], place), rest, value, place)
+    else:
+        section.pop(key, None)
+        section.put(key, adopt(value, place), place)
 
 
 def _one_name_each(entries: Any, place: str) -> Items:
@@ -89,6 +115,6 @@ def _one_name_each(entries: Any, place: str) -> Items:
             continue
         for name in section[key]:
             twin = section.copy()
-            twin[key] = name
+            twin.put(key, name, section.places[key])
             split.put(twin, at)
     return split

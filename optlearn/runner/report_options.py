@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from optlearn.core.errors import InputError
-from optlearn.core.settings import NonNegative, find_setting, settings_of
+from optlearn.core.settings import NonNegative, check_settings, settings_of
 
 TestName = Literal["rank-sum", "signed-rank"]
 Scale = Literal["log", "linear"]
@@ -33,6 +33,5 @@ def check_report_options(section: object) -> dict[str, Any]:
     """The options that a `report` mapping sets, under their own names and in their own types."""
     if not isinstance(section, Mapping | None):
         raise InputError("'report' is a mapping of options, as in {style: journal}")
-    known, given = settings_of(ReportOptions), (section or {}).items()
-    settings = [(find_setting(known, key, "report"), value) for key, value in given]
-    return {setting.name: setting.check(value) for setting, value in settings if value is not None}
+    given = {key: value for key, value in (section or {}).items() if value is not None}
+    return check_settings(settings_of(ReportOptions), given, "report")

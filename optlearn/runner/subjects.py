@@ -118,7 +118,8 @@ def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins
     if problem.costly:
         from optlearn.runner.costly import with_journal  # most experiments need none of it
 
-        return with_journal(subject, problem)
+        subject = with_journal(subject, problem)
+    subject.versions = [*subject.versions, *problem.run_versions]
     return subject
 
 

@@ -59,7 +59,9 @@ def test_a_value_stays_one_argument_and_comes_as_json_too(tmp_path_factory, text
 @given(st.floats(allow_nan=False, allow_infinity=False), st.integers())
 def test_numbers_keep_every_digit_and_other_braces_stay(real, whole):
     words = ["sim", "--x={x}", "{n}", "{{x}}", '{"a": {"b": 1}}', "{print $1}", "{on}"]
-    filled = Arguments(words, ["x", "n", "on"]).filled({"x": real, "n": whole, "on": True})
+    filled = Arguments(words, dict.fromkeys(["x", "n", "on"])).filled(
+        {"x": real, "n": whole, "on": True}
+    )
     assert float(filled[1].removeprefix("--x=")) == real
     assert filled[2:] == [str(whole), "{x}", *words[4:6], "true"]
 

@@ -47,6 +47,10 @@ def labels(lab, optimizers, *overrides):
         ("line_search: wolfe", "Line-Search: Wolfe"),
         ("optimizers:\n  -", "Optimizers:"),
         ("\n", "\r\n"),
+        (": ", ":\u00a0"),
+        ("  - ", "\u00a0\u00a0-\u00a0"),
+        (CLEAN, f"```yaml\n{CLEAN}```\n"),
+        (CLEAN, f"\ufeff```\n{CLEAN}```".replace("\n", "\r\n")),
         ("datasets", "\ufeffdatasets"),
         ("seed: 10", "seed: 10\nerrors: mse\ngradient_cost: 1\nplugins:"),
         ("{name: lbfgs,", "{<<: {name: ga, line_search: fixed}, name: lbfgs,"),
@@ -62,6 +66,10 @@ def test_other_spellings_give_the_same_grid(lab, old, new):
         (CLEAN.replace("300000", "1.5"), r"line 7: 'budget' cannot be 1.5"),
         (CLEAN + "runs: true", r"line 9: 'runs' cannot be true"),
         (CLEAN + "optimizers: [ga]", r"line 9: 'optimizers' is already given on line 5"),
+        (CLEAN + "Optimizers: [ga]", r"line 9: 'optimizers' is given twice"),
+        (CLEAN.replace("dim: 10", "dim: 10, Dim: 30"), r"line 4: 'dim' is given twice"),
+        (CLEAN.replace("stop: {", "stop: {Budget: 5, "), r"line 7: 'budget' is given twice"),
+        (f"```yaml\n{CLEAN}rusn: 3\n```", r"line 10: .*Did you mean 'runs'"),
         (CLEAN.replace("lbfgs", "lshde"), r"toy.yaml, line 6: .*Did you mean 'lshade'"),
         (CLEAN.replace("line_search", "line_serch"), r"line 6: .*Did you mean 'line_search'"),
         (CLEAN.replace("wolfe", "wolf"), r"line 6: .*Did you mean 'wolfe'"),
@@ -100,6 +108,10 @@ def test_bad_files_are_refused_with_the_cause(lab, text, message):
 def test_the_shared_yaml_loader_is_left_alone():
     assert parse("[no, 010, 4e-4]", "") == ["no", 10, 4e-4]
     assert yaml.safe_load("[no, 010, 4e-4]") == [False, 8, "4e-4"]
+
+
+def test_a_no_break_space_stays_inside_a_value():
+    assert parse("a:\u00a0[5\u00a0kg, '\u00a0']", "") == {"a": ["5\u00a0kg", "\u00a0"]}
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False) | st.integers())

@@ -2,15 +2,17 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from optlearn.core.errors import InputError, unknown
+from optlearn.core.settings import Typed, name_key
 
 OWN_FOLDER = "dir"
 
 # Other braces, as in JSON or a line of awk, are the program's own.
 _LIKE_A_NAME = r"[^\W\d][\w.-]*"
+_LEADING_ZERO = re.compile(r"[-+]?0\d")  # JSON has no such number
 
 
 def as_argument(value: Any) -> str:
@@ -18,8 +20,19 @@ def as_argument(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
+def _read(given: Any) -> Any:
+    if isinstance(given, Mapping):
+        return {key: _read(value) for key, value in given.items()}
+    if isinstance(given, list):
+        return list(map(_read, given))
+    return given.value if isinstance(given, Typed) else given
+
+
 class Arguments:
-    def __init__(self, words: Sequence[str], variables: Collection[str]) -> None:
+    """A choice or a fixed value that would reach the program in another spelling, as 3.1 for 3.10,
+    is a word in `variables`, and so in every design."""
+
+    def __init__(self, words: Sequence[str], variables: Mapping[str, Any]) -> None:
         if OWN_FOLDER in variables:
             raise InputError(f"no variable can be called '{OWN_FOLDER}': that is the call's folder")
         if not words or not words[0]:
@@ -38,6 +51,48 @@ class Arguments:
         if formatted := re.search(rf"\{{(?:{known}):[\d.]*[defg]\}}", " ".join(words)):
             raise InputError(f"'run' has {formatted[0]}: a value takes no format, only its name")
         self.needs_folder = OWN_FOLDER in used
+        self._named = set(used)
+        # For each variable that has such words, what they read as.
+        self.kept_words: dict[str, dict[str, Any]] = {}
+        self._choices: dict[str, list[Any]] = {}
+        self.variables = {name: self._variable(name, given) for name, given in variables.items()}
+
+    def _variable(self, name: str, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return self._choice(name, given)
+        settings = _read(given)
+        for key, value in given.items():
+            if name_key(key) == "choices" and isinstance(value, list | Typed):
+                self._choices[name] = value if isinstance(value, list) else [value]
+                settings[key] = [self._choice(name, each) for each in self._choices[name]]
+        return settings
+
+    def _choice(self, name: str, given: Any) -> Any:
+        if not isinstance(given, Typed) or given.word == as_argument(given.value):
+            return _read(given)
+        if name not in self._named and not _LEADING_ZERO.match(given.word):
+            return given.value
+        self.kept_words.setdefault(name, {})[given.word] = given.value
+        return given.word
+
+    def design(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """A user's design, in which a choice is spelt as in `variables` or is the same number."""
+        design = {}
+        for name, value in given.items():
+            choices = self._choices.get(name, [])
+            same_word = [each for each in choices if repr(each) == repr(value)]
+            same_number = [each for each in choices if _read(each) == _read(value)]
+            matches = same_word or same_number
+            design[name] = self._choice(name, matches[0]) if matches else _read(value)
+        return design
+
+    def as_json(self, design: Mapping[str, Any]) -> str:
+        """A kept word is again the number that it reads as, unless it has a leading zero."""
+        values = dict(design)
+        for name, kept in self.kept_words.items():
+            if design[name] in kept and not _LEADING_ZERO.match(design[name]):
+                values[name] = kept[design[name]]
+        return json.dumps(values)
 
     def is_fixed(self, word: str) -> bool:
         return not self._pattern.search(word)

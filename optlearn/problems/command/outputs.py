@@ -13,7 +13,7 @@ import numpy as np
 
 from optlearn.core.constraints import ConstrainedValues
 from optlearn.core.errors import InputError, unknown
-from optlearn.core.settings import find_setting, settings_of
+from optlearn.core.settings import check_settings, settings_of
 
 _LONE_OUTPUT = "value"
 
@@ -37,8 +37,7 @@ class Limits:
         owner = f"the constraint '{name}'"
         if not isinstance(given, Mapping):
             raise InputError(f"{owner} needs 'min', 'max' or 'equals', as in {{max: 250}}")
-        settings = [(find_setting(settings_of(cls), key, owner), given[key]) for key in given]
-        limits = cls(**{setting.name: setting.check(value) for setting, value in settings})
+        limits = cls(**check_settings(settings_of(cls), given, owner))
         if (limits.min is None and limits.max is None) == (limits.equals is None):
             raise InputError(f"{owner} needs 'min', 'max' or both, or else 'equals' alone")
         if limits.min is not None and limits.max is not None and limits.min > limits.max:

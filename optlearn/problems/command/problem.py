@@ -13,7 +13,7 @@ from optlearn.core.costly.problem import CostlyProblem
 from optlearn.core.errors import InputError
 from optlearn.core.function import from_function
 from optlearn.core.problem import Problem
-from optlearn.core.settings import Count, Positive
+from optlearn.core.settings import AS_TYPED, Count, Positive
 from optlearn.core.traits import declare
 from optlearn.problems.command.arguments import Arguments, as_argument
 from optlearn.problems.command.files import find_files
@@ -48,7 +48,7 @@ class CommandProblem(CostlyProblem):
 )
 def command(
     run: tuple[Word, ...],
-    variables: dict[str, Any],
+    variables: Annotated[dict[str, Any], AS_TYPED],
     files: tuple[Word, ...] = (),
     objective: str | None = None,
     maximize: bool = False,
@@ -56,21 +56,23 @@ def command(
     timeout: Positive | None = None,
     parallel: Parallel = 1,
     noisy: bool = False,
-    start: dict[str, Any] | None = None,
+    start: Annotated[dict[str, Any] | None, AS_TYPED] = None,
     optimum: float | None = None,
     give_up_after: Count = GIVE_UP_AFTER,
     folder: str = ".",
     root: Path = Path(),  # an experiment gives its own folder. A path is in no key, so it can move
 ) -> Problem:
     """A program of yours with named variables. Its last line is a number or a JSON object."""
-    shape = from_function(_never, variables, start=start, optimum=optimum, maximize=maximize)
     arguments, home = Arguments(run, variables), (root / Path(folder).expanduser()).resolve()
+    variables, start = arguments.variables, start and arguments.design(start)
+    shape = from_function(_never, variables, start=start, optimum=optimum, maximize=maximize)
     if not home.is_dir():
         raise InputError(f"there is no folder {home}")
     limits = {name: Limits.read(name, given) for name, given in (constraints or {}).items()}
     terms = Terms(timeout=timeout, parallel=parallel, noisy=noisy, give_up_after=give_up_after)
     program = Program(arguments, Goal(objective, limits), home)
     problem = CommandProblem(shape, program, terms, Journal(), is_constrained=bool(limits))
+    problem.run_versions = [arguments.kept_words] if arguments.kept_words else []
     problem.files = find_files(home, files, arguments)
     named = [word for word in run[1:2] if Path(word).as_posix() in problem.files]
     problem.label = Path([*named, run[0]][0]).stem

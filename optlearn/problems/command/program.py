@@ -1,6 +1,5 @@
 """One call of a program: started without a shell, watched, and ended with all its children."""
 
-import json
 import math
 import os
 import shutil
@@ -49,7 +48,7 @@ class Program(Caller):
             # Files, not pipes: they never fill up, and a child that keeps one open delays nothing.
             streams = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(3)]
             stdin, stdout, stderr = streams
-            stdin.write(json.dumps(design).encode() + b"\n")
+            stdin.write(self._arguments.as_json(design).encode() + b"\n")
             stdin.seek(0)
             own = ""
             if self._arguments.needs_folder:
