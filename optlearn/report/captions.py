@@ -12,7 +12,7 @@ from optlearn.report.table import FAILED
 from optlearn.report.wording import MAX_NAMED, counted, listing, power, sentences, span
 from optlearn.runner.results import Results
 
-BOLD = "Bold: the best, at the precision shown."
+BOLD = "Bold: the best, and any that tie with it."
 IMPORTED = "‡"
 _LIMITS = {
     "gap": "a gap of {:g}",
@@ -163,7 +163,10 @@ def _tests(comparison: Comparison) -> str:
         "Imported runs cannot be paired, so they get a rank-sum test."
         if test == "signed-rank" and comparison.runs["imported"].any()
         else "",
-        f"For {summarised} only summaries are known, so the test is Welch's." * bool(summarised),
+        f"For {summarised} only summaries are known, so the test is Welch's, held within what the "
+        "rank-sum test could find of any runs with that mean and deviation."
+        if summarised
+        else "",
         "No mark: too few runs for significance." if untested else "",
     )
 

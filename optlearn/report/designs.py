@@ -1,7 +1,6 @@
 """Designs by name: each run's best, each call of a costly problem, and the best of all."""
 
 import json
-import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -151,20 +150,27 @@ def _is_ok(call: Call) -> bool:
 
 
 def _cause(call: Call) -> str:
-    """With the last line of its error output, and no control character for a terminal to obey."""
+    """With the last line of its error output."""
     first, *errors = call.message.splitlines() or [""]
     text = first.removesuffix(". Its error output ends:") + "".join(f": {e}" for e in errors[-1:])
-    return shortened("".join(filter(str.isprintable, text)), 200)
+    return shortened(_one_line(text), 200)
 
 
 def _rows(values: Mapping[str, Any]) -> list[Row]:
-    return [[name, Number(_text(value))] for name, value in values.items()]
+    return [[name, _shown(value)] for name, value in values.items()]
 
 
-def _text(value: Any) -> str:
+def _shown(value: Any) -> str | Number:
     if isinstance(value, float):
-        return f"{value:.6g}" if math.isfinite(value) else str(value)
-    return shortened(value if isinstance(value, str) else json.dumps(value), 48)
+        return Number(f"{value:.6g}")
+    if isinstance(value, str):
+        return shortened(_one_line(value), 48)
+    return Number(shortened(json.dumps(value), 48))
+
+
+def _one_line(text: str) -> str:
+    """With no control character for a terminal to obey."""
+    return "".join(filter(str.isprintable, " ".join(text.split())))
 
 
 def _best_frame(bests: Sequence[_Best]) -> pd.DataFrame:

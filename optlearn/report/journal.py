@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from optlearn.report import latex
-from optlearn.report.latex_text import printable, prose
+from optlearn.report.latex_text import NEWLINE, Latex, printable, prose
 from optlearn.report.table import Number, Panel, Row, Table, lines
 
 # In points, for IEEE's journals. A narrower page scales a table down.
@@ -47,11 +47,11 @@ class _Part(NamedTuple):
     width: float
 
 
-def render(table: Table, experiment: str) -> str:
+def render(table: Table, experiment: str) -> Latex:
     """`experiment` goes into each label, so that several reports fit in one paper."""
     parts = [part for panel in table.panels for part in _parts(panel)]
     labels = latex.labels(f"{experiment}:{table.name}", len(parts))
-    return "\n".join([r"% \usepackage{booktabs,graphicx}", *map(_float, parts, labels)])
+    return NEWLINE.join([Latex(r"% \usepackage{booktabs,graphicx}"), *map(_float, parts, labels)])
 
 
 def _parts(panel: Panel) -> list[_Part]:
@@ -126,22 +126,22 @@ def _pages(strip: _Part) -> Iterator[_Part]:
         yield strip._replace(panel=dataclasses.replace(panel, groups=groups, footer=footer))
 
 
-def _float(part: _Part, label: str) -> str:
+def _float(part: _Part, label: Latex) -> Latex:
     panel, setting = part.panel, part.setting
-    kind = "table" if setting.room == _COLUMN else "table*"
-    size = r"\footnotesize" if setting.points == 8 else r"\scriptsize"
+    kind = Latex("table" if setting.room == _COLUMN else "table*")
+    size = Latex(r"\footnotesize" if setting.points == 8 else r"\scriptsize")
     # Columns are spread as far as there is room, up to LaTeX's usual distance.
     spare = (setting.room - part.width) / max(1, len(panel.header) - 1)
     distance = min(6.0, (_GAP + max(0.0, spare)) / 2)
-    note = rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize\sloppy {prose(panel.caption)}}}"
-    return "\n".join(
+    note = Latex(r"\par\smallskip\parbox{\linewidth}{\scriptsize\sloppy %s}") % prose(panel.caption)
+    return NEWLINE.join(
         [
-            rf"\begin{{{kind}}}[!tp]\centering",
-            rf"\caption{{{prose(panel.title)}}}\label{{tab:{label}}}",
-            rf"{size}\setlength{{\tabcolsep}}{{{distance:.1f}pt}}",
+            Latex(r"\begin{%s}[!tp]\centering") % kind,
+            Latex(r"\caption{%s}\label{tab:%s}") % (prose(panel.title), label),
+            Latex(r"%s\setlength{\tabcolsep}{%spt}") % (size, f"{distance:.1f}"),
             *latex.fitted_tabular(panel, part.wrap),
             *[note] * bool(panel.caption),
-            rf"\end{{{kind}}}",
+            Latex(r"\end{%s}") % kind,
             "",
         ]
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.report.latex_text import escape, printable, prose, width
+from optlearn.report.latex_text import NEWLINE, Latex, escape, identifier, printable, prose, width
 from optlearn.report.table import Number, Panel, Row, Table, lines
 
 # In points, for \footnotesize in the article class, whose text is the narrowest in common use.
@@ -21,6 +21,7 @@ _CAPTION_CHARACTERS_A_LINE = 58
 _WRAP_WIDTHS = (48, 36, 28, 22, 18, 15, 12)
 _MAX_UNBROKEN_ROWS = 16
 _MAX_COLUMNS = 9
+_ROW_END = Latex(r" \\")
 
 
 class _Layout(NamedTuple):
@@ -30,14 +31,14 @@ class _Layout(NamedTuple):
     is_long: bool
 
 
-def render(table: Table) -> str:
+def render(table: Table) -> Latex:
     parts = [part for panel in table.panels for part in _parts(panel)]
     bodies = map(_environment, parts, labels(table.name, len(parts)))
-    return "\n".join([r"% \usepackage{booktabs,graphicx,longtable}", *bodies])
+    return NEWLINE.join([Latex(r"% \usepackage{booktabs,graphicx,longtable}"), *bodies])
 
 
-def labels(name: str, count: int) -> list[str]:
-    return [f"{name}-{index + 1}" if index else name for index in range(count)]
+def labels(name: str, count: int) -> list[Latex]:
+    return [identifier(f"{name}-{index + 1}" if index else name) for index in range(count)]
 
 
 def _parts(panel: Panel) -> list[_Layout]:
@@ -87,84 +88,83 @@ def _lines(cell: str | Number, wrap: int) -> Sequence[str]:
     return [cell.text] if isinstance(cell, Number) else lines(printable(cell), wrap)
 
 
-def _environment(layout: _Layout, label: str) -> str:
+def _environment(layout: _Layout, label: Latex) -> Latex:
     panel, wrap = layout.panel, layout.wrap
-    caption = rf"\caption[{{{prose(panel.title)}}}]{{{prose(f'{panel.title}. {panel.caption}')}}}"
-    caption += rf"\label{{tab:{label}}}"
+    texts = prose(panel.title), prose(f"{panel.title}. {panel.caption}"), label
+    caption = Latex(r"\caption[{%s}]{%s}\label{tab:%s}") % texts
     head = _head(panel, wrap)
-    sizes = r"\footnotesize\setlength{\tabcolsep}{4pt}"
+    sizes = Latex(r"\footnotesize\setlength{\tabcolsep}{4pt}")
     if layout.is_long:
         source = [
-            rf"\begingroup{sizes}\setlength{{\LTcapwidth}}{{\linewidth}}",
-            rf"\begin{{longtable}}{{{_columns(panel)}}}",
-            *[rf"{caption} \\", *head, r"\endfirsthead", *head, r"\endhead"],
-            *[r"\bottomrule", r"\endfoot", *_body(panel, wrap)],
-            r"\end{longtable}\endgroup",
+            Latex(r"\begingroup%s\setlength{\LTcapwidth}{\linewidth}") % sizes,
+            Latex(r"\begin{longtable}{%s}") % _columns(panel),
+            *[caption + _ROW_END, *head, Latex(r"\endfirsthead"), *head, Latex(r"\endhead")],
+            *[Latex(r"\bottomrule"), Latex(r"\endfoot"), *_body(panel, wrap)],
+            Latex(r"\end{longtable}\endgroup"),
         ]
     else:
         source = [
-            rf"\begin{{table}}[!htbp]\centering{caption}\smallskip{sizes}",
+            Latex(r"\begin{table}[!htbp]\centering%s\smallskip%s") % (caption, sizes),
             *fitted_tabular(panel, wrap),
-            r"\end{table}",
+            Latex(r"\end{table}"),
         ]
-    return "\n".join([*source, ""])
+    return NEWLINE.join([*source, ""])
 
 
-def fitted_tabular(panel: Panel, wrap: int) -> list[str]:
+def fitted_tabular(panel: Panel, wrap: int) -> list[Latex]:
     """It is scaled down if it would be wider than the line."""
     return [
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{_columns(panel)}}}",
+        Latex(r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"),
+        Latex(r"\begin{tabular}{%s}") % _columns(panel),
         *_head(panel, wrap),
         *_body(panel, wrap),
-        r"\bottomrule",
-        r"\end{tabular}}",
+        Latex(r"\bottomrule"),
+        Latex(r"\end{tabular}}"),
     ]
 
 
-def _columns(panel: Panel) -> str:
-    return "@{}" + "".join("r" if numeric else "l" for numeric in panel.numeric) + "@{}"
+def _columns(panel: Panel) -> Latex:
+    return Latex("@{}%s@{}") % "".join("r" if numeric else "l" for numeric in panel.numeric)
 
 
-def _head(panel: Panel, wrap: int) -> list[str]:
-    return [r"\toprule", _row(panel, panel.header, wrap, "b") + r" \\", r"\midrule"]
+def _head(panel: Panel, wrap: int) -> list[Latex]:
+    return [Latex(r"\toprule"), _row(panel, panel.header, wrap, "b") + _ROW_END, Latex(r"\midrule")]
 
 
-def _body(panel: Panel, wrap: int) -> Iterator[str]:
+def _body(panel: Panel, wrap: int) -> Iterator[Latex]:
     for index, group in enumerate([*panel.groups, panel.footer]):
         if index and group:
-            yield r"\midrule" if group is panel.footer else r"\addlinespace[3pt]"
+            yield Latex(r"\midrule" if group is panel.footer else r"\addlinespace[3pt]")
         together = len(group) <= _MAX_UNBROKEN_ROWS
         for at, row in enumerate(group, start=1):
             yield _row(panel, row, wrap, "t") + (
-                r" \\*" if together and at < len(group) else r" \\"
+                Latex(r" \\*") if together and at < len(group) else _ROW_END
             )
 
 
-def _row(panel: Panel, row: Row, wrap: int, anchor: str) -> str:
-    cells = []
+def _row(panel: Panel, row: Row, wrap: int, anchor: str) -> Latex:
+    cells: list[str] = []
     for cell, numeric, marks in zip(row, panel.numeric, panel.mark_widths, strict=True):
         if isinstance(cell, Number):
             cells.append(_number(cell, marks))
         elif len(pieces := _lines(cell, wrap)) == 1:
-            cells.append(escape(cell))
+            cells.append(cell)
         else:
-            column, stack = "r" if numeric else "l", r"\\".join(map(escape, pieces))
-            cells.append(
-                rf"\begin{{tabular}}[{anchor}]{{@{{}}{column}@{{}}}}{stack}\end{{tabular}}"
-            )
-    return " & ".join(cells)
+            parts = anchor, "r" if numeric else "l", Latex(r"\\").join(pieces)
+            cells.append(Latex(r"\begin{tabular}[%s]{@{}%s@{}}%s\end{tabular}") % parts)
+    return Latex(" & ").join(cells)
 
 
-def _number(cell: Number, marks: int) -> str:
+def _number(cell: Number, marks: int) -> Latex:
     # Beside a spread there is little room, and a dash is narrower than a minus sign.
     minus = "--" if cell.spread else "$-$"
-    text = cell.figure.replace("%", r"\%").replace("∞", r"$\infty$").replace(" ± ", r"$\pm$")
-    text = re.sub("^-|(?<=e)-", minus, text)
+    text = escape(cell.figure.replace(" ± ", "±"))
+    text = Latex(re.sub(r"(?:^|(?<=\de))-", minus, text))
     if cell.bold:
         is_mathematical = "$" in text.replace(r"$\pm$", "")
-        text = rf"\textbf{{\boldmath {text}}}" if is_mathematical else rf"\textbf{{{text}}}"
+        text = Latex(r"\textbf{\boldmath %s}" if is_mathematical else r"\textbf{%s}") % text
     if not marks:
         return text
-    signs = "".join("{\\dagger}" if sign == "†" else f"{{{sign}}}" for sign in cell.mark)
-    return rf"{text}\makebox[{_MARK_EMS * marks:g}em][r]{{{f'${signs}$' if signs else ''}}}"
+    signs = (Latex(r"\dagger") if sign == "†" else sign for sign in cell.mark)
+    formula = Latex("${%s}$") % Latex("}{").join(signs) if cell.mark else ""
+    return Latex(r"%s\makebox[%sem][r]{%s}") % (text, f"{_MARK_EMS * marks:g}", formula)

@@ -3,6 +3,7 @@
 import re
 import textwrap
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 _SYMBOLS = {
@@ -11,7 +12,7 @@ _SYMBOLS = {
     **{character: f"${character}$" for character in "<>|"},
     "\\": r"$\backslash$", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
     "$": r"{\char36}", '"': r"\texttt{\char34}",
-    "†": r"$\dagger$", "‡": r"$^\ddagger$", "±": r"$\pm$", "°": r"$^\circ$",
+    "†": r"$\dagger$", "‡": r"$^\ddagger$", "±": r"$\pm$", "°": r"$^\circ$", "∞": r"$\infty$",
     "\N{MULTIPLICATION SIGN}": r"$\times$", "\N{EN DASH}": r"\textendash{}",
     "\N{EM DASH}": r"\textemdash{}",
     "\N{RIGHT SINGLE QUOTATION MARK}": "'", "ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}",
@@ -24,6 +25,33 @@ _GREEK = re.compile(
 )
 
 
+class Latex(str):
+    """Source that LaTeX obeys. Any other string that is put into it is escaped on the way.
+
+    So a forgotten conversion prints a command as text, and never runs a user's text as a command.
+    """
+
+    __slots__ = ()
+
+    def __mod__(self, parts: str | tuple[str, ...]) -> "Latex":
+        parts = parts if isinstance(parts, tuple) else (parts,)
+        return Latex(str(self) % tuple(map(escape, parts)))
+
+    def __add__(self, other: str) -> "Latex":
+        return Latex("%s%s") % (self, other)
+
+    def join(self, parts: Iterable[str]) -> "Latex":
+        return Latex(str(self).join(map(escape, parts)))
+
+
+NEWLINE = Latex("\n")
+
+
+def identifier(text: str) -> Latex:
+    """A label or a file's name, in which LaTeX takes no escapes."""
+    return Latex(re.sub(r"[^A-Za-z0-9_:.-]", "-", text))
+
+
 @lru_cache(maxsize=4096)
 def printable(text: str) -> str:
     """One line, in which a character that the fonts lack is spelt as its code point."""
@@ -31,15 +59,19 @@ def printable(text: str) -> str:
     return "".join(each if _command(each) else f"[U+{ord(each):04X}]" for each in text)
 
 
+def escape(text: str) -> Latex:
+    return text if isinstance(text, Latex) else _escaped(text)
+
+
 @lru_cache(maxsize=4096)
-def escape(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", "".join(map(_command, printable(text))))
+def _escaped(text: str) -> Latex:
+    return Latex(re.sub("-(?=-)", "-{}", "".join(map(_command, printable(text)))))
 
 
-def prose(text: str) -> str:
+def prose(text: str) -> Latex:
     """A paragraph, in which a long label breaks rather than leave the page."""
     words = [textwrap.wrap(word, 24, break_on_hyphens=False) for word in printable(text).split()]
-    return " ".join(r"\hfil\penalty0\hfilneg{}".join(map(escape, word)) for word in words)
+    return Latex(" ").join(map(Latex(r"\hfil\penalty0\hfilneg{}").join, words))
 
 
 def _command(character: str) -> str:

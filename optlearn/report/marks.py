@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from optlearn.core.arrays import Array
 from optlearn.report import statistics
 from optlearn.report.statistics import ALPHA, Finding, Moments
 from optlearn.report.values import CELL
@@ -46,7 +47,7 @@ class _Tests:
     def compare(self, problem: str, optimizer: str, family: int) -> Finding | None:
         cells = [(problem, optimizer), (problem, self._comparison.baseline)]
         if not all(cell in self._positions for cell in cells):
-            return self._by_moments(problem, cells)
+            return self._by_summary(problem, cells, family)
         own, base = (self._positions[cell] for cell in cells)
         # Runs made elsewhere share nothing with ours, so they cannot be paired.
         is_imported = self._imported[own[0]] or self._imported[base[0]]
@@ -62,9 +63,33 @@ class _Tests:
             return statistics.rank_sum(*samples)
         return statistics.signed_rank(*samples, self._comparison.ties[problem].resolution)
 
-    def _by_moments(self, problem: str, cells: list[tuple[str, str]]) -> Finding | None:
-        rows = self._comparison.untested_cells.loc[cells]
+    def _by_summary(
+        self, problem: str, cells: list[tuple[str, str]], family: int
+    ) -> Finding | None:
+        """Welch's test, held within what the rank-sum test could find of the unknown runs.
+
+        Unheld, one wild run of ours hides that every other is worse than 0 ± 0 too.
+        """
+        rows, ties = self._comparison.untested_cells.loc[cells], self._comparison.ties[problem]
         if rows["std"].isna().any() or rows["runs"].min() < 2:
             return None
-        means = self._comparison.ties[problem].levelled(self._comparison.means[cells])
-        return statistics.welch(*map(Moments, means.tolist(), rows["std"], rows["runs"]))
+        (own_low, own_high), (base_low, base_high) = map(self._extremes, cells)
+        if statistics.least_p_value("rank-sum", len(own_low), len(base_low)) * family > ALPHA:
+            return None
+        means = ties.levelled(self._comparison.means[cells])
+        findings = [statistics.welch(*map(Moments, means.tolist(), rows["std"], rows["runs"]))]
+        for own, base in ((own_low, base_high), (own_high, base_low)):
+            levelled = ties.levelled(np.concatenate([own, base]))
+            findings.append(statistics.rank_sum(levelled[: len(own)], levelled[len(own) :]))
+        return statistics.middle(findings)
+
+    def _extremes(self, cell: tuple[str, str]) -> tuple[Array, Array]:
+        """The lowest and the highest that a cell's runs can have been."""
+        if cell in self._positions:
+            runs = self._standings[self._positions[cell]]
+            return runs, runs
+        summary = self._comparison.summaries.set_index(CELL).loc[cell]
+        low, high = statistics.extreme_samples(Moments(*summary[["mean", "std", "runs"]]))
+        is_gap = self._comparison.has_optimum(cell[0]) and summary["mean"] >= 0
+        rounding = np.nan_to_num(summary["rounding"])
+        return np.maximum(low - rounding, 0 if is_gap else -np.inf), high + rounding

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from optlearn.report.figures.chart import COLUMN
-from optlearn.report.latex_text import prose
+from optlearn.report.latex_text import NEWLINE, Latex, identifier, prose
 from optlearn.report.page import Picture
 from optlearn.report.table import Table
 
@@ -25,35 +25,35 @@ def document(
     tables: Sequence[Table],
     pictures: Sequence[Picture],
     is_journal: bool,
-) -> str:
+) -> Latex:
     # A float can slip past a longtable, and one that waits can push it off the page.
-    after_table = "" if is_journal else r"\clearpage"
+    table_input = Latex(r"\input{tables/%s}" if is_journal else r"\input{tables/%s}\clearpage")
     source = [
-        "% Written by optlearn, and rewritten with each report. Compile it in this folder.",
-        _JOURNAL if is_journal else _DEFAULT,
-        _FLOATS,
-        rf"\title{{{prose(title)}}}\author{{}}\date{{}}",
-        r"\begin{document}\maketitle",
-        *(rf"{{\sloppy {prose(finding)}\par}}" for finding in findings),
+        Latex("% Written by optlearn, and rewritten with each report. Compile it in this folder."),
+        Latex(_JOURNAL if is_journal else _DEFAULT),
+        Latex(_FLOATS),
+        Latex(r"\title{%s}\author{}\date{}") % prose(title),
+        Latex(r"\begin{document}\maketitle"),
+        *(Latex(r"{\sloppy %s\par}") % prose(finding) for finding in findings),
         "",
-        *(rf"\input{{tables/{table.name}}}{after_table}" for table in tables if table.panels),
+        *(table_input % identifier(table.name) for table in tables if table.panels),
         "",
         *(_figure(picture, experiment, is_journal) for picture in pictures),
-        r"\end{document}",
+        Latex(r"\end{document}"),
     ]
-    return "\n".join(source) + "\n"
+    return NEWLINE.join([*source, ""])
 
 
-def _figure(picture: Picture, experiment: str, is_journal: bool) -> str:
-    kind = "figure*" if is_journal and picture.width > COLUMN else "figure"
+def _figure(picture: Picture, experiment: str, is_journal: bool) -> Latex:
+    kind = Latex("figure*" if is_journal and picture.width > COLUMN else "figure")
     caption = prose(f"{picture.title}. {picture.caption}")
-    return "\n".join(
+    return NEWLINE.join(
         [
-            rf"\begin{{{kind}}}[!tp]\centering",
-            rf"\includegraphics{{figures/{picture.name}.pdf}}",
-            rf"\caption[{{{prose(picture.title)}}}]{{{caption}}}",
-            rf"\label{{fig:{experiment}:{picture.name}}}",
-            rf"\end{{{kind}}}",
+            Latex(r"\begin{%s}[!tp]\centering") % kind,
+            Latex(r"\includegraphics{figures/%s.pdf}") % identifier(picture.name),
+            Latex(r"\caption[{%s}]{%s}") % (prose(picture.title), caption),
+            Latex(r"\label{fig:%s}") % identifier(f"{experiment}:{picture.name}"),
+            Latex(r"\end{%s}") % kind,
             "",
         ]
     )

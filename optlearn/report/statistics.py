@@ -16,6 +16,7 @@ from optlearn.runner.report_options import TestName
 ALPHA = 0.05
 _MAX_EXACT_RUNS = 8
 _MAX_EXACT_PAIRS = 50
+_MAX_IMAGINED_RUNS = 10_000
 
 
 class Finding(NamedTuple):
@@ -84,6 +85,27 @@ def welch(first: Moments, second: Moments) -> Finding:
     ]  # fmt: skip
     p_value = ttest_ind_from_stats(*scaled, equal_var=False).pvalue
     return Finding(float(p_value), first.mean < second.mean)
+
+
+def extreme_samples(moments: Moments) -> tuple[Array, Array]:
+    """Bounds on each of the sorted runs, below and above.
+
+    Of n values, the k-th largest lies at most sqrt((n - k) / k) deviations above their mean, by
+    Cantelli's inequality, and the k-th smallest as far below.
+    """
+    count = int(min(moments.runs, _MAX_IMAGINED_RUNS))
+    k = np.arange(1, count + 1)
+    reach = moments.std * np.sqrt((count - k) / k)
+    return moments.mean - reach, moments.mean + reach[::-1]
+
+
+def middle(findings: Sequence[Finding]) -> Finding:
+    """The median, in the order from surely lower to surely higher."""
+
+    def place(finding: Finding) -> tuple[bool, float]:
+        return not finding.first_is_lower, finding.p_value * (1 if finding.first_is_lower else -1)
+
+    return sorted(findings, key=place)[len(findings) // 2]
 
 
 def superiority(first: Array, second: Array) -> float:

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 FAILED = "†"
 Format = Callable[[float], str]
+_DIGITS_OF_A_TIE = 3
+_MAX_MORE_DIGITS = 15  # which make any two floats differ
 
 
 class Number(NamedTuple):
@@ -85,29 +86,32 @@ class Absent(NamedTuple):
         return f"There is no table {self.name}: {self.reason}."
 
 
-def scientific(value: float) -> str:
-    return f"{value:.2e}"
+@dataclass(frozen=True)
+class Digits:
+    """A format to which a contest may add digits. `spec` has braces for their count."""
+
+    spec: str
+    count: int
+
+    def __call__(self, value: float) -> str:
+        return format(value, self.spec.format(self.count)).removesuffix(".")
 
 
-def significant(value: float, digits: int = 3) -> str:
-    return f"{value:#.{digits}g}".removesuffix(".")
+scientific = Digits(".{}e", 2)
+significant = Digits("#.{}g", 3)
+energy = Digits("#.{}g", 5)
+whole = Digits(",.{}f", 0)
+hundredths = Digits(",.{}f", 2)
 
 
-def energy(value: float) -> str:
-    return significant(value, 5)
+def as_printed(form: Format) -> Format:
+    """Beside a figure from a paper, which has no further digits."""
+    return form.__call__ if isinstance(form, Digits) else form
 
 
 def published_energy(value: float) -> str:
     """To the decimals that are published."""
     return f"{round(value, 4) + 0.0:.4f}" if abs(value) < 1e4 else significant(value)
-
-
-def whole(value: float) -> str:
-    return f"{value:,.0f}"
-
-
-def hundredths(value: float) -> str:
-    return f"{value:,.2f}"
 
 
 def number(value: float, form: Format, mark: str = "") -> Number:
@@ -122,9 +126,12 @@ def contest(
     form: Format,
     marks: Iterable[str] | None = None,
     highest: bool = False,
+    levels: Iterable[float] | None = None,
 ) -> list[Number]:
-    """Rival figures, with the best in bold and all that print like it.
+    """Rival figures, with the best in bold and all that tie with it.
 
+    Figures tie if their `levels` are equal, or without those, if a few more digits would not tell
+    them apart. Any other that would print like the best gets more digits, and so does the best.
     A figure marked as leaving failed runs out cannot win.
     """
     values = list(values)
@@ -132,15 +139,26 @@ def contest(
         number(value, form, mark)
         for value, mark in zip(values, [""] * len(values) if marks is None else marks, strict=True)
     ]
-    scores = np.array(values, dtype=float) * (-1 if highest else 1)
     rivals = [
-        i for i, cell in enumerate(cells) if np.isfinite(scores[i]) and FAILED not in cell.mark
+        i for i, cell in enumerate(cells) if math.isfinite(values[i]) and FAILED not in cell.mark
     ]
     if len(values) < 2 or not rivals:
         return cells
-    best = min(rivals, key=scores.__getitem__)
-    tied = {i for i in rivals if cells[i].text == cells[best].text}
+    best = (max if highest else min)(rivals, key=values.__getitem__)
+    finer = _with_more_digits(form, _DIGITS_OF_A_TIE)
+    keys = [number(value, finer).text for value in values] if levels is None else list(levels)
+    alike = [i for i in rivals if cells[i].text == cells[best].text]
+    for more in range(1, _MAX_MORE_DIGITS + 1):
+        if all(keys[i] == keys[best] or cells[i].text != cells[best].text for i in alike):
+            break
+        for i in alike:
+            cells[i] = number(values[i], _with_more_digits(form, more), cells[i].mark)
+    tied = {i for i in rivals if keys[i] == keys[best] or cells[i].text == cells[best].text}
     return [cell._replace(bold=i in tied) for i, cell in enumerate(cells)]
+
+
+def _with_more_digits(form: Format, more: int) -> Format:
+    return Digits(form.spec, form.count + more) if isinstance(form, Digits) else form
 
 
 def failure_marks(failed: Iterable[float]) -> list[str]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from optlearn.report import captions
 from optlearn.report.comparison import Comparison
-from optlearn.report.table import significant
+from optlearn.report.table import contest, energy, significant
 from optlearn.report.wording import listing, sentences
 
 _UNTESTED = "The lead is untested."
@@ -35,12 +35,13 @@ def _name(comparison: Comparison, optimizer: str) -> str:
 def _on_one(comparison: Comparison, first: str, second: str) -> str:
     (problem,) = comparison.averages.index
     sign = comparison.sign(problem)
-    mine, theirs = sign * comparison.averages.loc[problem, [first, second]] + 0.0
+    figures = sign * comparison.averages.loc[problem, [first, second]].to_numpy()
+    mine, theirs = (cell.text for cell in contest(figures, energy, levels=figures))
     rival = "a failure" if np.isinf(comparison.order.at[problem, second]) else "an infeasible one"
     return (
         f"has the {'lowest' if sign > 0 else 'highest'} {comparison.average}, "
-        f"{significant(mine, 5)} against {significant(theirs, 5) if np.isfinite(theirs) else rival}"
-        f" for {_name(comparison, second)}."
+        f"{mine} against {theirs if np.isfinite(figures[1]) else rival} "
+        f"for {_name(comparison, second)}."
     )
 
 

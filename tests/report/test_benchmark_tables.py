@@ -173,4 +173,4 @@ def test_figures_have_even_significant_digits():
     expected = ["3.20e-08", "1.20e+10", "0.00e+00", "-3.29e+00", "1.00e+01"]
     assert [cell.text for cell in contest(values, scientific)] == expected
     assert list(map(significant, [0.0625, 0.25, 9.996, 474])) == ["0.0625", "0.250", "10.0", "474"]
-    assert [cell.bold for cell in contest([9.996, 10.0, 10.1], scientific)] == [True, True, False]
+    assert [cell.bold for cell in contest([9.996, 10.0, 10.1], scientific)] == [True, False, False]

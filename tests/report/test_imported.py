@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
 from optlearn.report.build import write_report
 from optlearn.report.figures import boxes, convergence, ranks, targets
 from optlearn.report.selection import select
+from optlearn.report.statistics import Moments, extreme_samples
 from optlearn.runner.results.imported import ImportedResults, Rival, RivalRun, RivalSummary
 from optlearn.runner.results.merged import merge
 from tests.report.samples import on_cec, tables
@@ -53,16 +56,36 @@ def test_an_imported_curve_has_only_its_checkpoints():
 
 
 def test_a_summary_gets_ranks_by_mean_and_welchs_test():
-    results = beside(summarised())
+    results = beside(summarised(std=30))
     found = tables(results)
     assert list(found["mean_ranks"].data["optimizer"]) == ["Theirs", "ours"]
-    expected = stats.ttest_ind_from_stats(8, 0.5, 25, 13, OURS.std(ddof=1), 7, equal_var=False)
+    expected = stats.ttest_ind_from_stats(8, 30, 25, 13, OURS.std(ddof=1), 7, equal_var=False)
     assert found["statistics"].data["p_value"].iloc[1] == pytest.approx(expected.pvalue)
     caption = found["cec_summary"].panels[0].caption
     assert "Ranks are by mean" in caption
     assert "the test is Welch's" in caption
     assert "Theirs‡" in drawn(results, ranks)[0].axes[0].texts[2].get_text()
     assert "Too little was imported of Theirs" in drawn(results, convergence)[1].caption
+
+
+@pytest.mark.parametrize("spread", [0, 1e-7])
+@pytest.mark.parametrize("baseline", ["ours", "Theirs"])
+def test_a_summary_that_bounds_its_runs_gets_the_mark_that_they_would(spread, baseline):
+    runs = np.linspace(0, 3 * spread, 25)
+    found = tables(beside(summarised(runs.mean(), runs.std(ddof=1))), baseline=baseline)
+    tested = found["statistics"].data.query("optimizer != @baseline").iloc[0]
+    assert stats.ttest_ind(runs, OURS, equal_var=False).pvalue > 0.2
+    assert tested["mark"] == ("+" if baseline == "ours" else "-")
+    if not spread:
+        expected = stats.mannwhitneyu(runs, OURS, method="asymptotic").pvalue
+        assert tested["p_value"] == pytest.approx(expected)
+
+
+@given(st.lists(st.floats(0, 1e3), min_size=2, max_size=30))
+def test_no_sample_leaves_the_bounds_of_its_summary(runs):
+    low, high = extreme_samples(Moments(np.mean(runs), np.std(runs), len(runs)))
+    assert (low - 1e-6 <= np.sort(runs)).all()
+    assert (np.sort(runs) <= high + 1e-6).all()
 
 
 def test_a_mean_that_prints_like_ours_ties():

@@ -5,11 +5,11 @@ import subprocess
 import numpy as np
 import pytest
 
-from optlearn.report import journal
+from optlearn.report import journal, latex
 from optlearn.report.build import write_report
-from optlearn.report.latex_text import escape
+from optlearn.report.latex_text import Latex, escape
 from optlearn.report.published.cec17 import FUNCTIONS
-from optlearn.report.table import lines
+from optlearn.report.table import Number, Panel, Table, lines
 from tests.report.made_up_results import cec_problem, made_up
 from tests.report.samples import AWKWARD, of_every_kind, on_cec, tables
 
@@ -18,6 +18,21 @@ def test_special_characters_stay_text():
     assert escape("50% R&D l_shade") == r"50\% R\&D l\_shade"
     assert escape("\\input{x}\n\n--") == r"$\backslash$input\{x\} -{}-"
     assert escape("(μ,Λ) é 中") == r"($\mu$,$\Lambda$) \'{e} {[}U+4E2D{]}"
+
+
+def test_a_string_is_escaped_however_it_enters_source():
+    assert Latex(r"\textbf{%s}") % "a_b" == r"\textbf{a\_b}"
+    assert Latex(" & ").join(["5%", Latex("$x$")]) + "#" == r"5\% & $x$\#"
+    assert escape(Latex("_")) == "_" != escape("_")
+
+
+@pytest.mark.parametrize("render", [latex.render, lambda table: journal.render(table, "e")])
+def test_no_part_of_a_table_carries_a_command(render):
+    text = r"\input{x}_1"
+    cells = [text, Number(text), Number("1", True, spread=text), Number("1", mark="_")]
+    source = render(Table(text, None, [Panel(text, text, [text] * 4, [[cells]], [cells])]))
+    assert not re.search(r"\\input|(?<!\\)_", re.sub(r"\\label{[\w:-]*}", "", source))
+    assert r"$\backslash$input\{x\}\_1" in source
 
 
 def crowd(optimizers, functions=FUNCTIONS):

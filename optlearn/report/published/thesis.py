@@ -10,7 +10,17 @@ from optlearn.report import captions
 from optlearn.report.comparison import Comparison
 from optlearn.report.published import load
 from optlearn.report.selection import Selection
-from optlearn.report.table import Number, Panel, Table, contest, failure_marks, group, whole
+from optlearn.report.table import (
+    Format,
+    Number,
+    Panel,
+    Table,
+    as_printed,
+    contest,
+    failure_marks,
+    group,
+    whole,
+)
 from optlearn.report.tables import models
 from optlearn.report.tables.training import averages
 from optlearn.report.wording import sentences
@@ -73,10 +83,13 @@ def _beside_table_5_2(comparison: Comparison) -> pd.DataFrame:
     return frame[frame["optimizer"].isin(alike)].join(theirs, on="optimizer", how="inner")
 
 
-def _pairs(ours: pd.Series, theirs: pd.Series, flags: list[str], **options: Any) -> list[Any]:
+def _pairs(
+    ours: pd.Series, theirs: pd.Series, flags: list[str], form: Format, highest: bool = False
+) -> list[Any]:
     """Two columns, with the better of each row in bold."""
     rows = zip(ours, theirs, flags, strict=True)
-    return list(zip(*(contest([a, b], marks=[f, ""], **options) for a, b, f in rows), strict=True))
+    pairs = (contest([a, b], as_printed(form), [flag, ""], highest) for a, b, flag in rows)
+    return list(zip(*pairs, strict=True))
 
 
 def _optimizers(frames: list[tuple[Comparison, pd.DataFrame]]) -> Table:

@@ -10,11 +10,11 @@ from optlearn.report import captions, cautions
 from optlearn.report.comparison import CELL, Comparison
 from optlearn.report.selection import Selection
 from optlearn.report.table import (
-    Format,
     Number,
     Panel,
     Row,
     Table,
+    as_printed,
     contest,
     energy,
     failure_marks,
@@ -70,10 +70,6 @@ def cells_with_facts(comparisons: list[Comparison], *facts: str) -> pd.DataFrame
     return pd.concat(frames)
 
 
-def _format(comparison: Comparison) -> Format:
-    return scientific if any(map(comparison.has_optimum, comparison.problems)) else energy
-
-
 def _statistics(
     comparison: Comparison, problem: str, optimizers: list[str], marked: str = ""
 ) -> dict[str, list[Number]]:
@@ -81,7 +77,8 @@ def _statistics(
     index = pd.MultiIndex.from_product([[problem], optimizers], names=CELL)
     cells = comparison.untested_cells.reindex(index)
     marks = list(comparison.cells["mark"].reindex(index).fillna(""))
-    form, sign = _format(comparison), comparison.sign(problem)
+    form, sign = scientific if comparison.has_optimum(problem) else energy, comparison.sign(problem)
+    has_summary = problem in set(comparison.summaries["problem"])
     left_out = cells["failed"] + cells["infeasible"]
     flags = failure_marks(left_out)
     cells["mean"] = cells["mean"].mask(left_out == cells["runs"], math.inf)
@@ -91,7 +88,14 @@ def _statistics(
         own = flags if name == "mean" else [""] * len(flags)
         if name == (marked or comparison.average):
             own = [flag + mark for flag, mark in zip(own, marks, strict=True)]
-        figures = contest(cells[name], lambda value: form(sign * value + 0.0), own)
+        compared = comparison.means.reindex(index) if name == "mean" else cells[name]
+        figures = contest(
+            [value if math.isinf(value) else sign * value for value in cells[name]],
+            as_printed(form) if has_summary and name != "mean" else form,
+            own,
+            highest=sign < 0,
+            levels=comparison.ties[problem].levelled(compared),
+        )
         rows[name.title()] = [
             cell._replace(text=word) if cell.text == "failed" else cell
             for cell, word in zip(figures, missing, strict=True)
@@ -101,7 +105,7 @@ def _statistics(
 
 
 def _caption(comparison: Comparison) -> str:
-    floor = comparison.resolution if _format(comparison) is scientific else None
+    floor = comparison.resolution if any(map(comparison.has_optimum, comparison.problems)) else None
     is_ranked = len(comparison.mean_ranks) and len(comparison.order) > 1
     return sentences(
         "Std is the sample standard deviation.",

@@ -11,7 +11,7 @@ from optlearn.report import captions
 from optlearn.report.comparison import Comparison
 from optlearn.report.curves import Curves
 from optlearn.report.selection import Selection
-from optlearn.report.table import Absent, Number, Panel, Row, Table, contest, number
+from optlearn.report.table import Absent, Digits, Number, Panel, Row, Table, contest, number, whole
 from optlearn.report.tables.standings import stacked
 from optlearn.report.wording import counted, power, sentences
 
@@ -77,8 +77,8 @@ def _spent(runs: pd.DataFrame, targets: Array, is_met: Array, curves: Curves) ->
     """By run and target: the cost of meeting it, or else of the whole run. NaN if not known."""
     hits = np.array([curves.first_costs(run, targets) for run in runs.index])
     hits[:, -1] = np.fmin(hits[:, -1], runs["solved_at"])
-    whole = runs["cost"].fillna(runs["budget"]).to_numpy()[:, None]
-    return np.where(is_met, np.where(np.isinf(hits), np.nan, hits), whole)
+    in_all = runs["cost"].fillna(runs["budget"]).to_numpy()[:, None]
+    return np.where(is_met, np.where(np.isinf(hits), np.nan, hits), in_all)
 
 
 def _panels(comparison: Comparison, frame: pd.DataFrame, curves: Curves) -> Iterator[Panel]:
@@ -104,7 +104,7 @@ def _panel(
         gap = [] if target else [number(part["target"].iloc[0], "{:.1e}".format)]
         rows.append([titles[str(problem)], *gap, *reference, *cells])
     totals = frame.groupby("optimizer")[["successes", "runs"]].sum().reindex(labels)
-    rates = contest(totals["successes"] / totals["runs"], "{:.1%}".format, highest=True)
+    rates = contest(totals["successes"] / totals["runs"], Digits(".{}%", 1), highest=True)
     source = comparison.facts(frame["problem"].iloc[0])["reference_ert"] if has_reference else None
     own = comparison.runs[~comparison.runs["imported"]]
     uncounted = int(own["cost"].isna().sum())
@@ -143,10 +143,10 @@ def _has_late_hit(comparison: Comparison, problem: str, target: float, curves: C
 
 
 def _time(evaluations: float) -> Number:
-    return Number(_NEVER) if evaluations == math.inf else number(evaluations, "{:,.0f}".format)
+    return Number(_NEVER) if evaluations == math.inf else number(evaluations, whole)
 
 
 def _cells(rows: pd.DataFrame) -> Iterator[Number]:
-    for row, rival in zip(rows.itertuples(), contest(rows["ert"], "{:,.0f}".format), strict=True):
+    for row, rival in zip(rows.itertuples(), contest(rows["ert"], whole), strict=True):
         count = "" if math.isnan(row.runs) else f" ({row.successes:.0f}/{row.runs:.0f})"
-        yield Number(f"{_time(row.ert).text}{count}".strip(), rival.bold)
+        yield Number(f"{_NEVER if row.ert == math.inf else rival.text}{count}".strip(), rival.bold)

@@ -7,7 +7,7 @@ import pandas as pd
 from optlearn.report import captions
 from optlearn.report.comparison import CELL, Comparison
 from optlearn.report.selection import Selection
-from optlearn.report.table import Number, Panel, Row, Table, contest, scientific
+from optlearn.report.table import Digits, Number, Panel, Row, Table, contest, scientific
 from optlearn.report.tables.standings import stacked
 from optlearn.report.wording import sentences
 
@@ -29,7 +29,7 @@ def _panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
         for problem in frame["problem"].unique()
     ]
     totals = frame.groupby("optimizer")[["feasible", "runs"]].sum().reindex(labels)
-    shares = contest(totals["feasible"] / totals["runs"], "{:.0%}".format, highest=True)
+    shares = contest(totals["feasible"] / totals["runs"], Digits(".{}%", 0), highest=True)
     caption = sentences(
         "The share of runs that ended at a feasible point. Where some did not, the mean violation",
         "of all finished runs follows in brackets.",

@@ -10,6 +10,7 @@ from optlearn.report.family import error_label
 from optlearn.report.model_contest import contests
 from optlearn.report.selection import Selection
 from optlearn.report.table import (
+    Digits,
     Number,
     Panel,
     Row,
@@ -55,8 +56,7 @@ def tables(selection: Selection) -> Iterator[Table]:
     yield _datasets(selection, rows)
 
 
-def percent(value: float) -> str:
-    return f"{value:.2%}"
+percent = Digits(".{}%", 2)
 
 
 def scores(selection: Selection) -> pd.DataFrame:
