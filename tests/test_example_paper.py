@@ -32,4 +32,5 @@ def test_the_tuned_optimizer_reaches_a_two_column_pdf_with_nothing_overfull(tmp_
     [tuned] = yaml.safe_load((results / "tune/tuning/tuned.yaml").read_text())["optimizers"]
     passed_on = dict(re.findall(r"optimizers\.new_de\.(\w+)=(\S+)", done.stdout))
     assert {"name": "new_de"} | {key: float(value) for key, value in passed_on.items()} == tuned
+    assert bool(passed_on) != ("Keep the defaults" in done.stdout)
     assert len(set(optlearn.load(results / "ablation")["optimizer"])) == 4

@@ -14,7 +14,8 @@ SUITES := --set 'problems.cec17.function=[4, 5, 10]'
 endif
 
 TUNED := results/tune/tuning/tuned.yaml
-# Each setting of the tuned entry, as a change to every entry of that name.
+# Each setting of the tuned entry, as a change to every entry of that name. Where tuning did not
+# beat the defaults, the entry has none.
 SETTINGS = $(shell grep -oE '\w+: [^,}]+' $(TUNED) | grep -vE '^(name|label):' \
 	| sed 's/^/--set optimizers.$(NAME)./; s/: /=/')
 

@@ -1,5 +1,6 @@
 """A setting that is left to be tuned, as a variable. Models and optimizers read it alike."""
 
+import math
 from typing import Any
 
 from optlearn.core.settings import Tune
@@ -28,4 +29,6 @@ def setting_of(tune: Tune, value: Any) -> Any:
     if isinstance(value, int):
         return value
     low, high = sorted(tune.options)
-    return float(min(max(float(f"{value:.{_DIGITS}g}"), low), high))
+    # All of [0.9999, 0.99999] shares its first digits, so those do not count.
+    shared = math.floor(math.log10(max(-low, high) / (high - low))) if low < high else 0
+    return float(min(max(float(f"{value:.{_DIGITS + max(0, shared)}g}"), low), high))

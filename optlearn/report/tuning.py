@@ -1,10 +1,10 @@
-"""What `optlearn tune` found: the entry to paste, and how it fares on unseen instances."""
+"""What `optlearn tune` found: the entry to use, and how it fares on unseen instances."""
 
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import yaml
@@ -12,6 +12,7 @@ from scipy.special import bdtr
 
 from optlearn.core.settings import name_key, plain, show
 from optlearn.report.output import rewriting
+from optlearn.report.table import Digits, contest
 from optlearn.report.terminal import paragraph
 from optlearn.runner.columns import as_cell
 from optlearn.runner.trials import Trial
@@ -21,6 +22,33 @@ _LEVEL = 0.05
 _MAX_ROWS = 40
 _NEAR_AN_END = 0.02  # of a range
 _RIVALS = {"defaults": "the defaults", "midpoint": "the ranges' midpoint"}
+
+
+class _SignTest(NamedTuple):
+    """The winner of the races against a rival, by signs alone, as problems differ in scale."""
+
+    wins: int
+    ties: int
+    losses: int
+
+    @property
+    def p_value(self) -> float:
+        decided = self.wins + self.losses
+        return min(1.0, 2 * bdtr(min(self.wins, self.losses), decided, 0.5)) if decided else 1.0
+
+
+def _sign_test(tuned: Tuned, role: str) -> _SignTest:
+    pairs = zip(map(score, tuned.trials[TUNED]), map(score, tuned.trials[role]), strict=True)
+    tally = Counter((own < other) - (own > other) for own, other in pairs)
+    return _SignTest(tally[1], tally[0], tally[-1])
+
+
+def _keeps_defaults(tuned: Tuned) -> bool:
+    """Some candidate always wins the races, so only the unseen instances can show a gain."""
+    if "defaults" not in tuned.trials:
+        return False
+    test = _sign_test(tuned, "defaults")
+    return test.wins <= test.losses or test.p_value >= _LEVEL
 
 
 def write_tuning(found: Sequence[Tuned], document: Mapping[str, Any], folder: Path) -> str:
@@ -44,7 +72,8 @@ def _entry_text(tuned: Tuned, document: Mapping[str, Any]) -> str:
     price = stop.pop("gradient_cost", None)
     entry: dict[str, Any] = {"name": variant.spec.name}
     entry |= {"label": variant.label} if variant.label else {}
-    entry |= plain(variant.spec.settings)
+    dropped = tuned.racing.space.open if _keeps_defaults(tuned) else ()
+    entry |= plain({k: v for k, v in variant.spec.settings.items() if k not in dropped})
     for key, value in (("stop", stop), ("gradient_cost", price)):
         if name_key(key) in own_keys:
             entry[key] = value
@@ -90,8 +119,11 @@ def _summary(tuned: Tuned, entry: str) -> Iterator[str]:
     )
     yield _medians(tuned, noun)
     yield "\n".join(paragraph(_verdict(tuned, role)) for role in _RIVALS if role in tuned.trials)
-    yield from map(paragraph, _range_hints(tuned))
-    yield f"Paste this under 'optimizers':\n{entry.rstrip()}"
+    if _keeps_defaults(tuned):
+        yield f"Keep the defaults: nothing was shown to be better.\n{entry.rstrip()}"
+    else:
+        yield from map(paragraph, _range_hints(tuned))
+        yield f"Paste this under 'optimizers':\n{entry.rstrip()}"
 
 
 def _medians(tuned: Tuned, noun: str) -> str:
@@ -104,12 +136,17 @@ def _medians(tuned: Tuned, noun: str) -> str:
     subjects = {each.subject.label: each.subject for each in tuned.unseen}
     table = table.loc[list(subjects)].rename_axis(index=None, columns=None)
     has_optimum = [each.facts.get("optimum") is not None for each in subjects.values()]
+    rows = []
     for (label, subject), is_gap in zip(subjects.items(), has_optimum, strict=True):
-        table.loc[label] *= -1 if subject.facts.get("maximize") and not is_gap else 1
+        is_negated = bool(subject.facts.get("maximize")) and not is_gap
+        medians = [-x if is_negated and x < math.inf else x for x in table.loc[label]]
+        cells = contest(medians, Digits(".{}g", 4), highest=is_negated)
+        rows.append([cell.text for cell in cells])
     measure = "gap to the optimum" if all(has_optimum) else "best value"
     if any(has_optimum) and not all(has_optimum):
         measure = "gap to the optimum, or best value where that is unknown,"
-    text = table.to_string(float_format="{:.4g}".format, max_rows=_MAX_ROWS, col_space=10)
+    shown = pd.DataFrame(rows, table.index, table.columns)
+    text = shown.to_string(max_rows=_MAX_ROWS, col_space=10)
     return f"The median {measure} on {len(tuned.unseen):,} unseen {noun}:\n{text}"
 
 
@@ -120,17 +157,14 @@ def _value(trial: Trial) -> float:
 
 
 def _verdict(tuned: Tuned, role: str) -> str:
-    """A sign test, as problems differ in scale."""
     if tuned.variant.spec == getattr(tuned.racing.space, role):
         return f"The winner is {_RIVALS[role]}."
-    pairs = zip(map(score, tuned.trials[TUNED]), map(score, tuned.trials[role]), strict=True)
-    tally = Counter((own < other) - (own > other) for own, other in pairs)
-    wins, ties, losses = tally[1], tally[0], tally[-1]
-    p = min(1.0, 2 * bdtr(min(wins, losses), wins + losses, 0.5)) if wins + losses else 1.0
-    verdict = f"significantly {'better' if wins > losses else 'worse'}"
+    test = _sign_test(tuned, role)
+    verdict = f"significantly {'better' if test.wins > test.losses else 'worse'}"
+    verdict = verdict if test.p_value < _LEVEL else "no significant difference"
     return (
-        f"Against {_RIVALS[role]}: {verdict if p < _LEVEL else 'no significant difference'} "
-        f"(won {wins}, tied {ties}, lost {losses}; sign test, p = {p:.2g})."
+        f"Against {_RIVALS[role]}: {verdict} (won {test.wins}, tied {test.ties}, "
+        f"lost {test.losses}; sign test, p = {test.p_value:.2g})."
     )
 
 

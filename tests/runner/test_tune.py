@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 import yaml
 
+from optlearn.core.ranges import setting_of
+from optlearn.core.settings import Tune
 from optlearn.runner import worker
 from optlearn.runner.tuning.tuner import score
 from tests.runner.lab import invoke
@@ -94,6 +96,33 @@ def test_it_beats_the_defaults_on_unseen_instances_with_an_entry_that_runs(lab, 
     assert lab.run().exit_code == 0
 
 
+@pytest.mark.parametrize(
+    "change",
+    ["optimizers.W.step={tune: [1e-9, 1e-8]}", "tuning.test_runs=4"],
+    ids=["worse", "better by what luck could explain"],
+)
+def test_it_keeps_the_defaults_unless_the_unseen_runs_show_a_gain(lab, change):
+    output = tune(lab, "tuning.max_runs=20", "optimizers.W.fails_above=500", change).output
+    assert "Keep the defaults" in output
+    assert "Paste" not in output
+    [entry] = yaml.safe_load((lab.folder / "tuning/tuned.yaml").read_text())["optimizers"]
+    assert entry == {"name": "walker", "label": "W", "fails_above": 500, "stop": {"budget": 100}}
+
+
+@pytest.mark.parametrize(
+    ("ends", "value", "rounded"),
+    [
+        ((0.9999, 0.99999), 0.999961234567, 0.99996123),
+        ((-1e6 - 1, -1e6), -1e6 - 0.123456, -1000000.123),
+        ((0.1, 2.0), 0.7791987, 0.7792),
+        ((-1.0, 1.0), -0.123456, -0.1235),
+        ((1e-9, 1.0), 1.23456e-7, 1.235e-7),
+    ],
+)
+def test_a_setting_has_the_digits_that_its_range_needs(ends, value, rounded):
+    assert setting_of(Tune(ends), value) == rounded
+
+
 def test_it_resumes_to_the_same_result_and_pays_for_nothing_twice(lab, made):
     whole = tune(lab, flags=["--name", "whole"]).stdout.replace("whole", "toy")
     total = len(made)
@@ -129,7 +158,8 @@ def test_an_optimizer_is_tuned_for_training_a_model(lab):
         "optimizers: {name: adam, learning_rate: {tune: [1e-4, 1]}}\n"
         "tuning: {max_runs: 15, test_runs: 2}"
     )
-    assert "{name: adam, learning_rate: " in tune(lab).output
+    assert "Tuned adam: " in tune(lab).output
+    assert pd.read_csv(lab.folder / "tuning/tables/unseen.csv")["best"].notna().all()
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Which of a grid's problems a rival's results are of, and by what numbers it knows them."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +32,21 @@ class Wanted:
     def sign(self) -> int:
         is_converted = self.holds_values and self.facts.get("optimum") is not None
         return -1 if is_converted and self.facts.get("maximize") else 1
+
+    @property
+    def has_two_readings(self) -> bool:
+        """Whether a value differs from its error."""
+        optimum = self.facts.get("optimum")
+        return optimum is not None and bool(optimum or self.facts.get("maximize"))
+
+    @property
+    def margin(self) -> float:
+        """No rounding, and no slip in a function's number, puts a value this far past the best."""
+        return abs(self.facts["optimum"]) / 2
+
+    def could_be_value(self, figure: float) -> bool:
+        error = (figure - self.facts["optimum"]) * (-1 if self.facts.get("maximize") else 1)
+        return error >= -self.margin or not math.isfinite(figure)
 
 
 def wanted_problems(entry: Imported, subjects: Sequence[Subject]) -> list[Wanted]:

@@ -28,7 +28,7 @@ class Imported(_MadeElsewhere):
     files: Path | None = None
     table: Path | None = None
     numbering: Literal["code", "report"] = "code"
-    holds: Literal["errors", "values"] = "errors"
+    holds: Literal["errors", "values"] | None = None  # errors, if they cannot be values
     budget: Count | None = None
     budget_per_dim: Count | None = None
     problem: str | None = None

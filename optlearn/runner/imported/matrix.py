@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import statistics
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
@@ -13,15 +14,18 @@ import numpy as np
 from optlearn.core.arrays import Array
 from optlearn.core.errors import InputError, unknown
 from optlearn.core.files import read_limited
-from optlearn.core.text import as_text
-from optlearn.learning.datasets.columns import rough_number
+from optlearn.core.text import as_text, without_fence
+from optlearn.learning.datasets.columns import MISSING, rough_number
 from optlearn.runner.imported.numbers import exact, is_number, mark_of
 
 MAX_BYTES = 32 * 2**20  # 1,000 samples of 1,000 runs take 20 MB
 _MAX_NUMBERS = MAX_BYTES // 8
 _DELIMITERS = "\t;|, "
 _COMMENT = re.compile(r"%|#(?![A-Z/0]+[!?]|N/A)")  # but not a spreadsheet's #DIV/0! or #N/A
+_MARKDOWN_RULE = re.compile(r"[|: ]*--[-|: ]*\|[-|: ]*")
+_LOST_NUMBER = re.compile(r"#[A-Z/0]+[!?]|[-+.,\d\s]*")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 12, 2000
+_LONGEST_REMARK = 5  # in cells, after its last word
 
 
 class _Row(NamedTuple):
@@ -35,7 +39,8 @@ def read_matrix(path: Path, variable: str | None = None) -> Array:
     data = read_limited(path, MAX_BYTES, "it")
     if data.startswith(b"MATLAB") and data[126:128] in (b"IM", b"MI"):
         return _from_matlab(data, variable)
-    return _from_text(as_text(data, "save it as UTF-8 text, or from MATLAB with save -v7"))
+    text = as_text(data, "save it as UTF-8 text, or from MATLAB with save -v7")
+    return _from_text(without_fence(text))
 
 
 def _from_matlab(data: bytes, variable: str | None) -> Array:
@@ -73,12 +78,12 @@ def _chosen(shapes: dict[str, tuple[int, ...]], variable: str | None) -> str:
 
 def _from_text(text: str) -> Array:
     numbered = enumerate((line.strip() for line in text.splitlines()), 1)
-    lines = {number: line for number, line in numbered if line and not _COMMENT.match(line)}
+    lines = {number: line for number, line in numbered if not _is_skipped(line)}
     step = len(lines) // _SAMPLE_LINES + 1
     sample = [line[:_SAMPLE_CHARACTERS] for line in list(lines.values())[::step]]
     delimiter = max(_DELIMITERS, key=lambda each: _fit(sample, each))
     split = ((number, _split(line, delimiter)) for number, line in lines.items())
-    rows = [_without_label(number, cells) for number, cells in split if cells]
+    rows = _without_remarks([_without_label(number, cells) for number, cells in split if cells])
     widths = Counter(len(row.cells) for row in reversed(rows) if row.cells)
     if not widths:
         raise InputError("it holds no numbers")
@@ -94,6 +99,32 @@ def _from_text(text: str) -> Array:
     if not rows:
         raise InputError("it has no line of numbers alone")
     return _numbers(rows, delimiter)
+
+
+def _is_skipped(line: str) -> bool:
+    return not line or bool(_COMMENT.match(line) or _MARKDOWN_RULE.fullmatch(line))
+
+
+def _without_remarks(rows: list[_Row]) -> list[_Row]:
+    """Without the text that follows a full row of numbers, unless more numbers usually do."""
+    # A quick look, since a file may have millions of cells.
+    if not any(_is_remark(cell) for row in rows for cell in row.cells[-_LONGEST_REMARK:]):
+        return rows
+    counts = [sum(1 for _ in itertools.takewhile(_is_entry, row.cells)) for row in rows]
+    width = statistics.mode(filter(None, reversed(counts)))
+    tails = [row.cells[width:] for row, n in zip(rows, counts, strict=True) if n == width]
+    has_words = any(_is_remark(cell) for tail in tails for cell in tail)
+    if not has_words or 2 * sum(any(map(_is_entry, tail)) for tail in tails) > len(tails):
+        return rows
+    return [
+        row._replace(cells=row.cells[:width]) if count == width else row
+        for row, count in zip(rows, counts, strict=True)
+    ]
+
+
+def _is_remark(cell: str) -> bool:
+    """What stands in for a number, such as n/a or #DIV/0!, is none: its run would vanish."""
+    return not (_is_entry(cell) or cell.lower() in MISSING or _LOST_NUMBER.fullmatch(cell))
 
 
 def _split(line: str, delimiter: str) -> list[str]:

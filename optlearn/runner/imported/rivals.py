@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from statistics import fmean
 
 from optlearn.core.errors import InputError
 from optlearn.core.registry import OPTIMIZERS
@@ -16,8 +15,6 @@ from optlearn.runner.labels import by_label
 from optlearn.runner.results.imported import Rival
 from optlearn.runner.subjects import Subject
 from optlearn.runner.variants import Variant
-
-_LEAST_SUSPECTS = 3
 
 
 def read_rivals(
@@ -59,17 +56,26 @@ def _read(variant: Variant, subjects: Sequence[Subject]) -> tuple[Rival, list[st
         rival.runs, notices = read_run_files(entry, problems, given.get("numbering"))
     else:
         rival.summaries, notices = read_means_table(entry, problems, given.get("numbering"))
-    if "holds" not in given and _looks_like_values(rival, problems):
-        notices.append(
-            "every mean is at least its function's optimum. If these are values, not errors, "
-            "set holds: values."
-        )
+    _check_holds(entry, rival, problems)
     return rival, notices
 
 
-def _looks_like_values(rival: Rival, problems: Sequence[Wanted]) -> bool:
-    means = {label: fmean(run.final for run in runs) for label, runs in rival.runs.items()}
-    means |= {label: summary.mean for label, summary in rival.summaries.items()}
-    optima = {each.label: each.facts.get("optimum") or 0 for each in problems}
-    telling = [label for label in means if optima[label] > 0]
-    return len(telling) >= _LEAST_SUSPECTS and all(means[x] >= optima[x] for x in telling)
+def _check_holds(entry: Imported, rival: Rival, problems: Sequence[Wanted]) -> None:
+    """Figures are read as errors unasked only if one of them cannot be a value."""
+    errors = {label: [run.final for run in runs] for label, runs in rival.runs.items()}
+    errors |= {label: [summary.mean] for label, summary in rival.summaries.items()}
+    telling = [each for each in problems if each.label in errors and each.has_two_readings]
+    could_be_values = (each.could_be_value(x) for each in telling for x in errors[each.label])
+    if entry.holds is None and telling and all(could_be_values):
+        first = telling[0]
+        raise InputError(
+            f"{entry.path.name} has {errors[first.label][0]:g} for {first.label}, whose optimum "
+            f"is {first.facts['optimum']:g}, and all its figures could be values or errors: "
+            "set holds: values, or holds: errors"
+        )
+    for each in telling:
+        if (least := min(errors[each.label])) < -each.margin < 0:
+            raise InputError(
+                f"read as {entry.holds or 'errors'}, {entry.path.name} beats the optimum of "
+                f"{each.label} by {-least:g}: check 'holds'"
+            )

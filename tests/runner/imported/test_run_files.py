@@ -151,6 +151,9 @@ def spoilt(row, column, text):
         (spoilt(0, 0, ""), "line 1: a cell is empty"),
         (spoilt(6, 0, "n/a"), "line 7: 'n/a' is not a number"),
         (spoilt(6, 4, ""), "line 7 has 4 numbers, where other lines have 5"),
+        (spoilt(slice(None), 4, "#DIV/0!"), "line 1: '#DIV/0!' is not a number"),
+        (spoilt(slice(None), 1, "ok"), "line 1: 'ok' is not a number"),
+        (spoilt(0, 4, "crashed"), "line 1: 'crashed' is not a number"),
         ("9,125;8,125\n" * 14, "may or may not be in thousands"),
     ],
     ids=lambda each: each[:20],
@@ -200,15 +203,37 @@ def test_one_file_never_stands_for_two_problems(rivals):
     assert list(rival.runs) == ["cec14(function=5, dim=10)"]
 
 
-def test_values_become_errors_and_are_suspected_if_not_declared(rivals):
+def test_figures_that_could_be_values_are_refused_until_holds_says_which(rivals):
     for number in (5, 6, 7):
         write(100 * number + errors(), f"Foo_{number}_10.txt")
     problems = [F5 | {"function": [5, 6, 7]}]
-    assert "holds: values" in rivals(problems, ENTRY)[1][0]
+    with pytest.raises(InputError, match="set holds: values, or holds: errors"):
+        rivals(problems, ENTRY)
     [rival], notices = rivals(problems, ENTRY | {"holds": "values"})
     assert not notices
     for found in rival.runs.values():
         assert finals(found) == pytest.approx(errors()[-1], abs=1e-12)
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t", " ", " | "])
+@pytest.mark.parametrize(
+    "remarks",
+    [["ok"] * 14, ["", "restart 2", "n/a", "*"] + [""] * 10, ["slow start"] + [""] * 13],
+    ids=["every row", "some rows", "first row"],
+)
+@pytest.mark.parametrize("has_header", [False, True])
+def test_a_column_of_remarks_is_left_out(runs, separator, remarks, has_header):
+    rows = [[*row, remark] for row, remark in zip(errors().astype(str), remarks, strict=True)]
+    header = [[*(f"Run {k}" for k in range(1, 6)), "Remarks"]] * has_header
+    Path("Foo_5_10.txt").write_text("\n".join(map(separator.join, header + rows)))
+    assert finals(runs()) == errors()[-1].tolist()
+
+
+def test_a_markdown_table_in_a_fence(runs):
+    rows = [list("abcde"), [":--"] * 5, *errors().astype(str)]
+    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    Path("Foo_5_10.txt").write_text(f"Here are 5 runs:\n```md\n{table}```\nAll 5 ended.\n")
+    assert finals(runs()) == errors()[-1].tolist()
 
 
 def test_a_problem_without_checkpoints_takes_final_results(runs):
@@ -223,6 +248,7 @@ def test_our_export_imports_back_and_stays_in_the_store(problem, tmp_path):
     optlearn.run(ours, tmp_path, name="ours", jobs=1, report=False)
     [file] = export(open_results(tmp_path / "ours"), "cec", tmp_path).glob("*.txt")
     again = {"name": "imported", "label": "again", "files": str(file), "budget": 3000}
+    again["holds"] = "errors"
     optlearn.run(ours | {"optimizers": ["de", again]}, tmp_path, name="ours", jobs=1, report=False)
     file.unlink()
     table = optlearn.load(tmp_path / "ours")

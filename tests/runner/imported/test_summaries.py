@@ -46,6 +46,8 @@ def test_figures_as_typed_from_a_paper(summaries, typed, mean, std, rounding):
         ("function,dim,mean,std,runs\n5,30,9,9,51\n5,10,1.5,0.25,51\n", {}),
         ("Table 3\n\nFunc.;D;Mean;Std. Dev.;Runs\nf05;10D;1,5;0,25;51\n\nw/t/l;;3/1/2;;\n", {}),
         ("Function,Mean ± SD\n$f_{5}$,1.5 ± 0.25\nF6,-\n", {"runs": 51}),
+        ("```csv\nfunction,mean,std,runs\n5,1.5,0.25,51\n```\n", {}),
+        ("~~~\n| F | Mean | Runs |\n|---|--:|--:|\n| 5 | 1.5 ± 0.25 | 51 |\n~~~\n", {}),
         ("No.,BarDE,FooDE\nF5,7 (1),1.5 (0.25)\n", {"runs": 51, "column": "foode"}),
         ("function,mean,std,runs\n4,1.5,0.25,51\n5,9,9,51\n", {"numbering": "report"}),
         ("function,mean,std,runs\n5,501.5,0.25,51\n", {"holds": "values"}),
@@ -80,6 +82,23 @@ def test_functions_may_have_names_and_a_budget_may_be_given(summaries):
 def test_a_table_that_looks_wrong_is_named_with_the_cause(summaries, text, cause):
     with pytest.raises(InputError, match=rf"foo\.csv: .*{cause}"):
         summaries(text)
+
+
+@pytest.mark.parametrize(
+    ("problem", "mean", "error"),
+    [(F5, 500.5, 0.5), ({"name": "classic", "function": "six_hump_camel", "dim": 2}, -1, 0.0316)],
+)
+def test_one_figure_that_could_be_a_value_needs_holds(summaries, problem, mean, error):
+    text = f"function,mean,runs\n{problem['function']},{mean},30\n"
+    with pytest.raises(InputError, match="set holds: values, or holds: errors"):
+        summaries(text, problem)
+    assert summaries(text, problem, holds="values")[0].mean == pytest.approx(error, abs=1e-4)
+
+
+def test_holds_is_believed_unless_it_beats_the_optimum(summaries):
+    assert summaries("function,mean,runs\n5,600,30\n", holds="errors")[0].mean == 600
+    with pytest.raises(InputError, match=r"beats the optimum of .* by 498: check 'holds'"):
+        summaries("function,mean,runs\n5,2,30\n", holds="values")
 
 
 def test_a_table_without_dimensions_serves_only_one(summaries):
