@@ -33,8 +33,8 @@ class _SignTest(NamedTuple):
 
     @property
     def p_value(self) -> float:
-        decided = self.wins + self.losses
-        return min(1.0, 2 * bdtr(min(self.wins, self.losses), decided, 0.5)) if decided else 1.0
+        """One-sided: the only question is whether the winner is the better."""
+        return bdtr(self.losses, self.wins + self.losses, 0.5) if self.wins else 1.0
 
 
 def _sign_test(tuned: Tuned, role: str) -> _SignTest:
@@ -45,10 +45,7 @@ def _sign_test(tuned: Tuned, role: str) -> _SignTest:
 
 def _keeps_defaults(tuned: Tuned) -> bool:
     """Some candidate always wins the races, so only the unseen instances can show a gain."""
-    if "defaults" not in tuned.trials:
-        return False
-    test = _sign_test(tuned, "defaults")
-    return test.wins <= test.losses or test.p_value >= _LEVEL
+    return "defaults" in tuned.trials and _sign_test(tuned, "defaults").p_value >= _LEVEL
 
 
 def write_tuning(found: Sequence[Tuned], document: Mapping[str, Any], folder: Path) -> str:
@@ -120,6 +117,8 @@ def _summary(tuned: Tuned, entry: str) -> Iterator[str]:
     yield _medians(tuned, noun)
     yield "\n".join(paragraph(_verdict(tuned, role)) for role in _RIVALS if role in tuned.trials)
     if _keeps_defaults(tuned):
+        if _SignTest(len(tuned.unseen), 0, 0).p_value >= _LEVEL:
+            yield f"So few unseen {noun} can show no gain: raise tuning.test_runs."
         yield f"Keep the defaults: nothing was shown to be better.\n{entry.rstrip()}"
     else:
         yield from map(paragraph, _range_hints(tuned))
@@ -160,11 +159,10 @@ def _verdict(tuned: Tuned, role: str) -> str:
     if tuned.variant.spec == getattr(tuned.racing.space, role):
         return f"The winner is {_RIVALS[role]}."
     test = _sign_test(tuned, role)
-    verdict = f"significantly {'better' if test.wins > test.losses else 'worse'}"
-    verdict = verdict if test.p_value < _LEVEL else "no significant difference"
+    verdict = "significantly better" if test.p_value < _LEVEL else "not shown to be better"
     return (
         f"Against {_RIVALS[role]}: {verdict} (won {test.wins}, tied {test.ties}, "
-        f"lost {test.losses}; sign test, p = {test.p_value:.2g})."
+        f"lost {test.losses}; one-sided sign test, p = {test.p_value:.2g})."
     )
 
 

@@ -73,6 +73,7 @@ def tune(lab, *overrides, flags=()):
 def test_it_beats_the_defaults_on_unseen_instances_with_an_entry_that_runs(lab, made):
     output = tune(lab).output
     assert "Against the defaults: significantly better (won 15, tied 0, lost 0;" in output
+    assert f"{0.5**15:.2g})" in output
     text = (lab.folder / "tuning/tuned.yaml").read_text()
     [entry] = yaml.safe_load(text)["optimizers"]
     assert text.splitlines()[1] in output
@@ -105,6 +106,7 @@ def test_it_keeps_the_defaults_unless_the_unseen_runs_show_a_gain(lab, change):
     output = tune(lab, "tuning.max_runs=20", "optimizers.W.fails_above=500", change).output
     assert "Keep the defaults" in output
     assert "Paste" not in output
+    assert ("raise tuning.test_runs" in output) == ("test_runs" in change)
     [entry] = yaml.safe_load((lab.folder / "tuning/tuned.yaml").read_text())["optimizers"]
     assert entry == {"name": "walker", "label": "W", "fails_above": 500, "stop": {"budget": 100}}
 
