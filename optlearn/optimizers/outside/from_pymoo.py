@@ -6,7 +6,9 @@ import io
 import pkgutil
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
+from unittest.mock import patch
 
 import numpy as np
 
@@ -55,6 +57,7 @@ class Pymoo(OutsideOptimizer):
         self._create()
 
     def run(self, search: Search) -> None:
+        from pymoo.algorithms.soo.nonconvex import pattern
         from pymoo.core.problem import Problem
 
         has_constraints = search.problem.is_constrained and self.algorithm in _KNOW_CONSTRAINTS
@@ -77,7 +80,10 @@ class Pymoo(OutsideOptimizer):
             population = algorithm.ask()
             population[0].X = search.x0.copy()
             algorithm.tell(algorithm.evaluator.eval(problem, population))
-        algorithm.run()
+        # PatternSearch orders its coordinates by a generator that pymoo 0.6.2 does not seed.
+        seeded = partial(pattern.exploration_move, random_state=algorithm.random_state)
+        with patch.object(pattern, "exploration_move", seeded):
+            algorithm.run()
 
     def _termination(self) -> Any:
         """A local search goes on to the last digits. pymoo's own tolerances are on the value, in

@@ -99,6 +99,7 @@ def test_an_error_in_the_function_comes_through(name):
         ("pycma", "bipop"),
         ("pycma", "lq-CMA-ES"),
         ("pymoo", "nelder-mead"),
+        ("pymoo", "PatternSearch"),
         ("minion", "DA"),
         ("minion", "RCMAES"),
         ("nevergrad", "NGOpt"),
