@@ -6,7 +6,7 @@ import numpy as np
 
 from optlearn.core.arrays import Array
 
-EQUALITY_TOLERANCE = 1e-4  # as in CEC 2006
+EQUALITY_TOLERANCE = 1e-4  # as in CEC 2006. A user's equalities are scaled: see `equalities`
 
 # An infeasible point's merit is its violation times a power of two, which loses no digit. It is
 # at least 1.6e60, above any feasible value that a problem is likely to have.

@@ -14,6 +14,7 @@ from optlearn.core.arrays import Array
 from optlearn.core.bounds import read_walls, sampling_box
 from optlearn.core.constraints import ConstrainedValues, joined
 from optlearn.core.costly.problem import CostlyProblem
+from optlearn.core.equalities import EqualityUnits
 from optlearn.core.errors import InputError
 from optlearn.core.problem import Problem, checked_point
 from optlearn.core.suite import Suite
@@ -46,7 +47,7 @@ def from_function(
 
     `gradient` is a function, or True if `function` returns (value, gradient). Without it,
     gradients are central differences, and are charged as values. A point is feasible where all
-    `inequalities` are at most 0, and all `equalities` within 1e-4 of 0.
+    `inequalities` are at most 0, and all `equalities` are 0, to within 1e-5 of their own size.
 
     For a slow function, `timeout` kills a call after so many seconds, `parallel` makes several at
     once, and `journal` keeps each on disk: in an experiment's store, or else in the file given.
@@ -64,6 +65,7 @@ def from_function(
     calls = UserCalls(function, gradient or None, batch, inequalities, equalities, variables)
     problem = _NamedFunction(calls, start) if variables else _ArrayFunction(calls, bounds, start)
     problem.suite, problem.maximize = suite, bool(maximize)
+    problem.equality_units = EqualityUnits() if equalities and not suite else None
     if optimum is not None:
         problem.optimum = -float(optimum) if maximize else float(optimum)
     if timeout is None and parallel == 1 and not journal:

@@ -99,6 +99,8 @@ class Objective:
             found = joined(problem._evaluate_until(evaluate, paid, self._deadline))
         else:
             found = evaluate(paid)
+        if problem.equality_units:
+            found = problem.equality_units.applied(found)
         violations = found.violations
         found = found._replace(values=np.where(violations < np.inf, found.values, np.inf))
         best = np.lexsort((found.values, violations))[0]

@@ -107,6 +107,8 @@ class Solver:
 
     def _minimize(self, objective: Objective) -> str:
         try:
+            if units := objective.problem.equality_units:
+                units.measure(objective.value_and_constraints, objective.bounds)
             if not objective.dim:  # every variable is fixed
                 objective.value(objective.start)
                 return "converged"

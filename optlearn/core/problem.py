@@ -12,6 +12,7 @@ from optlearn.core import clock
 from optlearn.core.arrays import Array, IntArray
 from optlearn.core.constraints import ConstrainedValues
 from optlearn.core.differences import Differences
+from optlearn.core.equalities import EqualityUnits
 from optlearn.core.errors import InputError
 from optlearn.core.suite import Suite
 from optlearn.core.variables import Variables
@@ -44,6 +45,8 @@ class Problem(ABC):
     variables: Variables | None = None
     # True where `_value_and_constraints` gives constraints. It then has no gradient or kernel.
     is_constrained: bool = False
+    # For a user's equalities. A benchmark's are taken in the units that it defines.
+    equality_units: EqualityUnits | None = None
     # The starting point of every run, in place of a random one.
     start: Array | None = None
     # True where the user's function is maximised. Values and `optimum` are then its negatives.

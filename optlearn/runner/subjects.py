@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from optlearn.core.equalities import RELATIVE_TOLERANCE
 from optlearn.core.errors import InputError
 from optlearn.core.hooks import misspelt_hooks
 from optlearn.core.optimizer import require_start
@@ -120,6 +121,8 @@ def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins
 
         subject = with_journal(subject, problem)
     subject.versions = [*subject.versions, *problem.run_versions]
+    if problem.equality_units:
+        subject.versions.append({"equalities": RELATIVE_TOLERANCE})
     return subject
 
 

@@ -63,3 +63,50 @@ def test_a_bad_constraint_is_explained(constraint, message):
     problem = optlearn.from_function(np.sum, BOX, inequalities=constraint)
     with pytest.raises(optlearn.InputError, match=message):
         optlearn.minimize(problem, "random", budget=100)
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e-6, 1.0, 1e9])
+@pytest.mark.parametrize("reach", [2, 1000])
+def test_an_equality_s_units_and_a_wide_box_do_not_change_the_answer(unit, reach):
+    problem = optlearn.from_function(
+        np.sum, [(-reach, reach)] * 2, equalities=lambda x: unit * (x @ x - 1), start=[1, 0]
+    )
+    result = optlearn.minimize(problem, {"name": "scipy", "method": "SLSQP"}, budget=2000)
+    assert result.violation == 0
+    assert result.x == pytest.approx([-(0.5**0.5)] * 2, abs=1e-3)
+
+
+@pytest.mark.parametrize("reach", [1e-3, 1, 100])
+def test_an_equality_with_no_constant_term_is_met_closely(reach):
+    problem = optlearn.from_function(
+        lambda x: x[1] - x[0],
+        [(-reach, reach)] * 2,
+        equalities=lambda x: x[0] ** 2 - x[1] * min(reach, 1),
+    )
+    result = optlearn.minimize(problem, {"name": "scipy", "method": "SLSQP"}, budget=2000)
+    assert result.violation == 0
+    assert result.fun == pytest.approx(-min(reach, 1) / 4, rel=1e-3)
+
+
+def test_a_run_tries_the_same_points_in_any_units_and_with_a_journal(tmp_path):
+    def points_tried(units, **options):
+        points = []
+        problem = optlearn.from_function(
+            lambda x: points.append(x) or x.sum(),
+            BOX,
+            equalities=lambda x: np.multiply(units, [x @ x - 1, x[0] - x[1]]),
+            **options,
+        )
+        result = optlearn.minimize(problem, "de", budget=200)
+        assert result.nfev == 200
+        return np.unique(points, axis=0).tolist(), result.violation
+
+    expected = points_tried([1, 1])
+    assert points_tried([2.0**-30, 2.0**20]) == expected
+    assert points_tried([2.0**20, 2.0**-30], journal=tmp_path / "calls") == expected
+
+
+def test_a_suite_s_equality_keeps_the_benchmarks_tolerance():
+    suite = optlearn.Suite("Mine", budget=10)
+    problem = optlearn.from_function(np.sum, BOX, equalities=lambda x: 1e-6 * x[0], suite=suite)
+    assert optlearn.minimize(problem, "random", budget=10).violation == 0

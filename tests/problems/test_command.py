@@ -175,13 +175,25 @@ def test_parallel_calls_are_in_flight_together(tmp_path):
         ({"max": 250}, 50),
         ({"min": 310}, 10),
         ({"min": 0, "max": 300}, 0),
-        ({"equals": 299}, 0.9999),
     ],
 )
 def test_constraints_are_in_the_output_s_units(tmp_path, limits, violation):
     script = """echo '{"mass": 2, "stress": 300}'"""
     call = one_call(tmp_path, script, constraints={"stress": limits})
     assert (call.value, call.violation) == (2, pytest.approx(violation))
+
+
+@pytest.mark.parametrize("unit", ["e-9", "", "e6"])
+@pytest.mark.parametrize("target", [0, 250])
+def test_an_equality_is_met_by_the_same_designs_in_any_unit(tmp_path, unit, target):
+    gaps = [f"{target + miss:f}{unit}" for miss in (0.1, 100, 300, 200, 5e-7)]
+    script = """printf '{"mass": 1, "gap": %s}' "$1" """
+    limits = {"gap": {"equals": float(f"{target}{unit}")}}
+    variables = {"gap": {"choices": gaps}}
+    problem = command(tmp_path, script, "{gap}", variables=variables, constraints=limits)
+    result = optlearn.minimize(problem, "random", budget=100)
+    assert (result.variables, result.violation) == ({"gap": gaps[-1]}, 0)
+    assert sum(not call.violation for call in problem.journal.calls) == 1
 
 
 def test_a_maximum_is_found_among_integers_and_choices_with_one_call_each(tmp_path):

@@ -15,6 +15,7 @@ import numpy as np
 from optlearn.core import clock
 from optlearn.core.constraints import ConstrainedValues, joined
 from optlearn.core.costly.journal import Call, Journal, Progress, Status
+from optlearn.core.equalities import EqualityUnits
 from optlearn.core.errors import InputError
 from optlearn.core.seeds import derive_seed
 
@@ -69,6 +70,8 @@ class _Wanted(NamedTuple):
 
 
 class Evaluator:
+    equality_units: EqualityUnits | None = None
+
     def __init__(self, caller: Caller, terms: Terms, journal: Journal, maximize: bool) -> None:
         self._caller, self._terms, self._journal = caller, terms, journal
         self._sign = -1.0 if maximize else 1.0
@@ -177,6 +180,8 @@ class Evaluator:
         if reply.status == "ok":
             found = self._caller.measure(reply.outputs)
             value, violation = float(found.values[0]), float(found.violations[0])
+            if self.equality_units:
+                violation = self.equality_units.violation(found)
         message = reply.message.encode(errors="backslashreplace").decode()
         return Call(*wanted, reply.status, reply.outputs, reply.seconds, message, value, violation)
 

@@ -14,7 +14,7 @@ from optlearn.core.costly.evaluator import Caller, Design, Evaluator, Terms
 from optlearn.core.costly.journal import Journal
 from optlearn.core.problem import Problem
 
-_SHARED = ("bounds", "dim", "variables", "start", "optimum", "maximize", "suite")
+_SHARED = ("bounds", "dim", "variables", "start", "optimum", "maximize", "suite", "equality_units")
 
 
 class CostlyProblem(Problem):
@@ -44,6 +44,7 @@ class CostlyProblem(Problem):
 
     def prepare(self) -> None:
         self._evaluator = Evaluator(self.caller, self.terms, self.journal, self.maximize)
+        self._evaluator.equality_units = self.equality_units
 
     def require_success(self) -> None:
         """If every call of the run failed, raise the cause."""

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from optlearn.core.constraints import ConstrainedValues
+from optlearn.core.equalities import EqualityUnits
 from optlearn.core.errors import InputError, unknown
 from optlearn.core.settings import check_settings, settings_of
 
@@ -43,6 +44,11 @@ class Limits:
         if limits.min is not None and limits.max is not None and limits.min > limits.max:
             raise InputError(f"{owner} has 'min' {limits.min:g}, above 'max' {limits.max:g}")
         return limits
+
+
+def equality_units(limits: Mapping[str, Limits]) -> EqualityUnits | None:
+    targets = [each.equals for each in limits.values() if each.equals is not None]
+    return EqualityUnits(targets) if targets else None
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from optlearn.core.settings import AS_TYPED, Count, Positive
 from optlearn.core.traits import declare
 from optlearn.problems.command.arguments import Arguments, as_argument
 from optlearn.problems.command.files import find_files
-from optlearn.problems.command.outputs import Goal, Limits
+from optlearn.problems.command.outputs import Goal, Limits, equality_units
 from optlearn.problems.command.program import Program
 
 
@@ -69,6 +69,7 @@ def command(
     if not home.is_dir():
         raise InputError(f"there is no folder {home}")
     limits = {name: Limits.read(name, given) for name, given in (constraints or {}).items()}
+    shape.equality_units = equality_units(limits)
     terms = Terms(timeout=timeout, parallel=parallel, noisy=noisy, give_up_after=give_up_after)
     program = Program(arguments, Goal(objective, limits), home)
     problem = CommandProblem(shape, program, terms, Journal(), is_constrained=bool(limits))
