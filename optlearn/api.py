@@ -85,6 +85,7 @@ def minimize(
     Beside scipy's `x`, `fun`, `success`, `nfev`, `njev`, `nit` and `message` (why the run ended),
     the result has `violation`, `variables`, `cost` and `trace`, with rows of (cost, best value so
     far). An architecture search adds `architecture` and `candidates`.
+    Under noise `fun` is a mean of fresh draws, and `fun_se` its standard error; otherwise it is 0.
     `callback` is as in scipy: it follows each iteration, and may raise StopIteration.
     """
     if not isinstance(problem, Problem):

@@ -27,7 +27,8 @@ def test_differences_are_charged_as_the_values_they_are():
 def test_a_gradient_costs_its_price(price, each):
     problem = optlearn.from_function(rosen, BOX, gradient=rosen_der)
     result = optlearn.minimize(problem, "adam", budget=60, gradient_cost=price)
-    assert result.cost == result.nfev + each * result.njev == 60
+    assert result.cost == result.nfev + each * result.njev
+    assert 60 - (1 + each) < result.cost <= 60
 
 
 def test_a_time_limit_ends_a_run_with_its_best_so_far():

@@ -17,6 +17,7 @@ from optlearn.core.costly.problem import CostlyProblem
 from optlearn.core.equalities import EqualityUnits
 from optlearn.core.errors import InputError
 from optlearn.core.problem import Problem, checked_point
+from optlearn.core.settings import Setting
 from optlearn.core.suite import Suite
 from optlearn.core.user_calls import UserCalls, UserFunction
 from optlearn.core.variables import Variables
@@ -51,7 +52,10 @@ def from_function(
 
     For a slow function, `timeout` kills a call after so many seconds, `parallel` makes several at
     once, and `journal` keeps each on disk: in an experiment's store, or else in the file given.
-    With any of them, an exception costs one evaluation, and only `noisy` repeats a point.
+    With any of them, an exception costs one evaluation.
+
+    With `noisy`, part of the budget measures the best designs again, and the result is a mean.
+    Without it, one evaluation repeats the best point, and noise that this shows is treated so too.
     """
     given = {"function": function, "inequalities": inequalities, "equalities": equalities}
     for role, each in given.items():
@@ -66,6 +70,7 @@ def from_function(
     problem = _NamedFunction(calls, start) if variables else _ArrayFunction(calls, bounds, start)
     problem.suite, problem.maximize = suite, bool(maximize)
     problem.equality_units = EqualityUnits() if equalities and not suite else None
+    problem.noisy = Setting("noisy", bool).check(noisy)
     if optimum is not None:
         problem.optimum = -float(optimum) if maximize else float(optimum)
     if timeout is None and parallel == 1 and not journal:

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,11 +13,14 @@ from optlearn.core import clock
 from optlearn.core.arrays import Array, IntArray
 from optlearn.core.constraints import ConstrainedValues, joined, merits
 from optlearn.core.differences import Differences
-from optlearn.core.problem import MiniBatch, Problem, as_batch
+from optlearn.core.problem import MiniBatch, Part, Problem, as_batch
 from optlearn.core.source import SourceRun
 from optlearn.core.steps import Step, Steps
 from optlearn.core.stop import EndOfRun, Stop
 from optlearn.core.trace import Trace
+
+if TYPE_CHECKING:
+    from optlearn.core.noise import Noise
 
 
 class Objective:
@@ -53,6 +56,7 @@ class Objective:
         self.on_iteration: Callable[[Objective], None] | None = None
 
         self.steps: Steps | None = parent.steps if parent else None
+        self.noise: Noise | None = parent.noise if parent else None  # None for a pure problem
 
         self.values = 0
         self.gradients = 0
@@ -95,6 +99,8 @@ class Objective:
             none = np.empty((len(batch), 0))
             return ConstrainedValues(self._evaluate(batch, gradient=False)[0], none, none)
         paid, evaluate = batch[: self.reserve(len(batch), False)], problem._value_and_constraints
+        if self.noise and self.noise.admit(len(paid), False) < len(paid):
+            return joined(self._in_parts(self.value_and_constraints, batch, False))
         if self._deadline < math.inf:
             found = joined(problem._evaluate_until(evaluate, paid, self._deadline))
         else:
@@ -104,6 +110,8 @@ class Objective:
         violations = found.violations
         found = found._replace(values=np.where(violations < np.inf, found.values, np.inf))
         best = np.lexsort((found.values, violations))[0]
+        if self.noise and violations[best] < np.inf:
+            self.noise.saw(paid[: len(violations)], *found)
         self.report_constrained(found.values, violations, paid[best])
         if len(violations) < len(batch):
             raise EndOfRun("budget", self)
@@ -125,8 +133,9 @@ class Objective:
             if is_best:  # a probe may be better, but is too near to have another gradient
                 self.best_gradient = gradients[0].copy()
             return gradients
-        if self.gradient_cost * len(batch) > self.remaining + 1e-9:
-            raise EndOfRun("budget", self)
+        for account in self._accounts():
+            if self.gradient_cost * len(batch) > account.remaining + 1e-9:
+                raise EndOfRun("budget", account)
         gradients = self.problem._gradient(batch)
         for account in self._accounts():
             account._charge(0, len(batch))
@@ -255,7 +264,10 @@ class Objective:
         """
         if len(values):
             values = self._validated(values)
-            self._record(values, float(values.min()), best_point, gradients)
+            lowest = float(values.min())
+            if self.noise and lowest < math.inf and not self.problem.is_constrained:
+                self.noise.saw(best_point[None], np.array([lowest]))
+            self._record(values, lowest, best_point, gradients)
 
     def report_constrained(self, values: Array, violations: Array, best_point: Array) -> None:
         """As `report`. The best point has the least violation, and then the least value."""
@@ -268,6 +280,23 @@ class Objective:
                 account.best_standing, account.best_point = standing, best_point.copy()
         self.report(merits(values, violations), best_point, gradients=False)
 
+    def charge_repeats(self, count: int, invalid: int) -> None:
+        """Evaluations that measured a point again, and are no part of the search."""
+        self.invalid += invalid
+        self._charge(count, 0)
+
+    def _in_parts(
+        self, evaluate: Callable[[Array], Part], batch: Array, gradient: bool
+    ) -> list[Part]:
+        """So that no batch takes what is kept back for measuring again."""
+        assert self.noise
+        parts = []
+        while len(batch):
+            rows = self.noise.admit(self.reserve(len(batch), gradient), gradient)
+            parts.append(evaluate(batch[:rows]))
+            batch = batch[rows:]
+        return parts
+
     def _admit(self, points: ArrayLike) -> Array:
         batch = as_batch(points, self.dim)
         if self._is_walled:
@@ -278,6 +307,10 @@ class Objective:
         paid, problem = batch[: self.reserve(len(batch), gradient)], self.problem
         if not len(batch):
             return np.empty(0), np.empty(batch.shape)
+        if self.noise and self.noise.admit(len(paid), gradient) < len(paid):
+            parts = self._in_parts(lambda rows: self._evaluate(rows, gradient), batch, gradient)
+            values, gradients = zip(*parts, strict=True)
+            return np.concatenate(values), np.concatenate(gradients) if gradient else None
         if self._deadline < math.inf:
             values, gradients = self._evaluate_in_time(paid, gradient)
         elif gradient:
@@ -287,6 +320,8 @@ class Objective:
         values = self._validated(values)
         best = values.argmin()
         slope = None if gradients is None else gradients[best]
+        if self.noise and values[best] < math.inf:
+            self.noise.saw(paid[: len(values)], values)
         self._record(values, float(values[best]), paid[best], gradient, slope)
         if len(values) < len(batch):
             raise EndOfRun("budget", self)
@@ -331,7 +366,10 @@ class Objective:
         self._charge(len(values), count)
         if self._parent:
             self._parent._record(values, lowest, point, gradients, slope)
-        if self._is_within(self.best_value, self._gap):
+        # Under noise, one lucky draw would meet the gap.
+        if self._is_within(self.best_value, self._gap) and not (
+            self.noise and self.noise.is_present()
+        ):
             raise EndOfRun("gap", self)
         self._check_clock()
 

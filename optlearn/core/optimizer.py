@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -10,9 +10,9 @@ import numpy as np
 from optlearn.core import clock
 from optlearn.core.arrays import Array
 from optlearn.core.constraints import INFEASIBLE
-from optlearn.core.differences import rounding_of
 from optlearn.core.errors import InputError
 from optlearn.core.needs import needs_of
+from optlearn.core.noise import Measurement, Noise, may_be_noisy
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
 from optlearn.core.seeds import Instance, seeded_globals
@@ -23,9 +23,7 @@ from optlearn.core.stop import EndOfRun, Stop
 
 GradientCost = NonNegative | Literal["dim"]
 
-_QUICK_SECONDS = 0.01  # an evaluation
 _DRAWN_SECONDS = 0.001  # the most, for a function whose contours are to be drawn
-_ROUNDING_ERRORS = 100
 
 
 class Optimizer(Protocol):
@@ -69,8 +67,6 @@ class Solver:
     instance: Instance = field(default_factory=Instance)
     sources: Sequence[SourceRun] = ()
     on_iteration: Callable[[Objective], None] | None = None
-    # Whether to call a quick function once more, uncharged, to see if its values repeat.
-    checks_repeat: bool = False
     # Whether to keep the steps, each with the numbers that `measure` gives for its point.
     records: bool = False
     measure: Measure | None = None
@@ -91,13 +87,15 @@ class Solver:
         objective = Objective(problem, self.stop, start, float(price), self.sources)
         objective.on_iteration = self.on_iteration
         objective.steps = Steps(problem, start, self.measure) if self.records else None
+        objective.noise = noise = Noise(objective) if may_be_noisy(problem) else None
         # Overflow is routine far from an optimum, and the objective decides what NaN means.
         with np.errstate(all="ignore"), seeded_globals(self.seed):
             reason = self._minimize(objective)
+            measured = noise.measure(has_spent_budget=reason == "budget") if noise else None
             seconds = clock.now() - began
             outcome = _outcome(objective, reason, seconds)
-            if self.checks_repeat and seconds < _QUICK_SECONDS * objective.values:
-                outcome.notes.update(_repeat_note(objective))
+            if measured:
+                outcome = _as_measured(outcome, measured, problem)
             if objective.steps:
                 outcome.artifacts |= objective.steps.artifacts()
                 is_quick = problem.is_pure or seconds < _DRAWN_SECONDS * objective.values
@@ -157,7 +155,7 @@ def _outcome(objective: Objective, reason: str, seconds: float) -> Outcome:
         gradients=objective.gradients,
         cost=objective.cost,
         iterations=objective.iterations,
-        budget=objective.budget,
+        budget=objective.stop.budget_at(problem.dim),
         gap=None if problem.optimum is None or not is_feasible else best - problem.optimum,
         gradient_norm=None if gradient is None else math.hypot(*gradient.ravel().tolist()),
         seconds=seconds,
@@ -166,13 +164,23 @@ def _outcome(objective: Objective, reason: str, seconds: float) -> Outcome:
     )
 
 
-def _repeat_note(objective: Objective) -> dict[str, float]:
-    """How far a second value at the best point lies from the first, if that is beyond rounding."""
-    problem = objective.problem
-    if problem.is_pure or problem.costly:
-        return {}
-    best = objective.best_standing[1] if problem.is_constrained else objective.best_value
-    again = problem.value(objective.best_point)
-    change = float(again[0]) - best
-    noise = _ROUNDING_ERRORS * rounding_of(np.append(again, best)) * abs(best)
-    return {"repeat_change": change} if noise < abs(change) < math.inf else {}
+def _as_measured(outcome: Outcome, measured: Measurement, problem: Problem) -> Outcome:
+    """With the measured design in place of the luckiest. The trace never passes its value."""
+    best, is_feasible = measured.value, not measured.violation
+    gap = best - problem.optimum if problem.optimum is not None and is_feasible else None
+    notes = {name: note for name, note in outcome.notes.items() if name != "solved_at"}
+    notes["best_se"] = measured.standard_error
+    # A report chooses among runs by this, so that the choice does not bias `best` either.
+    notes["race_mean"] = -measured.race_mean if problem.maximize else measured.race_mean
+    if problem.is_constrained:
+        notes["violation"] = measured.violation
+    resolution = problem.suite.resolution if problem.suite else None
+    if gap is not None and resolution is not None and gap <= resolution:
+        notes["solved_at"] = outcome.cost
+    trace = outcome.trace.copy()
+    trace[-1, 1] = -math.inf
+    trace[:, 1] = np.maximum(trace[:, 1], best if is_feasible else math.inf)
+    point = problem.decode(measured.point)
+    return replace(
+        outcome, best=best, point=point, trace=trace, gap=gap, gradient_norm=None, notes=notes
+    )

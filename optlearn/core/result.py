@@ -30,6 +30,7 @@ def scipy_result(outcome: Outcome, problem: Problem, optimizer: Optimizer) -> "O
     return OptimizeResult(
         x=outcome.point,
         fun=sign * outcome.best,
+        fun_se=outcome.notes.get("best_se", 0.0),
         success=not violation and (is_planned or outcome.stop in _ACHIEVED),
         violation=violation,
         variables=problem.variables.design(outcome.point) if problem.variables else None,

@@ -130,6 +130,7 @@ def choose(
 
 class _Validation(Problem):
     has_gradient = False
+    is_pure = True
 
     def __init__(self, space: OpenSettings, assess: Callable[[TunedSettings], float]) -> None:
         super().__init__([(0.0, 1.0)] * space.dim)

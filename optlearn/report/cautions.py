@@ -14,7 +14,6 @@ def about(runs: pd.DataFrame, comparisons: Sequence[Comparison]) -> list[str]:
     return [
         *_invalid(runs),
         *_below_optimum(pd.concat(below) if below else runs[:0]),
-        *_unrepeated(runs),
         *_infeasible(runs),
         *budgets,
     ]
@@ -23,7 +22,7 @@ def about(runs: pd.DataFrame, comparisons: Sequence[Comparison]) -> list[str]:
 def about_values(comparison: Comparison) -> list[str]:
     """Those that belong in the caption of a table of results."""
     runs = comparison.runs
-    return [*_below_optimum(runs[_is_below_optimum(comparison)]), *_unrepeated(runs)]
+    return list(_below_optimum(runs[_is_below_optimum(comparison)]))
 
 
 def other_budgets(comparison: Comparison) -> Iterator[str]:
@@ -53,7 +52,8 @@ def _invalid(runs: pd.DataFrame) -> Iterator[str]:
 
 
 def _is_below_optimum(comparison: Comparison) -> pd.Series:
-    return comparison.runs["gap"].notna() & (comparison.runs["value"] < 0)
+    runs = comparison.runs  # a mean of noisy draws may pass the optimum by chance
+    return runs["gap"].notna() & (runs["value"] < -4 * runs["best_se"].fillna(0))
 
 
 def _below_optimum(below: pd.DataFrame) -> Iterator[str]:
@@ -62,16 +62,7 @@ def _below_optimum(below: pd.DataFrame) -> Iterator[str]:
         yield (
             f"{counted(len(below), 'run')} ended {side} the stated optimum of "
             f"{listing(below['problem'])}, by up to {-below['value'].min():.3g}: the optimum is "
-            "wrong, or the function is noisy."
-        )
-
-
-def _unrepeated(runs: pd.DataFrame) -> Iterator[str]:
-    if len(noisy := runs[runs["repeat_change"].notna()]):
-        yield (
-            f"The values of {listing(noisy['problem'])} do not repeat: a second call at a run's "
-            f"best point differed by up to {noisy['repeat_change'].abs().max():.3g}. A run's best "
-            "is then partly luck, and so is a lead, even a significant one."
+            "wrong."
         )
 
 

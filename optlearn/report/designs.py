@@ -1,8 +1,10 @@
 """Designs by name: each run's best, each call of a costly problem, and the best of all."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -33,6 +35,8 @@ class _Best(NamedTuple):
     violation: float
     design: Mapping[str, Any]
     outputs: Mapping[str, Any]
+    best_se: float = math.nan
+    race_mean: float = math.nan  # under noise, the mean of the draws that chose the design
 
 
 class Designs:
@@ -49,6 +53,8 @@ class Designs:
         self._calls: list[RunCalls] = []
         if has_journal and isinstance(results, StoredResults):
             self._calls = read_calls(results.folder)
+        measured = results.runs.reindex(columns=["problem", "race_mean"]).dropna()["problem"]
+        self._noisy = {*measured, *(k for k, facts in self._problems.items() if facts.get("noisy"))}
         finished = list(self._finished()) if self._problems else []
         self._bests = [*finished, *self._unfinished({each[:3] for each in finished})]
         # Records are whole, as runs.csv is. The table has only the optimizers that were asked for.
@@ -75,17 +81,17 @@ class Designs:
         for label in self._problems:
             sign = self._results.sign(label)
             rivals = [e for e in self._bests if e.problem == label and e.optimizer in optimizers]
-            yield from sorted(rivals, key=lambda each: (each.violation, sign * each.best))[:1]
+            yield from sorted(rivals, key=partial(_standing, sign=sign))[:1]
 
     def _finished(self) -> Iterator[_Best]:
         outputs = {
             (each.problem, call.design): call.outputs
             for each in self._calls
             for call in each.calls
-            if call.status == "ok" and not self._problems[each.problem].get("noisy")
+            if call.status == "ok" and each.problem not in self._noisy
         }
         named = {label: _naming(facts) for label, facts in self._problems.items()}
-        columns = [*_RUN, "best", "violation"]
+        columns = [*_RUN, "best", "violation", "best_se", "race_mean"]
         runs = self._results.runs.reindex(columns=columns).fillna({"violation": 0.0})
         rows = runs[runs["problem"].isin(named)].to_dict("index")
         for run, x in self._results.points():
@@ -100,14 +106,24 @@ class Designs:
             call = min(valid, key=lambda c: (c.violation, sign * (c.value or 0)), default=None)
             if call and each.is_planned and each[:3] not in finished:
                 standing = call.value or 0.0, call.violation or 0.0
-                yield _Best(*each[:3], False, *standing, json.loads(call.design), call.outputs)
+                best = _Best(*each[:3], False, *standing, json.loads(call.design), call.outputs)
+                if each.problem in self._noisy:  # its value is the luckiest draw
+                    best = best._replace(best=math.nan, outputs={}, race_mean=best.best)
+                yield best
 
     def _panel(self, best: _Best) -> Panel:
         outputs = dict(list(best.outputs.items())[:_MAX_OUTPUTS_SHOWN]) or {"value": best.best}
+        noise = ""
+        if math.isnan(best.best):
+            outputs, noise = {}, "The values are noisy, and it has yet to be measured again."
+        elif not math.isnan(best.race_mean):
+            outputs["standard error"] = best.best_se
+            noise = "Its value is a mean of draws that had no part in choosing the design or run."
         calls = sum(len(each.calls) for each in self._calls if each.problem == best.problem)
         caption = sentences(
             f"Found by {best.optimizer} in run {best.run}"
             + ("." if best.finished else ", which has not finished."),
+            noise,
             "It meets the constraints." if self._problems[best.problem].get("constrained") else "",
             "best_points.csv has every digit"
             + (f", and evaluations.csv has the {counted(calls, 'call')}." if calls else "."),
@@ -126,6 +142,12 @@ class Designs:
                     f"{len(failed):,} of the {counted(len(calls), 'call')} of {label} failed"
                     f"{f', {late:,} by timeout' if late else ''}. Most often: {message}"
                 )
+
+
+def _standing(best: _Best, sign: float) -> tuple[float, bool, float]:
+    """The lowest of several noisy means would be luck again, so other draws compare them."""
+    value = best.best if math.isnan(best.race_mean) else best.race_mean
+    return best.violation, math.isnan(best.best), sign * value
 
 
 def _miss(nearest: _Best) -> str:
@@ -176,7 +198,10 @@ def _one_line(text: str) -> str:
 def _best_frame(bests: Sequence[_Best]) -> pd.DataFrame:
     own = [(*each[:4], not each.violation, each.best, each.violation) for each in bests]
     designs, outputs = [each.design for each in bests], [each.outputs for each in bests]
-    return _joined(pd.DataFrame(own, columns=list(_BEST)), designs, outputs, after=len(_RUN))
+    frame = pd.DataFrame(own, columns=list(_BEST))
+    if not all(math.isnan(each.race_mean) for each in bests):
+        frame.insert(_BEST.index("best") + 1, "best_se", [each.best_se for each in bests])
+    return _joined(frame, designs, outputs, after=len(_RUN))
 
 
 def _call_frame(runs: Sequence[RunCalls]) -> pd.DataFrame:

@@ -15,7 +15,7 @@ _NUMBERS = [
     "best", "gap", "budget", "gradient_cost", "values", "gradients", "cost", "dim", "fold",
     "gradient_norm", "train_score", "test_score", "seconds",
     # The notes that the runner itself leaves.
-    "source_cost", "invalid", "repeat_change", "solved_at", "violation",
+    "source_cost", "invalid", "best_se", "solved_at", "violation",
 ]  # fmt: skip
 _INFEASIBLE = 1e300
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from optlearn.core import noise
 from optlearn.core.equalities import RELATIVE_TOLERANCE
 from optlearn.core.errors import InputError
 from optlearn.core.hooks import misspelt_hooks
@@ -123,6 +124,8 @@ def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins
     subject.versions = [*subject.versions, *problem.run_versions]
     if problem.equality_units:
         subject.versions.append({"equalities": RELATIVE_TOLERANCE})
+    if noise.may_be_noisy(problem):  # after the journal's key, as no call depends on it
+        subject.versions.append({"noise": noise.REVISION})
     return subject
 
 

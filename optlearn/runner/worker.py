@@ -19,7 +19,6 @@ from optlearn.core.problem import Problem
 from optlearn.core.processes.child import Channel
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.seeds import Instance, seeded_globals
-from optlearn.core.settings import Spec
 from optlearn.core.stop import Stop
 from optlearn.learning.training import train
 from optlearn.runner import costly, records
@@ -137,7 +136,6 @@ def _solve(
             records.run_seed(task),
             instance,
             [inputs.sources[source] for source in cell.sources],
-            checks_repeat=task.run == 1 and isinstance(cell.subject, Spec),
             records=method.record,
             countdown=countdown,
             spent=spent,

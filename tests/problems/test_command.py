@@ -193,7 +193,7 @@ def test_an_equality_is_met_by_the_same_designs_in_any_unit(tmp_path, unit, targ
     problem = command(tmp_path, script, "{gap}", variables=variables, constraints=limits)
     result = optlearn.minimize(problem, "random", budget=100)
     assert (result.variables, result.violation) == ({"gap": gaps[-1]}, 0)
-    assert sum(not call.violation for call in problem.journal.calls) == 1
+    assert len({call.design for call in problem.journal.calls if not call.violation}) == 1
 
 
 def test_a_maximum_is_found_among_integers_and_choices_with_one_call_each(tmp_path):

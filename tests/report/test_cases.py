@@ -74,7 +74,6 @@ def test_a_maximised_problem_keeps_its_sign():
     ("change", "note"),
     [
         ({"gap": [-0.2, 1]}, "1 run ended below the stated optimum of p, by up to 0.2"),
-        ({"repeat_change": [0.1, None]}, "The values of p do not repeat"),
         ({"invalid": [3, 4]}, "7 evaluations in 2 runs failed or gave NaN or infinity"),
     ],
 )

@@ -64,7 +64,7 @@ def test_ioh_has_the_users_sign_at_each_gain(folder, tmp_path, function, is_maxi
     [scenario] = facts["scenarios"]
     rows = np.loadtxt(file.parent / scenario["path"], skiprows=1, max_rows=4)
     assert facts["maximization"] is is_maximised
-    assert rows.T.tolist() == [[1, 233, 413, 462], figures]
+    assert rows.T.tolist() == [[1, 233, 413, 463], figures]
     assert scenario["runs"][0]["best"] == {"evals": 413, "y": figures[-1], "x": [1.0]}
 
 

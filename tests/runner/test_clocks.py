@@ -51,7 +51,7 @@ def test_loading_is_outside_a_run_s_time_and_compiling_is_said_once(lab, monkeyp
     monkeypatch.syspath_prepend(lab.root)
     result = lab.run("optimizers=late", "runs=2", "stop.seconds=0.7", "stop.kill_after=0.9")
     assert result.output.count("Compiling") == 1
-    assert list(lab.runs()["values"]) == [3, 3]
+    assert list(lab.runs()["values"]) == [4, 4]  # with the repeat
 
 
 @pytest.mark.usefixtures("no_workers")
@@ -62,14 +62,14 @@ def test_seconds_ends_a_slow_function_within_one_call(lab):
 
 
 @pytest.mark.usefixtures("no_workers")
-def test_global_generators_are_seeded_and_noise_is_noticed_on_a_first_run(lab):
+def test_global_generators_are_seeded_and_noise_is_noticed(lab):
     grid = "problems={name: noisy, noise: [1, 0]}", "runs=2"
     lab.run(*grid)
     first = lab.runs()
     lab.run(*grid, flags=["--fresh"])
     assert lab.runs().equals(first)
     assert first["best"].nunique() == 4
-    assert list(first["repeat_change"].notna()) == [True, False, False, False]
+    assert list(first["best_se"].notna()) == [True, True, False, False]
     assert set(first["values"]) == {30}
 
 

@@ -22,6 +22,7 @@ from optlearn.runner.evaluations import read_calls
 from tests.runner.lab import Lab, are_gone, wait_until
 
 EXAMPLE = Path(__file__).parents[2] / "examples/simulator"
+REPEAT = 1  # the call that shows whether the values are noisy
 IN_FLIGHT = 4  # its `parallel`
 STUDY = """\
 problems:
@@ -104,7 +105,7 @@ class TestInThisProcess:
     def test_what_changes_no_call_costs_none(self, lab, tmp_path_factory):
         lab.run()
         lab.run("stop.budget=40")
-        assert len(calls(lab)) == len(set(calls(lab))) == len(report(lab)[1]) > 25
+        assert len(calls(lab)) == len(set(calls(lab))) + REPEAT == len(report(lab)[1]) > 25
         paid = calls(lab)
         lab.run("stop.budget=40", "problems.command.parallel=3", "problems.command.timeout=50")
         assert calls(lab) == paid
@@ -124,7 +125,7 @@ class TestInThisProcess:
     def test_runs_share_calls_unless_the_problem_is_noisy(self, lab, noisy):
         few = "problems.command.variables.n.high=3", "stop.budget=20", "runs=2"
         lab.run(*few, f"problems.command.noisy={noisy}")
-        assert len(calls(lab)) == (40 if noisy else len(set(calls(lab))))
+        assert len(calls(lab)) == (40 if noisy else len(set(calls(lab))) + REPEAT)
 
     def test_a_longer_timeout_tries_only_the_calls_that_timed_out(self, lab):
         (lab.root / "sim.sh").write_text("[ -e slow ] && rm slow && sleep 30\n" + PROGRAM)
@@ -132,9 +133,9 @@ class TestInThisProcess:
         lab.run("stop.budget=5", "problems.command.timeout=0.5")
         assert list(report(lab)[1]["status"]).count("timeout") == 1
         lab.run("stop.budget=5", "problems.command.timeout=20")
-        assert len(calls(lab)) == len(set(calls(lab))) == 5
+        assert len(calls(lab)) == len(set(calls(lab))) + REPEAT == 5
 
-    @pytest.mark.parametrize(("budget", "wasted"), [(25, 10), (3, 3)])
+    @pytest.mark.parametrize(("budget", "wasted"), [(25, 10), (3, 3 - REPEAT)])
     def test_a_run_that_gave_up_is_tried_again_once_it_is_mended(self, lab, budget, wasted):
         (lab.root / "broken").touch()
         result = lab.run(f"stop.budget={budget}")

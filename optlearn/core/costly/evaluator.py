@@ -82,6 +82,7 @@ class Evaluator:
         self._last_failure = ""
         self._is_prepared = False
         self._calls_again = terms.noisy
+        self._repeats_agreed: set[bool] = set()
         self._learn(journal.read())
 
     def evaluate(self, designs: Sequence[Design]) -> ConstrainedValues:
@@ -100,7 +101,9 @@ class Evaluator:
 
     @contextmanager
     def measuring_again(self) -> Iterator[None]:
-        before, self._calls_again = self._calls_again, True
+        # Once the journal shows that the values repeat, no run pays to learn it again.
+        before = self._calls_again
+        self._calls_again = before or self._repeats_agreed != {True}
         try:
             yield
         finally:
@@ -128,6 +131,9 @@ class Evaluator:
             first = self._known.setdefault(_Wanted(0, call.design), call)
             if self._terms.noisy or first is not call:
                 self._known.setdefault(_Wanted(call.number, call.design), call)
+            if first.number != call.number and first.status == call.status == "ok":
+                is_same = (first.value, first.violation) == (call.value, call.violation)
+                self._repeats_agreed.add(is_same)
 
     def _settle(self, new: Sequence[_Wanted], threads: ThreadPoolExecutor | None) -> None:
         terms, flying = self._terms, set[Future[Call]]()
