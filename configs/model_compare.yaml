@@ -7,7 +7,7 @@ models:
   - logistic
   - {name: mlp, label: MLP, hidden: {tune: [1, 128]}, softmax: auto}
   # The variance is spread x 4 sqrt(attributes).
-  - {name: rbf, label: RBF, clusters: {tune: [1, 128]}, spread: {tune: [0.01, 4]}}
+  - {name: rbf, label: RBF, clusters: {tune: [1, 128]}, spread: {tune: [0.01, 4]}, min_cluster: 1}
   # The thesis describes trees in section 4.6, but leaves them out of its table.
   - {name: tree, label: Tree, depth: {tune: [1, 32]}, min_leaf: {tune: [1, 8]}}
 errors: {tune: [mse, hinge]}

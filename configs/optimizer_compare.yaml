@@ -11,7 +11,7 @@ models:
   - linear
   - logistic
   - {name: mlp, hidden: [2, 4, 8], softmax: [false, true]}
-  - {name: rbf, clusters: [2, 4, 8]}
+  - {name: rbf, clusters: [2, 4, 8], min_cluster: 1}
 
 # California is a regression set: what suits only classes, such as hinge loss, is left out for it.
 errors: [mse, mae, hinge]

@@ -20,7 +20,7 @@ from optlearn.learning.fitting import fit
 
 SOLVER = Solver(OPTIMIZERS.create("lbfgs"), Stop(iterations=1000, gradient_norm=1e-10))
 ON_PENGUINS = [{}, {"variance": "auto"}, {"clusters": 64, "variance": "auto", "l2": "auto"}]
-ON_FACES = [{"clusters": 128, "variance": variance} for variance in (480, 3600, "auto")]
+ON_FACES = [{"clusters": 128, "min_cluster": 1, "variance": v} for v in (480, 3600, "auto")]
 
 
 def row(dataset: Dataset, settings: dict[str, Any]) -> list[object]:

@@ -27,12 +27,17 @@ _plugin_option = click.option(
 
 @click.command()
 @click.argument("path", metavar="RESULTS", type=click.Path(path_type=Path))
-@click.option("--model", metavar="LABEL", help="The model.  [default: the best on the test rows]")
-@click.option("--optimizer", metavar="LABEL", help="Its optimizer.  [default: the best]")
+@click.option("--model", metavar="LABEL", help="The model.  [default: the simplest of the best]")
+@click.option(
+    "--optimizer", metavar="LABEL", help="Its optimizer.  [default: lowest training error]"
+)
 @click.option("--dataset", metavar="LABEL", help="The data set, if the experiment has several.")
 @click.option("--data", type=_FILE, help="The data set's file, if it has moved.")
 @_plugin_option
 @click.option("--output", type=_FILE, default="model.npz", show_default=True, help="Where to save.")
+@click.option(
+    "--with-rows", is_flag=True, help="Save a model even if its file holds training rows."
+)
 def fit(
     path: Path,
     model: str | None,
@@ -41,10 +46,10 @@ def fit(
     data: Path | None,
     plugins: Sequence[Path],
     output: Path,
+    with_rows: bool,
 ) -> None:
     """Fit an experiment's best model on all its rows, and save it."""
     from optlearn.learning.model_file import is_model_file, save_model
-    from optlearn.learning.models.plugin import FittedPlugin
     from optlearn.runner.model_choice import choose_model
     from optlearn.runner.refitting import refit
     from optlearn.runner.results import open_results
@@ -59,11 +64,7 @@ def fit(
     destination = checked_output(output, (), "a model that `fit` saved", is_model_file)
     with _loaded(plugins):
         fitted, notices = refit(results, chosen, data)
-        save_model(fitted, destination)
-    if isinstance(fitted.function, FittedPlugin):
-        notices.append(
-            "The file holds the training rows, as this plug-in is fitted anew on loading."
-        )
+        save_model(fitted, destination, with_rows)
     for notice in notices:
         click.echo(notice, err=True)
     label = fitted.origin["label"]
@@ -118,15 +119,21 @@ def predict(
 
 
 def _why(chosen: "ChosenModel", label: str) -> str:
-    measure, baseline = chosen.measure, chosen.baseline
-    text = f"{label}: mean test {measure.name} {measure.shown(chosen.score)}"
-    text += f", the best of {chosen.rivals + 1}." if chosen.rivals else "."
-    if baseline is None:
+    measure = chosen.measure
+    best = f"the best of {chosen.models}"
+    rank = f"the simplest of {chosen.tied} that tie for {best}" if chosen.tied > 1 else best
+    if chosen.score is None:
+        text = f"{label}: {rank}. The test rows chose it, so they give no fair score: use 'folds'."
+    elif chosen.models > 1:
+        score = f"{measure.name} {measure.shown(chosen.score)}"
+        text = f"{label}: {rank}. With each fold left out of the choice in turn: {score}."
+    else:
+        text = f"{label}: mean test {measure.name} {measure.shown(chosen.score)}."
+    if chosen.baseline is None or (chosen.score is None and chosen.beats_baseline):
         return text
     guess = "the commonest class" if measure.sign > 0 else "the mean"
-    text += f" Always giving {guess} scores {measure.shown(baseline)}"
-    is_better = measure.sign * (chosen.score - baseline) > 1e-12
-    return text + ("." if is_better else ", so the model is no better than that.")
+    text += f" Always giving {guess} scores {measure.shown(chosen.baseline)}"
+    return text + ("." if chosen.beats_baseline else ", and the model may be no better than that.")
 
 
 @contextmanager

@@ -34,9 +34,7 @@ def checked_output(
         if any(each.exists() and path.samefile(each) for each in inputs):
             raise InputError(f"{path} is one of the inputs, and would be lost: give another name")
         if path.stat().st_size and not is_of_kind(path):
-            raise InputError(
-                f"{path} is not {kind}, and would be lost: give another name, or delete it"
-            )
+            raise InputError(f"{path} is not {kind}, and would be lost: give another name")
         _refuse_read_only(path)
     return path if _is_stream(path) or not path.is_symlink() else Path(os.path.realpath(path))
 

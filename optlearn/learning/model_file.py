@@ -22,6 +22,7 @@ from optlearn.learning.datasets.preparation import Preparation, Scaling
 from optlearn.learning.datasets.schema import Schema
 from optlearn.learning.datasets.table import naming
 from optlearn.learning.fitted_model import FittedModel
+from optlearn.learning.models.kinds import FEWEST_ROWS_IN_A_MEAN
 from optlearn.learning.models.network import Perceptron, TrainedWeights
 from optlearn.learning.models.plugin import FittedPlugin, SizedPlugin
 from optlearn.learning.models.rbf import RadialNetwork
@@ -30,6 +31,7 @@ from optlearn.learning.models.tree import Tree
 FORMAT = 2  # format 1 does not say how the table was written
 
 _DESCRIPTION = "optlearn_model"
+_TREE_ARRAYS = ("attribute", "threshold", "left", "mean")
 _PROBE_ROWS = 4
 _PROBE_TOLERANCE = 1e-6  # another processor rounds in another way
 
@@ -37,7 +39,12 @@ Function = Callable[[Array], Array]
 Arrays = dict[str, np.ndarray]
 
 
-def save_model(model: FittedModel, path: Path) -> None:
+def save_model(model: FittedModel, path: Path, with_rows: bool = False) -> None:
+    if not with_rows and (cause := _why_it_holds_rows(model.function)):
+        raise InputError(
+            f"the file of {model.origin['label']} would hold training rows, as {cause}. To save "
+            "it with them, give --with-rows. Or choose another with --model"
+        )
     structure, arrays = _taken_apart(model.function)
     description = {
         "format": FORMAT,
@@ -86,6 +93,17 @@ def is_model_file(path: Path) -> bool:
         return False
 
 
+def _why_it_holds_rows(function: Function) -> str | None:
+    match function:
+        case FittedPlugin():
+            return "a plug-in with `fit` is fitted anew on loading"
+        case Tree(holds_rows=True):
+            return f"a leaf has fewer than {FEWEST_ROWS_IN_A_MEAN} of them (see 'min_leaf')"
+        case TrainedWeights(sized=RadialNetwork(holds_rows=True)):
+            return f"a centre has fewer than {FEWEST_ROWS_IN_A_MEAN} of them (see 'min_cluster')"
+    return None
+
+
 def _probe(model: FittedModel) -> Array:
     """The outputs for some fixed rows, which show whether a loaded model is the one saved."""
     inputs = np.linspace(-1, 1, _PROBE_ROWS * len(model.preparation.fills))
@@ -127,7 +145,7 @@ def _assembled(description: Mapping[str, Any], arrays: Arrays) -> FittedModel:
 
 def _taken_apart(function: Function) -> tuple[dict[str, Any], Arrays]:
     if isinstance(function, Tree):
-        return {"kind": "tree"}, asdict(function)
+        return {"kind": "tree"}, {name: getattr(function, name) for name in _TREE_ARRAYS}
     if isinstance(function, FittedPlugin):
         rows = {"inputs": function.inputs, "targets": function.targets}
         return {"kind": "fitting plug-in", "seed": function.seed}, rows
@@ -154,7 +172,8 @@ def _put_together(
     sized: Perceptron | SizedPlugin
     match structure["kind"]:
         case "tree":
-            return Tree(*(arrays[name] for name in ("attribute", "threshold", "left", "mean")))
+            attribute, threshold, left, mean = (arrays[name] for name in _TREE_ARRAYS)
+            return Tree(attribute, threshold, left, mean)
         case "fitting plug-in":
             rows = arrays["inputs"], arrays["targets"]
             return FittedPlugin(_plugin(model), *rows, structure["seed"])

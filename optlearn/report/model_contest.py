@@ -1,28 +1,24 @@
 """The models on one data set: their scores on the same splits, and which leads are noise."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 
-from optlearn.core.arrays import Array
 from optlearn.report.selection import Selection
 from optlearn.report.wording import listing, sentences
 from optlearn.runner.model_choice import (
     BALANCED_ACCURACY,
+    FEWEST_SPLITS,
+    ROUNDING,
     Measure,
     baseline_scores,
+    beats,
     deciding_measure,
+    is_testable,
 )
-
-_LEVEL = 0.05
-_FEWEST_SPLITS = 3
-_ROUNDING = 1e-12
 
 
 @dataclass
@@ -63,18 +59,10 @@ class ModelContest:
 
     @property
     def is_testable(self) -> bool:
-        return bool(self.facts.get("splits_vary")) and len(self.scores) >= _FEWEST_SPLITS
+        return is_testable(self.facts, len(self.scores))
 
     def beats(self, first: pd.Series, second: pd.Series) -> bool:
-        """By more than noise, or where that cannot be tested, at all."""
-        leads = self.measure.sign * (first - second).dropna().to_numpy()
-        if not len(leads) or leads.mean() <= _ROUNDING * second.abs().mean():
-            return False
-        if not self.is_testable:
-            return True
-        return (
-            corrected_t_test(leads, self.facts["test_rows"] / self.facts["training_rows"]) < _LEVEL
-        )
+        return beats(first, second, self.measure, self.facts)
 
     @cached_property
     def leaders(self) -> list[str]:
@@ -109,7 +97,7 @@ class ModelContest:
             )
         return (
             f"{first} has {measure.name} {best} and {second} {next_best}. The lead is untested, "
-            f"as that takes {_FEWEST_SPLITS} or more different splits."
+            f"as that takes {FEWEST_SPLITS} or more different splits."
         )
 
     def _on_baseline(self) -> str:
@@ -129,7 +117,7 @@ class ModelContest:
         who = (
             "No model beats" if is_all else f"{listing(weak)} do{'' if weak[1:] else 'es'} not beat"
         )
-        is_close = (measure.sign * (self.scores[weak].mean() - baseline.mean()) > _ROUNDING).any()
+        is_close = (measure.sign * (self.scores[weak].mean() - baseline.mean()) > ROUNDING).any()
         figure = f"{measure.name} {measure.shown(baseline.mean())}"
         noise = " by more than noise" if is_close else ""
         return sentences(
@@ -157,16 +145,3 @@ def contests(selection: Selection, rows: pd.DataFrame) -> Iterator[ModelContest]
 
 def _by_problem(runs: pd.DataFrame, models: pd.DataFrame, column: str) -> pd.Series:
     return runs["problem"].map(models.set_index("problem")[column])
-
-
-def corrected_t_test(leads: Array, test_per_training_row: float) -> float:
-    """The two-sided p-value of Nadeau and Bengio's corrected resampled t-test.
-
-    Splits share rows, so the plain test's variance is too small, and more so the more there are.
-    """
-    if len(leads) < _FEWEST_SPLITS:
-        return 1.0
-    variance = (1 / len(leads) + test_per_training_row) * np.var(leads, ddof=1)
-    if variance == 0:
-        return float(leads[0] == 0)
-    return float(2 * stdtr(len(leads) - 1, -abs(leads.mean()) / math.sqrt(variance)))

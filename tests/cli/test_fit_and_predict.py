@@ -70,7 +70,8 @@ def test_two_files_are_told_apart_and_nan_is_no_result(finished):
 
 
 def test_the_best_model_predicts_in_the_target_s_units(command):
-    assert "LinReg by" in command("fit results --dataset houses")
+    said = command("fit results --dataset houses")
+    assert said.startswith("LinReg by L-BFGS(W(C)): the best of 3. With each fold left out")
     Path("new.csv").write_text("Offers\n\nstreet;Area\n=Main St;100,5\n")
     command("predict model.npz new.csv")
     [row] = pd.read_csv("predictions.csv").to_dict("records")
@@ -117,7 +118,9 @@ def test_a_model_is_tuned_again_without_the_test_file(command):
 def test_a_plugin_is_loaded_only_when_it_is_given(command):
     fit = "fit results --dataset houses --model average"
     assert "--plugin" in command(fit, code=2)
-    assert "no better than that" in command(f"{fit} --plugin mine.py")
+    assert "give --with-rows" in command(f"{fit} --plugin mine.py --output rows.npz", code=2)
+    assert not Path("rows.npz").exists()
+    assert "no better than that" in command(f"{fit} --plugin mine.py --with-rows")
     assert "--plugin" in command("predict model.npz houses.csv", code=2)
     assert "30 rows" in command("predict model.npz houses.csv --plugin mine.py")
 

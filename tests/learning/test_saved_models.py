@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import optlearn
 import optlearn.optimizers
@@ -14,6 +16,7 @@ from optlearn.core.registry import DATASETS, MODELS, OPTIMIZERS
 from optlearn.core.seeds import Instance
 from optlearn.core.settings import Spec, Tune, plain
 from optlearn.core.stop import Stop
+from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.fitted_model import FittedModel
 from optlearn.learning.model_file import save_model
 from optlearn.learning.training import Tuning, tune_and_fit
@@ -32,6 +35,10 @@ KINDS = {
     "tree": ("tree", {}),
     "scaled": ("scaled", {"factor": 3}),
     "jittered": ("jittered", {}),
+}
+HOLDING_ROWS = {
+    "fine_rbf": ("rbf", {"clusters": 30, "min_cluster": 1}),
+    "fine_tree": ("tree", {"min_leaf": 2}),
 }
 
 
@@ -73,7 +80,7 @@ def fit_model(folder, kind="linear", target="kind", table=TABLE, test=None, **se
 def fit_dataset(dataset, kind="linear"):
     rows, _, preparation = dataset.draw(0, Instance())
     solver = Solver(OPTIMIZERS.create("lbfgs"), Stop(iterations=15))
-    model, error = MODELS.spec(*KINDS[kind]), Spec("auto")
+    model, error = MODELS.spec(*(KINDS | HOLDING_ROWS)[kind]), Spec("auto")
     fitted, model = tune_and_fit(dataset, rows, model, error, solver, Instance(), Tuning(1, 2))
     origin = {"label": kind, "model": plain(model)}
     return FittedModel(dataset.schema, preparation, fitted.prediction.outputs, origin)
@@ -85,7 +92,7 @@ def fit_dataset(dataset, kind="linear"):
 )
 def test_a_reloaded_model_predicts_exactly_the_same(tmp_path, kind, target):
     model = fit_model(tmp_path, kind, target, scale="standard")
-    save_model(model, tmp_path / "model.npz")
+    save_model(model, tmp_path / "model.npz", with_rows=kind == "jittered")
     again = optlearn.load_model(tmp_path / "model.npz").predict(TABLE[TABLE.columns[::-1]])
     pd.testing.assert_frame_equal(again, model.predict(TABLE), check_exact=True)
 
@@ -95,17 +102,62 @@ def test_the_test_rows_change_nothing_that_is_fitted(tmp_path, kind):
     gappy, saved = TABLE.mask(np.eye(40, 4, dtype=bool)), []
     for test in (TABLE[:9], gappy[:20].assign(size=gappy["size"] * 1e4, kind="big")):
         model = fit_model(tmp_path, kind, table=gappy, test=test, missing="impute")
-        save_model(model, tmp_path / "model.npz")
+        save_model(model, tmp_path / "model.npz", with_rows=kind == "jittered")
         with np.load(tmp_path / "model.npz") as file:
             saved.append(dict(file))
     np.testing.assert_equal(*saved)
 
 
-@pytest.mark.parametrize("kind", ["mlp", "wide_rbf", "tree", "scaled", "jittered"])
+@pytest.mark.parametrize("kind", KINDS)
 def test_files_of_the_first_format_predict_as_they_did(kind):
     stored = json.loads((STORED / "predictions.json").read_text())
-    predicted = optlearn.load_model(STORED / f"{kind}.npz").predict(stored["rows"])
+    with pytest.warns(UserWarning, match="Rows with gaps"):
+        predicted = optlearn.load_model(STORED / f"{kind}.npz").predict(stored["rows"])
     pd.testing.assert_frame_equal(predicted, pd.DataFrame(stored[kind]), rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("kind", "rows"), [("jittered", 40), ("fine_rbf", 40), ("fine_tree", 40), ("wide_rbf", 5)]
+)
+def test_a_model_that_holds_rows_is_saved_only_on_request(tmp_path, kind, rows):
+    model, path = fit_model(tmp_path, kind, "price", TABLE[:rows]), tmp_path / "model.npz"
+    with pytest.raises(InputError, match="would hold training rows"):
+        save_model(model, path)
+    assert not path.exists()
+    save_model(model, path, with_rows=True)
+    assert optlearn.load_model(path).predict(TABLE).equals(model.predict(TABLE))
+
+
+def test_a_regression_tree_s_file_has_no_row_s_target(tmp_path):
+    save_model(fit_model(tmp_path, "tree", "price", scale="none"), tmp_path / "model.npz")
+    with np.load(tmp_path / "model.npz") as file:
+        assert not np.isclose(file["mean"], TABLE["price"].to_numpy(), rtol=1e-9).any()
+
+
+@given(st.integers(6, 40), st.integers(1, 50), st.integers(1, 4), st.integers(0, 99))
+def test_rbf_centres_are_means_of_three_different_rows_that_no_other_has(
+    count, clusters, copies, seed
+):
+    """Each row has an axis of its own, so a centre shows which rows it is made of."""
+    rng = np.random.default_rng(seed)
+    lengths = rng.uniform(1, 9, count)
+    inputs = np.repeat(np.diag(lengths), copies, axis=0)
+    network = MODELS.create("rbf", clusters=clusters).sized(Rows(inputs, inputs, False), rng)
+    shares = np.unique(network.centres, axis=0) / lengths
+    is_member = shares > 0
+    assert (len(network.centres), network.holds_rows) == (clusters, False)
+    assert is_member.sum(axis=1).min() >= 3
+    assert (is_member.sum(axis=0) == 1).all()
+    np.testing.assert_allclose(shares, is_member / is_member.sum(axis=1, keepdims=True))
+
+
+def test_rows_that_many_share_may_be_centres():
+    inputs = np.repeat(np.eye(4), 10, axis=0)
+    network = MODELS.create("rbf", clusters=4).sized(
+        Rows(inputs, inputs, True), np.random.default_rng(0)
+    )
+    assert (np.unique(network.centres, axis=0) == np.eye(4)[::-1]).all()
+    assert not network.holds_rows
 
 
 def test_values_come_in_the_target_s_units(tmp_path):

@@ -35,7 +35,7 @@ def test_the_root_split_is_the_best_by_brute_force(seed, is_classification, min_
 def test_a_full_tree_fits_distinct_rows_even_one_ulp_apart():
     inputs = (1 + np.arange(9) * np.finfo(float).eps)[:, None]
     targets = np.sin(np.arange(9.0))[:, None]
-    np.testing.assert_array_equal(DecisionTree().fit(inputs, targets)(inputs), targets)
+    np.testing.assert_array_equal(DecisionTree(min_leaf=1).fit(inputs, targets)(inputs), targets)
 
 
 def test_rows_that_cannot_be_told_apart_share_a_leaf():

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 from optlearn.report.figures import model_scores
-from optlearn.report.model_contest import corrected_t_test
 from optlearn.report.selection import select
+from optlearn.runner.model_choice import corrected_t_test
 from tests.report.samples import tables, trained, training_problem
 
 WOBBLE = np.array([0.02, -0.03, 0.0, 0.04, -0.03])

@@ -132,7 +132,7 @@ def _target(column: Column, mark: Mark | None, task: Task, is_stated: bool) -> n
 
 
 def _attributes(
-    columns: list[Column], is_stated: list[bool], mark: Mark
+    columns: list[Column], is_stated: list[bool], mark: Mark | None
 ) -> list[tuple[Attribute, Array]]:
     """One message names all the columns that cannot be read, to save the user a round for each."""
     found, refusals = [], {}

@@ -14,6 +14,8 @@ from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.models.network import SizedModel
 
 _USUAL_VALIDATION_SHARE = 0.2
+# A model's file may hold the mean of this many rows. That of fewer gives them away.
+FEWEST_ROWS_IN_A_MEAN = 3
 
 
 @dataclass(frozen=True, kw_only=True)

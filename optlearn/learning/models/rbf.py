@@ -7,15 +7,16 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.core.arrays import Array, IntArray
 from optlearn.core.errors import InputError, refuse_large_state
 from optlearn.core.settings import Count, Positive
 from optlearn.learning.datasets.dataset import Rows
-from optlearn.learning.models.kinds import Weighted
+from optlearn.learning.models.kinds import FEWEST_ROWS_IN_A_MEAN, Weighted
 from optlearn.learning.models.network import Perceptron, SizedModel, perceptron_weights
 from optlearn.learning.transfers import softmax
 
 _KMEANS_ITERATIONS = 30
+_CROWD = 10  # a row that occurs this often is nobody's own
 # `variance: auto`, in mean squared distances between two training rows.
 _AUTO_VARIANCE = 2.0
 _LEAST_EIGENVALUE = 1e-10  # as a share of the largest
@@ -27,13 +28,16 @@ class RBF(Weighted):
 
     The variance is 4 / clusters unless it is given, outright or as `spread`, in units of
     4 sqrt(attributes): section 5.3.1's way to tune over one range on every data set. `auto` takes
-    it from the training rows, and decorrelates the similarities.
+    it from the training rows, and decorrelates the similarities. Each centre is the mean of
+    `min_cluster` rows or more, so that a saved model holds none of them.
     """
 
     clusters: Count = 8
     variance: Positive | Literal["auto"] | None = None
     spread: Positive | None = None
+    min_cluster: Count = FEWEST_ROWS_IN_A_MEAN
 
+    revision: ClassVar = 2
     labelled: ClassVar = ("clusters",)
 
     def __post_init__(self) -> None:
@@ -58,12 +62,13 @@ class RBF(Weighted):
             f"an RBF network of {self.clusters:,} clusters on {len(rows):,} rows",
             "Use fewer clusters.",
         )
-        centres = _centres(rows.inputs, self.clusters, rng)
-        if self.variance != "auto":
-            return RadialNetwork(centres, self.variance_for(rows.attributes), rows.outputs)
-        mean_square_distance = 2 * rows.inputs.var(axis=0).sum()
-        network = RadialNetwork(centres, _AUTO_VARIANCE * mean_square_distance or 1.0, rows.outputs)
-        network.mixing = _decorrelating(network, rows.inputs)
+        centres, fewest = _centres(rows.inputs, self.clusters, self.min_cluster, rng)
+        network = RadialNetwork(centres, self.variance_for(rows.attributes), rows.outputs)
+        network.holds_rows = fewest < FEWEST_ROWS_IN_A_MEAN
+        if self.variance == "auto":
+            mean_square_distance = 2 * rows.inputs.var(axis=0).sum()
+            network.variance = _AUTO_VARIANCE * mean_square_distance or 1.0
+            network.mixing = _decorrelating(network, rows.inputs)
         return network
 
 
@@ -74,6 +79,7 @@ class RadialNetwork(Perceptron):
         super().__init__([len(centres), outputs])
         self.centres, self.variance = centres, variance
         self.mixing = mixing  # a fixed matrix that the similarities are multiplied by
+        self.holds_rows = False
 
     def similarities(self, inputs: Array) -> Array:
         """(centres, rows)"""
@@ -107,13 +113,47 @@ def _decorrelating(network: RadialNetwork, inputs: Array) -> Array:
     return mixing / math.sqrt(spread) if spread > _LEAST_EIGENVALUE**2 else mixing
 
 
-def _centres(inputs: Array, clusters: int, rng: np.random.Generator) -> Array:
-    """k-means from distinct rows. With too few of those, each is a centre and some repeat."""
-    from scipy.cluster.vq import kmeans2  # slow to import, and validation does not need it
+def _centres(
+    inputs: Array, clusters: int, min_cluster: int, rng: np.random.Generator
+) -> tuple[Array, int]:
+    """The centres, which repeat if the rows make too few, and the fewest rows behind any."""
+    distinct, copies = np.unique(inputs, axis=0, return_counts=True)
+    # The mean of a row and its copies is that row, so it counts once.
+    counts = np.where(copies < _CROWD, 1, copies)
+    centres, members = _k_means(inputs, rng.permutation(distinct)[:clusters], distinct)
+    # A truth table has too few rows for two such clusters, and one alone predicts nothing.
+    if min_cluster > 1 and counts.sum() >= 2 * min_cluster:
+        members = _without_small_clusters(members, centres, distinct, counts, min_cluster)
+        sums = np.zeros((members.max() + 1, distinct.shape[1]))
+        np.add.at(sums, members, distinct * copies[:, None])
+        centres = sums / np.bincount(members, copies)[:, None]
+    fewest = np.bincount(members, counts, len(centres)).min()
+    return centres[np.arange(clusters) % len(centres)], int(fewest)
 
-    distinct = rng.permutation(np.unique(inputs, axis=0))
-    if clusters >= len(distinct):
-        return distinct[np.arange(clusters) % len(distinct)]
-    # A cluster that falls empty keeps its centre, which serves as well as any.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        return kmeans2(inputs, distinct[:clusters], _KMEANS_ITERATIONS, minit="matrix")[0]
+
+def _k_means(inputs: Array, starts: Array, distinct: Array) -> tuple[Array, IntArray]:
+    """The centres, and the number of the one nearest to each distinct row."""
+    from scipy.cluster.vq import kmeans2, vq  # slow to import, and validation does not need it
+
+    centres = starts
+    if len(starts) < len(distinct):
+        # A cluster that falls empty keeps its centre, which serves as well as any.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            centres = kmeans2(inputs, starts, _KMEANS_ITERATIONS, minit="matrix")[0]
+    return centres, vq(distinct, centres)[0]
+
+
+def _without_small_clusters(
+    members: IntArray, centres: Array, rows: Array, counts: IntArray, least: int
+) -> IntArray:
+    """Each row's cluster, numbered anew. The smallest gives its rows to the nearest others, until
+    all are large enough. No row is in two, or a difference of centres could show it."""
+    from scipy.cluster.vq import vq
+
+    members, kept = members.copy(), np.arange(len(centres))
+    while (sizes := np.bincount(members, counts, len(centres))[kept]).min() < least:
+        is_moved = members == kept[sizes.argmin()]
+        kept = np.delete(kept, sizes.argmin())
+        if is_moved.any():
+            members[is_moved] = kept[vq(rows[is_moved], centres[kept])[0]]
+    return np.searchsorted(kept, members)

@@ -9,7 +9,7 @@ import numpy as np
 from optlearn.core.arrays import Array, IntArray
 from optlearn.core.settings import Count
 from optlearn.learning.datasets.dataset import Rows
-from optlearn.learning.models.kinds import Prediction, SelfFitting
+from optlearn.learning.models.kinds import FEWEST_ROWS_IN_A_MEAN, Prediction, SelfFitting
 
 _LEAF = -1
 _CELLS_AT_ONCE = 2**18
@@ -19,12 +19,15 @@ _CELLS_AT_ONCE = 2**18
 class DecisionTree(SelfFitting):
     """A decision tree that splits by information gain, or by squared error for regression.
 
-    It fits itself, so it runs once whatever the optimizers and errors are.
+    It fits itself, so it runs once whatever the optimizers and errors are. A leaf has
+    `min_leaf` rows or more: by default 1 for classes, and 3 for a regression, whose leaves would
+    otherwise be the training rows' own values.
     """
 
     depth: Count | None = None
-    min_leaf: Count = 1
+    min_leaf: Count | None = None
 
+    revision: ClassVar = 2
     label: ClassVar = "Tree"
     labelled: ClassVar = ()
 
@@ -35,23 +38,26 @@ class DecisionTree(SelfFitting):
     def fit(self, inputs: Array, targets: Array) -> "Tree":
         is_one_hot = np.isin(targets, (0, 1)).all() and (targets.sum(axis=1) == 1).all()
         classes = targets.argmax(axis=1) if is_one_hot else None
+        min_leaf = self.min_leaf or (1 if is_one_hot else FEWEST_ROWS_IN_A_MEAN)
+        holds_rows = False
         nodes: list[tuple[int, float, int]] = []
         means = []
         # Breadth first: a node's place in this list is its number, and siblings are neighbours.
         waiting = [(np.arange(len(inputs)), 0)]
         for number, (rows, level) in enumerate(waiting):
             waiting[number] = (rows[:0].copy(), level)
+            holds_rows |= not is_one_hot and len(rows) < FEWEST_ROWS_IN_A_MEAN
             means.append(targets[rows].mean(axis=0))
             split = None
             if level < (self.depth or math.inf) and np.ptp(targets[rows], axis=0).any():
                 goal = targets[rows] - means[-1] if classes is None else classes[rows]
-                split = _best_split(inputs[rows], goal, self.min_leaf)
+                split = _best_split(inputs[rows], goal, min_leaf)
             nodes.append((*split, len(waiting)) if split else (_LEAF, math.nan, _LEAF))
             if split:
                 is_right = inputs[rows, split[0]] > split[1]
                 waiting += [(rows[~is_right], level + 1), (rows[is_right], level + 1)]
         attribute, threshold, left = map(np.array, zip(*nodes, strict=True))
-        return Tree(attribute, threshold, left, np.array(means))
+        return Tree(attribute, threshold, left, np.array(means), holds_rows)
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,7 @@ class Tree:
     threshold: Array
     left: IntArray
     mean: Array
+    holds_rows: bool = False
 
     def __post_init__(self) -> None:
         if ((self.left != _LEAF) & (self.left <= np.arange(self.dim))).any():
