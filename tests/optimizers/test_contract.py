@@ -69,7 +69,10 @@ def test_a_run_keeps_to_budget_and_box_and_repeats(name, kind):
     assert problem.value(outcome.point)[0] == pytest.approx(outcome.best, rel=1e-9, abs=1e-12)
     assert np.array_equal(again.point, outcome.point)
     assert np.array_equal(again.trace, outcome.trace)
-    assert not np.array_equal(other.point, outcome.point)
+    if "discarded_best" in outcome.notes:  # the straight chain is the same in every run
+        assert other.notes.get("discarded_best") != outcome.notes["discarded_best"]
+    else:
+        assert not np.array_equal(other.point, outcome.point)
 
 
 @pytest.mark.parametrize("budget", [10, 105])
