@@ -24,6 +24,7 @@ from optlearn.learning.datasets.dataset import Dataset
 from optlearn.runner.execution import Runner, Watcher
 from optlearn.runner.experiment import read_experiment
 from optlearn.runner.grid import Grid
+from optlearn.runner.naming import Input
 from optlearn.runner.plugins import Plugins
 from optlearn.runner.subjects import build_problem
 
@@ -151,7 +152,8 @@ def run(
     with closing(Plugins()) as plugins:
         grid = Grid(read_experiment(source, overrides, plugins), plugins)
         runner = Runner(plugins, _Warner(), Path(out), jobs, scheduler, fresh, command="Python API")
-        results = open_results(runner.run(grid, name or grid.experiment.name), verify=False)
+        name = Input.of(grid).settle(runner.out, name, runner.watcher.notice)
+        results = open_results(runner.run(grid, name), verify=False)
     if report:
         from optlearn.report.build import write_report
 

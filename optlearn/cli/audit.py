@@ -34,14 +34,14 @@ def audit(
     from optlearn.runner.audit.auditor import RUNS, Auditor
     from optlearn.runner.execution import Runner
     from optlearn.runner.experiment import read_experiment
-    from optlearn.runner.folder import claim, experiment_folder
+    from optlearn.runner.folder import claim
     from optlearn.runner.plugins import Plugins
 
     with closing(Plugins()) as plugins, closing(ProgressBar()) as bar:
         experiment = read_experiment(config, overrides, plugins, needs_problems=False)
         runner = Runner(plugins, bar, **options)
-        folder = experiment_folder(runner.out, name or config.stem) / "audit"
         auditor = Auditor(experiment, runner, budget)
+        folder = shared.subfolder(runner, config, name, "audit", dry_run)
         if dry_run:
             labels = ", ".join(each.label for each in auditor.optimizers)
             click.echo("\n".join([f"{folder}: {RUNS} runs for each of {labels}", *auditor.notices]))

@@ -61,13 +61,14 @@ def fold(
     }
     _announce_time(sequences * runs, space, given or _DEFAULT_STOP, options)
     stems = [Path(each).stem if is_path(each) else each.upper() for each in inputs]
-    name = name or f"fold_{file_stem('_'.join(stems))}" + ("_3d" if space == "3d" else "")
-    _run(experiment, name, records, options)
+    stem = f"fold_{file_stem('_'.join(stems))}" + ("_3d" if space == "3d" else "")
+    files = [Path(each) for each in inputs if is_path(each)]
+    _run(experiment, name, records, options | {"stem": stem, "files": files})
 
 
 def _run(
     experiment: Mapping[str, Any],
-    name: str,
+    name: str | None,
     records: "list[NamedSequence]",
     options: Mapping[str, Any],
 ) -> None:
@@ -75,6 +76,8 @@ def _run(
 
     with head_start("basin_hopping") as begin:
         folder = shared.run_due(experiment, name, while_compiling=begin, **options)
+    if options["dry_run"]:
+        return
     report = update_report([folder], folder, verify=False)
     click.echo(update_folds(folder, records))
     click.echo(f"Report: {report.page}")

@@ -88,10 +88,10 @@ def nas(
         "runs": runs,
         "seed": seed,
     }
-    name = name or _folder_name(name_key(problem), settings)
+    stem = _folder_name(name_key(problem), settings)
     with head_start() as begin:
-        folder = shared.run_due(experiment, name, while_compiling=begin, **options)
-    if shared.show_report(folder):
+        folder = shared.run_due(experiment, name, stem=stem, while_compiling=begin, **options)
+    if not options["dry_run"] and shared.show_report(folder):
         raise SystemExit(shared.SOME_FAILED)
 
 

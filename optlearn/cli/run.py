@@ -23,19 +23,18 @@ def run(
     **options: Any,
 ) -> None:
     """Run experiment files and write their tables. Stored runs are not repeated."""
-    names = [name or config.stem for config in configs]
-    if len(set(names)) < len(names):
-        raise InputError("two of these files would share a folder: run each with its own --name")
-    if dry_run or len(configs) > 1:  # a slip in the last file should not wait for the first to end
-        for config, folder in zip(configs, names, strict=True):
-            with shared.prepared(config, overrides, **options) as (runner, grid):
-                if dry_run:
-                    shared.show_forecast(runner, grid, folder)
+    if name and len(configs) > 1:
+        raise InputError("these files would share a folder: run each with its own --name")
     if dry_run:
+        for config in configs:
+            shared.run_due(config, name, overrides, dry_run, **options)
         return
+    for config in configs[1:]:  # a slip in the last file should not wait for the first to end
+        with shared.prepared(config, overrides, **options):
+            pass
     failed = False
-    for config, folder in zip(configs, names, strict=True):
-        failed |= shared.show_report(shared.run_due(config, folder, overrides, **options))
+    for config in configs:
+        failed |= shared.show_report(shared.run_due(config, name, overrides, **options))
         if failed and options["fail_fast"]:
             break
     if failed:

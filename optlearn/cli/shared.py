@@ -1,5 +1,6 @@
 """What `run`, `nas` and `fold` share: their options, and running an experiment in a terminal."""
 
+import re
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -60,6 +61,11 @@ def runner_options(command: Command) -> Command:
     return command
 
 
+def typed_command() -> str:
+    """For the store, so without the name of a machine."""
+    return re.sub(r"(--scheduler[ =])\S+", r"\1ADDRESS", shlex.join(["optlearn", *sys.argv[1:]]))
+
+
 @contextmanager
 def prepared(
     config: Path | Mapping[str, Any],
@@ -74,15 +80,20 @@ def prepared(
     from optlearn.runner.grid import Grid
     from optlearn.runner.plugins import Plugins
 
-    command = shlex.join(["optlearn", *sys.argv[1:]])
     with closing(Plugins()) as plugins, closing(ProgressBar(while_compiling)) as bar:
         grid = Grid(read_experiment(config, overrides, plugins), plugins)
-        yield Runner(plugins, bar, command=command, **options), grid
+        yield Runner(plugins, bar, command=typed_command(), **options), grid
 
 
-def show_forecast(runner: "Runner", grid: "Grid", name: str) -> None:
-    for forecast in runner.forecast(grid, name):
-        click.echo("\n".join(_forecast_lines(forecast)))
+def subfolder(runner: "Runner", config: Path, name: str | None, part: str, dry_run: bool) -> Path:
+    """Within the folder of the experiment file's own results."""
+    from optlearn.runner.folder import experiment_folder
+    from optlearn.runner.naming import Input
+
+    own, out = Input(config.stem, [config]), runner.out
+    if not name:
+        name = own.folder_name(out) if dry_run else own.settle(out, None, runner.watcher.notice)
+    return experiment_folder(runner.out, name) / part
 
 
 def _forecast_lines(forecast: "Forecast") -> Iterator[str]:
@@ -96,17 +107,27 @@ def _forecast_lines(forecast: "Forecast") -> Iterator[str]:
 
 def run_due(
     config: Path | Mapping[str, Any],
-    name: str,
+    name: str | None,
     overrides: Sequence[str] = (),
     dry_run: bool = False,
+    stem: str | None = None,
+    files: Sequence[Path] = (),
     **options: Any,
 ) -> Path:
-    """Returns the experiment's folder. A dry run says what is due, and ends the command."""
+    """Returns the experiment's folder. A dry run only says what is due.
+
+    For a mapping, `stem` is the folder's default name, and `files` are what it was made from.
+    """
+    from optlearn.runner.naming import Input
+
     with prepared(config, overrides, **options) as (runner, grid):
-        if dry_run:
-            show_forecast(runner, grid, name)
-            raise SystemExit(0)
-        return runner.run(grid, name)
+        own = Input(stem, files, grid) if stem else Input.of(grid)
+        if not dry_run:
+            return runner.run(grid, own.settle(runner.out, name, runner.watcher.notice))
+        name = name or own.folder_name(runner.out, click.echo)
+        for forecast in runner.forecast(grid, name):
+            click.echo("\n".join(_forecast_lines(forecast)))
+        return runner.out / name
 
 
 def show_report(folder: Path) -> bool:

@@ -1,7 +1,5 @@
 """`optlearn tune`"""
 
-import shlex
-import sys
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -25,17 +23,15 @@ def tune(
     from optlearn.cli.progress import ProgressBar
     from optlearn.runner.execution import Runner
     from optlearn.runner.experiment import read_experiment
-    from optlearn.runner.folder import experiment_folder
     from optlearn.runner.plugins import Plugins
     from optlearn.runner.tuning.tuner import Tuner
 
-    command = shlex.join(["optlearn", *sys.argv[1:]])
     with closing(Plugins()) as plugins, closing(ProgressBar()) as bar:
         experiment = read_experiment(config, overrides, plugins)
-        runner = Runner(plugins, bar, command=command, **options)
-        # Apart from the experiment's own results, which the same file makes once it is tuned.
-        folder = experiment_folder(runner.out, name or config.stem) / "tuning"
+        runner = Runner(plugins, bar, command=shared.typed_command(), **options)
         tuner = Tuner(experiment, runner)
+        # Apart from the experiment's own results, which the same file makes once it is tuned.
+        folder = shared.subfolder(runner, config, name, "tuning", dry_run)
         if dry_run:
             click.echo("\n".join([f"{folder}: at most {tuner.most_runs:,} runs", *tuner.notices]))
             return

@@ -12,6 +12,7 @@ import yaml
 from optlearn.core.settings import plain
 from optlearn.report.selection import Selection
 from optlearn.report.table import Absent, Number, Panel, Table
+from optlearn.runner.privacy import concealed, concealed_facts
 
 _MAX_FAILURE_KINDS = 50
 _MAX_OPEN_ROWS = 40
@@ -43,13 +44,14 @@ def _templates() -> jinja2.Environment:
     )
     environment.tests["figure"] = lambda cell: isinstance(cell, Number)
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    environment.filters["concealed"] = concealed  # earlier releases stored full paths
     environment.filters["yaml"] = _yaml
     return environment
 
 
 def _yaml(value: Any) -> str:
     options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": 110}
-    return yaml.safe_dump(plain(value), default_flow_style=None, **options)
+    return yaml.safe_dump(concealed_facts(plain(value)), default_flow_style=None, **options)
 
 
 def report_page(
@@ -100,6 +102,7 @@ def _failures(selection: Selection) -> list[Failure]:
     runs, tracebacks = defaultdict(list), {}
     for run, traceback in selection.results.failures() if names else ():
         if run in names:
+            traceback = concealed(traceback)
             message = traceback.strip().rpartition("\n")[2]
             runs[message].append(names[run])
             tracebacks[message] = traceback

@@ -7,9 +7,11 @@ store's format stays as it was.
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from optlearn.core.costly.journal import Call
+from optlearn.runner.privacy import concealed
 
 _PAGE = 20_000
 _CALL = ", ".join(Call._fields)
@@ -39,8 +41,8 @@ class Maker(NamedTuple):
 
 
 class CallTable:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: sqlite3.Connection, root: Path | None = None) -> None:
+        self._connection, self._root = connection, root
 
     def begin(self, maker: Maker) -> None:
         """The failures that made this run give up are now tried again."""
@@ -50,6 +52,7 @@ class CallTable:
             connection.execute(delete, (maker.journal, maker.seed))
 
     def add(self, maker: Maker, calls: Sequence[Call]) -> None:
+        calls = [call._replace(message=concealed(call.message, self._root)) for call in calls]
         rows = [(*maker, True, *call._replace(outputs=_text(call.outputs))) for call in calls]
         marks = ", ".join("?" * len(rows[0]))
         with self._connection as connection:
@@ -94,4 +97,4 @@ def _text(outputs: Any) -> Any:
 
 def _call(row: Sequence[Any]) -> Call:
     call = Call(*row)
-    return call._replace(outputs=json.loads(str(call.outputs)))
+    return call._replace(outputs=json.loads(str(call.outputs)), message=concealed(call.message))

@@ -18,6 +18,7 @@ from optlearn.runner.folder import claim, experiment_folder, set_aside
 from optlearn.runner.grid import Grid
 from optlearn.runner.local import LocalPool, usable_cores
 from optlearn.runner.messages import RunInputs
+from optlearn.runner.naming import Input
 from optlearn.runner.packing import unpack_array, unpack_artifacts
 from optlearn.runner.plugins import Plugins
 from optlearn.runner.store import FILE_NAME, Store, open_store
@@ -50,7 +51,8 @@ class Runner:
     ) -> Iterator[Forecast]:
         """What `run` would do, without writing anything."""
         if grid.source:
-            yield from self.forecast(grid.source, grid.source.experiment.name, _drawn_on(grid))
+            source = Input.of(grid.source).folder_name(self.out)
+            yield from self.forecast(grid.source, source, _drawn_on(grid))
         folder, stored, old = experiment_folder(self.out, name), {}, None
         path = folder / FILE_NAME
         if path.exists() and path.stat().st_size and not (self.fresh and wanted is None):
@@ -66,12 +68,12 @@ class Runner:
         folder = experiment_folder(self.out, name)
         source = grid.experiment.source
         is_own = source.resolve() == folder.resolve() if isinstance(source, Path) else False
-        if is_own or (grid.source and grid.source.experiment.name == name):
+        if is_own or (grid.source and Input.of(grid.source).folder_name(self.out) == name):
             raise InputError(f"'{name}' is also the folder of its source: use another --name")
         with claim(folder):
             if self.fresh and (place := set_aside(folder)):
                 self.watcher.notice(f"The earlier results are now in {place}.")
-            with open_store(folder, create=True) as store:
+            with open_store(folder, create=True, root=grid.experiment.root) as store:
                 manifest = grid.manifest(self.command)
                 due = Due(grid, store.statuses())
                 self._check_programs(grid, due)
@@ -148,8 +150,9 @@ class Runner:
                 }
         if not needed or grid.source is None:
             return {}
-        source, folder = grid.source, experiment_folder(self.out, grid.source.experiment.name)
-        with claim(folder), open_store(folder, create=True) as store:
+        source = grid.source
+        folder = self.out / Input.of(source).settle(self.out, None, self.watcher.notice)
+        with claim(folder), open_store(folder, create=True, root=source.experiment.root) as store:
             missing = Due(source, store.statuses(), {run.cell for run in needed})
             store.rename_cells(missing.renamed)
             if missing.count:

@@ -30,6 +30,7 @@ MAX_SOURCE_DEPTH = 5
 
 Limits = TypeVar("Limits", Tuning, RaceLimits)
 
+_NO_FILE = Path("experiment")
 _KEYS = (
     *("problems", "datasets", "models", "errors", "optimizers", "stop", "gradient_cost"),
     *("runs", "seed", "plugins", "source", "tuning", "baseline", "note", "record", "report"),
@@ -39,6 +40,8 @@ _KEYS = (
 @dataclass(frozen=True)
 class Experiment:
     name: str
+    files: list[Path]  # its own, unless it is a mapping
+    root: Path  # where its relative paths start
     document: dict[str, Any]
     places: dict[str, str]  # where each of the document's keys stands
     problems: list[Variant]
@@ -64,7 +67,7 @@ def read_experiment(
 ) -> Experiment:
     """Check a file, or a mapping of the same shape, and load its plug-ins."""
     if isinstance(config, Mapping):
-        document, path = adopt(config, ""), Path("experiment")
+        document, path = adopt(config, ""), _NO_FILE
     else:
         document, path = read_document(config), config
     for assignment in overrides:
@@ -105,6 +108,8 @@ class _Reader:
         datasets, models, errors = map(expand, supervised)
         return Experiment(
             name=self._path.stem,
+            files=[] if self._path is _NO_FILE else [self._path],
+            root=self._path.parent.absolute(),
             document=plain(self._document),
             places=self._document.places,
             problems=expand(problems),

@@ -1,5 +1,6 @@
 """An experiment's folder: one command at a time, and nothing in it is ever deleted."""
 
+import errno
 import itertools
 import shutil
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from optlearn.runner.written import LIST_FILE, read_list
 # A journal that a killed writer left belongs with its store.
 _RECORDS = (FILE_NAME, f"{FILE_NAME}-journal", CHOICES_FILE)
 _STAMP = ".report"
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
 def experiment_folder(out: Path, name: str) -> Path:
@@ -27,7 +29,7 @@ def experiment_folder(out: Path, name: str) -> Path:
 @contextmanager
 def claim(folder: Path) -> Iterator[None]:
     """The system holds the lock, so a killed command leaves none behind."""
-    lock = filelock.FileLock(folder / ".lock", timeout=0)
+    lock = filelock.FileLock(folder / ".lock", timeout=0, fallback_to_soft=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
@@ -36,6 +38,11 @@ def claim(folder: Path) -> Iterator[None]:
             f"another optlearn command is running in {folder}: wait for it, or use another --name"
         ) from None
     except OSError as error:
+        if error.errno in _NO_LOCKS:
+            raise InputError(
+                f"the disk of {folder} has no working file locks ({error.strerror}), without which "
+                "two commands could damage the store: give --out a folder on another disk"
+            ) from None
         raise InputError(f"cannot write to {folder}: {error.strerror or error}") from None
     try:
         yield

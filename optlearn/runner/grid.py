@@ -19,6 +19,7 @@ from optlearn.runner.labels import by_label
 from optlearn.runner.manifest import optimizer_entry, problem_entry, stand_in_entry
 from optlearn.runner.methods import CheckedOptimizer, check_optimizer, refuse_ranges
 from optlearn.runner.plugins import Plugins
+from optlearn.runner.privacy import concealed_facts
 from optlearn.runner.stored_source import stored_cells
 from optlearn.runner.subjects import Subject, registered_subjects
 from optlearn.runner.supervised import supervised_subjects
@@ -206,7 +207,7 @@ class Grid:
             stops = {label: each.stop for label, each in own if each.stop != last[label].stop}
             own_runs = None if self._runs(subject) == runs else self._runs(subject)
             problems[subject.label] = problem_entry(subject, seed, own_runs, stops)
-        return {
+        manifest = {
             "experiment": self.experiment.document,
             "command": command,
             "runs": runs,
@@ -216,6 +217,7 @@ class Grid:
             "optimizers": optimizers,
             "cells": [[s.cell.key, s.problem, s.optimizer, s.fold] for s in self.slots],
         } | ({"rivals": list(self._rivals.values())} if self._rivals else {})
+        return concealed_facts(manifest, self.experiment.root)
 
 
 def _is_made_elsewhere(variant: Variant) -> bool:

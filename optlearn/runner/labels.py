@@ -8,6 +8,7 @@ from optlearn.core.errors import InputError
 from optlearn.core.registry import Registry
 from optlearn.core.settings import show
 from optlearn.runner.document import located
+from optlearn.runner.privacy import without_home
 from optlearn.runner.variants import Variant
 
 
@@ -28,7 +29,7 @@ def by_label(
         labels |= {id(each): _extend(stem, _shown(each), apart) for each in group}
     labelled: dict[str, Variant] = {}
     for variant in variants:
-        first = labelled.setdefault(label := labels[id(variant)], variant)
+        first = labelled.setdefault(label := without_home(labels[id(variant)]), variant)
         if first is not variant:
             other = f" (see also {first.place})" if first.place != variant.place else ""
             with located(variant.place):

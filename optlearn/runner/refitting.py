@@ -1,6 +1,7 @@
 """One model of a finished experiment, fitted again on all the rows of its data set."""
 
 from collections.abc import Mapping
+from contextlib import chdir
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,10 @@ from optlearn.core.version import __version__
 from optlearn.learning.fitted_model import FittedModel
 from optlearn.learning.training import Tuning, load_dataset, tune_and_fit
 from optlearn.runner.model_choice import ChosenModel
+from optlearn.runner.naming import input_folder
+from optlearn.runner.privacy import ELSEWHERE
 from optlearn.runner.results import Results
+from optlearn.runner.results.stored import StoredResults
 
 
 class Refit(NamedTuple):
@@ -22,13 +26,15 @@ class Refit(NamedTuple):
     notices: list[str]
 
 
-def refit(results: Results, chosen: ChosenModel, data: Path | None = None) -> Refit:
+def refit(results: StoredResults, chosen: ChosenModel, data: Path | None = None) -> Refit:
     """`data` takes the place of the data set's `path`. Open settings are tuned again."""
     facts = results.problems[chosen.problem]
-    source = _data_spec(facts["dataset"], data)
+    source, is_guess = _data_spec(facts["dataset"], data, results.folder)
     dataset = load_dataset(source)
     notices = list(dataset.notices)
     if dataset.digest != results.checksums.get(facts["dataset"]["label"]):
+        if is_guess:
+            raise _not_found(facts["dataset"])
         notices.append("The data differ from those that the experiment scored the model on.")
     dataset = dataset.all_for_training()
     instance = Instance(Setting("seed", Whole).check(results.experiment.get("seed", 0)))
@@ -52,11 +58,26 @@ def refit(results: Results, chosen: ChosenModel, data: Path | None = None) -> Re
     )
 
 
-def _data_spec(facts: Mapping[str, Any], path: Path | None) -> Spec:
-    settings = facts["settings"] | ({"path": str(path)} if path else {})
-    if not path and isinstance(former := settings.get("path"), str) and not Path(former).exists():
-        raise InputError(f"the data are no longer at {former}: give their file with --data")
-    return _spec(DATASETS, {**facts, "settings": settings})
+def _data_spec(facts: Mapping[str, Any], path: Path | None, folder: Path) -> tuple[Spec, bool]:
+    """With whether its place is a guess: a store has paths only as from the experiment file."""
+    settings = {
+        name: value.removeprefix(ELSEWHERE) if isinstance(value, str) else value
+        for name, value in facts["settings"].items()
+    }
+    known, stored = input_folder(folder), Path(settings.get("path") or "").expanduser()
+    starts = [*filter(None, [known]), Path.cwd(), folder.resolve().parent.parent]
+    start = next((each for each in starts if (each / stored).exists()), None)
+    if not (start or path):
+        raise _not_found(facts)
+    settings |= {"path": str(path.absolute())} if path else {}
+    is_sure = path or stored.is_absolute() or (start == known and settings == facts["settings"])
+    with chdir(start or starts[0]):
+        return _spec(DATASETS, {**facts, "settings": settings}), bool(stored.name and not is_sure)
+
+
+def _not_found(facts: Mapping[str, Any]) -> InputError:
+    former = facts["settings"]["path"]
+    return InputError(f"the data are no longer at {former}: give their file with --data")
 
 
 def _spec(registry: Registry, facts: Mapping[str, Any]) -> Spec:

@@ -16,6 +16,7 @@ from optlearn.core.errors import InputError
 from optlearn.runner.call_table import CallTable
 from optlearn.runner.cells import Record, RunId
 from optlearn.runner.packing import to_json
+from optlearn.runner.privacy import concealed
 from optlearn.runner.stores import FILE_NAME
 
 FORMAT = 1
@@ -57,10 +58,11 @@ COMMIT;
 
 
 class Store:
-    def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
+    def __init__(self, folder: Path, connection: sqlite3.Connection, root: Path | None) -> None:
         self.folder = folder
         self._connection = connection
-        self.calls = CallTable(connection)
+        self._root = root
+        self.calls = CallTable(connection, root)
 
     def manifest(self) -> dict[str, Any] | None:
         """The current grid."""
@@ -113,7 +115,8 @@ class Store:
         row += [record.fields.get(name) for name in FIELDS]
         marks = ", ".join("?" * len(row))
         number = self._connection.execute(f"REPLACE INTO runs VALUES ({marks})", row).lastrowid
-        payload = number, record.trace, record.traceback, record.point, record.artifacts
+        traceback = record.traceback and concealed(record.traceback, self._root)
+        payload = number, record.trace, traceback, record.point, record.artifacts
         self._connection.execute("REPLACE INTO payloads VALUES (?, ?, ?, ?, ?)", payload)
 
     def statuses(self) -> dict[str, dict[int, bool]]:
@@ -155,8 +158,13 @@ class Store:
 
 
 @contextmanager
-def open_store(folder: Path, create: bool = False, verify: bool = True) -> Iterator[Store]:
-    """A store that cannot be read is refused before anything is written to it."""
+def open_store(
+    folder: Path, create: bool = False, verify: bool = True, root: Path | None = None
+) -> Iterator[Store]:
+    """A store that cannot be read is refused before anything is written to it.
+
+    The paths in messages are stored as from `root`.
+    """
     path = folder / FILE_NAME
     if not create and not path.is_file():
         raise InputError(f"there are no results in {folder}: it has no {FILE_NAME}")
@@ -165,7 +173,7 @@ def open_store(folder: Path, create: bool = False, verify: bool = True) -> Itera
         connection = sqlite3.connect(path, timeout=_BUSY_SECONDS)
         try:
             _prepare(connection, path, create, verify)
-            yield Store(folder, connection)
+            yield Store(folder, connection, root)
         finally:
             connection.close()
     except sqlite3.DatabaseError as error:

@@ -11,6 +11,7 @@ from optlearn.runner.dispatch import Pool, dispatch
 from optlearn.runner.execution import Runner
 from optlearn.runner.folder import claim, set_aside
 from optlearn.runner.messages import Compiling, RunInputs
+from optlearn.runner.privacy import concealed
 from optlearn.runner.store import FIELDS, Store, open_store
 
 # A run's fields with its notes. One that failed has the field `failure`, a message.
@@ -24,7 +25,11 @@ class Trials:
         self._watcher = runner.watcher
         self._pool = pool
         self._store = store
-        self._grid = store.add_grid({"command": runner.command}, make_current=False) if store else 0
+        self._grid = (
+            store.add_grid({"command": concealed(runner.command)}, make_current=False)
+            if store
+            else 0
+        )
         self._stored = dict(_succeeded(store)) if store else {}
         self._known: dict[RunId, Trial] = {}
         self.reused = 0
@@ -46,7 +51,8 @@ class Trials:
             if self._store:
                 self._store.add(records, self._grid, environment)
             for record in records:
-                failure = {"failure": record.traceback.splitlines()[-1]} if record.traceback else {}
+                text = record.traceback
+                failure = {"failure": concealed(text).splitlines()[-1]} if text else {}
                 self._known[record.id] = _trial(record.fields, record.notes) | failure
             self._watcher.advanced(counted * len(records))
         return [self._known[run] for run in ids]

@@ -90,7 +90,7 @@ def test_every_command_that_runs_takes_a_dry_run_and_changes(tmp_path, line):
     ("line", "message"),
     [
         ("run missing.yaml", "No such file"),
-        ("run a/x.yaml b/x.yaml", "share a folder"),
+        ("run a/x.yaml b/y.yaml --name z", "share a folder"),
         ("report nowhere", "there is no folder"),
         ("report .", "there are no results"),
         ("nas --problem cec17 --dim 7", "10, 30, 50"),

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -50,7 +52,8 @@ def test_a_dry_run_says_what_is_due_and_why(finished, change, expected):
 
 
 def test_a_plug_in_counts_as_changed_for_code_but_not_for_comments(finished, lab):
-    lab.out, source = finished.out, lab.plugin.read_text()
+    shutil.copytree(finished.out, lab.out)
+    source = lab.plugin.read_text()
     lab.plugin.write_text("# note\n" + source.replace("misbehave", "fail").replace(" = ", "  =  "))
     assert "0 to run" in lab.forecast(TWO)
     lab.plugin.write_text(source.replace("(-5, 5)", "(-6, 6)"))

@@ -135,7 +135,7 @@ def _turn(path: Path) -> Iterator[None]:
 
     with ExitStack() as held:
         with suppress(OSError, NotImplementedError):  # a timeout, or a file system without locks
-            held.enter_context(FileLock(path).acquire(timeout=_PATIENCE))
+            held.enter_context(FileLock(path, fallback_to_soft=False).acquire(timeout=_PATIENCE))
         yield
     with suppress(OSError):
         path.unlink()

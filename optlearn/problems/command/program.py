@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -58,7 +59,7 @@ class Program(Caller):
             reply = self._run(words, streams, own, timeout or math.inf)
             if reply.status == "ok":
                 reply = self._read(stdout, reply)
-            if reply.status != "ok" and (errors := _tail(stderr, MESSAGE_LENGTH).strip()):
+            if reply.status != "ok" and (errors := _last_errors(stderr)):
                 reply = reply._replace(message=f"{reply.message}. Its error output ends:\n{errors}")
             return reply
 
@@ -162,3 +163,9 @@ def _has_flooded(streams: Sequence[IO[bytes]]) -> bool:
 def _tail(stream: IO[bytes], size: int) -> str:
     stream.seek(max(0, _size(stream) - size))
     return stream.read(size).decode("utf-8-sig", errors="replace")
+
+
+def _last_errors(stream: IO[bytes]) -> str:
+    """From the start of a word, since half a path would not be known for one, and be published."""
+    text = _tail(stream, MESSAGE_LENGTH).strip()
+    return re.sub(r"^\S*\s+", "", text) if _size(stream) > MESSAGE_LENGTH else text
