@@ -30,7 +30,7 @@ _MOST_FINALISTS = 32
 _MOST_ROWS, _MOST_NUMBERS = 20_000, 2_000_000  # that the history holds
 # How far inside noisy inequalities a design must seem to lie: a finalist in standard deviations,
 # each with another margin, and a leader of the race in standard errors.
-_FINALISTS_MARGINS, _LEADERS_MARGIN = (1.0, 5.0), 1.5
+_FINALISTS_MARGINS, _LEADERS_MARGIN = (0.0, 4.0), 1.0
 
 _NONE = ConstrainedValues(np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
 
@@ -138,7 +138,7 @@ class Noise:
         deviations = np.zeros(lucky.inequalities.shape[1])
         if deviations.size:
             again = _valid(joined([lucky, self._draws(best, max(2, draws // 6))]))
-            deviations = np.ptp(again.inequalities, axis=0) / math.sqrt(len(again.values))
+            deviations = again.inequalities.std(axis=0, ddof=min(1, len(again.values) - 1))
             draws = end - self._objective.values
         count = max(n for n in range(1, _MOST_FINALISTS + 1) if n * _halvings(n) <= draws)
         margins = np.outer(np.linspace(*_FINALISTS_MARGINS, count), deviations)

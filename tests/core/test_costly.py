@@ -91,7 +91,7 @@ def test_replayed_calls_count_against_seconds(tmp_path):
 
     problem = optlearn.from_function(slow, BOX, journal=tmp_path / "calls")
     optlearn.minimize(problem, "de", budget=12)
-    assert optlearn.minimize(problem, "de", seconds=0.1).nfev <= 5
+    assert optlearn.minimize(problem, "de", seconds=0.1).nfev <= 6  # one repeat is free
 
 
 def test_a_hang_or_a_crash_costs_one_evaluation_and_calls_are_made_apart():

@@ -27,6 +27,8 @@ LABELS |= {name: name.title() for name in ("bagging", "stacking", "hybrid")}
 class Bowl(Problem):
     """Keeps every batch that it is asked for."""
 
+    is_pure = True
+
     def __init__(self, dim=5):
         super().__init__([(-100, 100)] * dim)
         self.batches = []

@@ -202,7 +202,7 @@ def test_a_maximum_is_found_among_integers_and_choices_with_one_call_each(tmp_pa
     problem = command(tmp_path, script, "{n}", "{k}", variables=variables, maximize=True)
     result = optlearn.minimize(problem, "random", budget=300)
     assert (result.fun, result.variables, result.nfev) == (28, {"n": 4, "k": 7}, 300)
-    assert len(problem.journal.calls) == 10
+    assert len(problem.journal.calls) == 10 + 1  # and the repeat that would show noise
 
 
 def test_a_program_that_never_works_stops_the_run_and_says_why(tmp_path):

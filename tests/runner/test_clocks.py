@@ -49,7 +49,8 @@ def lab(tmp_path):
 def test_loading_is_outside_a_run_s_time_and_compiling_is_said_once(lab, monkeypatch):
     (lab.root / "slow_to_load.py").write_text("import time\ntime.sleep(1)")
     monkeypatch.syspath_prepend(lab.root)
-    result = lab.run("optimizers=late", "runs=2", "stop.seconds=0.7", "stop.kill_after=0.9")
+    grid = "problems={name: noisy, noise: 0}", "optimizers=late", "runs=2"
+    result = lab.run(*grid, "stop.seconds=0.7", "stop.kill_after=0.9")
     assert result.output.count("Compiling") == 1
     assert list(lab.runs()["values"]) == [4, 4]  # with the repeat
 
