@@ -375,6 +375,8 @@ class Objective:
 
     def _known_at(self, values: Array, gradients: IntArray | bool) -> Array:
         """A row's value is paid for first and its gradient after, so the first is known at 1."""
+        if gradients is False:
+            return self.cost + np.arange(1.0, len(values) + 1)
         extras = np.broadcast_to(self.gradient_cost * gradients, values.shape)
         return self.cost + np.cumsum(1 + extras) - extras
 

@@ -10,6 +10,7 @@ from optlearn.report.comparison import CELL, Comparison
 from optlearn.report.selection import Selection
 from optlearn.report.table import (
     Absent,
+    Format,
     Panel,
     Row,
     Table,
@@ -68,7 +69,7 @@ def _across_problems(comparison: Comparison) -> pd.DataFrame:
 def _tests_panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
     is_corrected = comparison.options.correction == "holm"
     p_value = "holm_p_value" if is_corrected else "p_value"
-    shown = {
+    shown: dict[str, tuple[str, Format]] = {
         "z": ("z", hundredths),
         "p (ranks)": (p_value, significant),
         "R+": ("r_plus", "{:.1f}".format),

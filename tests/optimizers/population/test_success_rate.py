@@ -123,7 +123,7 @@ def test_a_run_is_the_published_loop_given_the_same_draws(method, monkeypatch):
 @pytest.mark.parametrize("budget", [1, 41, 500])
 def test_a_kernel_and_python_give_the_same_sequential_run(method, budget):
     compiled = cec17(function=5, dim=10)
-    python = from_function(compiled.value, compiled.bounds)
+    python = from_function(compiled.value, compiled.bounds, optimum=compiled.optimum)
     fast = Solver(method(40), Stop(budget=budget)).solve(compiled)
     slow = Solver(method(40), Stop(budget=budget)).solve(python)
     assert (fast.values, fast.gradients, fast.iterations) == (budget, 0, slow.iterations)
