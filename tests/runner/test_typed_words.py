@@ -61,6 +61,8 @@ def test_a_spelling_redoes_the_runs_only_if_the_program_sees_it(lab):
     (run, journal), (other_run, other_journal) = keys("{a}", "1.50"), keys("{a}", "1.5")
     assert run != other_run
     assert journal == other_journal  # the calls with a = 2 still hold
+    orders = [command("{a}", f"a: {{choices: {each}}}") for each in ("[3.1, 3.10]", "[3.10, 3.1]")]
+    assert len({cell(lab, entry).key for entry in orders}) == 2
 
 
 def test_variables_keep_their_names(lab):

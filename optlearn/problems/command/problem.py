@@ -73,7 +73,7 @@ def command(
     terms = Terms(timeout=timeout, parallel=parallel, noisy=noisy, give_up_after=give_up_after)
     program = Program(arguments, Goal(objective, limits), home)
     problem = CommandProblem(shape, program, terms, Journal(), is_constrained=bool(limits))
-    problem.run_versions = [arguments.kept_words] if arguments.kept_words else []
+    problem.run_versions = [variables[name] for name in arguments.kept_words]
     problem.files = find_files(home, files, arguments)
     named = [word for word in run[1:2] if Path(word).as_posix() in problem.files]
     problem.label = Path([*named, run[0]][0]).stem
