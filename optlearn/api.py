@@ -137,6 +137,7 @@ def run(
     jobs: int | None = None,
     scheduler: str | None = None,
     fresh: bool = False,
+    harmless: str | Sequence[str] = (),
     report: bool = True,
 ) -> "pd.DataFrame":
     """`optlearn run` on a file, or on a mapping of the same shape. Returns runs.csv.
@@ -149,9 +150,12 @@ def run(
     jobs = Setting("jobs", Count | None).check(jobs)
     source = config if isinstance(config, Mapping) else Path(config)
     overrides = [overrides] if isinstance(overrides, str) else overrides
+    words = [harmless] if isinstance(harmless, str) else harmless
     with closing(Plugins()) as plugins:
         grid = Grid(read_experiment(source, overrides, plugins), plugins)
-        runner = Runner(plugins, _Warner(), Path(out), jobs, scheduler, fresh, command="Python API")
+        runner = Runner(
+            plugins, _Warner(), Path(out), jobs, scheduler, fresh, words, command="Python API"
+        )
         name = Input.of(grid).settle(runner.out, name, runner.watcher.notice)
         results = open_results(runner.run(grid, name), verify=False)
     if report:

@@ -46,6 +46,12 @@ def runner_options(command: Command) -> Command:
         click.option("--dry-run", is_flag=True, help="Only check, and say what is due and why."),
         click.option("--fresh", is_flag=True, help="Set earlier results aside and start again."),
         click.option(
+            "--harmless",
+            multiple=True,
+            metavar="WORD",
+            help="Keep stored results across a change. The notice of the change gives the word.",
+        ),
+        click.option(
             "--out",
             type=click.Path(file_okay=False, path_type=Path),
             default="results",

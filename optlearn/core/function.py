@@ -39,6 +39,7 @@ def from_function(
     parallel: int = 1,
     journal: bool | str | os.PathLike[str] = False,
     noisy: bool = False,
+    harmless: str = "",
 ) -> Problem:
     """A problem from a function of one point or, with `batch`, of one point a row.
 
@@ -52,7 +53,8 @@ def from_function(
 
     For a slow function, `timeout` kills a call after so many seconds, `parallel` makes several at
     once, and `journal` keeps each on disk: in an experiment's store, or else in the file given.
-    With any of them, an exception costs one evaluation.
+    With any of them, an exception costs one evaluation. A changed function is called anew, unless
+    `harmless` is the word that the warning of that change gives.
 
     With `noisy`, part of the budget measures the best designs again, and the result is a mean.
     Without it, one evaluation repeats the best point, and noise that this shows is treated so too.
@@ -77,7 +79,7 @@ def from_function(
         return problem
     from optlearn.core.costly.function import costly_function  # it loads all that processes need
 
-    return costly_function(problem, calls, timeout, parallel, journal, noisy)
+    return costly_function(problem, calls, timeout, parallel, journal, noisy, harmless)
 
 
 def started_at(problem: Problem, x0: Any) -> Problem:

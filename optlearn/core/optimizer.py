@@ -113,6 +113,9 @@ class Solver:
             reason = self.optimizer.minimize(objective, np.random.default_rng(self.seed))
         except EndOfRun as end:
             return end.reason
+        finally:
+            with clock.stopped():
+                objective.problem.finish()
         if isinstance(reason, str):
             return reason
         return "budget" if objective.remaining < objective.row_cost else "finished"

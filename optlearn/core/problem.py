@@ -153,6 +153,9 @@ class Problem(ABC):
     def prepare(self) -> None:  # noqa: B027 - most problems have nothing to prepare
         """Load and compile what evaluations need. It is called before a run's clock starts."""
 
+    def finish(self) -> None:  # noqa: B027 - nor to finish
+        """It is called when a run has ended, in whatever way."""
+
     def measuring_again(self) -> AbstractContextManager[None]:
         """Inside it, no point is answered from memory."""
         return nullcontext()

@@ -44,12 +44,8 @@ class CallTable:
     def __init__(self, connection: sqlite3.Connection, root: Path | None = None) -> None:
         self._connection, self._root = connection, root
 
-    def begin(self, maker: Maker) -> None:
-        """The failures that made this run give up are now tried again."""
+    def begin(self) -> None:
         self._connection.executescript(_SCHEMA)
-        with self._connection as connection:
-            delete = "DELETE FROM calls WHERE journal = ? AND seed = ? AND NOT is_reusable"
-            connection.execute(delete, (maker.journal, maker.seed))
 
     def add(self, maker: Maker, calls: Sequence[Call]) -> None:
         calls = [call._replace(message=concealed(call.message, self._root)) for call in calls]
@@ -59,11 +55,12 @@ class CallTable:
             connection.executemany(f"INSERT INTO calls VALUES (NULL, {marks})", rows)
 
     def give_up(self, maker: Maker) -> None:
+        """The run's failures since its last success stay on record, and are tried again."""
+        own = "journal = :journal AND seed = :seed"
+        last = f"SELECT IFNULL(MAX(id), 0) FROM calls WHERE {own} AND status = 'ok'"
         with self._connection as connection:
-            update = (
-                "UPDATE calls SET is_reusable = 0 WHERE journal = ? AND seed = ? AND status != ?"
-            )
-            connection.execute(update, (maker.journal, maker.seed, "ok"))
+            update = f"UPDATE calls SET is_reusable = 0 WHERE {own} AND id > ({last})"
+            connection.execute(update, maker._asdict())
 
     def reusable(self, journal: str, after: int) -> Iterator[tuple[int, int, Call]]:
         """(id, seed, call) for the calls since an id."""

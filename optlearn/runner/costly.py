@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from optlearn.core.costly.function import FunctionCaller
 from optlearn.core.costly.journal import Call, Journal, Progress
@@ -22,7 +22,6 @@ from optlearn.core.registry import PROBLEMS
 from optlearn.core.seeds import seeded_globals
 from optlearn.core.settings import Spec
 from optlearn.core.user_calls import UserCalls
-from optlearn.problems.command.files import file_digest
 from optlearn.problems.command.problem import CommandProblem
 from optlearn.runner.cells import RunId, Task
 from optlearn.runner.messages import Evaluated, GiveUp, Line, ReadCalls, RunInputs, WriteCalls
@@ -44,11 +43,22 @@ def with_journal(subject: Subject, problem: Problem) -> Subject:
     identity, versions, terms = subject.identity, subject.versions, []
     if isinstance(problem, CommandProblem):
         identity = {key: value for key, value in identity.items() if key not in _INCIDENTAL}
-        digests = {name: file_digest(problem.caller.folder / name) for name in problem.files}
-        versions = [PROBLEMS.revision(identity["name"]), digest(digests)]
+        versions = [PROBLEMS.revision(identity["name"]), program_mark(identity)]
         terms = [problem.terms.timeout, problem.terms.parallel]
     facts = subject.facts | {"journal": digest(identity, versions), "noisy": problem.terms.noisy}
-    return replace(subject, identity=identity, versions=versions + terms, facts=facts)
+    return replace(
+        subject,
+        identity=identity,
+        versions=versions + terms,
+        facts=facts,
+        costly=problem,
+        journal_versions=versions,
+    )
+
+
+def program_mark(identity: Any) -> str:
+    """It stands in keys until the store says which version of the program is at hand."""
+    return digest("program", identity)
 
 
 def _commands(specs: Sequence[Spec]) -> list[tuple[Spec, CommandProblem]]:
@@ -130,8 +140,9 @@ def journalled(problem: Problem, task: Task, inputs: RunInputs, line: Line) -> I
     if not isinstance(problem, CostlyProblem):
         yield
         return
-    problem.journal = journal = _ParentJournal(RunId(task.cell.key, task.run), line)
+    problem.journal = journal = _ParentJournal(RunId(task.cell.key, task.run), line, inputs)
     if isinstance(problem.caller, FunctionCaller):
+        problem.caller.recorder = inputs.recorder
         problem.caller.recipe = partial(_load_function, inputs.plugins, task)
     try:
         yield
@@ -155,8 +166,8 @@ def _load_function(plugins: PluginBundle, task: Task) -> UserCalls:
 
 
 class _ParentJournal(Journal):
-    def __init__(self, run: RunId, line: Line) -> None:
-        self._run, self._line = run, line
+    def __init__(self, run: RunId, line: Line, inputs: RunInputs) -> None:
+        self._run, self._line, self._inputs = run, line, inputs
         self._unshown: Progress | None = None
         self._shown_at = -math.inf
 
@@ -165,6 +176,7 @@ class _ParentJournal(Journal):
 
     def write(self, calls: Sequence[Call]) -> list[Call]:
         self._shown_at = -math.inf
+        self._inputs.tell_accesses(self._run, self._line)
         return list(self._line.ask(WriteCalls(self._run, calls)))
 
     def give_up(self) -> None:

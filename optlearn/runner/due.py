@@ -7,7 +7,6 @@ from typing import Any
 from optlearn.runner.cells import Task
 from optlearn.runner.grid import Grid, Slot
 from optlearn.runner.methods import STOP_PART
-from optlearn.runner.versions import replaced
 
 Statuses = Mapping[str, Mapping[int, bool]]
 Manifest = Mapping[str, Any]
@@ -18,21 +17,11 @@ class Due:
         """`wanted` narrows the grid to the cells with these keys."""
         # Two labels for one cell share its runs.
         slots = {s.cell.key: s for s in grid.slots if wanted is None or s.cell.key in wanted}
-        # Former key -> key. The store must be told, so that these runs serve one version of the
-        # user's code: the former key is blind to some changes.
-        self.renamed = {
-            slot.former_key: key
-            for key, slot in slots.items()
-            if key not in stored and slot.former_key in stored
-        }
-        self._stored = {self.renamed.get(key, key): runs for key, runs in stored.items()}
-        self._former_checksums = grid.plugins.former_checksums
+        self._stored = stored
         self.planned = sum(slot.runs for slot in slots.values())
         counts = {key: sum(1 for _ in self._missing(slot)) for key, slot in slots.items()}
         self.slots = {key: slot for key, slot in slots.items() if counts[key]}
         self.count = sum(counts.values())
-        reused = sum(s.runs - counts[key] for key, s in slots.items() if s.former_key != key)
-        self.notices = [reuse_notice(reused)] if reused else []
 
     def _missing(self, slot: Slot) -> Iterator[int]:
         stored = self._stored.get(slot.cell.key, {})
@@ -55,18 +44,14 @@ class Due:
                 if run in self._stored.get(key, {}):
                     reason = "failed last time"
                 elif old and run in stale:
-                    reason = self._change(_parts(slot, new), _parts(slot, old))
+                    reason = _change(_parts(slot, new), _parts(slot, old))
                 tally[slot.optimizer, reason] += 1
         return tally
 
-    def _change(self, new: Mapping[str, Any], old: Mapping[str, Any]) -> str:
-        former = replaced(new, self._former_checksums)
-        changed = [
-            name
-            for name in {**new, **old}
-            if old.get(name) not in (new.get(name), former.get(name))
-        ]
-        return f"{' and '.join(changed) or 'the source runs'} changed"
+
+def _change(new: Mapping[str, Any], old: Mapping[str, Any]) -> str:
+    changed = [name for name in {**new, **old} if old.get(name) != new.get(name)]
+    return f"{' and '.join(changed) or 'the source runs'} changed"
 
 
 def planned_runs(manifest: Manifest) -> int:
@@ -74,14 +59,6 @@ def planned_runs(manifest: Manifest) -> int:
     return sum(
         problems[problem]["facts"].get("runs", manifest["runs"])
         for _, problem, *_ in manifest["cells"]
-    )
-
-
-def reuse_notice(runs: int) -> str:
-    return (
-        f"Reusing {runs:,} stored {'run' if runs == 1 else 'runs'} of your own code. A change to "
-        "a file that it opens, a program that it starts or an installed package is not seen: "
-        "--fresh (in Python, fresh=True) redoes them."
     )
 
 

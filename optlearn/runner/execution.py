@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,25 +43,47 @@ class Runner:
     jobs: int | None = None
     scheduler: str | None = None
     fresh: bool = False
+    harmless: Collection[str] = ()  # the words that notices gave for changes
     fail_fast: bool = False
     command: str = ""
 
-    def forecast(
-        self, grid: Grid, name: str, wanted: Collection[str] | None = None
-    ) -> Iterator[Forecast]:
+    def forecast(self, grid: Grid, name: str, heir: Grid | None = None) -> Iterator[Forecast]:
         """What `run` would do, without writing anything."""
         if grid.source:
             source = Input.of(grid.source).folder_name(self.out)
-            yield from self.forecast(grid.source, source, _drawn_on(grid))
+            yield from self.forecast(grid.source, source, grid)
         folder, stored, old = experiment_folder(self.out, name), {}, None
         path = folder / FILE_NAME
-        if path.exists() and path.stat().st_size and not (self.fresh and wanted is None):
-            with open_store(folder) as store:
+        is_read = path.exists() and path.stat().st_size and not (self.fresh and heir is None)
+        with open_store(folder) if is_read else nullcontext() as store:
+            notices = self._settle(grid, store, is_dry=True)
+            if store:
                 stored, old = store.statuses(), store.manifest()
-        due = Due(grid, stored, wanted)
+        due = Due(grid, stored, _drawn_on(heir) if heir else None)
         reasons = due.reasons(grid.manifest(self.command), old)
         self._check_programs(grid, due)
-        yield Forecast(folder, due.planned, [*grid.notices, *due.notices], reasons)
+        yield Forecast(folder, due.planned, [*grid.notices, *notices], reasons)
+
+    def _settle(self, grid: Grid, store: Store | None, is_dry: bool = False) -> list[str]:
+        """Give the grid the keys of the versions at hand. Returns what to say of that."""
+        keys = grid.provenance.settle(store, self.out, self.harmless, is_dry)
+        if keys or grid.source:
+            grid.file_under(keys)
+        return grid.provenance.notices
+
+    def _settle_source(self, grid: Grid) -> None:
+        if (source := grid.source) is None:
+            return
+        self._settle_source(source)
+        with self._source_store(source) if source.provenance.is_needed else nullcontext() as store:
+            for notice in self._settle(source, store):
+                self.watcher.notice(notice)
+
+    @contextmanager
+    def _source_store(self, source: Grid) -> Iterator[Store]:
+        folder = self.out / Input.of(source).settle(self.out, None, self.watcher.notice)
+        with claim(folder), open_store(folder, create=True, root=source.experiment.root) as store:
+            yield store
 
     def run(self, grid: Grid, name: str) -> Path:
         """Bring an experiment's store up to its grid. Returns the folder."""
@@ -74,16 +96,17 @@ class Runner:
             if self.fresh and (place := set_aside(folder)):
                 self.watcher.notice(f"The earlier results are now in {place}.")
             with open_store(folder, create=True, root=grid.experiment.root) as store:
+                self._settle_source(grid)
+                self._settle(grid, store)
                 manifest = grid.manifest(self.command)
                 due = Due(grid, store.statuses())
                 self._check_programs(grid, due)
                 self._announce(grid, store, due)
-                store.rename_cells(due.renamed)
                 self._complete(grid, store, store.add_grid(manifest, make_current=True), due)
         return folder
 
     def _announce(self, grid: Grid, store: Store, due: Due) -> None:
-        for notice in (*grid.notices, *due.notices):
+        for notice in (*grid.notices, *grid.provenance.notices):
             self.watcher.notice(notice)
         old = store.manifest()
         if old and (before := planned_runs(old)) > grid.planned:
@@ -99,7 +122,7 @@ class Runner:
         if not due.count:
             return
         inputs = RunInputs(self.plugins.bundle(), grid.datasets, sources, self._files(grid, due))
-        with closing(self.pool(inputs)) as pool:
+        with grid.provenance.observing(store), closing(self.pool(inputs)) as pool:
             for records, environment in dispatch(
                 due.tasks(), due.count, pool, correspondent.answer
             ):
@@ -150,11 +173,8 @@ class Runner:
                 }
         if not needed or grid.source is None:
             return {}
-        source = grid.source
-        folder = self.out / Input.of(source).settle(self.out, None, self.watcher.notice)
-        with claim(folder), open_store(folder, create=True, root=source.experiment.root) as store:
+        with self._source_store(source := grid.source) as store:
             missing = Due(source, store.statuses(), {run.cell for run in needed})
-            store.rename_cells(missing.renamed)
             if missing.count:
                 # Tables that the source already has keep their own grid.
                 number = store.add_grid(source.manifest(self.command), store.manifest() is None)
@@ -175,6 +195,7 @@ def _journalled(grid: Grid, due: Due) -> list[Spec]:
 
 
 def _drawn_on(grid: Grid) -> set[str]:
+    grid.file_under({})  # its source's keys may have changed
     return {run.cell for slot in grid.slots for run in slot.cell.sources}
 
 

@@ -1,7 +1,7 @@
 """An experiment as cells, each with the key under which its runs are stored."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,11 +20,11 @@ from optlearn.runner.manifest import optimizer_entry, problem_entry, stand_in_en
 from optlearn.runner.methods import CheckedOptimizer, check_optimizer, refuse_ranges
 from optlearn.runner.plugins import Plugins
 from optlearn.runner.privacy import concealed_facts
+from optlearn.runner.provenance import Provenance
 from optlearn.runner.stored_source import stored_cells
 from optlearn.runner.subjects import Subject, registered_subjects
 from optlearn.runner.supervised import supervised_subjects
 from optlearn.runner.variants import Variant, refuse_large_grid
-from optlearn.runner.versions import replaced
 
 
 class Slot(NamedTuple):
@@ -36,16 +36,6 @@ class Slot(NamedTuple):
     fold: int | None
     effort: float  # a guess at a run's time, in no unit
     runs: int
-    # The key that the first release gave it, which differs if it rests on the user's code.
-    former_key: str
-
-
-class _DrawnOn(NamedTuple):
-    """A cell of the source, and the numbers of its runs."""
-
-    key: str
-    former_key: str
-    runs: Sequence[int]
 
 
 class Grid:
@@ -73,6 +63,16 @@ class Grid:
         self.slots = [slot for subject in self.subjects for slot in self._slots(subject)]
         self._check_checkpoints()
         self.notices += plugins.notices
+        in_use = self.optimizers if any(slot.cell.method for slot in self.slots) else []
+        self.provenance = Provenance(self.subjects, in_use, plugins, experiment)
+
+    def file_under(self, keys: Mapping[str, str]) -> None:
+        """Once the store has said which version of the user's code and programs is at hand."""
+        for subject in self.subjects:
+            subject.file_under(keys)
+        if any(slot.cell.method for slot in self.slots):
+            self.optimizers = [each.filed_under(keys) for each in self.optimizers]
+        self.slots = [slot for subject in self.subjects for slot in self._slots(subject)]
 
     @property
     def planned(self) -> int:
@@ -82,7 +82,7 @@ class Grid:
         return self.experiment.runs or subject.default_runs
 
     @cached_property
-    def _optimizers(self) -> list[CheckedOptimizer]:
+    def optimizers(self) -> list[CheckedOptimizer]:
         return [
             check_optimizer(label, variant, self.plugins, self.experiment.record)
             for label, variant in self._variants.items()
@@ -136,24 +136,21 @@ class Grid:
 
     def _slots(self, subject: Subject) -> Iterator[Slot]:
         if subject.fits_itself:
-            yield from self._folds(subject, None, [])
+            yield from self._folds(subject, None, ())
             return
-        for optimizer in self._optimizers:
+        for optimizer in self.optimizers:
             if optimizer.needs.prefers_gradient and not subject.has_gradient:
                 self.plugins.note(without_gradient(optimizer.label, subject.label))
             yield from self._folds(subject, optimizer, self._sources(subject, optimizer))
 
     def _folds(
-        self, subject: Subject, optimizer: CheckedOptimizer | None, drawn_on: Sequence[_DrawnOn]
+        self, subject: Subject, optimizer: CheckedOptimizer | None, sources: tuple[RunId, ...]
     ) -> Iterator[Slot]:
         seed, method, terms = self.experiment.seed, None, []
         if optimizer:
             method = optimizer.method_on(subject)
             terms = list(optimizer.key_parts(method.stop).values())
         parts = [subject.versions, terms]
-        former_parts = replaced(parts, self.plugins.former_checksums)
-        sources = _run_ids({each.key: each.runs for each in drawn_on})
-        former_sources = _run_ids({each.former_key: each.runs for each in drawn_on})
         for fold, posed in enumerate(subject.folds):
             stream = digest(subject.identity, fold, optimizer.identity if optimizer else None)
             yield Slot(
@@ -163,28 +160,29 @@ class Grid:
                 fold + 1 if len(subject.folds) > 1 else None,
                 _effort(subject, method),
                 self._runs(subject),
-                digest(stream, seed, *former_parts, former_sources),
             )
 
-    def _sources(self, subject: Subject, optimizer: CheckedOptimizer) -> list[_DrawnOn]:
+    def _sources(self, subject: Subject, optimizer: CheckedOptimizer) -> tuple[RunId, ...]:
         if optimizer.needs.draws_on is None:
-            return []
+            return ()
         with located(optimizer.place, optimizer.label):
             if (source := self.experiment.source) is None:
                 raise InputError("it builds on earlier runs: name their experiment in 'source'")
-            found = [
-                _DrawnOn(key, key, [run.run for run in cell.runs])
-                for key, cell in self.stored_source.items()
+            found = {
+                run
+                for cell in self.stored_source.values()
                 if _serves(cell.problem, cell.optimizer, cell.is_plugin, subject, optimizer)
-            ]
-            found += [
-                _DrawnOn(slot.cell.key, slot.former_key, range(1, slot.runs + 1))
+                for run in cell.runs
+            }
+            found |= {
+                RunId(slot.cell.key, run)
                 for slot in (self.source.slots if self.source else [])
                 if _slot_serves(slot.cell, subject, optimizer)
-            ]
+                for run in range(1, slot.runs + 1)
+            }
             if not found:
                 raise InputError(f"'{source.name}' has no runs that it can use on {subject.label}")
-        return found
+        return tuple(sorted(found))  # as positions in a grid must not decide a result
 
     def manifest(self, command: str) -> dict[str, Any]:
         """The grid as the store keeps it: all that a report needs beside the runs."""
@@ -196,7 +194,7 @@ class Grid:
         last = {label: each for row in methods.values() for label, each in row.items()}
         optimizers = {
             each.label: optimizer_entry(each, last[each.label].stop, columns[each.label])
-            for each in (self._optimizers if last else [])
+            for each in (self.optimizers if last else [])
         }
         if any(subject.fits_itself for subject in self.subjects):
             optimizers[self._stand_in] = stand_in_entry()
@@ -222,11 +220,6 @@ class Grid:
 
 def _is_made_elsewhere(variant: Variant) -> bool:
     return getattr(OPTIMIZERS.factory(variant.spec.name), "made_elsewhere", False)
-
-
-def _run_ids(runs: Mapping[str, Sequence[int]]) -> tuple[RunId, ...]:
-    # In the order of their keys, as positions in a grid must not decide a result.
-    return tuple(RunId(key, run) for key in sorted(runs) for run in runs[key])
 
 
 def _slot_serves(source: Cell, subject: Subject, heir: CheckedOptimizer) -> bool:

@@ -1,11 +1,13 @@
 """What passes between the parent and a worker."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from optlearn.core.choices import Choice
 from optlearn.core.costly.journal import Call, Progress
+from optlearn.core.evidence.accesses import Access, Recorder
 from optlearn.core.source import SourceRun
 from optlearn.runner.cells import Record, RunId
 
@@ -22,6 +24,16 @@ class RunInputs:
     datasets: Mapping[str, "Dataset"]
     sources: Mapping[RunId, SourceRun]
     files: Mapping[str, Any] = field(default_factory=dict)  # of programs, by their folder
+    recorder: Recorder = field(default_factory=Recorder)  # of what plug-ins open in this worker
+
+    def recording(self) -> AbstractContextManager[None]:
+        """Listening slows Python a little, for good, so built-ins are spared it."""
+        return nullcontext() if self.plugins.is_empty else self.recorder.recording()
+
+    def tell_accesses(self, run: RunId, line: "Line") -> None:
+        """Before anything that rests on them is stored."""
+        if news := self.recorder.take_news():
+            line.ask(Accessed(run, news))
 
 
 class Delivery(NamedTuple):
@@ -66,6 +78,11 @@ class Question:
     """The run waits for the answer."""
 
     run: RunId
+
+
+@dataclass(frozen=True)
+class Accessed(Question):
+    accesses: Mapping[Access, str]
 
 
 class ReadCalls(Question):

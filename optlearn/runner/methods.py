@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from optlearn.core.digest import replaced
 from optlearn.core.errors import InputError
 from optlearn.core.needs import Needs, needs_of
 from optlearn.core.optimizer import GradientCost
@@ -47,6 +48,9 @@ class CheckedOptimizer:
                     subject.dim, subject.has_gradient, subject.is_open, subject.is_constrained
                 )
         return Method(self.spec, stop, self.gradient_cost, self.record)
+
+    def filed_under(self, keys: Mapping[str, str]) -> "CheckedOptimizer":
+        return replace(self, versions=replaced(self.versions, keys))
 
     def key_parts(self, stop: Stop) -> dict[str, Any]:
         """Named, so that a dry run can say which of them changed. Keys hash them by position."""

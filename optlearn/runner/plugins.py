@@ -12,17 +12,13 @@ from pathlib import Path
 
 import cloudpickle
 
+from optlearn.core.code.checksums import Checksums, Registered
+from optlearn.core.code.modules import UserModules
 from optlearn.core.digest import digest
 from optlearn.core.errors import InputError
+from optlearn.core.evidence.states import source_digest
 from optlearn.core.files import read_limited
 from optlearn.core.registry import REGISTRIES, Registry
-from optlearn.runner.code.checksums import (
-    Checksums,
-    Registered,
-    whole_file_checksum,
-    whole_module_checksum,
-)
-from optlearn.runner.code.modules import UserModules
 
 MAX_BYTES = 10 * 2**20
 
@@ -46,6 +42,7 @@ class PluginBundle:
     pickled: bytes  # what it registered itself
     files: tuple[PluginFile, ...]
     constants: bytes  # pickled: those that it set in its modules
+    is_empty: bool
 
 
 class Plugins:
@@ -53,15 +50,14 @@ class Plugins:
 
     def __init__(self) -> None:
         self.checksums: dict[str, str] = {}  # of each file, and the version of each library
-        # For each checksum of a name, the one that the first release put in its keys.
-        self.former_checksums: dict[str, str] = {}
+        self.asked: dict[str, Registered] = {}  # the names whose checksums are in keys
         self._notices: list[str] = []
         self._imported: list[PluginFile] = []
         self._files: list[PluginFile] = []
-        self._executed: dict[str, str] = {}  # module -> its whole file's checksum
+        self._executed: list[str] = []  # modules
         self._origins: dict[Registered, str] = {}  # -> module
         self._modules = UserModules()
-        self._code = Checksums(self._modules, self._origins)
+        self.code = Checksums(self._modules, self._origins)
 
     def load(self, file: PluginFile) -> None:
         if file in self._files or file in self._imported:
@@ -70,7 +66,6 @@ class Plugins:
         imported = getattr(sys.modules.get(name), "__file__", None)
         try:
             if imported and Path(imported).resolve() == file.path:
-                self.checksums[file.path.name] = whole_file_checksum(file.source, {})
                 self._imported.append(file)
             else:
                 self._execute(file, name := self._module_name(file))
@@ -78,6 +73,7 @@ class Plugins:
             raise InputError(_explain(file, error)) from None
         finally:
             self._origins |= {each: name for each in _names() if each not in known}
+        self.checksums[file.path.name] = source_digest(file.source)
         self._modules.add_listed(name, file.path, file.source)
 
     def checksum(self, registry: Registry, name: str) -> str | None:
@@ -85,12 +81,8 @@ class Plugins:
         if registry.is_built_in(name):
             return None
         kind = next(kind for kind, each in REGISTRIES.items() if each is registry)
-        checksum = self._code.of((kind, name))
-        if checksum not in self.former_checksums:
-            former = self._executed.get(self._origins.get((kind, name), ""))
-            self.former_checksums[checksum] = former or whole_module_checksum(
-                registry.factory(name)
-            )
+        checksum = self.code.of((kind, name))
+        self.asked[checksum] = kind, name
         return checksum
 
     def note(self, *notices: str) -> None:
@@ -102,7 +94,7 @@ class Plugins:
         return self._notices + [
             f"{each.module}.{each.name} has another value in this process than in its file, "
             "which was edited meanwhile. The runs use the file's."
-            for each in self._code.constants.values()
+            for each in self.code.constants.values()
             if not each.is_certain
         ]
 
@@ -112,12 +104,13 @@ class Plugins:
             for kind, name in _names()
             if (kind, name) not in self._origins
         ]
-        constants = [each for each in self._code.constants.values() if each.is_certain]
+        constants = [each for each in self.code.constants.values() if each.is_certain]
         return PluginBundle(
             tuple(self._imported),
             cloudpickle.dumps(own),
             tuple(self._files),
             cloudpickle.dumps(constants),
+            is_empty=not any(_names()),
         )
 
     def unpack(self, bundle: PluginBundle) -> None:
@@ -142,7 +135,7 @@ class Plugins:
 
     def _execute(self, file: PluginFile, name: str) -> None:
         code = compile(file.source, str(file.path), "exec", dont_inherit=True)
-        self._executed[name] = whole_file_checksum(file.source, self._executed)
+        self._executed.append(name)
         # Tracebacks then show their lines on a worker that has no such file.
         lines = importlib.util.decode_source(file.source).splitlines(keepends=True)
         linecache.cache[str(file.path)] = (len(file.source), None, lines, str(file.path))
@@ -150,7 +143,6 @@ class Plugins:
         module.__file__ = str(file.path)
         exec(code, vars(module))
         self._files.append(file)
-        self.checksums[file.path.name] = self._executed[name]
 
     def _module_name(self, file: PluginFile) -> str:
         """The file's stem, so that later plug-ins can import it, unless that hides a module."""

@@ -7,12 +7,14 @@ in SQLite 3.34, which many clusters have.
 
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from optlearn.core.errors import InputError
+from optlearn.core.evidence.versions import Version
 from optlearn.runner.call_table import CallTable
 from optlearn.runner.cells import Record, RunId
 from optlearn.runner.packing import to_json
@@ -55,6 +57,12 @@ CREATE TABLE payloads (
 );
 COMMIT;
 """
+# Made when it is first needed, like the table of calls.
+_VERSIONS = """
+CREATE TABLE IF NOT EXISTS versions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, owner TEXT, key TEXT, version TEXT, UNIQUE (owner, key)
+)
+"""
 
 
 class Store:
@@ -81,20 +89,22 @@ class Store:
                 connection.execute(update, (number, number))
         return number
 
-    def rename_cells(self, keys: Mapping[str, str]) -> None:
-        """Move runs from their former keys to the present ones, in every grid."""
-        if not keys:
-            return
+    def versions(self) -> dict[str, list[Version]]:
+        """Of each program and each registered name, beginning with the one used last."""
+        found: dict[str, list[Version]] = defaultdict(list)
+        if self._query("SELECT 1 FROM sqlite_master WHERE name = 'versions'"):
+            for owner, text in self._query("SELECT owner, version FROM versions ORDER BY id DESC"):
+                found[owner].append(Version(**json.loads(text)))
+        return found
+
+    def put_version(self, owner: str, version: Version) -> None:
         with self._connection as connection:
-            update = "UPDATE runs SET cell = ? WHERE cell = ?"
-            connection.executemany(update, ((new, old) for old, new in keys.items()))
-            for number, text in self._query("SELECT id, manifest FROM grids"):
-                manifest = json.loads(text)
-                manifest["cells"] = [
-                    [keys.get(key, key), *rest] for key, *rest in manifest["cells"]
-                ]
-                update = "UPDATE grids SET manifest = ? WHERE id = ?"
-                connection.execute(update, (to_json(manifest), number))
+            connection.execute(_VERSIONS)
+            row = owner, version.key, json.dumps(vars(version))
+            connection.execute("REPLACE INTO versions VALUES (NULL, ?, ?, ?)", row)
+
+    def has_grid_with(self, text: str) -> bool:
+        return bool(self._query("SELECT 1 FROM grids WHERE instr(manifest, ?)", text))
 
     def add(self, records: Iterable[Record], grid: int, environment: Mapping[str, str]) -> None:
         """One transaction. A run that had failed is replaced."""

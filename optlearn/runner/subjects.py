@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from optlearn.core import noise
+from optlearn.core.digest import digest, replaced
 from optlearn.core.equalities import RELATIVE_TOLERANCE
 from optlearn.core.errors import InputError
 from optlearn.core.hooks import misspelt_hooks
@@ -25,6 +26,9 @@ from optlearn.runner.labels import by_label
 from optlearn.runner.plugins import Plugins
 from optlearn.runner.variants import Variant
 from optlearn.runner.versions import describe, version
+
+if TYPE_CHECKING:
+    from optlearn.core.costly.problem import CostlyProblem
 
 # Reports read these as the runner's, so a problem's `describe()` cannot set them.
 _RESERVED_FACTS = (
@@ -57,6 +61,17 @@ class Subject:
     has_gradient: bool = True
     is_open: bool = False
     is_constrained: bool = False
+    costly: "CostlyProblem | None" = None
+    journal_versions: list[Any] | None = None  # those of `versions` that a call depends on
+
+    def journal_key(self, keys: Mapping[str, str]) -> str:
+        return digest(self.identity, replaced(self.journal_versions, keys))
+
+    def file_under(self, keys: Mapping[str, str]) -> None:
+        """Put the key of each version at hand in place of its checksum."""
+        self.versions = replaced(self.versions, keys)
+        if self.costly:
+            self.facts["journal"] = self.journal_key(keys)
 
     def default_stop(self) -> Stop:
         if isinstance(self.folds[0], Training):

@@ -10,8 +10,9 @@ from optlearn.runner.cells import RunId, Task
 from optlearn.runner.dispatch import Pool, dispatch
 from optlearn.runner.execution import Runner
 from optlearn.runner.folder import claim, set_aside
-from optlearn.runner.messages import Compiling, RunInputs
+from optlearn.runner.messages import Accessed, Compiling, RunInputs
 from optlearn.runner.privacy import concealed
+from optlearn.runner.provenance import Provenance
 from optlearn.runner.store import FIELDS, Store, open_store
 
 # A run's fields with its notes. One that failed has the field `failure`, a message.
@@ -21,7 +22,14 @@ Trial = Mapping[str, Any]
 class Trials:
     """The workers stay between rounds. With a store, no run that succeeded is made twice."""
 
-    def __init__(self, runner: Runner, pool: Pool, store: Store | None = None) -> None:
+    def __init__(
+        self,
+        runner: Runner,
+        pool: Pool,
+        store: Store | None = None,
+        provenance: Provenance | None = None,
+    ) -> None:
+        self._provenance = provenance
         self._watcher = runner.watcher
         self._pool = pool
         self._store = store
@@ -48,8 +56,9 @@ class Trials:
         self._watcher.advanced(counted * (len(tasks) - len(due)))
         deliveries = dispatch(iter(due.values()), len(due), self._pool, self._answer)
         for records, environment in deliveries if due else ():
-            if self._store:
+            if self._store and self._provenance:
                 self._store.add(records, self._grid, environment)
+                self._provenance.advance(None, self._store)
             for record in records:
                 text = record.traceback
                 failure = {"failure": concealed(text).splitlines()[-1]} if text else {}
@@ -61,6 +70,8 @@ class Trials:
         """A costly problem gets an empty journal: only whole runs are kept."""
         if isinstance(message, Compiling):
             self._watcher.compiling()
+        elif isinstance(message, Accessed) and self._provenance and self._store:
+            self._provenance.hear(message.accesses, self._store)
         return []
 
 
@@ -72,12 +83,18 @@ def passing_trials(runner: Runner) -> Iterator[Trials]:
 
 
 @contextmanager
-def stored_trials(runner: Runner, folder: Path, inputs: RunInputs) -> Iterator[Trials]:
+def stored_trials(
+    runner: Runner, folder: Path, inputs: RunInputs, provenance: Provenance
+) -> Iterator[Trials]:
     with claim(folder):
         if runner.fresh and (place := set_aside(folder)):
             runner.watcher.notice(f"The earlier results are now in {place}.")
         with open_store(folder, create=True) as store, closing(runner.pool(inputs)) as pool:
-            yield Trials(runner, pool, store)
+            provenance.settle(store, runner.out, runner.harmless)
+            for notice in provenance.notices:
+                runner.watcher.notice(notice)
+            with provenance.observing(store):
+                yield Trials(runner, pool, store, provenance)
 
 
 def _succeeded(store: Store) -> Iterator[tuple[RunId, Trial]]:

@@ -1,10 +1,9 @@
 """What can change a run's result while its settings stay: code, libraries and files."""
 
-import hashlib
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from optlearn.core.evidence.states import file_digest
 from optlearn.core.hooks import HOOKS, misspelt_hooks
 from optlearn.core.registry import Registry
 from optlearn.core.settings import Spec, plain
@@ -12,7 +11,8 @@ from optlearn.runner.plugins import Plugins
 
 
 def version(registry: Registry, spec: Spec, plugins: Plugins) -> list[Any]:
-    files = [_file_digest(value) for value in spec.settings.values() if isinstance(value, Path)]
+    paths = [value for value in spec.settings.values() if isinstance(value, Path)]
+    files = [file_digest(path) if path.is_file() else path.name for path in paths]
     parts: list[Any] = [registry.revision(spec.name), plugins.checksum(registry, spec.name), *files]
     if not registry.is_built_in(spec.name):
         owner = f"The {registry.kind} '{spec.name}'"
@@ -27,24 +27,6 @@ def version(registry: Registry, spec: Spec, plugins: Plugins) -> list[Any]:
     return parts
 
 
-def _file_digest(path: Path) -> str:
-    if not path.is_file():
-        return path.name
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def describe(registry: Registry, spec: Spec) -> dict[str, Any]:
     facts = {"name": spec.name, "settings": plain(registry.resolved(spec).settings)}
     return facts if registry.is_built_in(spec.name) else facts | {"plugin": True}
-
-
-def replaced(parts: Any, checksums: Mapping[str, str]) -> Any:
-    """The parts of a key with other checksums in place of these."""
-    if not checksums:
-        return parts
-    if isinstance(parts, Mapping):
-        return {name: replaced(part, checksums) for name, part in parts.items()}
-    if isinstance(parts, list):
-        return [replaced(part, checksums) for part in parts]
-    return checksums.get(parts, parts) if isinstance(parts, str) else parts

@@ -10,7 +10,15 @@ from optlearn.runner.cells import Record, RunId, Task
 from optlearn.runner.due import Due
 from optlearn.runner.grid import Grid
 from optlearn.runner.kept_choices import KeptChoices
-from optlearn.runner.messages import Compiling, Evaluated, GiveUp, ReadCalls, Settle, WriteCalls
+from optlearn.runner.messages import (
+    Accessed,
+    Compiling,
+    Evaluated,
+    GiveUp,
+    ReadCalls,
+    Settle,
+    WriteCalls,
+)
 from optlearn.runner.records import run_seed
 from optlearn.runner.store import Store
 
@@ -54,6 +62,7 @@ class Correspondent:
     """Answers the workers' messages."""
 
     def __init__(self, grid: Grid, due: Due, store: Store, watcher: Watcher) -> None:
+        self._store, self._provenance = store, grid.provenance
         self._due, self._calls, self._watcher = due, store.calls, watcher
         self._subjects = {each.label: each for each in grid.subjects if "journal" in each.facts}
         self._choices = KeptChoices(store.folder, watcher.notice)
@@ -72,12 +81,15 @@ class Correspondent:
             case Evaluated(run, progress):
                 self._hear(run, progress)
             case ReadCalls(run):
-                self._calls.begin(self._maker(run))
+                self._calls.begin()
                 self._last_sent[run] = 0
                 return self._unsent(run)
             case WriteCalls(run, calls):
                 self._calls.add(self._maker(run), calls)
+                self._advance(run)
                 return self._unsent(run)
+            case Accessed(_, accesses):
+                self._provenance.hear(accesses, self._store)
             case Settle(run, name, proposal):
                 return self._choices.settle(self._due.slots[run.cell].optimizer, name, proposal)
             case GiveUp(run):
@@ -86,10 +98,15 @@ class Correspondent:
 
     def finished(self, records: Sequence[Record]) -> None:
         """What a run left of its budget is no longer planned."""
+        self._advance(records[0].id)
         for run in (record.id for record in records if self._is_costly(record.id.cell)):
             if planned := self._so_far.planned:
                 made = self._progress[run].evaluations if run in self._progress else 0
                 self._show(planned=planned - self._budget(run.cell) + made)
+
+    def _advance(self, run: RunId) -> None:
+        slot = self._due.slots[run.cell]
+        self._provenance.advance([slot.problem, slot.optimizer], self._store)
 
     def _is_costly(self, cell: str) -> bool:
         return self._due.slots[cell].problem in self._subjects

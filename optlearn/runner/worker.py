@@ -45,7 +45,8 @@ def serve(channel: Channel) -> None:
     """A worker process's whole life."""
     line, inputs = _ToParent(channel), pickle.loads(channel.receive())
     compile_observers.append(lambda: line.tell(Compiling()))
-    Plugins().unpack(inputs.plugins)
+    with inputs.recording():
+        Plugins().unpack(inputs.plugins)
     gc.freeze()  # what is loaded by now stays, so no run need pay for walking it
     while True:
         delivery = run_batch(pickle.loads(channel.receive()), inputs, line)
@@ -73,7 +74,9 @@ def run_batch(tasks: Sequence[Task], inputs: RunInputs, line: Line | None = None
         for task in tasks:
             if done and kill_limit(_limits(task)) < math.inf:
                 break  # killing it would lose the others
-            done.append(_run(task, inputs, line))
+            with inputs.recording():
+                done.append(_run(task, inputs, line))
+            inputs.tell_accesses(done[-1].id, line)
             if done[-1].traceback or time.monotonic() > deadline:
                 break
     return Delivery(done, records.environment())

@@ -2,6 +2,7 @@
 
 import os
 import time
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -15,13 +16,13 @@ BOX = [(-1, 1)] * 2
 
 
 class Bowl:
-    """It fails on part of the box, and is interrupted at one call."""
+    """It fails on part of the box, and is interrupted at the call that INTERRUPT_AT names."""
 
-    def __init__(self, interrupt_at=None, noise=0.0):
-        self.calls, self.interrupt_at, self.noise = [], interrupt_at, noise
+    def __init__(self, noise=0.0):
+        self.calls, self.noise = [], noise
 
     def __call__(self, x):
-        if len(self.calls) == self.interrupt_at:
+        if str(len(self.calls)) == os.getenv("INTERRUPT_AT"):
             raise KeyboardInterrupt
         self.calls.append(tuple(x))
         if x[0] > 0.8:
@@ -40,17 +41,18 @@ def test_an_interrupted_run_resumes_and_pays_for_no_call_twice(
     tmp_path_factory, moment, optimizer, noisy, is_torn
 ):
     folder = tmp_path_factory.mktemp("journal")
-    unbroken, first, second = Bowl(None, noisy), Bowl(moment, noisy), Bowl(None, noisy)
+    unbroken, first, second = Bowl(noisy), Bowl(noisy), Bowl(noisy)
     expected = solve(unbroken, folder / "unbroken", optimizer, noisy=noisy)
-    first.interrupt_at %= len(unbroken.calls)
-    with pytest.raises(KeyboardInterrupt):
+    interrupt = mock.patch.dict(os.environ, INTERRUPT_AT=str(moment % len(unbroken.calls)))
+    with interrupt, pytest.raises(KeyboardInterrupt):
         solve(first, folder / "calls", optimizer, noisy=noisy)
     with (folder / "calls").open("a") as file:
         file.write('{"number": 7, "desi' * is_torn)
     result = solve(second, folder / "calls", optimizer, noisy=noisy)
     assert first.calls + second.calls == unbroken.calls
     assert (result.fun, result.nfev) == (expected.fun, 60)
-    assert solve(Bowl(0), folder / "calls", optimizer, noisy=noisy).fun == expected.fun
+    assert solve(last := Bowl(noisy), folder / "calls", optimizer, noisy=noisy).fun == expected.fun
+    assert not last.calls
 
 
 def test_a_journal_changes_no_result(tmp_path):
@@ -76,12 +78,15 @@ def test_a_point_is_called_again_only_if_the_function_is_noisy(tmp_path, noisy, 
     assert len(bowl.calls) == len(set(values)) == calls
 
 
-def test_failures_that_stopped_a_run_are_tried_again(tmp_path):
-    with pytest.raises(InputError, match=r"first 10 calls all failed.*ZeroDivisionError"):
-        solve(lambda x: 1 / 0, tmp_path / "calls")
-    mended = Bowl()
-    solve(mended, tmp_path / "calls", "de", 20)
-    assert len(mended.calls) == 20
+def test_failures_that_stopped_a_run_are_tried_again(tmp_path, monkeypatch):
+    def licensed(x):
+        return x @ x / int(os.environ["LICENCES"])
+
+    monkeypatch.setenv("LICENCES", "0")
+    with pytest.raises(InputError, match="first 10 calls all failed"):
+        solve(licensed, tmp_path / "calls")
+    monkeypatch.setenv("LICENCES", "1")
+    assert np.isfinite(solve(licensed, tmp_path / "calls", budget=5).fun)
 
 
 def test_replayed_calls_count_against_seconds(tmp_path):

@@ -212,8 +212,7 @@ def test_a_scripts_loop_gets_its_own_results_and_another_process_reuses_them(lab
     (first, second), said = run([(10, 0, "a"), (20, 100, "a")], "1")
     # The global generators gave both runs the same draws.
     assert (int(first), second - first) == (14, pytest.approx(110, abs=1e-9))
-    assert "Reusing" not in said
+    assert "as its code changed" in said
     again, said = run([(10, 0, "a")], "2")
     assert again == [first]
-    assert "Reusing 1 stored run of your own code" in said
-    assert "fresh=True" in said
+    assert "set aside" not in said

@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-import optlearn
 from optlearn.core.registry import MODELS, OPTIMIZERS, PROBLEMS
 from optlearn.report.build import write_report
 from optlearn.report.update import write_runs
@@ -56,7 +55,7 @@ def test_only_methods_with_a_new_revision_are_due(stores):
     assert not is_revised(PROBLEMS, "cec17")
     new = {name: is_revised(OPTIMIZERS, name) for name in OPTIMIZERS}
     expected = {
-        "own": dict.fromkeys(["de", "Random", "L-SHADE"], True),  # they made no test for noise
+        "own": dict.fromkeys(["de", "Random", "L-SHADE"], True),  # nothing shows what they read
         "tuned": {
             "L-BFGS(W(C))": new["lbfgs"] or is_revised(MODELS, "mlp"),
             "none": is_revised(MODELS, "tree"),
@@ -72,15 +71,3 @@ def test_only_methods_with_a_new_revision_are_due(stores):
         found = due(stores, name)
         assert {label for label, _ in found} == {k for k, is_due in optimizers.items() if is_due}
         assert all(reason.endswith("changed") for _, reason in found)
-
-
-@pytest.mark.filterwarnings("ignore:Reusing", "ignore:This grid")
-def test_a_plug_ins_runs_outlive_an_unrelated_edit_but_not_one_of_their_helper(stores):
-    own = "optimizers=de"
-    optlearn.run(stores / "own.yaml", stores, overrides=own, jobs=1, report=False)
-
-    with (stores / "plugin.py").open("a") as plugin:
-        plugin.write("\nclass Unrelated:\n    pass\n")
-    assert due(stores, "own", own) == {}
-    (stores / "shapes.py").write_text("def bowl(x): return float(x @ x) + 100")
-    assert due(stores, "own", own) == {("de", "the problem's code or files changed"): 5}

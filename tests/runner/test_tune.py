@@ -135,7 +135,7 @@ def test_it_resumes_to_the_same_result_and_pays_for_nothing_twice(lab, made):
     assert tune(lab).stdout == whole
     assert len(made) < total + 40  # only the batch in flight is lost
     made.clear()
-    assert f"Reusing {total} stored runs" in tune(lab).output
+    assert f"{total} of the runs were already stored" in tune(lab).output
     assert made == []
 
 

@@ -35,7 +35,7 @@ class Terms:
     timeout: float | None = None
     parallel: int = 1
     noisy: bool = False  # a design is then called again whenever it is asked for
-    give_up_after: int = GIVE_UP_AFTER  # failures, before any call has succeeded
+    give_up_after: int = GIVE_UP_AFTER  # failures in a row
 
 
 class Reply(NamedTuple):
@@ -79,7 +79,8 @@ class Evaluator:
         self._used: dict[_Wanted, Call] = {}  # by this run
         self._asked = self._seed = 0
         self._progress = Progress(0, 0, (math.inf, math.inf))
-        self._last_failure = ""
+        self._last_failure, self._failures_in_a_row = "", 0
+        self._last_success: Call | None = None
         self._is_prepared = False
         self._calls_again = terms.noisy
         self._repeats_agreed: set[bool] = set()
@@ -143,10 +144,12 @@ class Evaluator:
             while flying and (
                 len(flying) == terms.parallel
                 or (len(self._used) + len(flying) >= patience and not self._has_succeeded)
+                or self._failures_in_a_row >= patience
             ):
                 flying = self._land(flying)
             if len(self._used) >= patience:
                 self.require_success()
+            self._rule_out_outage(patience)
             if known := self._known.get(self._key(each)):
                 replayed.append(known.seconds)
                 self._use(known)
@@ -158,8 +161,23 @@ class Evaluator:
                 self._keep([self._call(each)])
         while flying:
             flying = self._land(flying)
+        self._rule_out_outage(patience)
         # So that a run's time, and its `seconds`, mean the same when it is resumed.
         clock.advance(max(*replayed, sum(replayed) / terms.parallel))
+
+    def _rule_out_outage(self, patience: int) -> None:
+        """Many failures in a row are the designs' own only if one that worked still does."""
+        if self._failures_in_a_row < patience or self._last_success is None:
+            return
+        with clock.stopped():
+            again = self._call(_Wanted(0, self._last_success.design))
+        if again.status != "ok":
+            self._journal.give_up()
+            raise InputError(
+                f"{self._failures_in_a_row} calls in a row failed, and then one that had worked "
+                f"before. They are tried again next time. The last: {again.message}"
+            )
+        self._failures_in_a_row = 0
 
     def _prepare(self) -> None:
         if not self._is_prepared:
@@ -199,6 +217,7 @@ class Evaluator:
     def _keep(self, calls: Sequence[Call]) -> None:
         self._learn(self._journal.write(calls))
         for call in calls:
+            self._failures_in_a_row = 0 if call.status == "ok" else self._failures_in_a_row + 1
             self._use(call)
 
     def _use(self, call: Call) -> None:
@@ -207,6 +226,7 @@ class Evaluator:
         if call.value is None or call.violation is None:
             failed, self._last_failure = failed + 1, call.message
         else:
+            self._last_success = call
             standing = min(standing, (call.violation, self._sign * call.value))
         self._progress = Progress(evaluations + 1, failed, standing)
         self._journal.show(self._progress)

@@ -25,9 +25,12 @@ from optlearn.core.costly.evaluator import (
     Reply,
     Terms,
 )
-from optlearn.core.costly.journal import Call, FileJournal, Journal
+from optlearn.core.costly.file_journal import FileJournal
+from optlearn.core.costly.journal import Call, Journal
 from optlearn.core.costly.problem import CostlyProblem
+from optlearn.core.costly.recheck import recheck
 from optlearn.core.errors import InputError
+from optlearn.core.evidence.accesses import Recorder
 from optlearn.core.problem import Problem
 from optlearn.core.processes.child import Channel, Child, ChildDied
 from optlearn.core.processes.generators import OwnGenerators
@@ -41,7 +44,13 @@ _PREFIXES = {"inequalities": "g", "equalities": "h"}
 
 
 def costly_function(
-    shape: Problem, calls: UserCalls, timeout: Any, parallel: Any, journal: Any, noisy: Any
+    shape: Problem,
+    calls: UserCalls,
+    timeout: Any,
+    parallel: Any,
+    journal: Any,
+    noisy: Any,
+    harmless: Any,
 ) -> CostlyProblem:
     terms = Terms(
         timeout=Setting("timeout", Positive | None).check(timeout),
@@ -51,8 +60,14 @@ def costly_function(
     if calls.gradient:
         raise InputError("'timeout', 'parallel' and 'journal' are for a function with no gradient")
     place = Setting("journal", bool | Path | None).check(journal)
-    kept = FileJournal(place) if isinstance(place, Path) else _NoFile() if place else Journal()
-    return CostlyProblem(shape, FunctionCaller(calls), terms, kept, shape.is_constrained)
+    caller, kept = FunctionCaller(calls), _NoFile() if place else Journal()
+    if isinstance(place, Path):
+        roles = ("function", "inequalities", "equalities")
+        functions = {role: getattr(calls, role) for role in roles if getattr(calls, role)}
+        check = partial(recheck, caller=caller, terms=terms, maximize=shape.maximize)
+        token = Setting("harmless", str).check(harmless)
+        kept = FileJournal(place, functions, caller.recorder, check, [token])
+    return CostlyProblem(shape, caller, terms, kept, shape.is_constrained)
 
 
 class _NoFile(Journal):
@@ -62,7 +77,7 @@ class _NoFile(Journal):
 
 class FunctionCaller(Caller):
     def __init__(self, calls: UserCalls) -> None:
-        self.calls = calls
+        self.calls, self.recorder = calls, Recorder()
         # Gives `calls` in another process. By default they are pickled.
         self.recipe: Callable[[], UserCalls] | None = None
         self._is_apart = self._is_noisy = False
@@ -82,7 +97,8 @@ class FunctionCaller(Caller):
 
     def call(self, design: Design, seed: int, timeout: float | None) -> Reply:
         if not self._is_apart:
-            return _reply(self.calls, design, seed)
+            with self.recorder.recording():
+                return _reply(self.calls, design, seed)
         child = self._take_child()
         start, reply = time.perf_counter(), None
         try:
@@ -97,6 +113,8 @@ class FunctionCaller(Caller):
             assert timeout
             return Reply("timeout", {}, timeout, f"it was killed after {timeout:g} s")
         self._idle.append(child)
+        reply, accesses = reply
+        self.recorder.add(accesses)
         return reply
 
     def measure(self, outputs: Mapping[str, Any]) -> ConstrainedValues:
@@ -149,9 +167,10 @@ def _pickled(calls: UserCalls) -> bytes:
 def _serve(is_noisy: bool, channel: Channel) -> None:
     if sys.platform != "win32":
         os.setsid()  # whatever the function starts can then be killed with it
-    recipe = channel.receive()
+    recipe, recorder = channel.receive(), Recorder()
     try:
-        calls = recipe()
+        with recorder.recording():
+            calls = recipe()
     except Exception as error:
         channel.send(f"{type(error).__name__}: {error}")
         return
@@ -160,9 +179,10 @@ def _serve(is_noisy: bool, channel: Channel) -> None:
     while True:
         design, seed = channel.receive()
         generators.reseed(seed)
-        reply = _reply(calls, design, seed)
+        with recorder.recording():
+            reply = _reply(calls, design, seed)
         sys.stdout.flush()
-        channel.send(reply)
+        channel.send((reply, recorder.take_news()))
 
 
 def _reply(calls: UserCalls, design: Design, seed: int) -> Reply:

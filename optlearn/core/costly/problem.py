@@ -46,6 +46,9 @@ class CostlyProblem(Problem):
         self._evaluator = Evaluator(self.caller, self.terms, self.journal, self.maximize)
         self._evaluator.equality_units = self.equality_units
 
+    def finish(self) -> None:
+        self.journal.finish()
+
     def require_success(self) -> None:
         """If every call of the run failed, raise the cause."""
         if self._evaluator:

@@ -1,8 +1,9 @@
 """A command line with `{name}` where a variable's value goes. No shell ever reads it."""
 
+import itertools
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from optlearn.core.errors import InputError, unknown
@@ -10,6 +11,7 @@ from optlearn.core.settings import Typed, name_key
 
 OWN_FOLDER = "dir"
 
+_MOST_SPELLINGS = 10_000
 # Other braces, as in JSON or a line of awk, are the program's own.
 _LIKE_A_NAME = r"[^\W\d][\w.-]*"
 _LEADING_ZERO = re.compile(r"[-+]?0\d")  # JSON has no such number
@@ -96,6 +98,17 @@ class Arguments:
 
     def is_fixed(self, word: str) -> bool:
         return not self._pattern.search(word)
+
+    def spellings(self, choices: Mapping[str, Sequence[Any]]) -> Iterator[str]:
+        """Each argument with each of these variables' choices, such as mesh_{size}.dat."""
+        for word in self.words[1:]:
+            names = {match[2] for match in self._pattern.finditer(word) if match[2] in choices}
+            combinations = itertools.product(*(choices[name] for name in names))
+            for values in itertools.islice(combinations, _MOST_SPELLINGS):
+                spelt = word
+                for name, value in zip(names, values, strict=True):
+                    spelt = spelt.replace(f"{{{name}}}", as_argument(value))
+                yield spelt
 
     def filled(self, values: Mapping[str, Any]) -> list[str]:
         def fill(match: re.Match[str]) -> str:

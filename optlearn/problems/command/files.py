@@ -1,7 +1,6 @@
 """The files that a program's results depend on."""
 
 import glob
-import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from optlearn.problems.command.arguments import Arguments
 
 MAX_FILES = 10_000
 
-_SCRIPTS = (".py", ".sh", ".r", ".jl", ".m", ".js", ".pl", ".rb", ".lua", ".tcl")
+SCRIPTS = (".py", ".sh", ".r", ".jl", ".m", ".js", ".pl", ".rb", ".lua", ".tcl")
 
 
 def find_files(folder: Path, listed: Sequence[str], arguments: Arguments) -> list[str]:
@@ -34,7 +33,7 @@ def _scripts(folder: Path, arguments: Arguments) -> Iterator[str]:
         yield from [program] if (folder / program).is_file() else []
     # Only the first argument is surely read, and not written.
     for word in rest[:1]:
-        is_script = word.lower().endswith(_SCRIPTS) and not word.startswith("-")
+        is_script = word.lower().endswith(SCRIPTS) and not word.startswith("-")
         if is_script and arguments.is_fixed(word) and not Path(word).is_absolute():
             yield word
 
@@ -49,8 +48,3 @@ def _files_in(folder: Path, name: Path) -> Iterator[Path]:
             part.startswith((".", "__pycache__")) for part in inner.parts
         ):
             yield name / inner
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -37,6 +37,7 @@ class CommandProblem(CostlyProblem):
     caller: Program
     label: str
     files: Sequence[str]  # from the program's folder
+    patterns: Sequence[str]  # of `files`, as the user wrote them
 
 
 @declare(
@@ -74,7 +75,7 @@ def command(
     program = Program(arguments, Goal(objective, limits), home)
     problem = CommandProblem(shape, program, terms, Journal(), is_constrained=bool(limits))
     problem.run_versions = [variables[name] for name in arguments.kept_words]
-    problem.files = find_files(home, files, arguments)
+    problem.patterns, problem.files = files, find_files(home, files, arguments)
     named = [word for word in run[1:2] if Path(word).as_posix() in problem.files]
     problem.label = Path([*named, run[0]][0]).stem
     return problem

@@ -30,14 +30,15 @@ _WATCH_SECONDS = 0.05
 
 class Program(Caller):
     def __init__(self, arguments: Arguments, goal: Goal, folder: Path) -> None:
-        self._arguments, self._goal = arguments, goal
+        self.arguments, self._goal = arguments, goal
         self.folder = folder
         self._path = ""
         self._flying: set[int] = set()
         self._is_cancelled = False
 
-    def require_program(self) -> None:
-        self._path = self._find(self._arguments.words[0])
+    def require_program(self) -> Path:
+        self._path = self._find(self.arguments.words[0])
+        return Path(self._path)
 
     def prepare(self, terms: Terms) -> None:
         self.require_program()
@@ -49,13 +50,13 @@ class Program(Caller):
             # Files, not pipes: they never fill up, and a child that keeps one open delays nothing.
             streams = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(3)]
             stdin, stdout, stderr = streams
-            stdin.write(self._arguments.as_json(design).encode() + b"\n")
+            stdin.write(self.arguments.as_json(design).encode() + b"\n")
             stdin.seek(0)
             own = ""
-            if self._arguments.needs_folder:
+            if self.arguments.needs_folder:
                 scratch = tempfile.TemporaryDirectory("", "optlearn-", ignore_cleanup_errors=True)
                 own = stack.enter_context(scratch)
-            words = self._arguments.filled({**design, OWN_FOLDER: own})
+            words = self.arguments.filled({**design, OWN_FOLDER: own})
             reply = self._run(words, streams, own, timeout or math.inf)
             if reply.status == "ok":
                 reply = self._read(stdout, reply)

@@ -24,6 +24,7 @@ class Identity(NamedTuple):
 
     settings: str
     code: str = ""
+    inputs: tuple[tuple[str, str], ...] = ()  # each file and package that it read, with its state
 
 
 def no_summaries() -> pd.DataFrame:

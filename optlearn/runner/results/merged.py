@@ -114,6 +114,10 @@ class _Axis:
 def _difference(known: _Member, new: _Member) -> str:
     if known.identity.code != new.identity.code:
         return "another revision of its code"
+    inputs = dict(known.identity.inputs)
+    for name, state in new.identity.inputs:
+        if inputs.get(name, state) != state:
+            return f"another version of {name.removeprefix('./')}"
     shared = [(terms, known.terms[at]) for at, terms in new.terms.items() if at in known.terms]
     if any(mine.budget != theirs.budget for mine, theirs in shared):
         return "another budget"

@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from optlearn.core.arrays import Array
-from optlearn.core.digest import digest
+from optlearn.core.digest import digest, replaced
 from optlearn.core.errors import InputError
+from optlearn.core.evidence.versions import CODE, Version
 from optlearn.runner.packing import unpack_array, unpack_artifacts
 from optlearn.runner.results import runs_table
 from optlearn.runner.results.imported import ImportedResults, read_rivals
@@ -26,6 +27,7 @@ class StoredResults(Results):
 
     folder: Path
     _manifest: Mapping[str, Any]
+    _versions: list[Version]
     _rows: pd.Series  # each run's row in the store
     _invalid: pd.Index  # runs stored as successes, with an infinite value
     _imported: ImportedResults
@@ -52,14 +54,27 @@ class StoredResults(Results):
     def problem_identity(self, label: str) -> Identity:
         parts = self._manifest["problems"][label]["parts"]
         settings = digest(parts["the problem's settings"], parts["the data"])
-        return Identity(settings, digest(parts["the problem's code or files"]))
+        return self._identity(settings, parts["the problem's code or files"])
 
     def optimizer_identity(self, label: str) -> Identity:
         parts = self._manifest["optimizers"].get(label, {}).get("parts")
         if not parts:
             return super().optimizer_identity(label)
         settings, code = parts["the optimizer's settings"], parts["the optimizer's code"]
-        return Identity(digest(settings), digest(code))
+        return self._identity(digest(settings), code)
+
+    def _identity(self, settings: str, code: Any) -> Identity:
+        """A version's key belongs to one store. What it rests on can be compared between two."""
+        text = str(code)
+        own = [each for each in self._versions if each.key in text]
+        checksums = {each.key: each.states.get(CODE, "a program") for each in own}
+        inputs = tuple(
+            (name, state)
+            for each in own
+            for name, state in each.states.items()
+            if name != CODE and name not in each.outputs
+        )
+        return Identity(settings, digest(replaced(code, checksums)), inputs)
 
     def _read(self, part: str, status: str) -> Iterator[tuple[int, Any]]:
         """One at a time, as all of them together may not fit in memory."""
@@ -78,6 +93,7 @@ def open_results(folder: Path, verify: bool = True) -> StoredResults:
         cells = runs_table.planned_cells(manifest)
         stored = runs_table.current_runs(store, cells)
         machines = store.environments()
+        versions = [each for owned in store.versions().values() for each in owned]
     problems = {label: _own_sign(each["facts"]) for label, each in manifest["problems"].items()}
     runs = runs_table.without_invalid_results(runs_table.with_columns(stored, manifest))
     invalid = runs.index[runs["status"] != stored["status"]]
@@ -105,6 +121,7 @@ def open_results(folder: Path, verify: bool = True) -> StoredResults:
         version=version,
         folder=folder,
         _manifest=manifest,
+        _versions=versions,
         _rows=stored["id"],
         _invalid=invalid,
         _imported=imported,

@@ -14,11 +14,11 @@ from optlearn.core.seeds import derive_seed
 from optlearn.core.settings import Spec, Tune
 from optlearn.runner.costly import pack_files, require_programs
 from optlearn.runner.document import located
-from optlearn.runner.due import reuse_notice
 from optlearn.runner.execution import Runner
 from optlearn.runner.experiment import Experiment
 from optlearn.runner.messages import RunInputs
 from optlearn.runner.methods import CheckedOptimizer, check_optimizer
+from optlearn.runner.provenance import Provenance
 from optlearn.runner.trials import Trial, Trials, stored_trials
 from optlearn.runner.tuning.friedman import Score
 from optlearn.runner.tuning.instances import Instance, Instances
@@ -72,6 +72,8 @@ class Tuner:
         refuse_large_grid(self.most_runs)
         self._unseen = self._instances.for_test(runs)
         self._racings = [self._racing(variant) for variant in self.variants]
+        in_use = list(self._checked.values())
+        self._provenance = Provenance(self._instances.subjects, in_use, runner.plugins, experiment)
 
     @property
     def notices(self) -> list[str]:
@@ -82,14 +84,14 @@ class Tuner:
         watcher = self._runner.watcher
         for notice in self.notices:
             watcher.notice(notice)
-        with stored_trials(self._runner, folder, self._inputs()) as trials:
+        with stored_trials(self._runner, folder, self._inputs(), self._provenance) as trials:
+            for subject in self._instances.subjects:
+                subject.file_under(self._provenance.keys)
             watcher.started(folder.parent.name, self.most_runs, self.most_runs)
             pairs = zip(self.variants, self._racings, strict=True)
             found = [self._tune(variant, racing, trials) for variant, racing in pairs]
         if trials.reused:
-            is_users = bool(self._runner.plugins.former_checksums)
-            stored = f"{trials.reused:,} of the runs were already stored."
-            watcher.notice(reuse_notice(trials.reused) if is_users else stored)
+            watcher.notice(f"{trials.reused:,} of the runs were already stored.")
         return found
 
     def _inputs(self) -> RunInputs:
@@ -122,8 +124,10 @@ class Tuner:
     def _run(
         self, variant: Variant, posed: Sequence[tuple[Spec, Instance]], trials: Trials
     ) -> list[Trial]:
-        seed = self._experiment.seed
-        found = trials.run([each.task(self._check(variant, spec), seed) for spec, each in posed])
+        seed, keys = self._experiment.seed, self._provenance.keys
+        found = trials.run(
+            [each.task(self._check(variant, spec).filed_under(keys), seed) for spec, each in posed]
+        )
         failures = [trial["failure"] for trial in found if "failure" in trial]
         self._any_succeeded |= len(failures) < len(found)
         if failures and not self._any_succeeded:

@@ -4,12 +4,16 @@ import hashlib
 import sys
 import sysconfig
 from dataclasses import dataclass, field
+from functools import lru_cache
 from importlib.machinery import PathFinder
 from pathlib import Path
 
-from optlearn.runner.code.statements import Statement, read_statements
+from optlearn.core.code.statements import Statement, read_statements
 
-_PYTHONS_OWN = [Path(sysconfig.get_path(kind)).resolve() for kind in ("stdlib", "platstdlib")]
+_NOT_THE_USERS = [
+    *(Path(sysconfig.get_path(kind)).resolve() for kind in ("stdlib", "platstdlib")),
+    Path(sys.modules["optlearn"].__path__[0]).resolve(),
+]
 
 
 @dataclass(eq=False)
@@ -44,13 +48,20 @@ class UserModules:
             self._found[name] = self._read(name) if self._is_users(name) else None
         return self._found[name]
 
+    def statement_at(self, file: str, line: int) -> Statement | None:
+        for module in self._found.values():
+            for each in module.statements if module and str(module.path) == file else ():
+                if not each.is_import and each.node.lineno <= line <= (each.node.end_lineno or 0):
+                    return each
+        return None
+
     def _is_users(self, name: str) -> bool:
         if name in self._listed:
             return True
         if name.partition(".")[0] in ("optlearn", "__main__"):
             return False
         file, folders = _locate(name)
-        return any(not _is_installed(Path(each)) for each in ([file] if file else folders))
+        return any(map(is_users_file, [file] if file else folders))
 
     def _read(self, name: str) -> UserModule:
         file, folders = _locate(name)
@@ -67,6 +78,10 @@ class UserModules:
             return UserModule(name, path, opaque=hashlib.sha256(source).hexdigest())
 
 
+def is_installed(name: str) -> bool:
+    return any(_locate(name))
+
+
 def _locate(name: str) -> tuple[str | None, list[str]]:
     """A module's file, and its folders if it is a package."""
     if module := sys.modules.get(name):
@@ -76,7 +91,9 @@ def _locate(name: str) -> tuple[str | None, list[str]]:
     return (spec.origin, list(spec.submodule_search_locations or ())) if spec else (None, [])
 
 
-def _is_installed(path: Path) -> bool:
-    if {"site-packages", "dist-packages"} & set(path.parts):
-        return True
-    return any(map(path.resolve().is_relative_to, _PYTHONS_OWN))
+@lru_cache(maxsize=4096)
+def is_users_file(file: str) -> bool:
+    path = Path(file)
+    if file.startswith("<frozen") or {"site-packages", "dist-packages"} & set(path.parts):
+        return False
+    return not any(map(path.resolve().is_relative_to, _NOT_THE_USERS))

@@ -1,11 +1,13 @@
 """The statements of the user's modules that can affect one registered name. In doubt, they can."""
 
+import ast
+import sys
 from collections.abc import Iterator
 from typing import Any
 
+from optlearn.core.code.modules import UserModule, UserModules, is_installed
+from optlearn.core.code.statements import Dotted, Import, Statement
 from optlearn.core.settings import name_key
-from optlearn.runner.code.modules import UserModule, UserModules
-from optlearn.runner.code.statements import Dotted, Import, Statement
 
 # `from .f import f` in a package would lengthen a path for ever.
 _MAX_PATH = 12
@@ -24,6 +26,7 @@ class Reach:
         self._registered = name_key(registered)
         self.kept: dict[UserModule, set[Statement]] = {}
         self.looks_up: set[str] = set()  # kinds of registered names
+        self.packages: set[str] = set()  # installed ones
         self._seen: set[tuple[UserModule, Dotted]] = set()
         self._waiting: list[tuple[UserModule, Statement]] = []
 
@@ -40,6 +43,8 @@ class Reach:
             self.looks_up.update(_LOOKUPS[name] for name in path if name in _LOOKUPS)
         elif module := self._modules.find(path[0]):
             self._use_in(module, path[1:])
+        elif path[0] not in (*sys.stdlib_module_names, "__main__") and is_installed(path[0]):
+            self.packages.add(path[0])
 
     def finish(self, root: str | None) -> list[Any]:
         """All that was reached. The module `root` goes unnamed, so that its file can be renamed."""
@@ -49,9 +54,16 @@ class Reach:
             if any(each.is_reflective for kept in self.kept.values() for each in kept):
                 for module in list(self.kept):
                     self._use_in(module, ())
-        return sorted(self._texts(root))
+        return sorted(self._statements(root))
 
-    def _texts(self, root: str | None) -> Iterator[tuple[str, list[str]]]:
+    def texts(self) -> Iterator[str]:
+        """All that stands in quotes."""
+        for statement in (each for kept in self.kept.values() for each in kept):
+            for node in ast.walk(statement.node):
+                if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                    yield node.value
+
+    def _statements(self, root: str | None) -> Iterator[tuple[str, list[str]]]:
         for module, kept in self.kept.items():
             texts = [each.text for each in module.statements if each in kept]
             if texts := [module.opaque] if module.opaque else texts:

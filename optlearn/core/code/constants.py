@@ -9,10 +9,10 @@ import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from optlearn.runner.code.modules import UserModule
-from optlearn.runner.code.reach import Reach
-from optlearn.runner.code.statements import Statement, root_name
-from optlearn.runner.code.values import ValueHasher
+from optlearn.core.code.modules import UserModule
+from optlearn.core.code.reach import Reach
+from optlearn.core.code.statements import Statement, root_name
+from optlearn.core.code.values import ValueHasher
 
 _IMPORTED_AT = time.time()
 _MUTATORS = (

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from optlearn.runner.code.reach import Reach
+from optlearn.core.code.reach import Reach
 
 _ATOMS = (type(None), bool, int, float, complex, str, type(...))
 _PICKLE_PROTOCOL = 4
@@ -56,25 +56,32 @@ class ValueHasher:
         if isinstance(value, types.CodeType):
             return _code(value)
         if isinstance(value, type):
-            return [value.__name__, value.__bases__, dict(_members(value))]
+            return [value.__name__, value.__bases__, dict(class_members(value))]
         return _state(value)
 
     def _function(self, function: types.FunctionType) -> list[Any]:
-        read, closed_over = {}, []
-        for step in _steps(function.__code__):
-            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__:
-                read[step.argval] = function.__globals__[step.argval]
-            elif step.opname == "IMPORT_NAME" and step.argval:
-                self._reach.use(tuple(step.argval.split(".")))
-        if any(each is sys.modules["optlearn"] for each in read.values()):
-            for step in _steps(function.__code__):
-                if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
-                    self._reach.use(("optlearn", step.argval))
-        for cell in function.__closure__ or ():
-            with suppress(ValueError):  # an empty cell
-                closed_over.append(cell.cell_contents)
+        read = function_reads(function, self._reach)
+        closed_over = [read.pop(name) for name in function.__code__.co_freevars if name in read]
         defaults = function.__defaults__, function.__kwdefaults__
         return [function.__code__, defaults, read, closed_over, vars(function)]
+
+
+def function_reads(function: types.FunctionType, reach: Reach) -> dict[str, Any]:
+    """Its global and closed-over names with their values. What it imports goes to `reach`."""
+    read, steps = {}, list(instructions(function.__code__))
+    for step in steps:
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in function.__globals__:
+            read[step.argval] = function.__globals__[step.argval]
+        elif step.opname == "IMPORT_NAME" and step.argval:
+            reach.use(tuple(step.argval.split(".")))
+    if any(each is sys.modules["optlearn"] for each in read.values()):
+        for step in steps:
+            if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+                reach.use(("optlearn", step.argval))
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):  # an empty cell
+            read[name] = cell.cell_contents
+    return read
 
 
 def import_path(value: Any) -> tuple[str, ...] | None:
@@ -89,11 +96,11 @@ def import_path(value: Any) -> tuple[str, ...] | None:
     return (*value.__module__.split("."), *names) if found is value or is_pythons else None
 
 
-def _steps(code: types.CodeType) -> Iterator[dis.Instruction]:
+def instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
     yield from dis.get_instructions(code)
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _steps(constant)
+            yield from instructions(constant)
 
 
 def _code(code: types.CodeType) -> list[Any]:
@@ -102,7 +109,7 @@ def _code(code: types.CodeType) -> list[Any]:
     return [steps, code.co_varnames, code.co_exceptiontable]
 
 
-def _members(cls: type) -> Iterator[tuple[str, Any]]:
+def class_members(cls: type) -> Iterator[tuple[str, Any]]:
     for name, member in vars(cls).items():
         # The rest is Python's own bookkeeping, such as the docstring and the first line's number.
         if callable(member) or not (name.startswith("__") or name == "_abc_impl"):

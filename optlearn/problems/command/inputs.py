@@ -1,0 +1,47 @@
+"""What a program's results can be seen to rest on."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from optlearn.core.errors import InputError
+from optlearn.core.evidence.commands import named_paths
+from optlearn.core.evidence.states import name_of
+from optlearn.core.evidence.versions import Inputs
+from optlearn.problems.command.files import SCRIPTS, find_files
+from optlearn.problems.command.problem import CommandProblem
+
+
+def program_inputs(problem: CommandProblem, root: Path, ours: Collection[Path]) -> Inputs:
+    program, variables = problem.caller, problem.variables.by_name if problem.variables else {}
+    choices = {name: each.choices for name, each in variables.items() if each.choices}
+    named = named_paths(program.arguments.spellings(choices), program.folder)
+    files = [path for path in named if path.is_file() and path not in ours]
+    code = [path for path in files if path.suffix.lower() in SCRIPTS]
+    installed: list[Path] = []
+    with suppress(InputError):  # on a cluster, only the workers need it
+        executable = program.require_program()
+        if code and not executable.resolve().is_relative_to(program.folder):
+            installed = [executable, *executable.parents[1].glob("lib/python*/site-packages")]
+        else:
+            code += named_paths([str(executable)], program.folder)
+
+    def listed() -> list[str]:
+        found = find_files(program.folder, problem.patterns, program.arguments)
+        paths = (program.folder / name for name in found)
+        return [name_of(path, root) for path in paths if not is_ours(path)]
+
+    def is_ours(path: Path) -> bool:
+        return any(path.is_relative_to(each) for each in ours if each != root)
+
+    scripts = [path.parent for path in code if path.suffix.lower() in SCRIPTS]
+    return Inputs(
+        root=root,
+        facts={},
+        files=[name_of(path, root) for path in [*files, *code]],
+        listed=listed if problem.patterns else tuple,
+        never_outputs=[name_of(path, root) for path in code],
+        folders=[program.folder, *scripts, *(p for p in named if p.is_dir() and p != p.parent)],
+        installed=installed,
+        ours=ours,
+    )

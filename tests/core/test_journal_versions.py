@@ -1,0 +1,163 @@
+"""A function's journal answers only for the function that made its calls."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import warnings
+from pathlib import Path
+
+import pytest
+
+import optlearn
+from optlearn import InputError
+
+BUDGET = 12
+SCRIPT = """\
+import functools, json, subprocess, time
+import numpy as np
+
+LIMIT, SHAPE, calls = 0.9, {"power": 2}, []
+
+def penalty(x):
+    return 100.0 * (x[0] > LIMIT)
+
+def f(x, weight=1.0):
+    calls.append(x[0])
+    return weight * abs(x[0]) ** SHAPE["power"] + penalty(x) + json.load(open("data.json"))
+"""
+OLD = Path(__file__).parent / "journals/format_1"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("data.json").write_text("1")
+
+
+def solve(script, more=None, **options):
+    """As a new process would. Returns the result, the calls that were paid for, and warnings."""
+    names = more or {}
+    exec(compile(script, str(Path("script.py").absolute()), "exec"), names)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        problem = optlearn.from_function(names["f"], [(-1, 1)], journal="calls.jsonl", **options)
+        result = optlearn.minimize(problem, "random", budget=BUDGET)
+    said = " ".join(str(each.message) for each in caught if each.category is UserWarning)
+    return result, len(names["calls"]), said
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("100.0 *", "200.0 *", "its code"),
+        ("0.9,", "0.95,", "the value of LIMIT"),
+        ('"power": 2', '"power": 4', "the value of SHAPE['power']"),
+        ("weight=1.0", "weight=2.0", "the value of weight"),
+        ("abs(x[0])", "np.abs(x[0])", "its code"),
+    ],
+)
+def test_any_change_sets_the_calls_aside_until_it_is_undone(old, new, cause):
+    first, paid, _ = solve(SCRIPT)
+    _, paid_again, said = solve(SCRIPT.replace(old, new))
+    assert (paid, paid_again, f"as {cause} changed" in said) == (BUDGET, BUDGET, True)
+    again, *rest = solve(SCRIPT)
+    assert (again.fun, *rest) == (first.fun, 0, "")
+
+
+def test_comments_other_code_and_other_files_change_nothing():
+    solve(SCRIPT)
+    Path("notes.txt").write_text("to do")
+    edited = "# mine\n" + SCRIPT.replace("    calls.", '    """Why."""\n\n    calls.') + "g = 3\n"
+    assert solve(edited)[1:] == (0, "")
+
+
+@pytest.mark.parametrize("options", [{}, {"timeout": 60}])
+def test_a_file_that_it_reads_counts(options):
+    first = solve(SCRIPT, **options)[0]
+    Path("data.json").write_text("101")
+    result, _, said = solve(SCRIPT, **options)
+    assert (result.fun, "data.json changed" in said) == (pytest.approx(first.fun + 100), True)
+
+
+def test_the_word_declares_one_change_harmless_and_no_other():
+    solve(SCRIPT)
+    talks = SCRIPT.replace("    calls.", "    print(x)\n    calls.")
+    [word] = re.findall(r'harmless="(\w+)"', solve(talks, {"print": len}, optimum=0)[2])
+    lines = Path("calls.jsonl").read_text().splitlines(keepends=True)
+    Path("calls.jsonl").write_text("".join(lines[:-5]))  # as if it had been stopped
+    assert solve(talks, {"print": len}, harmless=word)[1:] == (0, "")
+    assert solve(talks.replace("100.0", "5.0"), {"print": len}, harmless=word)[1] == BUDGET
+
+
+def test_what_it_changes_itself_costs_one_check():
+    solve(SCRIPT)
+    assert solve(SCRIPT.replace("[]", "[0.5]"))[1:] == (1 + 1, "")
+
+
+def test_a_program_that_it_starts_is_checked_when_a_file_beside_it_changes():
+    Path("sim.sh").write_text("echo called >> log; cat $(echo offset)")
+    Path("offset").write_text("3")
+    script = SCRIPT + '    + float(subprocess.check_output(["sh", "sim.sh"]))'
+    script = script.replace('"data.json"))\n', '"data.json"))')
+    first = solve(script)[0]
+    assert solve(script)[1] == 0
+    Path("notes").write_text("to do")
+    assert [solve(script)[1], solve(script)[1]] == [1, 0]
+    Path("offset").write_text("13")
+    assert solve(script)[0].fun == pytest.approx(first.fun + 10)
+
+
+def test_an_upgraded_package_counts(tmp_path, monkeypatch):
+    site = tmp_path / "site-packages"
+    site.mkdir()
+    monkeypatch.syspath_prepend(site)
+    script = SCRIPT.replace("import numpy", "import bought, numpy").replace("100.0", "bought.K")
+    for price, paid in [(100, BUDGET), (100, 0), (2000, BUDGET)]:
+        (site / "bought.py").write_text(f"K = {price}")
+        assert solve(script)[1] == paid
+        del sys.modules["bought"]
+
+
+def test_an_outage_stops_the_run_and_its_calls_are_tried_again(monkeypatch):
+    def f(x):
+        calls.append(x)
+        assert len(calls) < int(os.environ["LICENCE"])
+        return x[0]
+
+    def run(licence):
+        calls.clear()
+        monkeypatch.setenv("LICENCE", str(licence))
+        problem = optlearn.from_function(f, [(0, 1)], journal="calls.jsonl")
+        return optlearn.minimize(problem, "random", budget=40), len(calls)
+
+    calls = []
+    with pytest.raises(InputError, match="10 calls in a row failed"):
+        run(licence=7)
+    result, paid = run(licence=1000)
+    assert (paid, result.nfev) == (40 - 6, 40)
+
+
+def test_designs_that_fail_by_themselves_are_no_outage():
+    problem = optlearn.from_function(lambda x: 1 / int(x[0] < 0.1), [(0, 1)], journal="calls.jsonl")
+    problem.value([0.05])
+    assert problem.value([[x / 100] for x in [*range(20, 50), 1]])[-1] == 1
+
+
+@pytest.mark.parametrize(("offset", "paid"), [(0, 1), (5, 1 + 9)])
+def test_a_journal_of_format_1_stays_whole_and_is_trusted_after_one_check(offset, paid):
+    shutil.copy(OLD / "calls.jsonl", "calls.jsonl")
+    stored = [json.loads(line) for line in Path("calls.jsonl").read_text().splitlines()]
+    stored, calls = [each for each in stored if each != "gave up"][10:], []
+
+    def bowl(x):
+        calls.append(x)
+        return x @ x + offset
+
+    with warnings.catch_warnings(action="ignore"):
+        problem = optlearn.from_function(bowl, [(-1, 1)] * 2, journal="calls.jsonl")
+        values = problem.value([list(each["design"].values()) for each in stored])
+    assert list(values) == pytest.approx([each["value"] + offset for each in stored])
+    assert len(calls) == paid
+    assert Path("calls.jsonl").read_bytes().startswith((OLD / "calls.jsonl").read_bytes())

@@ -1,0 +1,2 @@
+echo $1 >> calls
+echo $(($1 + $(cat offset)))
