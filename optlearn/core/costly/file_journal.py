@@ -44,6 +44,7 @@ class FileJournal(Journal):
         inputs = inputs_of(self._functions, Path.cwd())
         inputs.ours = [self._path.absolute()]
         used = [each for each in reversed(versions.values()) if calls[each.key]]
+        self._saved = asdict(next(reversed(versions.values())))
         choice = choose(used, inputs, lambda each: self._recheck(calls[each.key]), self._harmless)
         if choice.cause:
             warnings.warn_explicit(
@@ -54,7 +55,7 @@ class FileJournal(Journal):
                 lineno=0,
             )
         version = choice.version or inputs.adopt(Version(max(versions, default=0) + 1))
-        self._observer, self._writes, self._saved = Observer(version, inputs), 0, {}
+        self._observer, self._writes = Observer(version, inputs), 0
         self._append([])
         return calls[version.key]
 

@@ -78,8 +78,8 @@ class _Walk:
         if isinstance(value, types.FunctionType) and is_users_file(value.__code__.co_filename):
             return self._function(value)
         if isinstance(value, type):
-            members = [*class_members(value), *((name, base) for base in value.__bases__)]
-            return iter(members) if _is_users(value.__module__) else None
+            parts = [*class_members(value), *((name, base) for base in value.__bases__)]
+            return iter(parts) if _is_users(value.__module__) else None
         if type(value) is dict and 0 < len(value) <= _MOST_KEYS:
             return ((f"{name}[{key!r}]", each) for key, each in value.items())
         members = getattr(value, "__dict__", {})

@@ -55,7 +55,7 @@ def state_of(name: str, path: Path) -> str:
         owners = _distributions().get(name.removeprefix(PACKAGE), [])
         return digest(sorted(map(importlib.metadata.version, owners)), state_of("", path))
     if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises at a name that is too long
-        pattern = glob.escape(path).replace("[*]", "*")
+        pattern = glob.escape(str(path)).replace("[*]", "*")
         matches = glob.glob(pattern) if "*" in path.name else []  # noqa: PTH207
         return digest(sorted(Path(each).name for each in matches)) if matches else MISSING
     if path.suffix == ".py":
