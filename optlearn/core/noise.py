@@ -108,13 +108,15 @@ class Noise:
         if not self.is_present() or not self._history:
             return None
         wanted = math.inf if has_spent_budget else max(draws_for(objective.cost), _USUAL_DRAWS)
-        draws = int(min(wanted, self._left(), max(1, self._time_left() / self._pace())))
         point, lucky = self._history.best()
+        self._allow_for_delay()
+        draws = int(min(wanted, self._left(), max(1, self._time_left() / self._pace())))
         # An optimizer's artifacts, such as a network, belong to its own best point.
         if draws >= 2 * _FEWEST_DRAWS and not objective.artifacts:
             before = objective.values
             point, lucky = self._race(draws * 3 // 5, draws * 2 // 5)
             draws -= objective.values - before
+            self._allow_for_delay()
         elif self._repeat and np.array_equal(self._repeat[0], point):
             return _measurement(point, joined([self._repeat[1], self._draws(point, draws)]), lucky)
         return _measurement(point, self._draws(point, draws), lucky)
@@ -133,7 +135,7 @@ class Noise:
         return True
 
     def _race(self, draws: int, last_draws: int) -> tuple[Array, ConstrainedValues]:
-        """Successive halving (Karnin et al. 2013): the winner, and the draws that chose it."""
+        """Successive halving: the winner, and the draws that chose it."""
         end, (best, lucky) = self._objective.values + draws, self._history.best()
         deviations = np.zeros(lucky.inequalities.shape[1])
         if deviations.size:
@@ -180,6 +182,11 @@ class Noise:
 
     def _left(self) -> float:
         return max(0.0, np.floor(self._budget - self._objective.cost + 1e-9))
+
+    def _allow_for_delay(self) -> None:
+        """A busy machine may have taken the time that was kept. Better late than unmeasured."""
+        kept = _SHARE_OF_SECONDS * (self._objective.stop.seconds or 0.0)
+        self._deadline = max(self._deadline, clock.now() + kept)
 
     def _time_left(self) -> float:
         return self._deadline - clock.now()

@@ -139,7 +139,7 @@ class Correspondent:
         self._show(
             done=self._so_far.done + progress.evaluations - before.evaluations,
             failed=self._so_far.failed + progress.failed - before.failed,
-            best=sign * best if best < math.inf else None,
+            best=sign * best if best < math.inf and not progress.is_noisy else None,
             violation=violation,
         )
 

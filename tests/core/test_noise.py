@@ -1,5 +1,6 @@
 """Under noise, a result is a mean that the user will see again."""
 
+import json
 import math
 from dataclasses import dataclass
 
@@ -100,6 +101,19 @@ def test_every_kind_of_end_gives_a_mean_of_the_last_draws(optimizer, limits, rea
     assert (values[1:] <= values[:-1]).all()
 
 
+@DECLARED
+def test_a_delay_at_the_end_of_the_time_still_leaves_a_mean(noisy):
+    bowl = Bowl(seconds=1)
+
+    def delayed(x):
+        clock.advance(100 * (len(bowl.values) == 400))
+        return bowl(x)
+
+    result = solve(delayed, "de", noisy, seconds=500)
+    assert len(bowl.last_draws(result)) >= 5
+    assert result.nfev + 100 <= 550
+
+
 @given(
     budget=st.integers(1, 60),
     optimizer=st.sampled_from(["de", "random", OneBatch()]),
@@ -170,16 +184,21 @@ def test_an_equality_keeps_its_tolerance_beside_a_noisy_value(noisy):
 @DECLARED
 @pytest.mark.parametrize("kept", [60, 90, 100])
 def test_a_journal_replays_the_measurement(tmp_path, noisy, kept):
-    whole, rest = Bowl(), Bowl()
-    settings = {"journal": tmp_path / "calls.jsonl"}
-    expected = solve(whole, "de", noisy, settings, budget=100)
-    lines = settings["journal"].read_text().splitlines(keepends=True)
-    settings["journal"].write_text("".join(lines[: len(lines) - 100 + kept]))
-    for _ in range(kept):
-        rest(np.zeros(2))
-    result = solve(rest, "de", noisy, settings, budget=100)
-    assert (result.fun, result.fun_se) == (expected.fun, expected.fun_se)
-    assert rest.points[kept:] == whole.points[kept:]
+    def run():
+        calls = []
+
+        def bowl(x):
+            calls.append(tuple(x))
+            return truth(x) + np.random.normal()
+
+        result = solve(bowl, "de", noisy, {"journal": journal}, budget=100)
+        return (result.fun, result.fun_se), calls
+
+    journal = tmp_path / "calls.jsonl"
+    expected, calls = run()
+    lines = journal.read_text().splitlines(keepends=True)
+    journal.write_text("".join(e for e in lines if json.loads(e).get("number", 0) <= kept))
+    assert run() == (expected, calls[kept:])
 
 
 PROGRAM = """\

@@ -124,7 +124,8 @@ class TestInThisProcess:
     @pytest.mark.parametrize("noisy", [False, True])
     def test_runs_share_calls_unless_the_problem_is_noisy(self, lab, noisy):
         few = "problems.command.variables.n.high=3", "stop.budget=20", "runs=2"
-        lab.run(*few, f"problems.command.noisy={noisy}")
+        output = lab.run(*few, f"problems.command.noisy={noisy}").output
+        assert ("infeasible by" in output) != noisy  # the bar shows no lucky draw
         assert len(calls(lab)) == (40 if noisy else len(set(calls(lab))) + REPEAT)
 
     def test_a_longer_timeout_tries_only_the_calls_that_timed_out(self, lab):

@@ -222,13 +222,14 @@ class Evaluator:
 
     def _use(self, call: Call) -> None:
         self._used[self._key(call)] = call
-        evaluations, failed, standing = self._progress
+        evaluations, failed, standing, _ = self._progress
         if call.value is None or call.violation is None:
             failed, self._last_failure = failed + 1, call.message
         else:
             self._last_success = call
             standing = min(standing, (call.violation, self._sign * call.value))
-        self._progress = Progress(evaluations + 1, failed, standing)
+        is_noisy = self._terms.noisy or False in self._repeats_agreed
+        self._progress = Progress(evaluations + 1, failed, standing, is_noisy)
         self._journal.show(self._progress)
 
     def _count(self, repeats: int) -> None:

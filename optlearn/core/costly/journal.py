@@ -22,6 +22,7 @@ class Progress(NamedTuple):
     failed: int
     # Of the best so far: its violation and its value, which is minimised.
     standing: tuple[float, float]
+    is_noisy: bool = False  # the best is then a lucky draw
 
 
 class Journal:
