@@ -135,14 +135,15 @@ def run(
     name: str | None = None,
     overrides: Sequence[str] = (),
     jobs: int | None = None,
-    scheduler: str | None = None,
+    scheduler: Any = None,
     fresh: bool = False,
     harmless: str | Sequence[str] = (),
     report: bool = True,
 ) -> "pd.DataFrame":
     """`optlearn run` on a file, or on a mapping of the same shape. Returns runs.csv.
 
-    `overrides` are the texts of `--set`. A failed run is a warning, and a row with that status.
+    `overrides` are the texts of `--set`. `scheduler` is an address or a Dask cluster.
+    A failed run is a warning, and a row with that status.
     """
     from optlearn.report.update import write_runs
     from optlearn.runner.results import open_results

@@ -12,6 +12,7 @@ from optlearn.core.objective import Objective
 from optlearn.core.settings import Positive
 from optlearn.nas.cell import MAX_NODES
 from optlearn.nas.engines import EngineName, Precision, Workload, choose_engine
+from optlearn.nas.engines.installed import require_tensorflow
 from optlearn.nas.graph import Operation
 from optlearn.nas.inheritance import Hops, InheritingSearch
 from optlearn.nas.notation import CHAIN, MAX_BATCH_SIZE, MAX_BLOCKS
@@ -67,6 +68,8 @@ class NAS:
     hops: ClassVar[Hops] = Hops()
 
     def __post_init__(self) -> None:
+        if self.engine == "tensorflow" or self.strategy in ("rl", "pnas"):
+            require_tensorflow()
         if self.genotype != CHAIN and self.strategy != "fixed":
             raise InputError(f"'genotype' needs the strategy 'fixed', not '{self.strategy}'")
         for name in ("operations", "batch_sizes"):

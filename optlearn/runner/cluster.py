@@ -43,9 +43,10 @@ _replies: dict[str, Callable[[Any], None]] = {}  # by the ticket of a question
 
 
 class ClusterPool:
-    def __init__(self, address: str, inputs: RunInputs, notify: Callable[[str], None]) -> None:
+    def __init__(self, scheduler: Any, inputs: RunInputs, notify: Callable[[str], None]) -> None:
+        """`scheduler` is an address, or a Dask cluster, which brings its certificates."""
         self.inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._address = address
+        self._address = address = getattr(scheduler, "scheduler_address", scheduler)
         self._notify = notify
         self._name = f"optlearn-{uuid.uuid4().hex}"
         self._patience = _PATIENCE.check(os.environ.get(_PATIENCE.name, _PATIENCE.default))
@@ -54,7 +55,7 @@ class ClusterPool:
         self._had_workers_at = math.inf  # the first may wait in a queue for any time
         try:
             self._client = distributed.Client(
-                address, timeout=_CONNECT_SECONDS, set_as_default=False
+                scheduler, timeout=_CONNECT_SECONDS, set_as_default=False
             )
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None

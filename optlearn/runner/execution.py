@@ -41,7 +41,7 @@ class Runner:
     watcher: Watcher
     out: Path = Path("results")
     jobs: int | None = None
-    scheduler: str | None = None
+    scheduler: Any = None  # an address or a Dask cluster
     fresh: bool = False
     harmless: Collection[str] = ()  # the words that notices gave for changes
     fail_fast: bool = False

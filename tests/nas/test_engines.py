@@ -176,10 +176,12 @@ for worker in "012":
     assert (done.stdout.split(), done.stderr) == (["CPU:0", "CPU:1", "CPU:0"], "")
 
 
-def test_a_worker_claims_one_gpu_with_memory_growth(monkeypatch):
+def test_a_worker_claims_one_gpu_with_memory_growth_and_determinism(monkeypatch):
     calls = []
     monkeypatch.setenv("OPTLEARN_WORKER", "3")
     monkeypatch.setattr(tf.config, "set_visible_devices", lambda *given: calls.append(given))
     monkeypatch.setattr(tf.config.experimental, "set_memory_growth", lambda *g: calls.append(g))
+    monkeypatch.setattr(tf.config.experimental, "enable_op_determinism", lambda: calls.append("on"))
+    tensorflow_setup.claim_gpu([])
     tensorflow_setup.claim_gpu(["first", "second"])
-    assert calls == [("second", "GPU"), ("second", True)]
+    assert calls == ["on", ("second", "GPU"), ("second", True)]

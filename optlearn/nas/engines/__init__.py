@@ -13,6 +13,7 @@ from optlearn.core.choices import Choice, settled
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
 from optlearn.core.stop import Stop
+from optlearn.nas.engines.installed import has_tensorflow
 from optlearn.nas.engines.network import Lesson, PointNetwork
 from optlearn.nas.plan import build_plan
 from optlearn.nas.space import SearchSpace
@@ -89,7 +90,7 @@ def _load(name: str) -> type[PointNetwork]:
 
 @cache
 def _gpu_is_visible() -> bool:
-    if not _has_nvidia_driver():
+    if not (_has_nvidia_driver() and has_tensorflow()):
         return False  # without the seconds and the memory that loading TensorFlow takes
     from optlearn.nas.engines.tensorflow_setup import worker_device
 

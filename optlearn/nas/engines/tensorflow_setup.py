@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from optlearn.core import clock
+from optlearn.nas.engines.installed import require_tensorflow
 
 _STDERR = 2
 _LOG_LEVEL = "TF_CPP_MIN_LOG_LEVEL"
@@ -38,6 +39,7 @@ def _log_level_for_loading() -> Iterator[None]:
             del os.environ[_LOG_LEVEL]
 
 
+require_tensorflow()
 with clock.stopped(), _log_level_for_loading(), _silenced():
     import tensorflow as tf
 
@@ -53,6 +55,8 @@ def _worker() -> int:
 def claim_gpu(gpus: list[object]) -> None:
     """Show this worker one of the GPUs, and let its memory grow so that workers can share it."""
     if gpus:
+        # Or sums run in any order and XLA picks kernels by timing them, so no run would repeat.
+        tf.config.experimental.enable_op_determinism()
         gpu = gpus[_worker() % len(gpus)]
         with suppress(RuntimeError):  # the caller's own program has already started TensorFlow
             tf.config.set_visible_devices(gpu, "GPU")
