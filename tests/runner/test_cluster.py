@@ -1,15 +1,22 @@
 """A real scheduler and real worker processes, on loopback."""
 
 import os
+import re
 import signal
 import socket
+import sys
 import threading
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+from unittest.mock import Mock
 
 import dask
 import distributed
 import pytest
 from pandas.testing import assert_frame_equal
 
+import optlearn
 from optlearn.runner import costly
 from optlearn.runner.evaluations import read_calls
 from tests.runner.lab import Lab, wait_until
@@ -45,6 +52,21 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(client, lab, tmp_
     local = Lab(tmp_path_factory.mktemp("local"))
     local.run(*GRID, flags=["--jobs", "2"])
     assert_frame_equal(lab.runs(), local.runs(), check_exact=True)
+
+
+def test_the_slurm_recipe_has_one_worker_a_job_and_passes_its_cluster(client, lab, monkeypatch):
+    """Dask replaces no job of several workers, and an address alone has no certificates."""
+    page = (Path(__file__).parents[2] / "docs/clusters.md").read_text("utf-8")
+    [recipe] = re.findall(r"```py\n(.*?)```", page, re.DOTALL)
+    jobqueue = Mock(SLURMCluster=Mock(return_value=nullcontext(client.cluster)))
+    monkeypatch.setitem(sys.modules, "dask_jobqueue", jobqueue)
+    monkeypatch.setattr(client.cluster, "adapt", Mock())
+    monkeypatch.setenv("OPTLEARN_WAIT_FOR_WORKERS", "30")
+    monkeypatch.setattr(optlearn, "run", partial(optlearn.run, out=lab.out, report=False))
+    exec(recipe.replace('"configs/cec17_competition.yaml"', repr(str(lab.config))), {})
+    settings = jobqueue.SLURMCluster.call_args.kwargs
+    assert (settings["processes"], settings["security"]) == (1, True)
+    assert list(lab.runs()["status"]) == ["ok"] * 3
 
 
 def test_a_program_is_sent_to_workers_that_lack_it_and_its_calls_are_kept(client, tmp_path):
