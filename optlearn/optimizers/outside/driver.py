@@ -126,7 +126,8 @@ class OutsideOptimizer(ABC):
                 objective.reserve(1, gradient=False)  # ends the run if the budget is spent
                 if not self.restarts or objective.values == values_before:
                     return "finished"
-                start, is_restart = rng.uniform(*objective.bounds.T), True
+                start = rng.uniform(objective.bounds[:, 0], objective.bounds[:, 1])
+                is_restart = True
 
     def refuse_options_outside(self, known: Collection[str]) -> None:
         for option in self.given:

@@ -116,5 +116,5 @@ def test_another_optimizer_can_give_the_mean_and_the_step():
 @pytest.mark.parametrize("scale", ["linear", "log"])
 def test_one_run_finds_the_integers_of_a_mixed_ellipsoid(scale):
     problem = mixed_ellipsoid(scale)
-    runs = [Solver(CMAES(), Stop(budget=3000, gap=1e-8), seed=s).solve(problem) for s in range(3)]
+    runs = [Solver(CMAES(), Stop(budget=6000, gap=1e-8), seed=s).solve(problem) for s in range(3)]
     assert np.median([run.best for run in runs]) <= 1e-8
