@@ -1,11 +1,11 @@
 """Which version of each plug-in and program is at hand, and so which stored runs still hold."""
 
+import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from optlearn.core.code.checksums import Registered
 from optlearn.core.digest import digest
@@ -53,7 +53,7 @@ class Provenance:
         self.notices: list[str] = []
         self._versions: dict[str, Version] = {}
         self._observers: dict[str, Observer] = {}
-        self._saved: dict[str, Any] = {}
+        self._saved: dict[str, str] = {}
 
     def settle(
         self, store: Store | None, out: Path, harmless: Collection[str], is_dry: bool = False
@@ -64,7 +64,7 @@ class Provenance:
         stored = store.versions() if store and self._owners else {}
         for owner in self._owners:
             known = stored.get(owner.name, [])
-            self._saved[owner.name] = asdict(known[0]) if known else None
+            self._saved[owner.name] = json.dumps(vars(known[0])) if known else ""
             if store and (former := _former_version(owner, known, store)):
                 known = [*known, former]
                 if not is_dry:
@@ -126,9 +126,9 @@ class Provenance:
 
     def _save(self, store: Store) -> None:
         for name, version in self._versions.items():
-            if vars(version) != self._saved[name]:
+            if (text := json.dumps(vars(version))) != self._saved[name]:
                 store.put_version(name, version)
-                self._saved[name] = asdict(version)
+                self._saved[name] = text
 
     def _check(self, owner: _Owner, store: Store | None, is_dry: bool, version: Version) -> Verdict:
         """Each of its problems that has stored calls must agree."""

@@ -41,7 +41,7 @@ class Observer:
                         MISSING,
                     )
         for name in version.stamps if self._written else ():
-            if path_of(name, root) in self._written:
+            if Path(path_of(name, root)) in self._written:
                 self.add_output(name)
 
     def look(self) -> None:
@@ -53,7 +53,7 @@ class Observer:
         for name, changes in self._changes.items():
             if changes >= _CHANGES_OF_AN_OUTPUT and name not in self.inputs.never_outputs:
                 self.add_output(name)
-        for name in set(self.inputs.listed()) - self.version.states.keys():
+        for name in set(self.inputs.list_again()) - self.version.states.keys():
             self.add_output(name)
         # Files that have appeared are the calls' own. The rest count as they were at first.
         self.version.neighbours = digest_neighbours(now | self._first, self.version)
@@ -63,5 +63,5 @@ class Observer:
             self.version.outputs.append(name)
 
     def _stamps(self) -> dict[str, str]:
-        own = {name: stamp(path_of(name, self.inputs.root)) for name in self.version.stamps}
+        own = {name: self.inputs.stamp(name) for name in self.version.stamps}
         return self.inputs.neighbours(self.version) | own

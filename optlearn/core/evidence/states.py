@@ -30,14 +30,14 @@ def name_of(path: Path, root: Path) -> str:
     return path.as_posix()
 
 
-def path_of(name: str, root: Path) -> Path:
+def path_of(name: str, root: Path) -> str:
     if name.startswith(PACKAGE):
         with suppress(ImportError, ValueError):
             if spec := importlib.util.find_spec(name.removeprefix(PACKAGE)):
-                return Path(spec.origin or next(iter(spec.submodule_search_locations or ())))
-    if name.startswith(WORKING_FOLDER):
-        return Path(name).absolute()
-    return Path.home() / name[2:] if name.startswith("~/") else root / name
+                return spec.origin or next(iter(spec.submodule_search_locations or ()))
+    if name.startswith((WORKING_FOLDER, "~/")):
+        return str(Path(name).expanduser().absolute())
+    return os.path.join(root, name)  # noqa: PTH118 - see `stamp`
 
 
 def stamp(path: str | Path) -> str:

@@ -7,6 +7,7 @@ comes back.
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -40,7 +41,8 @@ class Inputs:
     root: Path  # names are relative to it
     facts: Mapping[str, str]  # the states of code and of values
     files: Collection[str] = ()  # the names of files and of packages
-    listed: Callable[[], Collection[str]] = tuple  # the user's own list: a new name is a change
+    listed: Collection[str] = ()  # by the user, so that a new name is a change
+    list_again: Callable[[], Collection[str]] = tuple
     never_outputs: Collection[str] = ()
     folders: Collection[Path] = ()
     installed: Collection[Path] = ()  # an interpreter and its libraries count as neighbours
@@ -49,33 +51,36 @@ class Inputs:
     def state(self, name: str, version: Version) -> str:
         if name == CODE or name.startswith(VALUE):
             return self.facts.get(name, MISSING)
-        path = path_of(name, self.root)
-        if MISSING != version.stamps.get(name) == stamp(path):
+        if MISSING != version.stamps.get(name) == self.stamp(name):
             return version.states[name]  # which spares reading 2 GB
-        return state_of(name, path)
+        return state_of(name, Path(path_of(name, self.root)))
+
+    def stamp(self, name: str) -> str:
+        return stamp(path_of(name, self.root))
 
     def note(self, name: str, version: Version) -> None:
-        now = stamp(path_of(name, self.root))
-        version.states[name] = self.state(name, version)
-        if name not in self.facts:
-            version.stamps[name] = now
+        if name in self.facts:
+            version.states[name] = self.facts[name]
+        elif (now := self.stamp(name)) != version.stamps.get(name) or now == MISSING:
+            version.states[name], version.stamps[name] = self.state(name, version), now
 
     def neighbours(self, version: Version) -> dict[str, str]:
         folders = [self.root] if version.starts_programs else self.folders
         found = neighbours(folders, self.root, self.ours)
         return found | {f"/{number}": stamp(path) for number, path in enumerate(self.installed)}
 
-    def adopt(self, version: Version) -> Version:
+    def adopt(self, version: Version, has_changed: bool = True) -> Version:
         """From now on, its values stand for these inputs."""
-        for name in {*version.states, *self.facts, *self.files, *self.listed()}:
-            if name in self.facts or name not in version.outputs:
-                self.note(name, version)
-        version.neighbours = digest_neighbours(self.neighbours(version), version)
+        names = {*version.states, *self.files, *self.listed} - set(version.outputs)
+        for name in sorted({*names, *self.facts}):
+            self.note(name, version)
+        if has_changed:
+            version.neighbours = digest_neighbours(self.neighbours(version), version)
         return version
 
     def changes(self, version: Version) -> dict[str, str]:
         """The present state of all that differs."""
-        names = {*version.states, *self.listed()} - set(version.outputs)
+        names = {*version.states, *self.listed} - set(version.outputs)
         now = {name: self.state(name, version) for name in sorted(names)}
         return {name: state for name, state in now.items() if state != version.states.get(name)}
 
@@ -108,19 +113,20 @@ def choose(
     harmless: Collection[str],
 ) -> Choice:
     """`versions` begin with the one used last. `check` calls one of a version's designs again."""
-    changed = [(version, inputs.changes(version)) for version in versions]
-    for version, changes in changed:
-        if _token(version, changes) in harmless:
+    for version in versions if any(harmless) else ():
+        if _token(version, inputs.changes(version)) in harmless:
             return Choice(inputs.adopt(version))
     verdicts = []
-    for version in [version for version, changes in changed if not changes][:_MOST_CHECKS]:
-        verdicts.append(check(version) if inputs.cast_doubt_on(version) else "same")
+    for version in islice((each for each in versions if not inputs.changes(each)), _MOST_CHECKS):
+        if not inputs.cast_doubt_on(version):
+            return Choice(inputs.adopt(version, has_changed=False))
+        verdicts.append(check(version))
         if verdicts[-1] == "same":
             return Choice(inputs.adopt(version))
-    if not changed or verdicts[:1] == ["nothing to lose"]:
+    if not versions or verdicts[:1] == ["nothing to lose"]:
         return Choice(None)
-    latest, changes = changed[0]
-    if changes:
+    latest = versions[0]
+    if changes := inputs.changes(latest):
         cause = f"{_listed(changes)} changed"
     elif verdicts[0] == "different":
         cause = "a stored design now gives another result"

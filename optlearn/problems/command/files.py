@@ -1,6 +1,7 @@
 """The files that a program's results depend on."""
 
 import glob
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from optlearn.problems.command.arguments import Arguments
 
 MAX_FILES = 10_000
 
+_HIDDEN = (".", "__pycache__")
 SCRIPTS = (".py", ".sh", ".r", ".jl", ".m", ".js", ".pl", ".rb", ".lua", ".tcl")
 
 
@@ -21,7 +23,7 @@ def find_files(folder: Path, listed: Sequence[str], arguments: Arguments) -> lis
         if not matches:
             raise InputError(f"there is no file '{entry}' in {folder}")
         for name in (name for match in matches for name in _files_in(folder, Path(match))):
-            found.add(name.as_posix())
+            found.add(name)
             if len(found) > MAX_FILES:
                 raise InputError(f"'files' names over {MAX_FILES:,} files")
     return sorted(found)
@@ -38,13 +40,10 @@ def _scripts(folder: Path, arguments: Arguments) -> Iterator[str]:
             yield word
 
 
-def _files_in(folder: Path, name: Path) -> Iterator[Path]:
+def _files_in(folder: Path, name: Path) -> Iterator[str]:
     if not (folder / name).is_dir():
-        yield name
-        return
-    for path in (folder / name).rglob("*"):
-        inner = path.relative_to(folder / name)
-        if path.is_file() and not any(
-            part.startswith((".", "__pycache__")) for part in inner.parts
-        ):
-            yield name / inner
+        yield name.as_posix()
+    for place, folders, files in os.walk(folder / name):
+        folders[:] = [each for each in folders if not each.startswith(_HIDDEN)]
+        prefix = f"{(name / Path(place).relative_to(folder / name)).as_posix()}/".removeprefix("./")
+        yield from (prefix + each for each in files if not each.startswith(_HIDDEN))

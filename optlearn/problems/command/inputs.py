@@ -1,5 +1,6 @@
 """What a program's results can be seen to rest on."""
 
+import os
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -26,20 +27,24 @@ def program_inputs(problem: CommandProblem, root: Path, ours: Collection[Path]) 
         else:
             code += named_paths([str(executable)], program.folder)
 
-    def listed() -> list[str]:
-        found = find_files(program.folder, problem.patterns, program.arguments)
-        paths = (program.folder / name for name in found)
-        return [name_of(path, root) for path in paths if not is_ours(path)]
+    folder = f"{name_of(program.folder, root)}/".removeprefix("./")
+    left_out = tuple(f"{name_of(each, root)}/" for each in ours)
 
-    def is_ours(path: Path) -> bool:
-        return any(path.is_relative_to(each) for each in ours if each != root)
+    def name(file: str) -> str:
+        is_inside = not file.startswith("..") and not os.path.isabs(file)  # noqa: PTH117
+        return folder + file if is_inside else name_of(program.folder / file, root)  # which is slow
+
+    def listed(found: list[str]) -> list[str]:
+        names = map(name, found)
+        return [each for each in names if not f"{each}/".startswith(left_out)]
 
     scripts = [path.parent for path in code if path.suffix.lower() in SCRIPTS]
     return Inputs(
         root=root,
         facts={},
         files=[name_of(path, root) for path in [*files, *code]],
-        listed=listed if problem.patterns else tuple,
+        listed=listed(list(problem.files)),
+        list_again=lambda: listed(find_files(program.folder, problem.patterns, program.arguments)),
         never_outputs=[name_of(path, root) for path in code],
         folders=[program.folder, *scripts, *(p for p in named if p.is_dir() and p != p.parent)],
         installed=installed,
