@@ -15,6 +15,7 @@ ELSEWHERE = ".../"
 # The folders of a full path. Not those of a URL or a relative path, nor the strokes of kg/m/s.
 _FOLDERS = re.compile(
     r"""(?<=File\ ")(?:[A-Za-z]:)?[/\\][^"\n]*[/\\]
+    | (?:(?<=["'])|\A) /[^"'\n:,;]+/ (?=[^/"'\n:,;]*(?:["']|\Z))  # with spaces, if its end shows
     | (?:(?<![\w.~/<>)\]}*-])|(?<=-[A-Z])|(?<=file://)) (?:/[^\s/"':,;]+)+/
     | \b[A-Za-z]:\\+(?:[^\s\\"']+\\+)+""",
     re.VERBOSE,
