@@ -13,7 +13,7 @@ from optlearn.core.evidence.accesses import Access
 from optlearn.core.evidence.functions import files_named, packages_of
 from optlearn.core.evidence.observer import LOOKS_AFTER, Observer
 from optlearn.core.evidence.states import file_digest
-from optlearn.core.evidence.versions import CODE, Inputs, Verdict, Version, choose
+from optlearn.core.evidence.versions import CODE, Inputs, Verdict, Version, Wording, choose
 from optlearn.runner.experiment import Experiment
 from optlearn.runner.methods import CheckedOptimizer
 from optlearn.runner.plugins import Plugins
@@ -70,12 +70,9 @@ class Provenance:
                 if not is_dry:
                     store.put_version(owner.name, former)
             check = partial(self._check, owner, store, is_dry)
-            version, cause, token = choose(known, owner.inputs, check, harmless)
-            if cause:
-                self.notices.append(
-                    f"The stored results of {owner.title} are set aside and made again, as "
-                    f"{cause}. If no result changes by that, --harmless {token} keeps them."
-                )
+            wording = Wording(f"The stored results of {owner.title}", "--harmless {}", "--fresh")
+            version, notice = choose(known, owner.inputs, check, harmless, wording)
+            self.notices += [notice] if notice else []
             if version is None:
                 version = owner.inputs.adopt(Version(""))
                 version.key = digest(owner.name, len(known), version.states)

@@ -21,7 +21,7 @@ TWO_JOBS = ["--jobs", "2"]
 
 def set_trap(lab, action):
     trap = lab.root / "trap"
-    trap.write_text(action)
+    trap.symlink_to(action)
     return trap, f"optimizers=[{{name: blind, label: bad, trap: '{trap}'}}, blind]"
 
 

@@ -121,6 +121,23 @@ def test_any_other_file_costs_one_check_and_the_experiment_s_own_none(lab):
     assert (paid(lab)[0], best(lab)) == (1 + BUDGET, first + 100)
 
 
+def test_under_noise_a_check_goes_by_the_repeats_and_without_any_it_asks(lab):
+    write(
+        lab.root, {"sim.sh": PROGRAM + "echo $(($1 + $(cat unseen/offset) + $(wc -l < calls) % 2))"}
+    )
+    noisy = "problems.command.noisy=true", "stop.budget=30"
+    lab.run(*noisy)
+    write(lab.root, {"notes.txt": "to do"})
+    assert paid(lab, *noisy)[0] == 1
+    write(lab.root, {"unseen/offset": "100"})
+    assert paid(lab, *noisy)[0] == 1 + 30
+    (lab.root / "out.txt").unlink()
+    lab.run(noisy[0], "stop.budget=1", flags=["--fresh"])
+    write(lab.root, {"notes.txt": "done"})
+    calls, output = paid(lab, *noisy)
+    assert (calls, "one call cannot tell" in output) == (0, True)
+
+
 def test_a_check_that_fails_sets_nothing_aside(lab):
     lab.run()
     write(lab.root, {"notes.txt": "to do", ".outage": ""})

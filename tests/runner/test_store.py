@@ -45,7 +45,9 @@ def test_the_runs_of_the_first_format_still_count_as_done(store):
     runs = optlearn.run(FORMAT_1 / "experiment.yaml", **arguments)
     expected = pd.read_csv(FORMAT_1 / "runs.csv")
     is_kept = np.isclose(runs["seconds"], expected["seconds"], rtol=1e-12, atol=0)
-    assert list(is_kept) == list(expected["optimizer"] == "jSO")  # the others have been revised
+    assert list(is_kept) == list(
+        expected.eval("optimizer == 'jSO' and sequence.isna()")
+    )  # others are revised
 
 
 def execute(statement):

@@ -28,8 +28,8 @@ class Blind:
     trap: str = ""
 
     def minimize(self, objective, rng):
-        if self.trap and Path(self.trap).exists():
-            self._spring(Path(self.trap).read_text())
+        if self.trap and Path(self.trap).is_symlink():
+            self._spring(Path(self.trap).readlink().name)  # a file would count as its data
         objective.notes["threads"] = os.environ["OPENBLAS_NUM_THREADS"]
         while True:
             time.sleep(self.pause)

@@ -18,7 +18,7 @@ from optlearn.core.errors import InputError
 from optlearn.core.evidence.accesses import Recorder
 from optlearn.core.evidence.functions import inputs_of
 from optlearn.core.evidence.observer import LOOKS_AFTER, Observer
-from optlearn.core.evidence.versions import Verdict, Version, choose
+from optlearn.core.evidence.versions import Verdict, Version, Wording, choose
 
 FORMAT = 2
 
@@ -45,15 +45,12 @@ class FileJournal(Journal):
         inputs.ours = [self._path.absolute()]
         used = [each for each in reversed(versions.values()) if calls[each.key]]
         self._saved = asdict(next(reversed(versions.values())))
-        choice = choose(used, inputs, lambda each: self._recheck(calls[each.key]), self._harmless)
-        if choice.cause:
-            warnings.warn_explicit(
-                f"Its calls are set aside and made again, as {choice.cause}. If no "
-                f'result changes by that, give from_function harmless="{choice.token}".',
-                UserWarning,
-                filename=str(self._path),
-                lineno=0,
-            )
+        wording = Wording("The journal's calls", 'from_function(harmless="{}")', "a new journal")
+        choice = choose(
+            used, inputs, lambda each: self._recheck(calls[each.key]), self._harmless, wording
+        )
+        if choice.notice:
+            warnings.warn_explicit(choice.notice, UserWarning, str(self._path), lineno=0)
         version = choice.version or inputs.adopt(Version(max(versions, default=0) + 1))
         self._observer, self._writes = Observer(version, inputs), 0
         self._append([])

@@ -33,7 +33,7 @@ def recheck(calls: Iterable[Call], caller: Caller, terms: Terms, maximize: bool)
 
     draws = min(by_design.values(), key=merit)
     if terms.noisy and len(draws) < 2:
-        return "unknown"
+        return "too noisy"
     try:
         caller.prepare(replace(terms, parallel=1))
         reply = caller.call(json.loads(draws[0].design), 0, terms.timeout)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from optlearn.core.digest import digest
+from optlearn.core.errors import InputError
 from optlearn.core.evidence.neighbours import neighbours
 from optlearn.core.evidence.states import MISSING, WORKING_FOLDER, path_of, stamp, state_of
 
@@ -97,13 +98,18 @@ def digest_neighbours(stamps: Mapping[str, str], version: Version) -> str:
     return digest({k: v for k, v in stamps.items() if k.removeprefix(WORKING_FOLDER) not in known})
 
 
-Verdict = Literal["same", "different", "unknown", "nothing to lose"]
+Verdict = Literal["same", "different", "unknown", "too noisy", "nothing to lose"]
 
 
 class Choice(NamedTuple):
     version: Version | None  # None if a new one is needed
-    cause: str = ""  # why the latest one does not serve
-    token: str = ""  # declares that harmless
+    notice: str = ""  # why the latest one does not serve
+
+
+class Wording(NamedTuple):
+    results: str  # as in "The stored results of beam"
+    harmless: str  # how to give the word {} that declares a change harmless
+    afresh: str  # how to pay again
 
 
 def choose(
@@ -111,6 +117,7 @@ def choose(
     inputs: Inputs,
     check: Callable[[Version], Verdict],
     harmless: Collection[str],
+    wording: Wording,
 ) -> Choice:
     """`versions` begin with the one used last. `check` calls one of a version's designs again."""
     for version in versions if any(harmless) else ():
@@ -131,10 +138,20 @@ def choose(
     elif verdicts[0] == "different":
         cause = "a stored design now gives another result"
     elif latest.neighbours is None:
-        cause = "an earlier release did not record what it read"
+        cause = "an earlier release did not record what they rest on"
     else:
-        cause = "files that it may read changed, and no single call can show whether that matters"
-    return Choice(None, cause, _token(latest, changes))
+        cause = "files that they may rest on changed"
+    keep = wording.harmless.format(_token(latest, changes))
+    if verdicts[:1] == ["too noisy"] and not changes:
+        raise InputError(
+            f"{wording.results} may be out of date, as {cause}, and under noise one call cannot "
+            f"tell. Keep them with {keep}, or pay again with {wording.afresh}"
+        )
+    return Choice(
+        None,
+        f"{wording.results} are set aside and made again, as {cause}. "
+        f"If no result changes by that, {keep} keeps them.",
+    )
 
 
 def _token(version: Version, changes: Mapping[str, str]) -> str:
