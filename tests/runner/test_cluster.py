@@ -97,7 +97,7 @@ def test_a_program_is_sent_to_workers_that_lack_it_and_its_calls_are_kept(client
 
 
 def test_a_hung_run_is_killed_and_its_dask_worker_lives(client, lab):
-    (lab.root / "trap").write_text("hang")
+    (lab.root / "trap").symlink_to("hang")
     client.wait_for_workers(2)
     workers = client.run(os.getpid)
     hung = f"optimizers.blind.trap={lab.root / 'trap'}", "runs=1", "stop.kill_after=0.3"

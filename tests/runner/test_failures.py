@@ -49,7 +49,7 @@ def test_a_failed_run_is_shown_saved_and_tried_again(lab, request, action, messa
 def test_a_worker_killed_once_costs_no_run(lab):
     trap, optimizers = set_trap(lab, "die once")
     assert lab.run(optimizers).exit_code == 0
-    assert not trap.exists()
+    assert not trap.is_symlink()
 
 
 def test_a_hung_run_is_killed_and_the_others_go_on(lab):

@@ -38,13 +38,18 @@ def program_inputs(problem: CommandProblem, root: Path, ours: Collection[Path]) 
         names = map(name, found)
         return [each for each in names if not f"{each}/".startswith(left_out)]
 
+    def list_again() -> list[str]:
+        with suppress(InputError):  # the next command names a file that has gone
+            return listed(find_files(program.folder, problem.patterns, program.arguments))
+        return []
+
     scripts = [path.parent for path in code if path.suffix.lower() in SCRIPTS]
     return Inputs(
         root=root,
         facts={},
         files=[name_of(path, root) for path in [*files, *code]],
         listed=listed(list(problem.files)),
-        list_again=lambda: listed(find_files(program.folder, problem.patterns, program.arguments)),
+        list_again=list_again,
         never_outputs=[name_of(path, root) for path in code],
         folders=[program.folder, *scripts, *(p for p in named if p.is_dir() and p != p.parent)],
         installed=installed,
