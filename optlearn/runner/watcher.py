@@ -98,7 +98,8 @@ class Correspondent:
 
     def finished(self, records: Sequence[Record]) -> None:
         """What a run left of its budget is no longer planned."""
-        self._advance(records[0].id)
+        if records:
+            self._advance(records[0].id)
         for run in (record.id for record in records if self._is_costly(record.id.cell)):
             if planned := self._so_far.planned:
                 made = self._progress[run].evaluations if run in self._progress else 0
