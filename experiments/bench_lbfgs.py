@@ -12,11 +12,11 @@ from scipy.optimize import OptimizeResult, minimize
 from timing import cpu_seconds, print_table
 
 import optlearn
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
+from optlearn.base.seeds import Instance
+from optlearn.base.settings import Spec
 from optlearn.core.problem import Problem
 from optlearn.core.registry import DATASETS
-from optlearn.core.seeds import Instance
-from optlearn.core.settings import Spec
 from optlearn.learning.training import load_dataset, training_problem
 
 MODEL = Spec("mlp", {"hidden": 64, "softmax": True})

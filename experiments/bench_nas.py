@@ -11,7 +11,7 @@ from check_gpu import networks, random_cells, unlimited
 from timing import cpu_seconds, print_table
 
 import optlearn
-from optlearn.core import clock
+from optlearn.base import clock
 from optlearn.core.objective import Objective
 from optlearn.core.stop import Stop
 from optlearn.nas.engines.native import NativeNetwork

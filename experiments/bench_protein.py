@@ -7,7 +7,7 @@ import numpy as np
 from timing import cpu_seconds, print_table
 
 import optlearn
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 
 BATCH = 1000
 

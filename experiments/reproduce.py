@@ -16,8 +16,8 @@ from pathlib import Path
 import click
 
 from optlearn.problems.protein.published import LOWEST_PUBLISHED, PAPER_CHAINS
-from optlearn.runner.local import ONE_THREAD
-from optlearn.runner.results import open_results
+from optlearn.runner.pools.local import ONE_THREAD
+from optlearn.store.results import open_results
 
 RESULTS = Path("results")
 REFERENCE = RESULTS / "reference"

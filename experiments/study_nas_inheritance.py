@@ -12,7 +12,7 @@ import numpy as np
 from timing import print_table
 
 import optlearn
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.nas.search import NAS
 
 CHAINS = 20

@@ -13,7 +13,7 @@ from scipy.stats import spearmanr
 from timing import print_table
 
 import optlearn
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.core.stop import Stop
 from optlearn.nas.engines.native import NativeNetwork

@@ -11,9 +11,9 @@ import numpy as np
 from timing import print_table
 
 import optlearn.optimizers  # noqa: F401
+from optlearn.base.seeds import Instance
 from optlearn.core.optimizer import Solver
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS
-from optlearn.core.seeds import Instance
 from optlearn.core.stop import Stop
 from optlearn.learning.datasets.dataset import Dataset
 from optlearn.learning.fitting import fit

@@ -7,7 +7,7 @@ from unittest.mock import patch
 import numpy as np
 from timing import print_table
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.optimizer import Optimizer, Solver
 from optlearn.core.problem import Problem
 from optlearn.core.stop import Stop

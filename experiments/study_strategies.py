@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 from timing import print_table
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.nas.blocks import BlockCell, possible_blocks
 from optlearn.nas.graph import Architecture, Operation
 from optlearn.nas.space import SearchSpace

@@ -3,7 +3,7 @@
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
-from optlearn.core.version import __version__
+from optlearn.base.version import __version__
 
 if TYPE_CHECKING:
     from optlearn.api import *  # noqa: F403

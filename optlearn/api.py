@@ -7,26 +7,26 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from optlearn.core.errors import InputError, unknown
-from optlearn.core.function import from_function, started_at
+from optlearn.base.errors import InputError, unknown
+from optlearn.base.seeds import Instance
+from optlearn.base.settings import Count, Setting, Whole, find_setting, settings_of
 from optlearn.core.needs import Needs, needs_of, without_gradient
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import GradientCost, Optimizer, Solver
 from optlearn.core.problem import Problem
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEMS, STRATEGIES
-from optlearn.core.result import iteration_reporter, scipy_result
-from optlearn.core.seeds import Instance
-from optlearn.core.settings import Count, Setting, Whole, find_setting, settings_of
+from optlearn.core.scipy_result import iteration_reporter, scipy_result
 from optlearn.core.stop import Stop, with_hard_limit
 from optlearn.core.suite import Suite
+from optlearn.experiment.file.experiment import read_experiment
+from optlearn.experiment.folder_name import Input
+from optlearn.experiment.grid import Grid
+from optlearn.experiment.plugins.loading import Plugins
+from optlearn.experiment.problems import build_problem
 from optlearn.learning.datasets.arrays import from_arrays
 from optlearn.learning.datasets.dataset import Dataset
+from optlearn.problems.function.problem import from_function, started_at
 from optlearn.runner.execution import Runner, Watcher
-from optlearn.runner.experiment import read_experiment
-from optlearn.runner.grid import Grid
-from optlearn.runner.naming import Input
-from optlearn.runner.plugins import Plugins
-from optlearn.runner.subjects import build_problem
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -146,7 +146,7 @@ def run(
     A failed run is a warning, and a row with that status.
     """
     from optlearn.report.update import write_runs
-    from optlearn.runner.results import open_results
+    from optlearn.store.results import open_results
 
     jobs = Setting("jobs", Count | None).check(jobs)
     source = config if isinstance(config, Mapping) else Path(config)
@@ -179,17 +179,17 @@ def load(
     `steps` has a row for each iteration that `record: true` kept.
     """
     from optlearn.report.exports.csv import traces
-    from optlearn.runner.results import open_results
+    from optlearn.store.results import open_results
 
     if what not in (kinds := ("runs", "points", "traces", "candidates", "steps")):
         raise InputError(unknown("what", what, kinds))
     results = open_results(Path(path))
     if what == "candidates":
-        from optlearn.report.candidates import candidate_log
+        from optlearn.report.analysis.candidates import candidate_log
 
         return candidate_log(results, results.runs).reset_index(drop=True)
     if what == "steps":
-        from optlearn.report.steps import step_log
+        from optlearn.report.analysis.steps import step_log
 
         return step_log(results)
     if what == "points":

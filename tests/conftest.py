@@ -1,5 +1,6 @@
 import os
 
+import pytest
 from hypothesis import settings
 
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
@@ -7,3 +8,35 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
 
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture
+def lab(tmp_path):
+    from tests.lab import Lab
+
+    return Lab(tmp_path)
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    from tests.lab import NoWorkers
+
+    monkeypatch.setattr("optlearn.runner.execution.LocalPool", NoWorkers)
+
+
+@pytest.fixture(autouse=True)
+def _no_reports(request, monkeypatch):
+    """Reports have their own tests, and would take most of the time of these folders'."""
+    if not {"experiment", "runner", "store", "tasks"} & set(request.node.nodeid.split("/")):
+        return
+    from optlearn.cli import shared
+    from optlearn.report.update import write_runs
+    from optlearn.store.results import open_results
+
+    def write_only_runs(folder):
+        results = open_results(folder, verify=False)
+        write_runs(results)
+        failed = int((results.runs["status"] == "failed").sum())
+        return shared.say_failed(failed, results.planned, folder)
+
+    monkeypatch.setattr(shared, "show_report", write_only_runs)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import optlearn.runner  # noqa: F401  (registers the built-ins)
+from optlearn.base.settings import REQUIRED, plain
 from optlearn.core.registry import REGISTRIES
-from optlearn.core.settings import REQUIRED, plain
 
 SNAPSHOT = Path(__file__).with_name("defaults.txt")
 

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 import optlearn
 from optlearn.cli import main
 from optlearn.core.registry import REGISTRIES
-from tests.runner.lab import NoWorkers
+from tests.lab import NoWorkers
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

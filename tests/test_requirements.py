@@ -9,7 +9,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from tests.runner.lab import invoke
+from tests.lab import invoke
 
 PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))
 REQUIRED = {each.name: each for each in map(Requirement, PROJECT["project"]["dependencies"])}

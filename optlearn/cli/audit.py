@@ -31,11 +31,11 @@ def audit(
     under one seed, proposes points outside the box, and beats random search.
     """
     from optlearn.cli.progress import ProgressBar
-    from optlearn.runner.audit.auditor import RUNS, Auditor
+    from optlearn.experiment.file.experiment import read_experiment
+    from optlearn.experiment.plugins.loading import Plugins
     from optlearn.runner.execution import Runner
-    from optlearn.runner.experiment import read_experiment
-    from optlearn.runner.folder import claim
-    from optlearn.runner.plugins import Plugins
+    from optlearn.store.folder import claim
+    from optlearn.tasks.audit.auditor import RUNS, Auditor
 
     with closing(Plugins()) as plugins, closing(ProgressBar()) as bar:
         experiment = read_experiment(config, overrides, plugins, needs_problems=False)
@@ -50,7 +50,7 @@ def audit(
             audits = auditor.run(folder.parent.name)
             bar.close()
 
-            from optlearn.report.audit import write_audit
+            from optlearn.tasks.audit.report import write_audit
 
             click.echo(write_audit(audits, folder))
     if any(each.failure for each in audits):

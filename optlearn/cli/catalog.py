@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from optlearn.core.errors import InputError, unknown
+from optlearn.base.errors import InputError, unknown
 
 if TYPE_CHECKING:
+    from optlearn.base.settings import Setting
     from optlearn.core.registry import Registry
-    from optlearn.core.settings import Setting
 
 _WIDTH = 100
 _PACKAGE = Path(__file__).parent.parent
@@ -32,9 +32,9 @@ def list_names(kind: str | None, files: tuple[Path, ...]) -> None:
 
     KIND is problems, optimizers, datasets, models, errors or strategies.
     """
+    from optlearn.base.settings import name_key
     from optlearn.core.registry import REGISTRIES
-    from optlearn.core.settings import name_key
-    from optlearn.runner.plugins import PluginFile, Plugins
+    from optlearn.experiment.plugins.loading import PluginFile, Plugins
 
     kinds = [
         each
@@ -59,7 +59,7 @@ def _listing(registry: "Registry") -> Iterator[str]:
 
 
 def _setting(setting: "Setting") -> str:
-    from optlearn.core.settings import REQUIRED, show
+    from optlearn.base.settings import REQUIRED, show
 
     default = " (required)" if setting.default is REQUIRED else f" = {show(setting.default)}"
     choices = f"   [{', '.join(map(show, setting.choices))}]" if setting.choices else ""

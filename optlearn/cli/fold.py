@@ -43,7 +43,7 @@ def fold(
 
     Give a named chain (1BXP, F13), an AB string, amino-acid letters or a FASTA file.
     """
-    from optlearn.core.files import file_stem
+    from optlearn.base.files import file_stem
     from optlearn.problems.protein.fasta import doubts_about, is_path, read_sequences
 
     records = read_sequences(inputs)
@@ -95,7 +95,7 @@ def _announce_time(
     from optlearn.core.stop import Stop
     from optlearn.problems.protein.model import angle_count
     from optlearn.problems.protein.sequence import ab_chain
-    from optlearn.runner.local import usable_cores
+    from optlearn.runner.pools.local import usable_cores
 
     def seconds(residues: int) -> float:
         budget = Stop(**stop).budget_at(angle_count(residues, space)) or math.inf

@@ -16,8 +16,8 @@ def head_start(optimizer: str | None = None) -> Iterator[Callable[[], None]]:
     with ExitStack() as helpers:
 
         def begin() -> None:
-            from optlearn.core.processes.child import Child
-            from optlearn.runner.local import ONE_THREAD, usable_cores
+            from optlearn.base.processes.child import Child
+            from optlearn.runner.pools.local import ONE_THREAD, usable_cores
 
             if optimizer and usable_cores() > 1:
                 helpers.callback(Child(partial(_rehearse, optimizer), ONE_THREAD).kill)

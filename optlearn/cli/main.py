@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from optlearn.base.errors import InputError
+from optlearn.base.version import __version__
 from optlearn.cli.audit import audit
 from optlearn.cli.catalog import init, list_names
 from optlearn.cli.fold import fold
@@ -16,8 +18,6 @@ from optlearn.cli.nas import nas
 from optlearn.cli.report import export, report
 from optlearn.cli.run import run
 from optlearn.cli.tune import tune
-from optlearn.core.errors import InputError
-from optlearn.core.version import __version__
 
 BAD_INPUT, INTERRUPTED = 2, 130
 

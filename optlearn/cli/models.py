@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from optlearn.base.errors import InputError
+from optlearn.base.files import checked_output
 from optlearn.cli import shared
-from optlearn.core.errors import InputError
-from optlearn.core.files import checked_output
 
 if TYPE_CHECKING:
-    from optlearn.runner.model_choice import ChosenModel
+    from optlearn.report.analysis.model_choice import ChosenModel
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _plugin_option = click.option(
@@ -50,10 +50,10 @@ def fit(
 ) -> None:
     """Fit an experiment's best model on all its rows, and save it."""
     from optlearn.learning.model_file import is_model_file, save_model
-    from optlearn.runner.model_choice import choose_model
-    from optlearn.runner.refitting import refit
-    from optlearn.runner.results import open_results
-    from optlearn.runner.stores import experiment_folders
+    from optlearn.report.analysis.model_choice import choose_model
+    from optlearn.store.finding import experiment_folders
+    from optlearn.store.results import open_results
+    from optlearn.tasks.fit import refit
 
     folder, *others = experiment_folders(path)
     if others:
@@ -96,7 +96,7 @@ def predict(
     plugins: Sequence[Path],
 ) -> None:
     """Predict each row of a table with a saved model. The columns may come in any order."""
-    from optlearn.core.safe_text import write_csv
+    from optlearn.base.safe_text import write_csv
     from optlearn.learning.datasets.new_rows import read_like
     from optlearn.learning.datasets.table import naming
     from optlearn.learning.model_file import load_model
@@ -138,7 +138,7 @@ def _why(chosen: "ChosenModel", label: str) -> str:
 
 @contextmanager
 def _loaded(paths: Sequence[Path]) -> Iterator[None]:
-    from optlearn.runner.plugins import PluginFile, Plugins
+    from optlearn.experiment.plugins.loading import PluginFile, Plugins
 
     with closing(Plugins()) as plugins:
         for path in paths:

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from optlearn.base.errors import InputError
 from optlearn.cli import shared
 from optlearn.cli.head_start import head_start
-from optlearn.core.errors import InputError
 
 _PAPER_FUNCTIONS = (1, 3, 4, 5, 6, 7, 8, 9, 10)
 _PAPER_DIM = 30
@@ -66,7 +66,7 @@ def nas(
     **options: Any,
 ) -> None:
     """Search for small networks whose outputs solve a problem, or fold a protein."""
-    from optlearn.core.settings import name_key
+    from optlearn.base.settings import name_key
 
     given = {"function": function, "dim": dim, "sequence": sequence, "space": space}
     settings: dict[str, Any] = {k: value for k, value in given.items() if value not in (None, ())}

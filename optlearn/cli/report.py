@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+from optlearn.base.errors import InputError
 from optlearn.cli import shared
-from optlearn.core.errors import InputError
-from optlearn.report.export import FORMATS
 from optlearn.report.stamp import Report
+from optlearn.tasks.export import FORMATS
 
 _PATH = click.Path(path_type=Path)
 
@@ -42,7 +42,7 @@ def report(paths: Sequence[Path], out: Path | None, no_figures: bool, **options:
     With --out, all the experiments are merged into one report.
     """
     from optlearn.report.update import update_report
-    from optlearn.runner.stores import experiment_folders, has_store
+    from optlearn.store.finding import experiment_folders, has_store
 
     chosen = {name: value for name, value in options.items() if value not in (None, ())}
     chosen |= {"figures": False} if no_figures else {}
@@ -85,7 +85,7 @@ def _report_apart(path: Path, folders: Sequence[Path], chosen: dict[str, Any]) -
 
 
 def _known_labels(folder: Path, asked: Sequence[str]) -> set[str]:
-    from optlearn.runner.results import open_results
+    from optlearn.store.results import open_results
 
     known = {label.casefold() for label in open_results(folder, verify=False).optimizers}
     return {label for label in asked if label.casefold() in known}
@@ -102,9 +102,9 @@ def _known_labels(folder: Path, asked: Sequence[str]) -> set[str]:
 )
 def export(path: Path, form: str) -> None:
     """Write results in another tool's format."""
-    from optlearn.report.export import export as write_files
-    from optlearn.runner.results import open_results
-    from optlearn.runner.stores import experiment_folders
+    from optlearn.store.finding import experiment_folders
+    from optlearn.store.results import open_results
+    from optlearn.tasks.export import export as write_files
 
     def write(folder: Path) -> None:
         click.echo(f"Wrote {write_files(open_results(folder), form, folder)}")

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from optlearn.base.errors import InputError
 from optlearn.cli import shared
-from optlearn.core.errors import InputError
 
 
 @click.command()

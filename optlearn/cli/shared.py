@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
+    from optlearn.experiment.grid import Grid
     from optlearn.runner.execution import Forecast, Runner
-    from optlearn.runner.grid import Grid
 
 SOME_FAILED = 1
 
@@ -81,10 +81,10 @@ def prepared(
 ) -> Iterator[tuple["Runner", "Grid"]]:
     """A checked grid, and a runner with these options that shows its progress."""
     from optlearn.cli.progress import ProgressBar
+    from optlearn.experiment.file.experiment import read_experiment
+    from optlearn.experiment.grid import Grid
+    from optlearn.experiment.plugins.loading import Plugins
     from optlearn.runner.execution import Runner
-    from optlearn.runner.experiment import read_experiment
-    from optlearn.runner.grid import Grid
-    from optlearn.runner.plugins import Plugins
 
     with closing(Plugins()) as plugins, closing(ProgressBar(while_compiling)) as bar:
         grid = Grid(read_experiment(config, overrides, plugins), plugins)
@@ -93,8 +93,8 @@ def prepared(
 
 def subfolder(runner: "Runner", config: Path, name: str | None, part: str, dry_run: bool) -> Path:
     """Within the folder of the experiment file's own results."""
-    from optlearn.runner.folder import experiment_folder
-    from optlearn.runner.naming import Input
+    from optlearn.experiment.folder_name import Input
+    from optlearn.store.folder import experiment_folder
 
     own, out = Input(config.stem, [config]), runner.out
     if not name:
@@ -124,7 +124,7 @@ def run_due(
 
     For a mapping, `stem` is the folder's default name, and `files` are what it was made from.
     """
-    from optlearn.runner.naming import Input
+    from optlearn.experiment.folder_name import Input
 
     with prepared(config, overrides, **options) as (runner, grid):
         own = Input(stem, files, grid) if stem else Input.of(grid)

@@ -21,10 +21,10 @@ def tune(
     --set tuning.max_runs=N says how many runs to spend; the default is 1000.
     """
     from optlearn.cli.progress import ProgressBar
+    from optlearn.experiment.file.experiment import read_experiment
+    from optlearn.experiment.plugins.loading import Plugins
     from optlearn.runner.execution import Runner
-    from optlearn.runner.experiment import read_experiment
-    from optlearn.runner.plugins import Plugins
-    from optlearn.runner.tuning.tuner import Tuner
+    from optlearn.tasks.tune.tuner import Tuner
 
     with closing(Plugins()) as plugins, closing(ProgressBar()) as bar:
         experiment = read_experiment(config, overrides, plugins)
@@ -38,6 +38,6 @@ def tune(
         found = tuner.run(folder)
         bar.close()
 
-        from optlearn.report.tuning import write_tuning
+        from optlearn.tasks.tune.report import write_tuning
 
         click.echo(write_tuning(found, experiment.document, folder))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 
 EQUALITY_TOLERANCE = 1e-4  # as in CEC 2006. A user's equalities are scaled: see `equalities`
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.constraints import EQUALITY_TOLERANCE, ConstrainedValues
 
 RELATIVE_TOLERANCE = 1e-5

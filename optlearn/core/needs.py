@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from optlearn.core.errors import InputError, refuse_large_state
-from optlearn.core.settings import Spec
+from optlearn.base.errors import InputError, refuse_large_state
+from optlearn.base.settings import Spec
 from optlearn.core.stop import Stop
 
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from optlearn.core import clock
-from optlearn.core.arrays import Array
+from optlearn.base import clock
+from optlearn.base.arrays import Array
 from optlearn.core.constraints import ConstrainedValues, joined
 from optlearn.core.differences import DOUBLE, rounding_of
 from optlearn.core.problem import Problem

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optlearn.core import clock
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base import clock
+from optlearn.base.arrays import Array, IntArray
 from optlearn.core.constraints import ConstrainedValues, joined, merits
 from optlearn.core.differences import Differences
 from optlearn.core.problem import MiniBatch, Part, Problem, as_batch

@@ -7,16 +7,16 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from optlearn.core import clock
-from optlearn.core.arrays import Array
+from optlearn.base import clock
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
+from optlearn.base.seeds import Instance, seeded_globals
+from optlearn.base.settings import NonNegative
 from optlearn.core.constraints import INFEASIBLE
-from optlearn.core.errors import InputError
 from optlearn.core.needs import needs_of
 from optlearn.core.noise import Measurement, Noise, may_be_noisy
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
-from optlearn.core.seeds import Instance, seeded_globals
-from optlearn.core.settings import NonNegative
 from optlearn.core.source import SourceRun
 from optlearn.core.steps import Measure, Steps, contours
 from optlearn.core.stop import EndOfRun, Stop

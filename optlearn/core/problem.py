@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optlearn.core import clock
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base import clock
+from optlearn.base.arrays import Array, IntArray
+from optlearn.base.errors import InputError
 from optlearn.core.constraints import ConstrainedValues
 from optlearn.core.differences import Differences
 from optlearn.core.equalities import EqualityUnits
-from optlearn.core.errors import InputError
 from optlearn.core.suite import Suite
 from optlearn.core.variables import Variables
 

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from optlearn.core.settings import Tune
+from optlearn.base.settings import Tune
 from optlearn.core.variables import Variable
 
 # A range of reals this wide, such as a penalty's, is searched by its logarithm.

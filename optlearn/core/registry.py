@@ -11,8 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from optlearn.core.errors import InputError, unknown
-from optlearn.core.settings import (
+from optlearn.base.errors import InputError, unknown
+from optlearn.base.settings import (
     REQUIRED,
     Setting,
     Spec,

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from optlearn.core.arrays import Array
-from optlearn.core.settings import Spec
+from optlearn.base.arrays import Array
+from optlearn.base.settings import Spec
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
 from optlearn.core.constraints import INFEASIBLE
-from optlearn.core.errors import InputError
 from optlearn.core.problem import Problem
 
 _ALL_UNTIL = 100  # iterations; after them, one is kept whenever their count has grown by 1%

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from optlearn.core.errors import InputError
-from optlearn.core.settings import Count, NonNegative, Positive
+from optlearn.base.errors import InputError
+from optlearn.base.settings import Count, NonNegative, Positive
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.core.stop import Stop
 
 

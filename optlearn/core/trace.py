@@ -6,7 +6,7 @@ from array import array
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray
 from optlearn.core.suite import Suite, checkpoint_costs
 
 # Every trace has these parts of its budget, beside its suite's own checkpoints.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypedDict, TypeVar, Unpack
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 
 Factory = TypeVar("Factory", bound=Callable[..., Any])
 

@@ -13,9 +13,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray, Mask
-from optlearn.core.errors import InputError, unknown
-from optlearn.core.settings import check_settings, settings_of
+from optlearn.base.arrays import Array, IntArray, Mask
+from optlearn.base.errors import InputError, unknown
+from optlearn.base.settings import check_settings, settings_of
 
 MAX_VARIABLES = 10_000
 _LARGEST_INTEGER = 2**52  # a float64 holds the halves between integers up to here

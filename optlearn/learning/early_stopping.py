@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Outcome, Solver
 from optlearn.core.problem import Problem

@@ -9,8 +9,8 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.settings import NonNegative
+from optlearn.base.arrays import Array
+from optlearn.base.settings import NonNegative
 from optlearn.learning.transfers import TransferName, logistic, softmax, softplus
 
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
 from optlearn.learning.datasets import new_rows
 from optlearn.learning.datasets.columns import is_missing, refuse_missing
 from optlearn.learning.datasets.preparation import Preparation

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
+from optlearn.base.seeds import Instance
 from optlearn.core.optimizer import Outcome, Solver
-from optlearn.core.seeds import Instance
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.early_stopping import EarlyStopping
 from optlearn.learning.errors import CrossEntropy, for_task

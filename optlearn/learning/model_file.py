@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import MAX_STATE_BYTES, InputError
-from optlearn.core.files import replacing
+from optlearn.base.arrays import Array
+from optlearn.base.errors import MAX_STATE_BYTES, InputError
+from optlearn.base.files import replacing
 from optlearn.core.registry import MODELS
 from optlearn.learning.datasets.preparation import Preparation, Scaling
 from optlearn.learning.datasets.schema import Schema

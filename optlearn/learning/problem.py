@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray
 from optlearn.core.problem import MiniBatch, Problem
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.errors import fuse

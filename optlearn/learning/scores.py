@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from optlearn.core import clock
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base import clock
+from optlearn.base.arrays import Array, IntArray
 from optlearn.learning.datasets.dataset import Rows
 
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 
 TransferName = Literal["linear", "logistic", "tanh", "softplus", "relu", "softmax"]
 

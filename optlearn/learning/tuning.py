@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
+from optlearn.base.seeds import Instance
+from optlearn.base.settings import Count, Spec, Tune, show
 from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
 from optlearn.core.ranges import setting_of, variable_of
 from optlearn.core.registry import ERRORS, MODELS, Registry
-from optlearn.core.seeds import Instance
-from optlearn.core.settings import Count, Spec, Tune, show
 from optlearn.core.stop import Stop
 from optlearn.core.variables import Variables
 from optlearn.learning.datasets.dataset import Rows

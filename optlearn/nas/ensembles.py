@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field
 
 import optlearn.optimizers  # noqa: F401 - it offers what `Seeded` hands over to
+from optlearn.base.settings import Count
 from optlearn.core.objective import Objective
 from optlearn.core.registry import OPTIMIZERS
-from optlearn.core.settings import Count
 from optlearn.nas.engines import EngineName
 from optlearn.nas.frozen import Averaged, Body, Head, Separate, Stacked, refuse_untrained_extension
 from optlearn.nas.sources import FromNetworks, draw_members

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError, refuse_large_state
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError, refuse_large_state
 from optlearn.core.objective import Objective
 from optlearn.core.source import SourceRun
 from optlearn.nas.engines import EngineName, choose_engine

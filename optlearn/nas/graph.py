@@ -6,7 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from optlearn.core.digest import digest
+from optlearn.base.digest import digest
 
 # Tensor 0 is the previous cell's output and tensor 1 the one before; nodes follow.
 FIRST_NODE = 2

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.nas.engines.network import Lesson, PointNetwork
 from optlearn.nas.graph import Architecture
 from optlearn.nas.schedule import PROBES, Course, rows_a_call

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.nas.plan import SIDE, Kind, Layer, Plan
 from optlearn.nas.training import REACH

@@ -10,7 +10,7 @@
 import re
 from itertools import pairwise
 
-from optlearn.core.errors import InputError, unknown
+from optlearn.base.errors import InputError, unknown
 from optlearn.nas import blocks, cell
 from optlearn.nas.graph import FIRST_NODE, Architecture, Operation
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.nas.graph import FIRST_NODE, CellGraph, Operation
 
 SIDE = 8

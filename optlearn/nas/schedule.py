@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.nas.engines.network import Lesson, PointNetwork
 from optlearn.nas.training import RATE, REACH

@@ -6,10 +6,10 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
+from optlearn.base.settings import Positive
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.core.settings import Positive
 from optlearn.nas.cell import MAX_NODES
 from optlearn.nas.engines import EngineName, Precision, Workload, choose_engine
 from optlearn.nas.engines.installed import require_tensorflow

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray
 from optlearn.nas.blocks import OPERATIONS as BLOCK_OPERATIONS
 from optlearn.nas.cell import INPUT, PAPER_NODES, NodeCell, output_node
 from optlearn.nas.graph import Architecture, Operation

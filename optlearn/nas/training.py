@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.objective import wrapped
 from optlearn.core.problem import Problem
 from optlearn.nas.plan import PIXELS, Plan

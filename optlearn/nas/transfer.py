@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
 from optlearn.core.stop import Stop

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
 from optlearn.core.objective import Objective
 from optlearn.nas.engines.network import PointNetwork
 from optlearn.nas.graph import Architecture

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg.lapack import dgesv
 
-from optlearn.core.arrays import Array
-from optlearn.core.machine.jit import jit
+from optlearn.base.arrays import Array
+from optlearn.machine.jit import jit
 
 
 def fit_cubic(

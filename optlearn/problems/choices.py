@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 
 
 class Numbering(NamedTuple):

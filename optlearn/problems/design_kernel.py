@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from optlearn.core.arrays import Array, Mask
-from optlearn.core.machine.calls import c_function, call_address, kernel_function
-from optlearn.core.machine.memory import LONGEST_SCRATCH, REALS, Pointer, at, scratch
+from optlearn.base.arrays import Array, Mask
 from optlearn.core.problem import Kernel
+from optlearn.machine.calls import c_function, call_address, kernel_function
+from optlearn.machine.memory import LONGEST_SCRATCH, REALS, Pointer, at, scratch
 
 # A kernel's integers are these fields, and then 1 for each variable that is an integer, else 0.
 # Its reals are the upper bounds.

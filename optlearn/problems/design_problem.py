@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.constraints import ConstrainedValues
 from optlearn.core.problem import Kernel, Problem
 from optlearn.problems.kernel_problem import row_loop

@@ -1,9 +1,9 @@
 """The one compiled loop that hands a batch to any kernel, row by row."""
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.machine.calls import call_address
-from optlearn.core.machine.jit import jit
-from optlearn.core.machine.memory import at
+from optlearn.base.arrays import Array, IntArray
+from optlearn.machine.calls import call_address
+from optlearn.machine.jit import jit
+from optlearn.machine.memory import at
 
 
 @jit

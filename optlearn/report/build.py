@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from optlearn.core.safe_text import file_stem
-from optlearn.report import journal, latex, page, paper, terminal
-from optlearn.report.designs import Designs
+from optlearn.base.safe_text import file_stem
+from optlearn.report.analysis.selection import Selection, select
 from optlearn.report.output import Output, rewriting
-from optlearn.report.page import Picture
+from optlearn.report.prose.verdict import verdict
+from optlearn.report.prose.wording import counted
 from optlearn.report.published import cec17, entries, protein, thesis
-from optlearn.report.selection import Selection, select
+from optlearn.report.render import latex, page, paper, terminal
+from optlearn.report.render import two_column as journal
+from optlearn.report.render.page import Picture
 from optlearn.report.stamp import Report
 from optlearn.report.table import Absent, Table
 from optlearn.report.tables import (
@@ -28,9 +30,8 @@ from optlearn.report.tables import (
     training,
     u_score,
 )
-from optlearn.report.verdict import verdict
-from optlearn.report.wording import counted
-from optlearn.runner.results import Results
+from optlearn.report.tables.designs import Designs
+from optlearn.store.results import Results
 
 _MAKERS = [
     *(benchmarks, feasibility, training, models),

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from optlearn.core.errors import InputError
-from optlearn.core.files import replacing
-from optlearn.core.safe_text import csv_text
-from optlearn.runner.written import Written, checksum, read_list, write_list
+from optlearn.base.errors import InputError
+from optlearn.base.files import replacing
+from optlearn.base.safe_text import csv_text
+from optlearn.store.written_files import Written, checksum, read_list, write_list
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,9 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from optlearn.core.digest import digest
-from optlearn.core.files import replacing
-from optlearn.core.version import __version__
+from optlearn.base.digest import digest
+from optlearn.base.files import replacing
+from optlearn.base.version import __version__
 
 _FILE_NAME = ".report"
 
@@ -53,7 +53,7 @@ def file_state(path: Path) -> str:
 @cache
 def code_version() -> str:
     package = Path(__file__).parents[1]
-    folders = [package / "report", package / "runner" / "results"]
+    folders = [package / "report", package / "store"]
     paths = [path for folder in folders for path in sorted(folder.rglob("*.*"))]
     return digest(__version__, [file_state(path) for path in paths if path.suffix != ".pyc"])
 

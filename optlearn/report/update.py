@@ -5,14 +5,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from optlearn.core.digest import digest
+from optlearn.base.digest import digest
 from optlearn.report.output import rewriting
 from optlearn.report.stamp import Report, recall, remember
-from optlearn.runner.stores import store_version
+from optlearn.store.finding import store_version
 
 if TYPE_CHECKING:
     from optlearn.problems.protein.fasta import NamedSequence
-    from optlearn.runner.results.stored import StoredResults
+    from optlearn.store.results.stored import StoredResults
 
 
 def update_report(
@@ -27,8 +27,8 @@ def update_report(
         return Report(**fields | {"folder": folder})
 
     from optlearn.report.build import write_report
-    from optlearn.runner.results import open_results
-    from optlearn.runner.results.merged import merge
+    from optlearn.store.results import open_results
+    from optlearn.store.results.merged import merge
 
     parts = [open_results(store, verify) for store in stores]
     results = parts[0] if len(parts) == 1 else merge(parts, folder.resolve().name)
@@ -48,8 +48,8 @@ def update_folds(store: Path, records: "Sequence[NamedSequence]") -> str:
     """The store's folder folds/, unless it is there already. Returns a summary for the terminal."""
     folder, origin = store / "folds", digest(store_version(store), records)
     if not (table := recall(folder, origin)):
-        from optlearn.report.folds import write_folds
-        from optlearn.runner.results import open_results
+        from optlearn.store.results import open_results
+        from optlearn.tasks.fold.files import write_folds
 
         table, files = write_folds(open_results(store, verify=False), records, folder)
         if not files:

@@ -7,22 +7,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
+from optlearn.base.settings import Spec
 from optlearn.core.registry import PROBLEMS
-from optlearn.core.settings import Spec
 from optlearn.core.source import SourceRun
-from optlearn.runner.cells import RunId
-from optlearn.runner.dispatch import Pool, dispatch
-from optlearn.runner.due import Due, planned_runs
-from optlearn.runner.folder import claim, experiment_folder, set_aside
-from optlearn.runner.grid import Grid
-from optlearn.runner.local import LocalPool, usable_cores
+from optlearn.experiment.cells import RunId
+from optlearn.experiment.folder_name import Input
+from optlearn.experiment.grid import Grid
+from optlearn.experiment.plugins.loading import Plugins
 from optlearn.runner.messages import RunInputs
-from optlearn.runner.naming import Input
-from optlearn.runner.packing import unpack_array, unpack_artifacts
-from optlearn.runner.plugins import Plugins
-from optlearn.runner.store import FILE_NAME, Store, open_store
+from optlearn.runner.missing import Due, planned_runs
+from optlearn.runner.pools.dispatch import Pool, dispatch
+from optlearn.runner.pools.local import LocalPool, usable_cores
 from optlearn.runner.watcher import Correspondent, Watcher
+from optlearn.store.database import FILE_NAME, Store, open_store
+from optlearn.store.folder import claim, experiment_folder, set_aside
+from optlearn.store.packing import unpack_array, unpack_artifacts
 
 __all__ = ["Forecast", "Runner", "Watcher"]
 
@@ -139,14 +139,14 @@ class Runner:
     def _check_programs(self, grid: Grid, due: Due) -> None:
         """On a cluster, only the workers need them."""
         if self.scheduler is None and (specs := _journalled(grid, due)):
-            from optlearn.runner.costly import require_programs
+            from optlearn.runner.worker.costly import require_programs
 
             require_programs(specs)
 
     def _files(self, grid: Grid, due: Due) -> Mapping[str, Any]:
         if self.scheduler is None or not (specs := _journalled(grid, due)):
             return {}
-        from optlearn.runner.costly import pack_files
+        from optlearn.runner.worker.costly import pack_files
 
         return pack_files(specs)
 
@@ -154,7 +154,7 @@ class Runner:
         if self.scheduler is None:
             return LocalPool(self.jobs or usable_cores(), inputs)
         try:
-            from optlearn.runner.cluster import ClusterPool
+            from optlearn.runner.pools.cluster import ClusterPool
         except ModuleNotFoundError as error:
             raise InputError(
                 f"--scheduler needs the extra 'cluster' ({error}): pip install 'dask[distributed]'"

@@ -5,15 +5,15 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from optlearn.core.choices import Choice
-from optlearn.core.costly.journal import Call, Progress
-from optlearn.core.evidence.accesses import Access, Recorder
+from optlearn.base.evidence.accesses import Access, Recorder
+from optlearn.base.shared_choices import Choice
+from optlearn.core.journal import Call, Progress
 from optlearn.core.source import SourceRun
-from optlearn.runner.cells import Record, RunId
+from optlearn.experiment.cells import Record, RunId
 
 if TYPE_CHECKING:
+    from optlearn.experiment.plugins.loading import PluginBundle
     from optlearn.learning.training import Dataset
-    from optlearn.runner.plugins import PluginBundle
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from optlearn.core.costly.journal import Call, Progress
-from optlearn.runner.call_table import Maker
-from optlearn.runner.cells import Record, RunId, Task
-from optlearn.runner.due import Due
-from optlearn.runner.grid import Grid
-from optlearn.runner.kept_choices import KeptChoices
+from optlearn.core.journal import Call, Progress
+from optlearn.experiment.cells import Record, RunId, Task
+from optlearn.experiment.grid import Grid
 from optlearn.runner.messages import (
     Accessed,
     Compiling,
@@ -19,8 +16,11 @@ from optlearn.runner.messages import (
     Settle,
     WriteCalls,
 )
-from optlearn.runner.records import run_seed
-from optlearn.runner.store import Store
+from optlearn.runner.missing import Due
+from optlearn.runner.worker.records import run_seed
+from optlearn.store.call_table import Maker
+from optlearn.store.database import Store
+from optlearn.store.kept_choices import KeptChoices
 
 
 class Evaluations(NamedTuple):

@@ -25,7 +25,7 @@ def test_the_helper_ends_with_the_command(monkeypatch):
         children = psutil.Process().children()
         return {each for each in children if "LokyProcess" in " ".join(each.cmdline())}
 
-    monkeypatch.setattr("optlearn.runner.local.usable_cores", lambda: 2)
+    monkeypatch.setattr("optlearn.runner.pools.local.usable_cores", lambda: 2)
     before = helpers()
     with head_start.head_start("basin_hopping") as begin:
         begin()

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import optlearn
-from optlearn.core import clock
+from optlearn.base import clock
 from optlearn.report.build import write_report
-from optlearn.runner.results import open_results
-from tests.runner.lab import Lab, NoWorkers
+from optlearn.store.results import open_results
+from tests.lab import Lab, NoWorkers
 
 BOX = [(-3, 3)] * 2
 DECLARED = pytest.mark.parametrize("noisy", [True, False], ids=["declared", "noticed"])

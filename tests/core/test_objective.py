@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import optlearn
-from optlearn.core.function import from_function
 from optlearn.core.objective import Objective
 from optlearn.core.stop import EndOfRun, Stop
+from optlearn.problems.function.problem import from_function
 
 
 def recording(stop, price=1.0):

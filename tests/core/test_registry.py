@@ -4,7 +4,7 @@ from typing import Annotated
 import numpy as np
 import pytest
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.core.registry import Registry
 from optlearn.core.traits import declare
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import optlearn
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.core.optimizer import Solver
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.steps import Step, Steps
 from optlearn.core.stop import Stop
-from optlearn.report.steps import steps_of
+from optlearn.report.analysis.steps import steps_of
 from tests.optimizers.everyone import create, runnable_optimizers
 
 OURS = [name for name in runnable_optimizers() if not OPTIMIZERS.traits(name).libraries]

@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.core.registry import DATASETS
 from optlearn.learning.datasets import table
 

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, sparse
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
+from optlearn.base.seeds import Instance
+from optlearn.base.settings import Spec
 from optlearn.core.registry import DATASETS
-from optlearn.core.seeds import Instance
-from optlearn.core.settings import Spec
 from optlearn.learning.datasets.arrays import from_arrays
 from optlearn.learning.training import load_dataset, training_problem
 

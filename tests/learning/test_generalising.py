@@ -5,10 +5,10 @@ import pytest
 from sklearn import linear_model, metrics
 
 import optlearn.optimizers  # noqa: F401
+from optlearn.base.seeds import Instance
+from optlearn.base.settings import Spec
 from optlearn.core.optimizer import Solver
 from optlearn.core.registry import ERRORS, MODELS, OPTIMIZERS
-from optlearn.core.seeds import Instance
-from optlearn.core.settings import Spec
 from optlearn.core.stop import Stop
 from optlearn.learning.datasets.arrays import from_arrays
 from optlearn.learning.datasets.dataset import Rows

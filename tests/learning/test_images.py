@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
+from optlearn.base.seeds import Instance
 from optlearn.core.registry import DATASETS
-from optlearn.core.seeds import Instance
 from optlearn.learning.datasets import images
 from optlearn.learning.training import Unavailable
 

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, special
 
+from optlearn.base.errors import InputError
+from optlearn.base.seeds import Instance
 from optlearn.core.differences import Differences
-from optlearn.core.errors import InputError
 from optlearn.core.registry import ERRORS, MODELS
-from optlearn.core.seeds import Instance
 from optlearn.learning import fitting
 from optlearn.learning import problem as problem_module
 from optlearn.learning.datasets.dataset import Rows

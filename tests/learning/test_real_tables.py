@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
+from optlearn.base.seeds import Instance
 from optlearn.core.registry import DATASETS
-from optlearn.core.seeds import Instance
 from optlearn.learning.datasets.identifiers import check_identifier
 
 RNG = np.random.default_rng(0)

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 import optlearn
 import optlearn.optimizers
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
+from optlearn.base.seeds import Instance
+from optlearn.base.settings import Spec, Tune, plain
 from optlearn.core.optimizer import Solver
 from optlearn.core.registry import DATASETS, MODELS, OPTIMIZERS
-from optlearn.core.seeds import Instance
-from optlearn.core.settings import Spec, Tune, plain
 from optlearn.core.stop import Stop
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.fitted_model import FittedModel

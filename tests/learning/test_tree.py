@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import entropy
 
-from optlearn.core.seeds import Instance
-from optlearn.core.settings import Spec
+from optlearn.base.seeds import Instance
+from optlearn.base.settings import Spec
 from optlearn.learning.models.tree import DecisionTree
 from optlearn.learning.training import fits_itself, load_dataset, train
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import optlearn.optimizers  # noqa: F401
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
+from optlearn.base.seeds import Instance
+from optlearn.base.settings import Spec, Tune
 from optlearn.core.optimizer import Solver
 from optlearn.core.registry import ERRORS, MODELS, OPTIMIZERS
-from optlearn.core.seeds import Instance
-from optlearn.core.settings import Spec, Tune
 from optlearn.core.stop import Stop
 from optlearn.learning import tuning
 from optlearn.learning.datasets.arrays import from_arrays

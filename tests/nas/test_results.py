@@ -9,18 +9,18 @@ import pandas as pd
 import pytest
 
 import optlearn
-from optlearn.core.choices import Choice, kept_by
+from optlearn.base.shared_choices import Choice, kept_by
 from optlearn.core.registry import STRATEGIES
 from optlearn.nas import engines
 from optlearn.nas.engines.native import NativeNetwork
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.nas.space import SearchSpace
+from optlearn.report.analysis.selection import select
 from optlearn.report.build import make_tables
-from optlearn.report.export import export
 from optlearn.report.figures import candidates as figure
-from optlearn.report.selection import select
-from optlearn.runner.kept_choices import KeptChoices
-from optlearn.runner.results import open_results
+from optlearn.store.kept_choices import KeptChoices
+from optlearn.store.results import open_results
+from optlearn.tasks.export import export
 
 RASTRIGIN = optlearn.problem("cec17", function=5, dim=10)
 PLUGIN = """
@@ -97,7 +97,7 @@ def test_exported_networks_load_in_keras_and_give_the_same_points(folder):
 
 def test_a_search_of_the_first_release_exports_too(tmp_path):
     old = shutil.copytree(
-        Path(__file__).parents[1] / "runner/stores/release_1/search", tmp_path / "old"
+        Path(__file__).parents[1] / "store/stores/release_1/search", tmp_path / "old"
     )
     assert len(assert_keras_gives_the_points(export(open_results(old), "keras", old))[0])
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.nas.blocks import BlockCell, possible_blocks
 from optlearn.nas.cell import NodeCell
 from optlearn.nas.graph import CellGraph, Node, Operation

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from optlearn.core.function import from_function
+from optlearn.problems.function.problem import from_function
 
 
 def mixed_ellipsoid(scale):

@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 import pytest
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
+from optlearn.base.seeds import Instance
+from optlearn.base.settings import Spec
 from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
 from optlearn.core.registry import PROBLEMS
-from optlearn.core.seeds import Instance
-from optlearn.core.settings import Spec
 from optlearn.core.stop import Stop
 from optlearn.learning.training import load_dataset, training_problem
 from tests.optimizers.everyone import create, runnable_optimizers

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 import optlearn
 from optlearn import InputError
-from optlearn.core.costly.journal import Journal
+from optlearn.core.journal import Journal
 from optlearn.problems.command.arguments import Arguments
 from optlearn.problems.command.outputs import Goal
-from tests.runner.lab import are_gone, wait_until
+from tests.lab import are_gone, wait_until
 
 X = {"x": {"low": 0, "high": 1}}
 

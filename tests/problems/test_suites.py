@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.core.suite import checkpoint_costs
 from optlearn.problems import PROBLEMS
 

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 import optlearn
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.suite import checkpoint_costs
 from optlearn.core.trace import USUAL_CHECKPOINTS
-from optlearn.runner.columns import COLUMNS
-from optlearn.runner.results import Results
+from optlearn.store.columns import COLUMNS
+from optlearn.store.results import Results
 
 Samples = Mapping[tuple[str, str], Sequence[float]]
 

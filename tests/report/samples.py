@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from optlearn.report.analysis.selection import select
 from optlearn.report.build import make_tables
-from optlearn.report.selection import select
 from tests.report.made_up_results import cec_problem, made_up
 
 AWKWARD = [

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.report.table import Number, contest, scientific, significant
 from tests.report.made_up_results import made_up
 from tests.report.samples import on_cec, own_problem, protein, tables

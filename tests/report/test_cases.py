@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
+from optlearn.report.analysis.selection import select
+from optlearn.report.analysis.ties import Ties
 from optlearn.report.build import write_report
 from optlearn.report.figures import convergence, targets
-from optlearn.report.selection import select
-from optlearn.report.ties import Ties
 from tests.report.made_up_results import made_up, traced
 from tests.report.samples import on_cec, own_problem, tables
 from tests.report.test_figures import drawn

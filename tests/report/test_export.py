@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from optlearn.core.errors import InputError
-from optlearn.report.export import export
+from optlearn.base.errors import InputError
+from optlearn.tasks.export import export
 from tests.report.made_up_results import cec_problem, made_up
 from tests.report.samples import AWKWARD, on_cec, protein
 

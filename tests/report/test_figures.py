@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from matplotlib.text import Text
 
+from optlearn.report.analysis.selection import select
 from optlearn.report.figures import (
     boxes,
     by_setting,
@@ -15,7 +16,6 @@ from optlearn.report.figures import (
     targets,
 )
 from optlearn.report.figures.shown import MAX_SERIES
-from optlearn.report.selection import select
 from tests.report.made_up_results import made_up, traced
 from tests.report.samples import cec_problem, on_cec, own_problem, protein
 

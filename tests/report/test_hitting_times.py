@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import optlearn
-from optlearn.report.export import export
-from optlearn.runner.results import open_results
+from optlearn.store.results import open_results
+from optlearn.tasks.export import export
 from tests.report.made_up_results import traced
 from tests.report.samples import own_problem, tables
 

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from optlearn.report.analysis.selection import select
+from optlearn.report.analysis.statistics import Moments, extreme_samples
 from optlearn.report.build import write_report
 from optlearn.report.figures import boxes, convergence, ranks, targets
-from optlearn.report.selection import select
-from optlearn.report.statistics import Moments, extreme_samples
-from optlearn.runner.results.imported import ImportedResults, Rival, RivalRun, RivalSummary
-from optlearn.runner.results.merged import merge
+from optlearn.store.results.imported import ImportedResults, Rival, RivalRun, RivalSummary
+from optlearn.store.results.merged import merge
 from tests.report.samples import on_cec, tables
 from tests.report.test_figures import drawn
 

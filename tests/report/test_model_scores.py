@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from optlearn.report.analysis.model_choice import corrected_t_test
+from optlearn.report.analysis.selection import select
 from optlearn.report.figures import model_scores
-from optlearn.report.selection import select
-from optlearn.runner.model_choice import corrected_t_test
 from tests.report.samples import tables, trained, training_problem
 
 WOBBLE = np.array([0.02, -0.03, 0.0, 0.04, -0.03])

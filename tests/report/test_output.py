@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.report import output as output_module
 from optlearn.report.output import rewriting
-from optlearn.runner.folder import set_aside
+from optlearn.store.folder import set_aside
 
-OLD_RUNS = Path(__file__).parents[1] / "runner/stores/format_1/runs.csv"
+OLD_RUNS = Path(__file__).parents[1] / "store/stores/format_1/runs.csv"
 
 
 def write(folder, files):

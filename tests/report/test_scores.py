@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from optlearn.report import scores, statistics
+from optlearn.report.analysis import scores, statistics
+from optlearn.report.analysis.selection import select
 from optlearn.report.build import make_tables
-from optlearn.report.selection import select
 from tests.report.made_up_results import made_up, traced
 from tests.report.samples import cec_problem, on_cec, own_problem, tables
 

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from optlearn.report import statistics
+from optlearn.report.analysis import statistics
+from optlearn.report.analysis.ties import rounded
 from optlearn.report.figures.ranks import cliques
-from optlearn.report.ties import rounded
 
 tied = st.lists(st.integers(0, 3), min_size=2, max_size=5).map(np.array)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import optlearn
-from optlearn.report.export import export
+from optlearn.tasks.export import export
 from tests.report.made_up_results import cec_problem, made_up
 from tests.report.samples import tables
 

@@ -7,17 +7,17 @@ import time
 
 import pytest
 
-from optlearn.core import clock
+from optlearn.base import clock
 from optlearn.core.stop import Stop
 from optlearn.runner.messages import Line
-from optlearn.runner.run_clock import Countdown, kill_limit
-from tests.runner.lab import Lab
+from optlearn.runner.worker.run_clock import Countdown, kill_limit
+from tests.lab import Lab
 
 PLUGIN = """
 import importlib, random, time
 import numpy as np
 import optlearn
-from optlearn.core.machine import compile_observers
+from optlearn.machine import compile_observers
 
 @optlearn.register_problem("slow")
 def slow():

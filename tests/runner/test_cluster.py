@@ -17,9 +17,9 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import optlearn
-from optlearn.runner import costly
-from optlearn.runner.evaluations import read_calls
-from tests.runner.lab import Lab, wait_until
+from optlearn.runner.worker import costly
+from optlearn.store.paid_calls import read_calls
+from tests.lab import Lab, wait_until
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
 GRID = ("optimizers.blind.pause=0.02", "runs=30", "datasets=iris", "models=linear")
@@ -111,8 +111,8 @@ def test_a_hung_run_is_killed_and_its_dask_worker_lives(client, lab):
 )
 def test_a_lost_cluster_ends_the_command_resumably(lab, monkeypatch, loss, message):
     monkeypatch.setenv("OPTLEARN_WAIT_FOR_WORKERS", "0.1")
-    monkeypatch.setattr("optlearn.runner.cluster._CENSUS_SECONDS", 0.1)
-    monkeypatch.setattr("optlearn.runner.cluster._CONNECT_SECONDS", 2)
+    monkeypatch.setattr("optlearn.runner.pools.cluster._CENSUS_SECONDS", 0.1)
+    monkeypatch.setattr("optlearn.runner.pools.cluster._CONNECT_SECONDS", 2)
     with (
         # Or the cluster, as it closes, looks for its scheduler for half a minute.
         dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
@@ -137,7 +137,7 @@ def test_a_lost_cluster_ends_the_command_resumably(lab, monkeypatch, loss, messa
 
 def test_a_worker_with_another_version_is_named(client, lab):
     def pretend():
-        from optlearn.core import version
+        from optlearn.base import version
 
         version.__version__ = "0.0.1"
 
@@ -149,7 +149,7 @@ def test_a_worker_with_another_version_is_named(client, lab):
 
 
 def test_an_unreachable_scheduler_is_named(lab, monkeypatch):
-    monkeypatch.setattr("optlearn.runner.cluster._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("optlearn.runner.pools.cluster._CONNECT_SECONDS", 0.3)
     with socket.socket() as closed_port:
         closed_port.bind(("127.0.0.1", 0))
         result = lab.run(flags=["--scheduler", f"tcp://127.0.0.1:{closed_port.getsockname()[1]}"])

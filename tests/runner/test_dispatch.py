@@ -4,10 +4,10 @@ from queue import SimpleQueue
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optlearn.core.settings import Spec
-from optlearn.runner.cells import Cell, Record, RunId, Task
-from optlearn.runner.dispatch import WorkerLost, dispatch
+from optlearn.base.settings import Spec
+from optlearn.experiment.cells import Cell, Record, RunId, Task
 from optlearn.runner.messages import Delivery
+from optlearn.runner.pools.dispatch import WorkerLost, dispatch
 
 CELL = Cell("key", Spec("sphere"), None, 0, "stream")
 

@@ -11,8 +11,8 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import optlearn
-from optlearn.runner.results import open_results
-from tests.runner.lab import Lab, are_gone, wait_until
+from optlearn.store.results import open_results
+from tests.lab import Lab, are_gone, wait_until
 
 KILLS = int(os.environ.get("KILLS", "2"))
 SLOW = ("optimizers.blind.pause=0.01", f"runs={30 * KILLS}")

@@ -43,7 +43,7 @@ def test_a_run_that_no_worker_has_room_for_fails(tmp_path, recwarn):
 
 
 def test_a_worker_is_replaced_once_it_has_grown_past_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr("optlearn.runner.local._LEAK_BYTES", 60 * 2**20)
+    monkeypatch.setattr("optlearn.runner.pools.local._LEAK_BYTES", 60 * 2**20)
     one_a_batch = {"kill_after": 60}
     runs = leak(tmp_path, runs=4, stop=one_a_batch, megabytes=40)
     assert list(runs["worker"].value_counts()) == [3, 1]

@@ -4,7 +4,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import optlearn
-from tests.runner.lab import TOY, Lab
+from tests.lab import TOY, Lab
 
 TWO = "optimizers=[blind, {name: blind, batch: 5}]"
 

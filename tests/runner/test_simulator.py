@@ -16,10 +16,10 @@ import pytest
 from click.testing import CliRunner
 from pandas.testing import assert_frame_equal
 
+from optlearn.base.errors import InputError
 from optlearn.cli.main import commands
-from optlearn.core.errors import InputError
-from optlearn.runner.evaluations import read_calls
-from tests.runner.lab import Lab, are_gone, wait_until
+from optlearn.store.paid_calls import read_calls
+from tests.lab import Lab, are_gone, wait_until
 
 EXAMPLE = Path(__file__).parents[2] / "examples/simulator"
 REPEAT = 1  # the call that shows whether the values are noisy
@@ -45,7 +45,8 @@ echo "{\\"mass\\": $1, \\"stress\\": $1}"
 # Loads optlearn once, and forks a command for each line that it reads.
 FORKER = """
 import os, sys
-import optlearn.optimizers.population.differential, optlearn.runner.costly, optlearn.cli.progress
+import optlearn.optimizers.population.differential, optlearn.runner.worker.costly
+import optlearn.cli.progress
 from optlearn.cli.main import main
 for _ in sys.stdin:
     if not (pid := os.fork()):

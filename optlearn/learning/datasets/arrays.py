@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.errors import InputError, refuse_large_state
-from optlearn.core.settings import settings_of
+from optlearn.base.arrays import Array, IntArray
+from optlearn.base.errors import InputError, refuse_large_state
+from optlearn.base.settings import settings_of
 from optlearn.learning.datasets.dataset import Dataset, Scale
 from optlearn.learning.datasets.schema import Label, Schema, numeric_attributes
 from optlearn.learning.datasets.splits import Folds, Fraction, Split

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.errors import InputError
+from optlearn.base.arrays import Array, IntArray
+from optlearn.base.errors import InputError
 from optlearn.learning.datasets.arrays import number_by_appearance
 from optlearn.learning.datasets.table import Column, Mark, plain_spelling
 

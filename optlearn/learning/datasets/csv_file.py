@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
 from optlearn.learning.datasets import new_rows
 from optlearn.learning.datasets.arrays import FoldCount, Share, Task, assemble
 from optlearn.learning.datasets.columns import (

@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.digest import digest
-from optlearn.core.errors import InputError
-from optlearn.core.seeds import Instance
+from optlearn.base.arrays import Array, IntArray
+from optlearn.base.digest import digest
+from optlearn.base.errors import InputError
+from optlearn.base.seeds import Instance
 from optlearn.learning.datasets.preparation import Preparation, Scale
 from optlearn.learning.datasets.schema import Schema, numeric_attributes
 from optlearn.learning.datasets.splits import (

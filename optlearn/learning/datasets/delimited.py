@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from optlearn.core.errors import InputError
-from optlearn.core.text import as_text, without_fence
+from optlearn.base.errors import InputError
+from optlearn.base.text import as_text, without_fence
 from optlearn.learning.datasets.layout import (
     ROWS_TO_SAMPLE,
     Line,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.learning.datasets.columns import MISSING, rough_number
 from optlearn.learning.datasets.table import Column, TextTable, default_name, default_place
 

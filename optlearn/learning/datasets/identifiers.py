@@ -7,8 +7,8 @@ import re
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.errors import InputError
+from optlearn.base.arrays import Array, IntArray
+from optlearn.base.errors import InputError
 from optlearn.learning.datasets.table import default_place
 
 _ID_NAME = re.compile(r"(?i:unnamed.*|(.*[ _])?id|index|row|no\.?|#)|.*[a-z.-](Id|ID)")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
 from optlearn.learning.datasets.arrays import from_arrays
 from optlearn.learning.datasets.columns import as_numbers, decimal_mark, is_missing, refuse_missing
 from optlearn.learning.datasets.dataset import Dataset, Scale, Unavailable

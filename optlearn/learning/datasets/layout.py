@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.learning.datasets.table import (
     TEXT,
     Column,

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError, unknown
-from optlearn.core.text import UNICODE
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError, unknown
+from optlearn.base.text import UNICODE
 from optlearn.learning.datasets.arrays import number_by_appearance
 from optlearn.learning.datasets.columns import as_numbers, decimal_mark, is_missing, rough_number
 from optlearn.learning.datasets.reading import read_table

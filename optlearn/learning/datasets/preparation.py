@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.learning.datasets.schema import Schema
 
 Scale = Literal["range", "standard", "none"]

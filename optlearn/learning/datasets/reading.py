@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.learning.datasets import table
 from optlearn.learning.datasets.delimited import read_delimited
 from optlearn.learning.datasets.typed import read_parquet, read_workbook

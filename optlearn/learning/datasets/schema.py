@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import refuse_large_state
+from optlearn.base.arrays import Array
+from optlearn.base.errors import refuse_large_state
 from optlearn.learning.datasets.table import Mark, default_name, default_place
 
 Missing = Literal["refuse", "drop", "impute"]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from optlearn.core.arrays import IntArray
+from optlearn.base.arrays import IntArray
 
 Partition = tuple[IntArray, IntArray]
 

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import IntArray
-from optlearn.core.errors import InputError, unknown
+from optlearn.base.arrays import IntArray
+from optlearn.base.errors import InputError, unknown
 
 MAX_BYTES = 500 * 10**6
 MAX_CELLS = 100 * 10**6

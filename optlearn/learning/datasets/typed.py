@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from optlearn.core.errors import InputError, unknown
+from optlearn.base.errors import InputError, unknown
 from optlearn.learning.datasets.layout import ROWS_TO_SAMPLE, Line, as_table, find_start
 from optlearn.learning.datasets.merged_cells import filled, header_row, merged_ranges
 from optlearn.learning.datasets.table import (

@@ -8,8 +8,8 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from optlearn.core.arrays import Array
-from optlearn.core.settings import Count, NonNegative
+from optlearn.base.arrays import Array
+from optlearn.base.settings import Count, NonNegative
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.models.network import SizedModel
 

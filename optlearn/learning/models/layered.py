@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from optlearn.core.settings import Count
+from optlearn.base.settings import Count
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.models.kinds import Weighted
 from optlearn.learning.models.network import Perceptron, SizedModel, perceptron_weights

@@ -11,8 +11,8 @@ from typing import Protocol
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import refuse_large_state
+from optlearn.base.arrays import Array
+from optlearn.base.errors import refuse_large_state
 from optlearn.learning.transfers import TRANSFERS, TransferName
 
 # Besides the bounds, even the leanest optimizer holds a few vectors of weights.

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError
-from optlearn.core.seeds import seeded_globals
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
+from optlearn.base.seeds import seeded_globals
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.models.kinds import Model, Prediction, SelfFitting, Weighted
 from optlearn.learning.transfers import TransferName

@@ -7,9 +7,9 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.errors import InputError, refuse_large_state
-from optlearn.core.settings import Count, Positive
+from optlearn.base.arrays import Array, IntArray
+from optlearn.base.errors import InputError, refuse_large_state
+from optlearn.base.settings import Count, Positive
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.models.kinds import FEWEST_ROWS_IN_A_MEAN, Weighted
 from optlearn.learning.models.network import Perceptron, SizedModel, perceptron_weights

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.settings import Count
+from optlearn.base.arrays import Array, IntArray
+from optlearn.base.settings import Count
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.models.kinds import FEWEST_ROWS_IN_A_MEAN, Prediction, SelfFitting
 

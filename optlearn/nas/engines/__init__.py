@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from optlearn.core import clock
-from optlearn.core.choices import Choice, settled
+from optlearn.base import clock
+from optlearn.base.shared_choices import Choice, settled
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
 from optlearn.core.stop import Stop

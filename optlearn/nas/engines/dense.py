@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.machine.jit import REORDER, jit
+from optlearn.base.arrays import Array
+from optlearn.machine.jit import REORDER, jit
 from optlearn.nas.engines.native_adam import moved, step_size
 
 

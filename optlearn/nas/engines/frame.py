@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray, Mask
+from optlearn.base.arrays import Array, IntArray, Mask
 from optlearn.nas.plan import PIXELS, Kind, Layer, Plan, Window
 
 # Enough for any cell of the paper's space.

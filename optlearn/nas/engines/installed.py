@@ -2,7 +2,7 @@
 
 import importlib.util
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 
 
 def has_tensorflow() -> bool:

@@ -9,9 +9,9 @@ a wider one is several of them.
 
 import numpy as np
 
-from optlearn.core.arrays import Array, Index, IntArray
-from optlearn.core.machine.jit import part
-from optlearn.core.machine.vectors import store, where_equal, where_greater
+from optlearn.base.arrays import Array, Index, IntArray
+from optlearn.machine.jit import part
+from optlearn.machine.vectors import store, where_equal, where_greater
 from optlearn.nas.engines.planes import LANES, accumulate, filled, load
 from optlearn.nas.plan import PIXELS
 

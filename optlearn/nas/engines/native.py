@@ -7,11 +7,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.ledger import Ledger, evaluate, open_ledger, rows_left
-from optlearn.core.machine.jit import REORDER, jit, part
-from optlearn.core.machine.memory import aligned
+from optlearn.base.arrays import Array, IntArray
 from optlearn.core.objective import Objective
+from optlearn.machine.jit import REORDER, jit, part
+from optlearn.machine.ledger import Ledger, evaluate, open_ledger, rows_left
+from optlearn.machine.memory import aligned
 from optlearn.nas.engines import native_head
 from optlearn.nas.engines.native_adam import AdamState, step_head, step_range, step_size
 from optlearn.nas.engines.network import Lesson, PointNetwork

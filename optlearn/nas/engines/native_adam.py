@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array, Index
-from optlearn.core.machine.jit import FUSE, part
+from optlearn.base.arrays import Array, Index
+from optlearn.machine.jit import FUSE, part
 from optlearn.nas.training import BETA_1, BETA_2, EPSILON
 
 # Added to every gradient, so that Adam's moments never decay into denormal numbers, which some

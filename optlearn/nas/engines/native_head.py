@@ -1,8 +1,8 @@
 """The head's matrix products for a batch. numba's own would triple the time to compile."""
 
-from optlearn.core.arrays import Array, Index
-from optlearn.core.machine.jit import part
-from optlearn.core.machine.vectors import store, total
+from optlearn.base.arrays import Array, Index
+from optlearn.machine.jit import part
+from optlearn.machine.vectors import store, total
 from optlearn.nas.engines.planes import filled, load
 from optlearn.nas.plan import PIXELS
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from optlearn.core.arrays import Array
-from optlearn.core.machine.jit import part
-from optlearn.core.machine.vectors import add_pieces, filler, loader, store, total
+from optlearn.base.arrays import Array
+from optlearn.machine.jit import part
+from optlearn.machine.vectors import add_pieces, filler, loader, store, total
 from optlearn.nas.plan import PIXELS
 
 LANES = 16  # running sums for each weight

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.machine.jit import jit, part
-from optlearn.core.machine.memory import aligned
+from optlearn.base.arrays import Array, IntArray
+from optlearn.machine.jit import jit, part
+from optlearn.machine.memory import aligned
 from optlearn.nas.engines import kernels
 from optlearn.nas.engines.kernels import CHANNELS, ROW
 from optlearn.nas.engines.planes import LANES, filled, load, store

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from optlearn.core import clock
+from optlearn.base import clock
 from optlearn.nas.engines.tensorflow_adam import Tensor
 from optlearn.nas.engines.tensorflow_setup import tf
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from optlearn.core import clock
-from optlearn.core.arrays import Array
+from optlearn.base import clock
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
 from optlearn.core.stop import EndOfRun

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from optlearn.core import clock
+from optlearn.base import clock
 from optlearn.nas.engines.installed import require_tensorflow
 
 _STDERR = 2

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.problem import Problem
 from optlearn.nas.engines.network import Lesson
 from optlearn.nas.engines.tensorflow_network import Pupil, Round, TensorFlowNetwork, training_loop

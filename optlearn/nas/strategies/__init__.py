@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import AfterValidator
 
-from optlearn.core import clock
-from optlearn.core.errors import InputError
+from optlearn.base import clock
+from optlearn.base.errors import InputError
 from optlearn.core.registry import STRATEGIES
 from optlearn.nas.notation import CHAIN, parse
 from optlearn.nas.space import SearchSpace

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from optlearn.core.arrays import IntArray
+from optlearn.base.arrays import IntArray
 from optlearn.nas.engines.tensorflow_adam import Tensor
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.nas.space import SearchSpace

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray, Mask
+from optlearn.base.arrays import Array, IntArray, Mask
 from optlearn.nas.cell import NodeCell
 from optlearn.nas.space import SearchSpace
 from optlearn.nas.strategies.base import SearchStrategy, ranks

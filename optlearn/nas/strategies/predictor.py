@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray
 from optlearn.nas.blocks import Block
 from optlearn.nas.engines.tensorflow_adam import Tensor
 from optlearn.nas.engines.tensorflow_setup import tf

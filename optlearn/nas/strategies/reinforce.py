@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.nas.cell import NodeCell
 from optlearn.nas.space import SearchSpace
 from optlearn.nas.strategies.base import SearchStrategy, ranks

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field
 from scipy.linalg.blas import dnrm2
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
+from optlearn.base.settings import Positive
 from optlearn.core.objective import Objective
-from optlearn.core.settings import Positive
 from optlearn.optimizers.gradient.local import NOT_FINITE, LocalMethod
 from optlearn.optimizers.gradient.walls import Walls, units_of
 

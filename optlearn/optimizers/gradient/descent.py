@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.ledger import Ledger, rows_left
-from optlearn.core.machine.calls import call_address
-from optlearn.core.machine.jit import jit, part
+from optlearn.base.arrays import Array
+from optlearn.machine.calls import call_address
+from optlearn.machine.jit import jit, part
+from optlearn.machine.ledger import Ledger, rows_left
 from optlearn.optimizers.gradient import directions, initial_step
 from optlearn.optimizers.gradient.directions import History
 from optlearn.optimizers.gradient.landscape import Landscape, precondition, zero_where_blocked

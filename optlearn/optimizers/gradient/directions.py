@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.machine.jit import part
+from optlearn.base.arrays import Array
 from optlearn.core.problem import Kernel
+from optlearn.machine.jit import part
 from optlearn.optimizers.gradient.landscape import precondition
 from optlearn.optimizers.gradient.vectors import add, assign, dot, norm
 

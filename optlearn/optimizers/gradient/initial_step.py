@@ -1,6 +1,6 @@
 """A line search's first trial, guessed from the iteration before (thesis section 2.2.3)."""
 
-from optlearn.core.machine.jit import part
+from optlearn.machine.jit import part
 from optlearn.optimizers.gradient.line_search import Trial
 
 

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray
 from optlearn.core.differences import rounding_of
 from optlearn.core.objective import Objective
 

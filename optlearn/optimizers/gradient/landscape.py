@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.machine.calls import call_address
-from optlearn.core.machine.jit import part
+from optlearn.base.arrays import Array
 from optlearn.core.problem import Kernel, Problem
+from optlearn.machine.calls import call_address
+from optlearn.machine.jit import part
 from optlearn.optimizers.gradient.walls import units_of
 
 

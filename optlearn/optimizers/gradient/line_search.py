@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from optlearn.core.machine.jit import part
+from optlearn.machine.jit import part
 
 Line = TypeVar("Line")
 

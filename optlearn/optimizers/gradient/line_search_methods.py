@@ -9,11 +9,11 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
+from optlearn.base.settings import Count, NonNegative, Positive, show
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
-from optlearn.core.settings import Count, NonNegative, Positive, show
 from optlearn.optimizers.gradient import recipe
 from optlearn.optimizers.gradient.local import LocalMethod
 from optlearn.optimizers.gradient.pace import Pace

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.core.stop import EndOfRun

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.ledger import Ledger, evaluate
-from optlearn.core.machine.calls import call_address
-from optlearn.core.machine.jit import part
+from optlearn.base.arrays import Array
+from optlearn.machine.calls import call_address
+from optlearn.machine.jit import part
+from optlearn.machine.ledger import Ledger, evaluate
 from optlearn.optimizers.gradient.landscape import Landscape, confine, zero_where_blocked
 from optlearn.optimizers.gradient.vectors import assign, dot
 

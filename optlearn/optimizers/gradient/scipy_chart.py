@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.problem import Problem
 
 # scipy's first steps are about 1 long, which is then a tenth of the box.

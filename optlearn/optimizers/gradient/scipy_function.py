@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.constraints import EQUALITY_TOLERANCE
 from optlearn.core.differences import DOUBLE
 from optlearn.core.objective import Objective

@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import scipy.optimize
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
+from optlearn.base.settings import NonNegative
 from optlearn.core.objective import Objective
-from optlearn.core.settings import NonNegative
 from optlearn.optimizers.gradient.local import CONVERGED, NOT_FINITE, STALLED, LocalMethod
 from optlearn.optimizers.gradient.scipy_chart import Chart
 from optlearn.optimizers.gradient.scipy_function import (

@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import Field
 from scipy.linalg.blas import dnrm2
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
+from optlearn.base.settings import Count, Positive
 from optlearn.core.objective import Objective
-from optlearn.core.settings import Count, Positive
 from optlearn.optimizers.gradient.local import CONVERGED, NOT_FINITE, LocalMethod
 from optlearn.optimizers.gradient.mini_batches import descend_in_batches
 

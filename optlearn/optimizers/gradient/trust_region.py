@@ -10,9 +10,9 @@ import numpy as np
 from scipy.linalg.blas import dnrm2
 from scipy.linalg.lapack import dposv
 
-from optlearn.core.arrays import Array, Mask
+from optlearn.base.arrays import Array, Mask
+from optlearn.base.settings import Positive
 from optlearn.core.objective import Objective
-from optlearn.core.settings import Positive
 from optlearn.optimizers.gradient.local import LocalMethod
 from optlearn.optimizers.gradient.pace import Creep
 from optlearn.optimizers.gradient.walls import FIRST_MOVE, Walls, units_of

@@ -2,8 +2,8 @@
 
 import math
 
-from optlearn.core.arrays import Array
-from optlearn.core.machine.jit import REORDER, part
+from optlearn.base.arrays import Array
+from optlearn.machine.jit import REORDER, part
 
 
 @part(fastmath=REORDER)

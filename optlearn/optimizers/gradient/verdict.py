@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from optlearn.core.arrays import Array, Mask
+from optlearn.base.arrays import Array, Mask
 from optlearn.core.differences import DOUBLE, rounding_of
 from optlearn.core.objective import Objective
 from optlearn.optimizers.gradient.ladder import Ladder

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.problem import Problem
 
 FIRST_MOVE = 0.1  # of the box, before anything is known of the function

@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.ledger import Bookkeeper
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
+from optlearn.machine.ledger import Bookkeeper
 from optlearn.optimizers.gradient.descent import Aim, Watch, Workspace, minimise
 from optlearn.optimizers.gradient.landscape import Landscape
 from optlearn.optimizers.gradient.line_search import MOST_TRIALS

@@ -7,7 +7,7 @@ one term changes and no other, and a global search in one dimension settles that
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 
 MOST_DIMENSIONS = 300  # a scan holds _GRID D^2 numbers and takes D^3 operations

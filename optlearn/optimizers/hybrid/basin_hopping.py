@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
+from optlearn.base.settings import Positive
 from optlearn.core.objective import Objective
-from optlearn.core.settings import Positive
 
 if TYPE_CHECKING:
     from optlearn.optimizers.hybrid.walk import Minimum, Walk

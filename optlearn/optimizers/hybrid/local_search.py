@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.ledger import open_ledger
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
+from optlearn.machine.ledger import open_ledger
 from optlearn.optimizers.gradient.descent import Aim, Workspace, minimise
 from optlearn.optimizers.gradient.landscape import Landscape
 from optlearn.optimizers.gradient.recipe import BACKTRACKING, Recipe

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 
 _STEPS = 64

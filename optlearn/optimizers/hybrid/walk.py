@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.ledger import Ledger, open_ledger, rows_left
-from optlearn.core.machine.calls import call_address
-from optlearn.core.machine.jit import jit
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
+from optlearn.machine.calls import call_address
+from optlearn.machine.jit import jit
+from optlearn.machine.ledger import Ledger, open_ledger, rows_left
 from optlearn.optimizers.gradient.descent import Aim, Workspace, minimise
 from optlearn.optimizers.gradient.landscape import Landscape
 from optlearn.optimizers.hybrid.local_search import landscape, workspace

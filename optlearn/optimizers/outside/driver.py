@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError, unknown
+from optlearn.base.settings import name_key
 from optlearn.core.constraints import EQUALITY_TOLERANCE
-from optlearn.core.errors import InputError, unknown
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.core.settings import name_key
 
 _LARGE = 1e15
 _FAILURE = 1000 * _LARGE  # above the image of any float64, and below nevergrad's limit of 5e20

@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError
-from optlearn.core.settings import name_key
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
+from optlearn.base.settings import name_key
 from optlearn.core.traits import library_versions
 from optlearn.core.variables import Variable, Variables
 from optlearn.optimizers.outside.driver import OutsideOptimizer, Search

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.settings import Positive
+from optlearn.base.arrays import Array
+from optlearn.base.settings import Positive
 from optlearn.core.variables import Variables
 from optlearn.optimizers.outside.driver import OutsideOptimizer, Search
 

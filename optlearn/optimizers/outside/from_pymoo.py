@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.optimizers.outside.driver import OutsideOptimizer, Search
 
 _MODULES = {

@@ -6,8 +6,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from optlearn.core.arrays import Array
-from optlearn.core.machine.jit import part
+from optlearn.base.arrays import Array
+from optlearn.machine.jit import part
 
 Size = Annotated[int, Field(ge=4)]  # a parent and three others
 Slots = Annotated[int, Field(ge=1, le=1_000_000)]

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.optimizers.population.start import (

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from optlearn.core.arrays import Array
-from optlearn.core.machine.jit import jit
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
+from optlearn.machine.jit import jit
 from optlearn.optimizers.population.noise import draw_position, noise
 from optlearn.optimizers.population.start import first_population
 

@@ -7,8 +7,8 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import MAX_STATE_BYTES
+from optlearn.base.arrays import Array
+from optlearn.base.errors import MAX_STATE_BYTES
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.optimizers.population.gaussian import Gaussian, state_size, usual_size

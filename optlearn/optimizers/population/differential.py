@@ -6,10 +6,10 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from optlearn.core.arrays import Array, IntArray, Mask
+from optlearn.base.arrays import Array, IntArray, Mask
+from optlearn.base.settings import Positive, Probability
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.core.settings import Positive, Probability
 from optlearn.optimizers.population.start import (
     first_population,
     halfway_inside,

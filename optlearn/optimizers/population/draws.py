@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from optlearn.core.machine.jit import part
+from optlearn.machine.jit import part
 
 Stream = NDArray[np.uint64]
 

@@ -11,11 +11,11 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
+from optlearn.base.settings import Count, Positive, Probability
 from optlearn.core.constraints import ConstrainedValues
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.core.settings import Count, Positive, Probability
 from optlearn.optimizers.population.epsilon_de_ledger import (
     CONSTRAINTS,
     VIOLATION,

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray
 from optlearn.core.constraints import EQUALITY_TOLERANCE, ConstrainedValues
-from optlearn.core.machine.calls import call_address
-from optlearn.core.machine.jit import part
-from optlearn.core.machine.memory import at
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Kernel
+from optlearn.machine.calls import call_address
+from optlearn.machine.jit import part
+from optlearn.machine.memory import at
 
 # The columns of a row of results. The inequalities come first among the constraints.
 VALUE, VIOLATION, CONSTRAINTS = range(3)

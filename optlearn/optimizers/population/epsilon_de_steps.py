@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.machine.jit import jit, part
+from optlearn.base.arrays import Array, IntArray
+from optlearn.machine.jit import jit, part
 from optlearn.optimizers.population.epsilon_de_ledger import (
     ALLOWED,
     CONSTRAINTS,

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 
 
 def shares(values: Array) -> Array:

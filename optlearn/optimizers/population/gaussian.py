@@ -11,7 +11,7 @@ from statistics import median
 import numpy as np
 from scipy.linalg.lapack import dpotrf
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.optimizers.population.gaussian_update import Rates, learn
 

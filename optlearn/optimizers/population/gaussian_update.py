@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.machine.jit import jit
+from optlearn.base.arrays import Array, IntArray
+from optlearn.machine.jit import jit
 
 
 class Rates(NamedTuple):

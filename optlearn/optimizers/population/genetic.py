@@ -7,10 +7,10 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray
+from optlearn.base.settings import Positive, Probability
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.core.settings import Positive, Probability
 from optlearn.optimizers.population.binary import BitGrid, Bits, Codes, sample_codes
 from optlearn.optimizers.population.fitness import shares
 from optlearn.optimizers.population.start import first_population, population_needs, search_walls

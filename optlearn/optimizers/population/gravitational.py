@@ -8,11 +8,11 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.machine.jit import jit
+from optlearn.base.arrays import Array, IntArray
+from optlearn.base.settings import NonNegative, Positive
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.core.settings import NonNegative, Positive
+from optlearn.machine.jit import jit
 from optlearn.optimizers.population.fitness import shares
 from optlearn.optimizers.population.noise import draw_position, noise
 from optlearn.optimizers.population.start import first_population, population_needs

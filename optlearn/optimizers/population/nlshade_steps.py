@@ -1,7 +1,7 @@
 """The compiled steps of a generation of NL-SHADE-LBC, on a population sorted best first."""
 
-from optlearn.core.arrays import Array
-from optlearn.core.machine.jit import jit
+from optlearn.base.arrays import Array
+from optlearn.machine.jit import jit
 from optlearn.optimizers.population.adaptation import largest_finite
 from optlearn.optimizers.population.draws import (
     Stream,

@@ -5,7 +5,7 @@ A number is a hash of its position, so a loop keeps no state and the compiler ca
 
 import numpy as np
 
-from optlearn.core.machine.jit import part
+from optlearn.machine.jit import part
 
 
 def draw_position(rng: np.random.Generator) -> int:

@@ -5,10 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
+from optlearn.base.settings import Count, Probability
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.core.settings import Count, Probability
 from optlearn.optimizers.population.binary import BitGrid, Bits, distinct, sample_codes
 from optlearn.optimizers.population.start import population_needs
 

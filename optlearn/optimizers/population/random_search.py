@@ -5,9 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from optlearn.base.settings import Count
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.core.settings import Count
 from optlearn.optimizers.population.start import first_population, population_needs
 
 

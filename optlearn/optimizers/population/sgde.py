@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.machine.jit import REORDER, jit
+from optlearn.base.arrays import Array, IntArray
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.machine.jit import REORDER, jit
 from optlearn.optimizers.population.gaussian import VALUE_NOISE, Gaussian, state_size, usual_size
 from optlearn.optimizers.population.sgde_genes import DONORS, FIRST_RANDOM_DONOR, GenePool
 from optlearn.optimizers.population.sgde_surrogate import Surrogate

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray
 
 DONORS = ("parent", "best", "elite", "r1", "r2", "r3", "r4")
 FIRST_RANDOM_DONOR = DONORS.index("r1")

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.optimizers.radial import fit_cubic
 
 _RIDGE = 1e-6  # just enough to let points coincide

@@ -12,10 +12,10 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray
+from optlearn.base.settings import NonNegative, Positive, Probability
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.core.settings import NonNegative, Positive, Probability
 from optlearn.optimizers.population import shade_steps as steps
 from optlearn.optimizers.population.adaptation import Fraction, Size, Slots, round_half_up
 from optlearn.optimizers.population.start import first_population, population_needs, search_walls

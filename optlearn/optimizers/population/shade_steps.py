@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.machine.jit import jit
+from optlearn.base.arrays import Array, IntArray
+from optlearn.machine.jit import jit
 
 Coins = NDArray[np.uint32]
 

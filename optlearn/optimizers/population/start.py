@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective, wrapped
 from optlearn.core.problem import as_batch

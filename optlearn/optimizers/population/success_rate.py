@@ -12,11 +12,11 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
-from optlearn.core.errors import InputError
-from optlearn.core.ledger import open_ledger
+from optlearn.base.errors import InputError
+from optlearn.base.settings import NonNegative, Positive, Probability
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.core.settings import NonNegative, Positive, Probability
+from optlearn.machine.ledger import open_ledger
 from optlearn.optimizers.population import success_rate_steps as steps
 from optlearn.optimizers.population.adaptation import Fraction, Size, Slots
 from optlearn.optimizers.population.draws import new_stream

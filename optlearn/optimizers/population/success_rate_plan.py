@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray, Mask
-from optlearn.core.machine.jit import jit, part
+from optlearn.base.arrays import Array, IntArray, Mask
+from optlearn.machine.jit import jit, part
 from optlearn.optimizers.population.draws import (
     Stream,
     cauchy,

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.ledger import Ledger, evaluate_value, rows_left
-from optlearn.core.machine.jit import jit, part
+from optlearn.base.arrays import Array, IntArray
+from optlearn.machine.jit import jit, part
+from optlearn.machine.ledger import Ledger, evaluate_value, rows_left
 from optlearn.optimizers.population.adaptation import largest_finite
 from optlearn.optimizers.population.success_rate_plan import ELITE, NEWER, OLDER, TARGET, Plan
 

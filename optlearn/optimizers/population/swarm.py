@@ -6,10 +6,10 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray
+from optlearn.base.settings import NonNegative, Positive
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.core.settings import NonNegative, Positive
 from optlearn.optimizers.population.start import (
     first_population,
     population_needs,

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.constraints import ConstrainedValues, joined
 from optlearn.core.objective import Objective
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.optimizers.radial import fit_cubic
 
 MOST_POINTS = 150  # or two for each feature

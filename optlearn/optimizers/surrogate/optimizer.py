@@ -11,10 +11,10 @@ from typing import ClassVar
 import numpy as np
 from scipy.stats import qmc
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
+from optlearn.base.settings import Count
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
-from optlearn.core.settings import Count
 from optlearn.optimizers.surrogate.archive import Archive
 from optlearn.optimizers.surrogate.model import MOST_POINTS
 from optlearn.optimizers.surrogate.proposal import Proposer

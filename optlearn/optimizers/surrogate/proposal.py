@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from optlearn.core.arrays import Array, Mask
+from optlearn.base.arrays import Array, Mask
 from optlearn.optimizers.surrogate.archive import Archive
 from optlearn.optimizers.surrogate.model import LocalModel, points_needed
 

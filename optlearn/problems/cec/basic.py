@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from optlearn.core.machine.jit import REORDER, part
-from optlearn.core.machine.memory import Pointer, scratch
-from optlearn.core.machine.trigonometry import TURN, cosine, sine, versine
+from optlearn.machine.jit import REORDER, part
+from optlearn.machine.memory import Pointer, scratch
+from optlearn.machine.trigonometry import TURN, cosine, sine, versine
 
 _TRIPLINGS, _HALVINGS = 3.0 ** np.arange(21), 0.5 ** np.arange(33)
 _DOUBLINGS = 1 / _HALVINGS

@@ -13,11 +13,11 @@ import numpy as np
 from numba import types
 from numpy.typing import ArrayLike
 
-from optlearn.core.machine.calls import c_function, call_address, kernel_function
-from optlearn.core.machine.jit import REORDER, part
-from optlearn.core.machine.matrices import LANES, combine_rows
-from optlearn.core.machine.memory import LONGEST_SCRATCH, REALS, Pointer, aligned, at, scratch
 from optlearn.core.problem import Kernel
+from optlearn.machine.calls import c_function, call_address, kernel_function
+from optlearn.machine.jit import REORDER, part
+from optlearn.machine.matrices import LANES, combine_rows
+from optlearn.machine.memory import LONGEST_SCRATCH, REALS, Pointer, aligned, at, scratch
 from optlearn.problems.cec import basic
 from optlearn.problems.cec.components import Component
 from optlearn.problems.cec.definitions import CENTRE_WEIGHT, LEAST_WEIGHT

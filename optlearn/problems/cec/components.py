@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.problems.cec.definitions import Hybrid, Ingredient
 from optlearn.problems.cec.frames import Frame
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray
 
 _SHIFT_LIMIT = 80.0
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import AfterValidator
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.problems.cec.components import Component, assemble
 from optlearn.problems.cec.definitions import Competition
 from optlearn.problems.cec.frames import redraw

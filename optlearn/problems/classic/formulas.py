@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.machine.calls import call_address, kernel_function
-from optlearn.core.machine.memory import Pointer
+from optlearn.base.arrays import Array
 from optlearn.core.problem import Kernel
+from optlearn.machine.calls import call_address, kernel_function
+from optlearn.machine.memory import Pointer
 from optlearn.problems.cec import basic
 from optlearn.problems.cec.compiled import compile_basic
 from optlearn.problems.kernel_problem import KernelPair

@@ -5,9 +5,9 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError
-from optlearn.core.seeds import derive_seed
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
+from optlearn.base.seeds import derive_seed
 from optlearn.core.suite import Suite
 from optlearn.core.traits import declare
 from optlearn.problems.classic.catalog import FUNCTIONS

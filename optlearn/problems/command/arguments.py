@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from optlearn.core.errors import InputError, unknown
-from optlearn.core.settings import Typed, name_key
+from optlearn.base.errors import InputError, unknown
+from optlearn.base.settings import Typed, name_key
 
 OWN_FOLDER = "dir"
 

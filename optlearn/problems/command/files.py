@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.problems.command.arguments import Arguments
 
 MAX_FILES = 10_000

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from optlearn.core.errors import InputError
-from optlearn.core.evidence.commands import named_paths
-from optlearn.core.evidence.states import name_of
-from optlearn.core.evidence.versions import Inputs
+from optlearn.base.errors import InputError
+from optlearn.base.evidence.commands import named_paths
+from optlearn.base.evidence.states import name_of
+from optlearn.base.evidence.versions import Inputs
 from optlearn.problems.command.files import SCRIPTS, find_files
 from optlearn.problems.command.problem import CommandProblem
 

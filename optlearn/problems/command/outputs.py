@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from optlearn.base.errors import InputError, unknown
+from optlearn.base.settings import check_settings, settings_of
 from optlearn.core.constraints import ConstrainedValues
 from optlearn.core.equalities import EqualityUnits
-from optlearn.core.errors import InputError, unknown
-from optlearn.core.settings import check_settings, settings_of
 
 _LONE_OUTPUT = "value"
 

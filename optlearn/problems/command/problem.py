@@ -6,19 +6,19 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from optlearn.core.costly.evaluator import GIVE_UP_AFTER, Terms
-from optlearn.core.costly.function import Parallel
-from optlearn.core.costly.journal import Journal
-from optlearn.core.costly.problem import CostlyProblem
-from optlearn.core.errors import InputError
-from optlearn.core.function import from_function
+from optlearn.base.errors import InputError
+from optlearn.base.settings import AS_TYPED, Count, Positive
+from optlearn.core.journal import Journal
 from optlearn.core.problem import Problem
-from optlearn.core.settings import AS_TYPED, Count, Positive
 from optlearn.core.traits import declare
 from optlearn.problems.command.arguments import Arguments, as_argument
 from optlearn.problems.command.files import find_files
 from optlearn.problems.command.outputs import Goal, Limits, equality_units
 from optlearn.problems.command.program import Program
+from optlearn.problems.costly.evaluator import GIVE_UP_AFTER, Terms
+from optlearn.problems.costly.problem import CostlyProblem
+from optlearn.problems.function.caller import Parallel
+from optlearn.problems.function.problem import from_function
 
 
 def _as_word(given: Any) -> Any:

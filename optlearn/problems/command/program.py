@@ -14,13 +14,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
+from optlearn.base.errors import InputError
+from optlearn.base.processes import guard
+from optlearn.base.processes.child import exit_text, users_environment
 from optlearn.core.constraints import ConstrainedValues
-from optlearn.core.costly.evaluator import MESSAGE_LENGTH, Caller, Design, Reply, Terms
-from optlearn.core.errors import InputError
-from optlearn.core.processes import guard
-from optlearn.core.processes.child import exit_text, users_environment
 from optlearn.problems.command.arguments import OWN_FOLDER, Arguments
 from optlearn.problems.command.outputs import Goal, Unreadable
+from optlearn.problems.costly.evaluator import MESSAGE_LENGTH, Caller, Design, Reply, Terms
 
 MAX_OUTPUT_BYTES = 100 * 2**20
 MAX_LINE_BYTES = 2**20

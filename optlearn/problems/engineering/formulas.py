@@ -6,7 +6,7 @@ A constraint is a quantity over its limit, less 1, so that a violation is a shar
 from math import pi, sqrt
 from typing import Any
 
-from optlearn.core.machine.jit import part
+from optlearn.machine.jit import part
 
 Numbers = Any  # a pointer in machine code, or an array
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.core.suite import Suite
 from optlearn.core.traits import declare
 from optlearn.core.variables import Variables

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from optlearn.core.arrays import Array, IntArray
-from optlearn.core.machine.calls import call_address, kernel_function
-from optlearn.core.machine.jit import jit
-from optlearn.core.machine.vectors import first, store, total
+from optlearn.base.arrays import Array, IntArray
+from optlearn.machine.calls import call_address, kernel_function
+from optlearn.machine.jit import jit
+from optlearn.machine.vectors import first, store, total
 from optlearn.problems.protein.geometry import (
     BOND,
     FORCE,

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from optlearn.core.errors import InputError
-from optlearn.core.files import read_limited
-from optlearn.core.text import as_text
+from optlearn.base.errors import InputError
+from optlearn.base.files import read_limited
+from optlearn.base.text import as_text
 from optlearn.problems.protein.sequence import (
     AMBIGUITY_RULE,
     ambiguous_letters,

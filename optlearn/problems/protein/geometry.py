@@ -10,12 +10,12 @@ from typing import Any
 import numba
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.machine.jit import FUSE, REORDER, jit, part
-from optlearn.core.machine.memory import aligned
-from optlearn.core.machine.trigonometry import sine_near_zero
-from optlearn.core.machine.vectors import filler, first, loader, store, where_greater
+from optlearn.base.arrays import Array
 from optlearn.core.problem import Kernel
+from optlearn.machine.jit import FUSE, REORDER, jit, part
+from optlearn.machine.memory import aligned
+from optlearn.machine.trigonometry import sine_near_zero
+from optlearn.machine.vectors import filler, first, loader, store, where_greater
 
 # Rows. A vector takes three in a row, an angle two: its cosine, then its sine.
 WITH_A, WITH_B = 0, 1  # C of the pair potential, between each residue and an A or a B

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.machine.calls import kernel_function
+from optlearn.base.arrays import Array
+from optlearn.machine.calls import kernel_function
 from optlearn.problems.protein.geometry import (
     ALONG_RISE,
     ALONG_TURN,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 
 Space = Literal["2d", "3d"]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.machine.calls import kernel_function
+from optlearn.base.arrays import Array
+from optlearn.machine.calls import kernel_function
 from optlearn.problems.protein.geometry import POSITION, lay_out, loose_part, open_table
 from optlearn.problems.protein.repair import (
     CLEARANCE,

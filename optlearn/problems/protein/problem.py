@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.problem import Kernel, Problem
 from optlearn.core.traits import declare
 from optlearn.problems.protein.model import Space, angle_count, closest_approach

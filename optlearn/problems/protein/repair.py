@@ -6,8 +6,8 @@ Only distances count here. The residues' kinds, and so the energy, play no part.
 import math
 from typing import Any
 
-from optlearn.core.arrays import Array
-from optlearn.core.machine.vectors import first, store, total, where_greater
+from optlearn.base.arrays import Array
+from optlearn.machine.vectors import first, store, total, where_greater
 from optlearn.problems.protein.geometry import (
     BOND,
     FORCE,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from optlearn.core.errors import InputError, unknown
+from optlearn.base.errors import InputError, unknown
 from optlearn.problems.protein.published import LOWEST_PUBLISHED, OTHER_CHAINS, PAPER_CHAINS
 
 MIN_RESIDUES, MAX_RESIDUES = 3, 2000

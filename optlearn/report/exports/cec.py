@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from optlearn.core.arrays import Array
-from optlearn.core.errors import InputError
-from optlearn.core.safe_text import file_stem
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
+from optlearn.base.safe_text import file_stem
 from optlearn.core.suite import checkpoint_costs
-from optlearn.report.comparison import CELL, Comparison
-from optlearn.report.curves import Curves
+from optlearn.report.analysis.comparison import CELL, Comparison
+from optlearn.report.analysis.curves import Curves
+from optlearn.report.analysis.selection import select_with
 from optlearn.report.output import Output
-from optlearn.report.selection import select_with
-from optlearn.runner.report_options import ReportOptions
-from optlearn.runner.results import Results
+from optlearn.store.report_options import ReportOptions
+from optlearn.store.results import Results
 
 
 def write(results: Results, output: Output) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.report.output import Output
-from optlearn.runner.results import Results
+from optlearn.store.results import Results
 
 _KEYS = ["problem", "optimizer", "run", "fold"]
 

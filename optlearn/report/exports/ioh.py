@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from optlearn.core.arrays import Array
-from optlearn.core.safe_text import file_stem
-from optlearn.report.family import family_of, with_settings
+from optlearn.base.arrays import Array
+from optlearn.base.safe_text import file_stem
+from optlearn.report.analysis.family import family_of, with_settings
 from optlearn.report.output import Output
-from optlearn.runner.results import Results
+from optlearn.store.results import Results
 
 _FORMAT_VERSION = "0.3.18"
 _FIRST_OWN_ID = 1001  # clear of the suites' numbers

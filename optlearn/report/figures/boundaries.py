@@ -7,13 +7,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from optlearn.core.arrays import Array
-from optlearn.report import captions
+from optlearn.base.arrays import Array
 from optlearn.report.figures import style
 from optlearn.report.figures.chart import Chart, Plot
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.recorded import Recorded
-from optlearn.report.wording import sentences
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 
 
 def charts(runs: Recorded) -> Iterator[Chart]:

@@ -8,16 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba
 
-from optlearn.core.arrays import Array
-from optlearn.report import captions
-from optlearn.report.comparison import Comparison
+from optlearn.base.arrays import Array
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures import scales, style
 from optlearn.report.figures.chart import Chart, Plot
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.scales import ValueScale
 from optlearn.report.figures.shown import shown_optimizers, shown_problems
-from optlearn.report.selection import Selection
-from optlearn.report.wording import sentences
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 
 _LEAST_RUNS = 5  # a box shows five figures
 _HALF_WIDTH = 0.3

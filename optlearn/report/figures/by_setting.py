@@ -7,19 +7,19 @@ from functools import partial
 import numpy as np
 from matplotlib.axes import Axes
 
-from optlearn.core.arrays import Array
-from optlearn.core.safe_text import file_stem
-from optlearn.core.settings import show
-from optlearn.report import captions
-from optlearn.report.comparison import Comparison
+from optlearn.base.arrays import Array
+from optlearn.base.safe_text import file_stem
+from optlearn.base.settings import show
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.analysis.sweeps import is_number, variants_by_name, varying
 from optlearn.report.figures import scales, style
 from optlearn.report.figures.chart import Chart, Plot
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.scales import ValueScale
 from optlearn.report.figures.shown import shown_problems
-from optlearn.report.selection import Selection
-from optlearn.report.sweeps import is_number, variants_by_name, varying
-from optlearn.report.wording import sentences
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 
 _MAX_LINES = 8
 _RELEASED_NAMES = {"members": "ensemble_size"}

@@ -8,16 +8,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from optlearn.report import captions
-from optlearn.report.comparison import Comparison
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures import scales
 from optlearn.report.figures.chart import Chart, Plot
 from optlearn.report.figures.convergence import Lines, draw_lines
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.shown import shown_optimizers, shown_problems
-from optlearn.report.selection import Selection
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 from optlearn.report.tables.candidates import log_of
-from optlearn.report.wording import sentences
 
 
 def charts(selection: Selection) -> Iterator[Chart]:

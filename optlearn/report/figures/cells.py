@@ -8,12 +8,12 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 
+from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures.chart import Chart, Plot
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.shown import found_by, shown_problems
 from optlearn.report.figures.style import INK
-from optlearn.report.selection import Selection
-from optlearn.report.wording import sentences
+from optlearn.report.prose.wording import sentences
 
 _POOLS = ("max", "avg")
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from optlearn.report.wording import shortened
-from optlearn.runner.report_options import ReportOptions
+from optlearn.report.prose.wording import shortened
+from optlearn.store.report_options import ReportOptions
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from functools import partial
 
-from optlearn.core.safe_text import file_stem
+from optlearn.base.safe_text import file_stem
+from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures.chart import Chart
 from optlearn.report.figures.shown import shown_problems
-from optlearn.report.selection import Selection
+from optlearn.report.prose.wording import listing, shortened
 from optlearn.report.table import energy
-from optlearn.report.wording import listing, shortened
 
 _INCHES = 5.0
 
 
 def charts(selection: Selection) -> Iterator[Chart]:
     for comparison in selection.of_kind("protein"):
-        from optlearn.report.conformation import draw_conformation  # it needs numba
+        from optlearn.report.figures.chain import draw_conformation  # it needs numba
 
         best = comparison.best_runs()
         best = best[best["problem"].isin(shown_problems(comparison, best["problem"])[0])]

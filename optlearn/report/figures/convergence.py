@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from optlearn.core.arrays import Array
-from optlearn.report import captions
-from optlearn.report.comparison import Comparison
-from optlearn.report.curves import Curves
+from optlearn.base.arrays import Array
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.curves import Curves
+from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures import scales, style
 from optlearn.report.figures.chart import Chart, Plot
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.scales import ValueScale
 from optlearn.report.figures.shown import shown_optimizers, shown_problems
-from optlearn.report.selection import Selection
-from optlearn.report.wording import sentences
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 
 _SPAN_SHOWN = 1000  # a log axis starts this factor before the shortest run ends
 

@@ -8,6 +8,7 @@ from concurrent.futures import Executor
 
 import matplotlib as mpl
 
+from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures import (
     boxes,
     by_setting,
@@ -25,8 +26,7 @@ from optlearn.report.figures import (
 )
 from optlearn.report.figures.chart import Chart
 from optlearn.report.output import Output
-from optlearn.report.page import Picture
-from optlearn.report.selection import Selection
+from optlearn.report.render.page import Picture
 from optlearn.report.stamp import code_version
 
 _MAKERS = [

@@ -8,15 +8,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
+from optlearn.report.analysis.model_contest import ModelContest, contests
+from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures import style
 from optlearn.report.figures.chart import Chart, Plot
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.shown import MAX_SERIES
-from optlearn.report.model_contest import ModelContest, contests
-from optlearn.report.selection import Selection
+from optlearn.report.prose.wording import sentences, shortened
 from optlearn.report.tables import models
-from optlearn.report.wording import sentences, shortened
 
 _HALF_WIDTH = 0.3
 

@@ -10,8 +10,8 @@ from matplotlib.lines import Line2D
 
 from optlearn.report.figures.chart import COLUMN, Chart, Plot, Sheet, sheet_for
 from optlearn.report.figures.style import line_style
-from optlearn.report.wording import sentences, shortened
-from optlearn.runner.report_options import ReportOptions
+from optlearn.report.prose.wording import sentences, shortened
+from optlearn.store.report_options import ReportOptions
 
 # On a page's width and on a column's.
 _MOST_ON_A_PAGE = 15

@@ -10,14 +10,14 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from optlearn.core.arrays import Array
-from optlearn.report import captions
+from optlearn.base.arrays import Array
+from optlearn.report.analysis.steps import steps_of
 from optlearn.report.figures import style
 from optlearn.report.figures.chart import Chart, Plot
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.recorded import Recorded
-from optlearn.report.steps import steps_of
-from optlearn.report.wording import sentences
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 
 _MOST_PANELS, _FRAMES = 9, 40
 _LEVELS = np.linspace(0, 1, 13) ** 2  # shares of the box that lie lower, closer near the minimum

@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
+from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures.chart import Chart, Plot
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.shown import found_by, shown_problems
-from optlearn.report.selection import Selection
-from optlearn.report.wording import sentences
+from optlearn.report.prose.wording import sentences
 
 _MAX_RADARS = 12
 _RINGS = (0.25, 0.5, 0.75, 1.0)

@@ -6,11 +6,11 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from optlearn.report import captions
+from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures.chart import PAGE, Chart, Sheet, sheet_for
 from optlearn.report.figures.style import INK
-from optlearn.report.selection import Selection
-from optlearn.report.wording import sentences, shortened
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences, shortened
 
 # In inches.
 _ROW = 0.19

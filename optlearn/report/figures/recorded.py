@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from optlearn.report.comparison import Comparison
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures.shown import shown_optimizers, shown_problems
-from optlearn.report.selection import Selection
-from optlearn.report.wording import sentences
+from optlearn.report.prose.wording import sentences
 
 _MOST_PROBLEMS = 6
 

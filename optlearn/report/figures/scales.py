@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from optlearn.core.arrays import Array
-from optlearn.report.comparison import Comparison
+from optlearn.base.arrays import Array
+from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.figures import style
 
 COST_LABEL = "cost, in evaluations"

@@ -8,15 +8,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from optlearn.core.arrays import Array
-from optlearn.core.safe_text import file_stem
-from optlearn.report.comparison import Comparison
+from optlearn.base.arrays import Array
+from optlearn.base.safe_text import file_stem
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.analysis.sweeps import Sweep, sweeps_of
 from optlearn.report.figures import style
 from optlearn.report.figures.chart import Chart, Plot, Sheet, sheet_for
 from optlearn.report.figures.panels import paneled
-from optlearn.report.selection import Selection
-from optlearn.report.sweeps import Sweep, sweeps_of
-from optlearn.report.wording import sentences, shortened
+from optlearn.report.prose.wording import sentences, shortened
 
 _CHARACTER = 0.062  # inches
 

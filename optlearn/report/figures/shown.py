@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from optlearn.report import captions
-from optlearn.report.comparison import Comparison
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import listing, sentences, shortened
 from optlearn.report.table import significant
-from optlearn.report.wording import listing, sentences, shortened
 
 MAX_SERIES = 16
 _MAX_PANELS = 30

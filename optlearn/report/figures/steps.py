@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from optlearn.core.arrays import Array
-from optlearn.report import captions
+from optlearn.base.arrays import Array
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.analysis.steps import steps_of
 from optlearn.report.figures import boundaries, paths, scales, style
 from optlearn.report.figures.chart import Chart, Plot
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.recorded import Recorded, recorded
-from optlearn.report.selection import Selection
-from optlearn.report.steps import steps_of
-from optlearn.report.wording import sentences
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 
 _ERRORS = ("train_error", "test_error")
 _NOT_DRAWN = ("iteration", "cost", "best", "x", "population", *_ERRORS)

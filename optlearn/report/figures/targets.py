@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from optlearn.core.arrays import Array
-from optlearn.report import captions
-from optlearn.report.comparison import CELL, Comparison
-from optlearn.report.curves import Curves
+from optlearn.base.arrays import Array
+from optlearn.report.analysis.comparison import CELL, Comparison
+from optlearn.report.analysis.curves import Curves
+from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures import scales, style
 from optlearn.report.figures.chart import Chart, Plot
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.shown import shown_optimizers
-from optlearn.report.selection import Selection
-from optlearn.report.wording import counted, power, sentences
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import counted, power, sentences
 
 _TARGETS_PER_DECADE = 5
 _FINEST_KNOWN = 1e-8

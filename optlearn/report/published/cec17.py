@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from optlearn.report import captions
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.analysis.ties import rounded
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 from optlearn.report.published.entries import by_the_rules
-from optlearn.report.selection import Selection
 from optlearn.report.table import Absent, Panel, Table, contest, group, hundredths, scientific
-from optlearn.report.ties import rounded
-from optlearn.report.wording import sentences
 
 FUNCTIONS = [1, *range(3, 31)]
 _TITLE = "CEC 2017"

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from optlearn.core.settings import name_key
-from optlearn.report import captions
-from optlearn.report.comparison import Comparison
-from optlearn.report.family import family_of
-from optlearn.report.selection import Selection
+from optlearn.base.settings import name_key
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.family import family_of
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import counted, sentences
 from optlearn.report.table import (
     Absent,
     Number,
@@ -24,7 +25,6 @@ from optlearn.report.table import (
     number,
     scientific,
 )
-from optlearn.report.wording import counted, sentences
 
 _KEYS = ["function", "dim", "optimizer", "runs", "mean"]
 _STANDARD_ERRORS = 3

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from optlearn.report import captions
-from optlearn.report.comparison import Comparison
-from optlearn.report.selection import Selection
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 from optlearn.report.table import Panel, Row, Table, contest, number, published_energy
-from optlearn.report.wording import sentences
 
 _COLUMNS = ["sequence", "space", "optimizer", "best", "lowest_published", "difference", "source"]
 

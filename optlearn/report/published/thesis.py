@@ -5,11 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from optlearn.core.settings import show
-from optlearn.report import captions
-from optlearn.report.comparison import Comparison
+from optlearn.base.settings import show
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 from optlearn.report.published import load
-from optlearn.report.selection import Selection
 from optlearn.report.table import (
     Format,
     Number,
@@ -23,7 +24,6 @@ from optlearn.report.table import (
 )
 from optlearn.report.tables import models
 from optlearn.report.tables.training import averages
-from optlearn.report.wording import sentences
 
 _CITATION = (
     "J. Lovinger, A Tutorial on Supervised Learning from the Perspective of Mathematical "

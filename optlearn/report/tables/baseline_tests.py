@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from optlearn.report import captions, statistics
-from optlearn.report.comparison import CELL, Comparison
-from optlearn.report.selection import Selection
+from optlearn.report.analysis import statistics
+from optlearn.report.analysis.comparison import CELL, Comparison
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import listing, sentences
 from optlearn.report.table import (
     Absent,
     Format,
@@ -21,7 +23,6 @@ from optlearn.report.table import (
     significant,
 )
 from optlearn.report.tables.standings import stacked
-from optlearn.report.wording import listing, sentences
 
 
 def tables(selection: Selection) -> Iterator[Table | Absent]:

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from optlearn.report import captions, cautions
-from optlearn.report.comparison import CELL, Comparison
-from optlearn.report.selection import Selection
+from optlearn.report.analysis.comparison import CELL, Comparison
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.prose import captions, cautions
+from optlearn.report.prose.wording import power, sentences
 from optlearn.report.table import (
     Number,
     Panel,
@@ -23,7 +24,6 @@ from optlearn.report.table import (
     number,
     scientific,
 )
-from optlearn.report.wording import power, sentences
 
 _FIGURES = ["optimizer", "runs", "best", "worst", "median", "mean", "std", "mark"]
 _FEASIBILITY = ["feasible_share", "mean_violation"]

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from optlearn.report import captions
-from optlearn.report.candidates import candidate_log, searches
-from optlearn.report.comparison import Comparison
-from optlearn.report.selection import Selection
+from optlearn.report.analysis.candidates import candidate_log, searches
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.prose import captions
 from optlearn.report.table import Panel, Table, group, number, significant, whole
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from optlearn.report import captions
-from optlearn.report.comparison import Comparison
-from optlearn.report.selection import Selection
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 from optlearn.report.table import Absent, Panel, Table, group, number, significant
 from optlearn.report.tables.standings import stacked
-from optlearn.report.wording import sentences
 
 _EVALUATIONS = 200_000
 _PASSES = 1_000_000  # of the test loop

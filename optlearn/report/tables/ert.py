@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from optlearn.core.arrays import Array
-from optlearn.report import captions
-from optlearn.report.comparison import Comparison
-from optlearn.report.curves import Curves
-from optlearn.report.selection import Selection
+from optlearn.base.arrays import Array
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.curves import Curves
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import counted, power, sentences
 from optlearn.report.table import Absent, Digits, Number, Panel, Row, Table, contest, number, whole
 from optlearn.report.tables.standings import stacked
-from optlearn.report.wording import counted, power, sentences
 
 _NEVER = "∞"
 

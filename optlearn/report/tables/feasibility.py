@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from optlearn.report import captions
-from optlearn.report.comparison import CELL, Comparison
-from optlearn.report.selection import Selection
+from optlearn.report.analysis.comparison import CELL, Comparison
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 from optlearn.report.table import Digits, Number, Panel, Row, Table, contest, scientific
 from optlearn.report.tables.standings import stacked
-from optlearn.report.wording import sentences
 
 
 def tables(selection: Selection) -> Iterator[Table]:

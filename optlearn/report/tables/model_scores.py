@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from optlearn.report.model_contest import ModelContest
-from optlearn.report.selection import Selection
+from optlearn.report.analysis.model_choice import ACCURACY, BALANCED_ACCURACY, RMSE, SQUARED_ERROR
+from optlearn.report.analysis.model_contest import ModelContest
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.prose.wording import sentences
 from optlearn.report.table import FAILED, Format, Number, Panel, Row, Table, number, whole
-from optlearn.report.wording import sentences
-from optlearn.runner.model_choice import ACCURACY, BALANCED_ACCURACY, RMSE, SQUARED_ERROR
 
 _MOST_CLASSES_SET = 12
 _KEYS = ["dataset", "model", "error", "optimizer"]

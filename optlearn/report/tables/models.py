@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from optlearn.report import captions
-from optlearn.report.comparison import CELL
-from optlearn.report.family import error_label
-from optlearn.report.model_contest import contests
-from optlearn.report.selection import Selection
+from optlearn.report.analysis.comparison import CELL
+from optlearn.report.analysis.family import error_label
+from optlearn.report.analysis.model_contest import contests
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.analysis.ties import rounded
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 from optlearn.report.table import (
     Digits,
     Number,
@@ -23,8 +25,6 @@ from optlearn.report.table import (
     whole,
 )
 from optlearn.report.tables.model_scores import confusion_tables, scores_table
-from optlearn.report.ties import rounded
-from optlearn.report.wording import sentences
 
 _COLUMNS = [
     "dataset", "model", "error", "optimizer", "runs", "metric", "training", "testing",

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from optlearn.report import captions
-from optlearn.report.comparison import Comparison
-from optlearn.report.selection import Selection
-from optlearn.report.sweeps import Sweep, sweeps_of
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.analysis.sweeps import Sweep, sweeps_of
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import listing, sentences
 from optlearn.report.table import Panel, Table, contest, group, hundredths, number, whole
 from optlearn.report.tables.standings import stacked
-from optlearn.report.wording import listing, sentences
 
 
 def tables(selection: Selection) -> Iterator[Table]:

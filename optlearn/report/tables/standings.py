@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from optlearn.report import captions
-from optlearn.report.comparison import Comparison
-from optlearn.report.selection import Selection
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 from optlearn.report.table import Panel, Table, contest, group, hundredths, number, significant
 from optlearn.report.tables.benchmarks import tally
-from optlearn.report.wording import sentences
 
 
 def tables(selection: Selection) -> Iterator[Table]:

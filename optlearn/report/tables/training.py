@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from optlearn.report import captions
-from optlearn.report.comparison import CELL, Comparison
-from optlearn.report.family import error_label
-from optlearn.report.selection import Selection
+from optlearn.report.analysis.comparison import CELL, Comparison
+from optlearn.report.analysis.family import error_label
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import sentences
 from optlearn.report.table import (
     Number,
     Panel,
@@ -21,7 +22,6 @@ from optlearn.report.table import (
     significant,
     whole,
 )
-from optlearn.report.wording import sentences
 
 _PARTS = ["dataset", "error", "model"]
 _MEASURES = ["evaluations", "error_value", "gradient_norm"]

@@ -5,17 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.suite import checkpoint_costs
 from optlearn.core.trace import usual_marks
-from optlearn.report import captions, scores
-from optlearn.report.comparison import CELL, Comparison
-from optlearn.report.curves import Curves
-from optlearn.report.selection import Selection
+from optlearn.report.analysis import scores
+from optlearn.report.analysis.comparison import CELL, Comparison
+from optlearn.report.analysis.curves import Curves
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.analysis.ties import rounded
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import counted, listing, power, sentences, span
 from optlearn.report.table import Absent, Panel, Table, contest, group
 from optlearn.report.tables.standings import stacked
-from optlearn.report.ties import rounded
-from optlearn.report.wording import counted, listing, power, sentences, span
 
 _HEADINGS = {
     "u_score": "U-score",

@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import rosen, rosen_der
 
-from optlearn.core.errors import InputError
-from optlearn.core.function import from_function
+from optlearn.base.errors import InputError
 from optlearn.core.optimizer import Solver
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.stop import Stop
 from optlearn.optimizers.gradient.line_search import MOST_TRIALS
 from optlearn.optimizers.gradient.scipy_chart import Mirror
+from optlearn.problems.function.problem import from_function
 
 RULES = ["increment", "first_order", "quadratic", "constant"]
 SEARCHES = [{"line_search": "backtracking"}, *({"initial_step": rule} for rule in RULES)]

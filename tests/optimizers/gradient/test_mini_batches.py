@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sklearn.neural_network._stochastic_optimizers import SGDOptimizer
 
 import optlearn
+from optlearn.base.seeds import Instance
 from optlearn.core.registry import ERRORS, MODELS
-from optlearn.core.seeds import Instance
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.fitting import pose
 

@@ -15,10 +15,10 @@ from pymoo.problems.functional import FunctionalProblem
 from scipy.optimize import rosen, rosen_der
 
 import optlearn.optimizers  # noqa: F401
-from optlearn.core.function import from_function
 from optlearn.core.optimizer import Solver
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.stop import Stop
+from optlearn.problems.function.problem import from_function
 
 LOW, HIGH, X0 = -1.0, 2.0, np.array([1.5, -0.25, 0.5])
 BOX = [(LOW, HIGH)] * 3

@@ -7,16 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from optlearn.base.errors import InputError
 from optlearn.core import traits
-from optlearn.core.errors import InputError
-from optlearn.core.function import from_function
 from optlearn.core.optimizer import Solver
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.stop import Stop
+from optlearn.experiment.file.experiment import read_experiment
+from optlearn.experiment.grid import Grid
+from optlearn.experiment.plugins.loading import Plugins
 from optlearn.optimizers.outside.driver import moderated
-from optlearn.runner.experiment import read_experiment
-from optlearn.runner.grid import Grid
-from optlearn.runner.plugins import Plugins
+from optlearn.problems.function.problem import from_function
 from tests.optimizers.mixed import mixed_ellipsoid
 
 QUICK = {

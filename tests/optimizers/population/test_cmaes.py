@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optlearn.core.function import from_function
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Solver
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population import cmaes
 from optlearn.optimizers.population.cmaes import CMAES
 from optlearn.optimizers.population.gaussian import Gaussian, mirrored
+from optlearn.problems.function.problem import from_function
 from tests.optimizers.mixed import mixed_ellipsoid
 
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from optlearn.core.errors import InputError
-from optlearn.core.function import from_function
+from optlearn.base.errors import InputError
 from optlearn.core.optimizer import Solver
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population.differential import DifferentialEvolution, distinct_others
 from optlearn.optimizers.population.swarm import ParticleSwarm
+from optlearn.problems.function.problem import from_function
 
 
 def sphere(points):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from optlearn.core.errors import InputError
-from optlearn.core.function import from_function
+from optlearn.base.errors import InputError
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Solver
 from optlearn.core.stop import Stop
@@ -12,6 +11,7 @@ from optlearn.optimizers.population.draws import new_stream
 from optlearn.optimizers.population.success_rate import LSRTDE, RDEx
 from optlearn.optimizers.population.success_rate_plan import Odds, Plan, draw_plan
 from optlearn.problems.cec17.problem import cec17
+from optlearn.problems.function.problem import from_function
 
 both = pytest.mark.parametrize("method", [LSRTDE, RDEx])
 SIZE = 8

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS

@@ -6,9 +6,9 @@ import minionpy
 import numpy as np
 import pytest
 
-from optlearn.core.ledger import evaluate, evaluate_value, open_ledger
 from optlearn.core.objective import Objective
 from optlearn.core.stop import Stop
+from optlearn.machine.ledger import evaluate, evaluate_value, open_ledger
 from optlearn.problems.cec.frames import redraw
 from optlearn.problems.cec.problem import CecFunction
 from optlearn.problems.cec17.problem import cec17, fresh_instance

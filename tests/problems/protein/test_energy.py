@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
 import optlearn
-from optlearn.core.machine.calls import call_address
-from optlearn.core.machine.jit import jit
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Solver
 from optlearn.core.stop import Stop
+from optlearn.machine.calls import call_address
+from optlearn.machine.jit import jit
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.optimizers.population.random_search import RandomSearch
 from optlearn.problems.protein.model import coordinates

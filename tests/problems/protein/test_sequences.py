@@ -1,7 +1,7 @@
 import pytest
 
 import optlearn
-from optlearn.core.errors import InputError
+from optlearn.base.errors import InputError
 from optlearn.problems.protein.fasta import MAX_RECORDS, doubts_about, read_sequences
 
 FASTA = ">one chain\nMKVLAGDE\n>two\nABBAB\n"

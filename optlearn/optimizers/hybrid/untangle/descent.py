@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from optlearn.core.arrays import Array
-from optlearn.core.ledger import Bookkeeper
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
+from optlearn.machine.ledger import Bookkeeper
 from optlearn.optimizers.gradient.descent import Aim, Watch, Workspace, minimise
 from optlearn.optimizers.gradient.recipe import BACKTRACKING, Recipe
 from optlearn.optimizers.hybrid.local_search import FIRST_MOVE, LONGEST_MOVE, landscape

@@ -7,7 +7,7 @@ moves are long, so ripples and kinks do no harm.
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray
 from optlearn.core.differences import rounding_of
 from optlearn.core.objective import Objective
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.optimizers.hybrid import axes
 from optlearn.optimizers.hybrid.smoothing import smoothed_descent

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from optlearn.core.arrays import IntArray
+from optlearn.base.arrays import IntArray
 from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
 from optlearn.optimizers.hybrid.untangle.descent import Descent

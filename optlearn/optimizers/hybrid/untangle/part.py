@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from optlearn.core.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
 from optlearn.core.stop import EndOfRun, Stop

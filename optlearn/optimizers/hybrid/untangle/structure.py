@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optlearn.core.arrays import Array
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.optimizers.hybrid import axes
 

@@ -1,0 +1,96 @@
+"""A run as a user of scipy expects to see it, in their own units and sign."""
+
+import inspect
+import reprlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from optlearn.base.errors import InputError
+from optlearn.core.needs import needs_of
+from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Optimizer, Outcome
+from optlearn.core.problem import Problem
+from optlearn.core.stop import EndOfRun
+
+if TYPE_CHECKING:
+    from scipy.optimize import OptimizeResult
+
+_ACHIEVED = {"converged", "gap", "gradient_norm", "finished"}
+_LIMITS = {"budget", "seconds", "iterations", "patience"}
+
+
+def scipy_result(outcome: Outcome, problem: Problem, optimizer: Optimizer) -> "OptimizeResult":
+    from scipy.optimize import OptimizeResult
+
+    sign, violation = -1.0 if problem.maximize else 1.0, outcome.notes.get("violation", 0.0)
+    # A method that never ends by itself has not failed by reaching its limit.
+    is_planned = outcome.stop in _LIMITS and not needs_of(optimizer).ends_by_itself
+    return OptimizeResult(
+        x=outcome.point,
+        fun=sign * outcome.best,
+        fun_se=outcome.notes.get("best_se", 0.0),
+        success=not violation and (is_planned or outcome.stop in _ACHIEVED),
+        violation=violation,
+        variables=problem.variables.design(outcome.point) if problem.variables else None,
+        nfev=outcome.values,
+        njev=outcome.gradients,
+        nit=outcome.iterations,
+        message=outcome.stop,
+        cost=outcome.cost,
+        trace=outcome.trace * [1.0, sign],
+        **_search_results(outcome, sign),
+    )
+
+
+def _search_results(outcome: Outcome, sign: float) -> dict[str, Any]:
+    """What an architecture search chose, and what it tried."""
+    if "architecture" not in outcome.notes:
+        return {}
+    candidates = [
+        entry | {"score": None if entry["score"] is None else sign * entry["score"]}
+        for entry in outcome.artifacts.get("candidates", [])
+    ]
+    return {"architecture": outcome.notes["architecture"], "candidates": candidates}
+
+
+def iteration_reporter(callback: Callable[..., Any]) -> Callable[[Objective], None]:
+    """Calls `callback(x)`, or `callback(intermediate_result)` if its parameter has that name."""
+    if not callable(callback):
+        raise InputError(f"the callback must be callable, not {reprlib.repr(callback)}")
+    try:
+        wants_result = list(inspect.signature(callback).parameters) == ["intermediate_result"]
+    except ValueError:  # built in, as `list.append` may be
+        wants_result = False
+
+    def report(objective: Objective) -> None:
+        so_far = _so_far(objective)
+        try:
+            answer = callback(intermediate_result=so_far) if wants_result else callback(so_far.x)
+        except StopIteration:
+            answer = True
+        if isinstance(answer, bool | np.bool_) and answer:
+            raise EndOfRun("callback", objective)
+
+    return report
+
+
+def _so_far(objective: Objective) -> "OptimizeResult":
+    from scipy.optimize import OptimizeResult
+
+    problem = objective.problem
+    violation, value = objective.best_standing
+    if not problem.is_constrained:
+        violation, value = 0.0, objective.best_value
+    x = problem.decode(objective.best_point.copy())
+    return OptimizeResult(
+        x=x,
+        fun=-value if problem.maximize else value,
+        violation=violation,
+        variables=problem.variables.design(x) if problem.variables else None,
+        nfev=objective.values,
+        njev=objective.gradients,
+        nit=objective.iterations,
+        cost=objective.cost,
+    )

@@ -1,0 +1,96 @@
+"""The optimizer axis of a grid."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from optlearn.base.digest import replaced
+from optlearn.base.errors import InputError
+from optlearn.base.settings import Spec, Tune
+from optlearn.core.needs import Needs, needs_of
+from optlearn.core.optimizer import GradientCost
+from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.stop import Stop, with_hard_limit
+from optlearn.experiment.cells import Method
+from optlearn.experiment.file.document import located
+from optlearn.experiment.file.variants import Variant
+from optlearn.experiment.keys import version
+from optlearn.experiment.plugins.loading import Plugins
+from optlearn.experiment.problems import Subject
+
+STOP_PART = "the stop"
+
+
+@dataclass(frozen=True)
+class CheckedOptimizer:
+    """An optimizer's variant that is known to build. Its limits may depend on the problem."""
+
+    label: str
+    place: str
+    spec: Spec
+    needs: Needs
+    identity: Any
+    versions: list[Any]
+    limits: Stop  # as the experiment gives them
+    gradient_cost: GradientCost
+    record: bool
+
+    def method_on(self, subject: Subject) -> Method:
+        """An impossible pair is refused."""
+        stop = self.limits
+        with located(self.place, self.label):
+            if with_hard_limit(stop) != stop:
+                stop = with_hard_limit(stop, subject.default_stop())
+            self.needs.check_stop(stop)
+        if subject.dim is not None:
+            with located(self.place, f"{self.label} on {subject.label}"):
+                self.needs.check_problem(
+                    subject.dim, subject.has_gradient, subject.is_open, subject.is_constrained
+                )
+        return Method(self.spec, stop, self.gradient_cost, self.record)
+
+    def filed_under(self, keys: Mapping[str, str]) -> "CheckedOptimizer":
+        return replace(self, versions=replaced(self.versions, keys))
+
+    def key_parts(self, stop: Stop) -> dict[str, Any]:
+        """Named, so that a dry run can say which of them changed. Keys hash them by position."""
+        parts = {
+            "the optimizer's settings": self.identity,
+            "the optimizer's code": self.versions,
+            STOP_PART: deciding_limits(stop),
+            "the gradient's cost": self.gradient_cost,
+        }
+        return parts | {"the recording": True} if self.record else parts
+
+
+def deciding_limits(stop: Stop) -> Mapping[str, Any]:
+    """The limits that are set, and that a result depends on."""
+    limits = asdict(replace(stop, kill_after=None))
+    return {name: limit for name, limit in limits.items() if limit is not None}
+
+
+def check_optimizer(
+    label: str, variant: Variant, plugins: Plugins, record: bool = False
+) -> CheckedOptimizer:
+    spec, limits = variant.spec, dict(variant.terms)
+    price = limits.pop("gradient_cost", 1.0)
+    with located(variant.place, label):
+        versions = version(OPTIMIZERS, spec, plugins)
+        optimizer = OPTIMIZERS.build(spec)
+        if not callable(getattr(optimizer, "minimize", None)):
+            raise InputError("an optimizer needs the method minimize(self, objective, rng)")
+        needs = needs_of(optimizer)
+    identity = OPTIMIZERS.identity(spec)
+    return CheckedOptimizer(
+        label, variant.place, spec, needs, identity, versions, Stop(**limits), price, record
+    )
+
+
+def refuse_ranges(variant: Variant) -> None:
+    for name, value in variant.spec.settings.items():
+        if isinstance(value, Tune):
+            with located(variant.place):
+                raise InputError(
+                    f"'{name}' of {variant.spec.name} is left to be tuned: "
+                    "`optlearn tune` on this file finds a value for it"
+                )

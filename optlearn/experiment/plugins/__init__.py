@@ -1,0 +1,1 @@
+"""The user's Python files: loading them, and the checksum of what they register."""

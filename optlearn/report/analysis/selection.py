@@ -1,0 +1,142 @@
+"""Which runs a report covers, and the comparisons that they fall into."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError, unknown
+from optlearn.report.analysis import values
+from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.curves import Curves, read_curves
+from optlearn.report.analysis.family import Kind, family_of, group_of, pooled_labels
+from optlearn.report.analysis.ties import Ties
+from optlearn.report.prose import cautions
+from optlearn.report.prose.wording import counted
+from optlearn.store.report_options import ReportOptions, check_report_options
+from optlearn.store.results import Results
+
+
+@dataclass
+class Selection:
+    """What the makers of tables and figures are given."""
+
+    results: Results
+    options: ReportOptions
+    runs: pd.DataFrame  # see `values.compared_runs`
+    comparisons: list[Comparison]
+    notes: list[str]
+    ties: dict[str, Ties]  # by the labels of the grid
+
+    @property
+    def scope(self) -> str:
+        alone = self.runs["optimizer"].map(self.results.fits_itself).astype(bool)
+        labels = {label for each in self.comparisons for label in each.optimizers}
+        compared = self.runs[~alone]
+        problems = counted(compared["problem"].nunique(), "problem")
+        main = f"{counted(len(compared), 'run')} of {counted(len(labels), 'optimizer')}"
+        fits = f"{counted(int(alone.sum()), 'run')} of models that need no optimizer"
+        if not alone.any():
+            return f"{main} on {problems}."
+        return f"{fits}." if alone.all() else f"{main} on {problems}, and {fits}."
+
+    @cached_property
+    def curves(self) -> Curves:
+        return read_curves(self.results, self.runs, self.ties)
+
+    def points(self, runs: Iterable[int]) -> dict[int, Array]:
+        """The best points of these runs."""
+        wanted = set(runs)
+        return {run: x for run, x in self.results.points() if run in wanted} if wanted else {}
+
+    def of_kind(self, kind: Kind) -> list[Comparison]:
+        return [each for each in self.comparisons if each.kind == kind]
+
+    def by_family(self, *kinds: Kind) -> list[list[Comparison]]:
+        """The comparisons of these kinds, with those of one suite together."""
+        families = defaultdict(list)
+        for each in (each for kind in kinds for each in self.of_kind(kind)):
+            families[each.kind, each.family.key].append(each)
+        return list(families.values())
+
+
+def select(results: Results, **chosen: Any) -> Selection:
+    """`chosen` are `ReportOptions`, which take the place of those in the experiment's file."""
+    written = check_report_options(results.experiment.get("report"))
+    return select_with(results, ReportOptions(**written | check_report_options(chosen)))
+
+
+def select_with(results: Results, options: ReportOptions) -> Selection:
+    typed = options.baseline
+    named = _label(typed, results) if typed else _match(results.experiment.get("baseline"), results)
+    optimizers = [label for label in results.optimizers if not results.fits_itself(label)]
+    baseline = named or next(iter(optimizers), None)
+    kept = {*(_label(typed, results) for typed in options.only), baseline}
+
+    families = {label: family_of(facts) for label, facts in results.problems.items()}
+    pooled = pooled_labels(results.problems, families)
+    ties = values.ties_of(results, families, options.resolution)
+    runs = values.compared_runs(results, ties, pooled)
+    summaries = values.compared_summaries(results, ties, pooled)
+    if options.only:
+        runs, summaries = (each[each["optimizer"].isin(kept)] for each in (runs, summaries))
+
+    groups: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for label, facts in results.problems.items():
+        groups[group_of(families[label], facts)][pooled[label]].append(label)
+    comparisons = []
+    for (key, title), members in groups.items():
+        own = runs[runs["problem"].isin(members) & runs["optimizer"].isin(optimizers)]
+        known = summaries[summaries["problem"].isin(members)]
+        present = {*own["optimizer"].unique(), *known["optimizer"]}
+        if present:
+            comparisons.append(
+                Comparison(
+                    family=families[next(iter(members.values()))[0]],
+                    key=key,
+                    title=title,
+                    runs=own,
+                    summaries=known,
+                    members=dict(members),
+                    ties={problem: ties[labels[0]] for problem, labels in members.items()},
+                    results=results,
+                    baseline=next(
+                        each for each in [baseline, *optimizers] if each and each in present
+                    ),
+                    options=options,
+                )
+            )
+    for function in options.functions if comparisons else ():
+        if not any(each.problems_named(function) for each in comparisons):
+            raise InputError(f"functions: {unknown('problem', str(function), results.problems)}")
+    notes = [*_notes(results, runs, len(kept) if options.only else 0), *results.warnings]
+    notes += cautions.about(runs, comparisons)
+    return Selection(results, options, runs, comparisons, notes, ties)
+
+
+def _match(typed: object, results: Results) -> str | None:
+    if typed is None or typed in results.optimizers:
+        return typed and str(typed)
+    folded = str(typed).casefold()
+    return next((label for label in results.optimizers if label.casefold() == folded), None)
+
+
+def _label(typed: str, results: Results) -> str:
+    label = _match(typed, results)
+    if label is None:
+        raise InputError(f"{results.name}: {unknown('optimizer', typed, results.optimizers)}")
+    return label
+
+
+def _notes(results: Results, runs: pd.DataFrame, kept: int) -> Iterator[str]:
+    if len(results.runs) < results.planned:
+        yield f"Unfinished: {len(results.runs):,} of {results.planned:,} runs are stored."
+    if failed := int((runs["status"] != "ok").sum()):
+        yield f"{failed:,} of {len(runs):,} runs failed."
+    count = sum(not results.fits_itself(label) for label in results.optimizers)
+    if 0 < kept < count:
+        yield f"Narrowed to {kept} of the {count} optimizers."

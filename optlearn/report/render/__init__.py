@@ -1,0 +1,1 @@
+"""Tables and figures as LaTeX, HTML and plain text."""

@@ -1,0 +1,241 @@
+"""Designs by name: each run's best, each call of a costly problem, and the best of all."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from optlearn.base.arrays import Array
+from optlearn.core.journal import Call
+from optlearn.core.variables import Variables
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.output import Output
+from optlearn.report.prose.wording import counted, sentences, shortened
+from optlearn.report.table import Number, Panel, Row, Table
+from optlearn.store.paid_calls import RunCalls, read_calls
+from optlearn.store.results import StoredResults
+
+_MAX_BRIEF_PROBLEMS = 3
+_MAX_OUTPUTS_SHOWN = 20
+_RUN = ("problem", "optimizer", "run")
+_CALL = (*_RUN, "evaluation", "status", "seconds", "violation", "message")
+_BEST = (*_RUN, "finished", "feasible", "best", "violation")
+
+
+class _Best(NamedTuple):
+    problem: str
+    optimizer: str
+    run: int
+    finished: bool
+    best: float
+    violation: float
+    design: Mapping[str, Any]
+    outputs: Mapping[str, Any]
+    best_se: float = math.nan
+    race_mean: float = math.nan  # under noise, the mean of the draws that chose the design
+
+
+class Designs:
+    """Of the problems that have named variables or a journal."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._results = results = selection.results
+        self._problems = {
+            label: facts
+            for label, facts in results.problems.items()
+            if "variables" in facts or "journal" in facts
+        }
+        has_journal = any("journal" in facts for facts in self._problems.values())
+        self._calls: list[RunCalls] = []
+        if has_journal and isinstance(results, StoredResults):
+            self._calls = read_calls(results.folder)
+        measured = results.runs.reindex(columns=["problem", "race_mean"]).dropna()["problem"]
+        self._noisy = {*measured, *(k for k, facts in self._problems.items() if facts.get("noisy"))}
+        finished = list(self._finished()) if self._problems else []
+        self._bests = [*finished, *self._unfinished({each[:3] for each in finished})]
+        # Records are whole, as runs.csv is. The table has only the optimizers that were asked for.
+        shown = set(selection.runs["optimizer"]) if selection.options.only else results.optimizers
+        winners = list(self._winners(shown))
+        feasible = [each for each in winners if not each.violation]
+        panels = list(map(self._panel, feasible))
+        # On a benchmark, or on many problems, the comparison is the point.
+        is_own = not any("suite" in facts for facts in self._problems.values())
+        self.comes_first = is_own and len(winners) <= _MAX_BRIEF_PROBLEMS
+        table = Table("best_design", _best_frame(feasible), panels, panels * self.comes_first)
+        self.tables = [table] if panels else []
+        misses = [_miss(each) for each in winners if each.violation and self.comes_first]
+        self.remarks = [*misses, *self._failures()]
+
+    def write_records(self, output: Output) -> None:
+        if self._problems:
+            output.csv("best_points.csv", _best_frame(self._bests))
+        if self._calls:
+            output.csv("evaluations.csv", _call_frame(self._calls))
+
+    def _winners(self, optimizers: Collection[str]) -> Iterator[_Best]:
+        """Each problem's best, which is infeasible if all are."""
+        for label in self._problems:
+            sign = self._results.sign(label)
+            rivals = [e for e in self._bests if e.problem == label and e.optimizer in optimizers]
+            yield from sorted(rivals, key=partial(_standing, sign=sign))[:1]
+
+    def _finished(self) -> Iterator[_Best]:
+        outputs = {
+            (each.problem, call.design): call.outputs
+            for each in self._calls
+            for call in each.calls
+            if call.status == "ok" and each.problem not in self._noisy
+        }
+        named = {label: _naming(facts) for label, facts in self._problems.items()}
+        columns = [*_RUN, "best", "violation", "best_se", "race_mean"]
+        runs = self._results.runs.reindex(columns=columns).fillna({"violation": 0.0})
+        rows = runs[runs["problem"].isin(named)].to_dict("index")
+        for run, x in self._results.points():
+            if row := rows.get(run):
+                design = _design(named[row["problem"]], x)
+                known = outputs.get((row["problem"], json.dumps(design)), {})
+                yield _Best(**row, finished=True, design=design, outputs=known)
+
+    def _unfinished(self, finished: set[tuple[Any, ...]]) -> Iterator[_Best]:
+        for each in self._calls:
+            sign, valid = self._results.sign(each.problem), filter(_is_ok, each.calls)
+            call = min(valid, key=lambda c: (c.violation, sign * (c.value or 0)), default=None)
+            if call and each.is_planned and each[:3] not in finished:
+                standing = call.value or 0.0, call.violation or 0.0
+                best = _Best(*each[:3], False, *standing, json.loads(call.design), call.outputs)
+                if each.problem in self._noisy:  # its value is the luckiest draw
+                    best = best._replace(best=math.nan, outputs={}, race_mean=best.best)
+                yield best
+
+    def _panel(self, best: _Best) -> Panel:
+        outputs = dict(list(best.outputs.items())[:_MAX_OUTPUTS_SHOWN]) or {"value": best.best}
+        noise = ""
+        if math.isnan(best.best):
+            outputs, noise = {}, "The values are noisy, and it has yet to be measured again."
+        elif not math.isnan(best.race_mean):
+            outputs["standard error"] = best.best_se
+            noise = "Its value is a mean of draws that had no part in choosing the design or run."
+        calls = sum(len(each.calls) for each in self._calls if each.problem == best.problem)
+        caption = sentences(
+            f"Found by {best.optimizer} in run {best.run}"
+            + ("." if best.finished else ", which has not finished."),
+            noise,
+            "It meets the constraints." if self._problems[best.problem].get("constrained") else "",
+            "best_points.csv has every digit"
+            + (f", and evaluations.csv has the {counted(calls, 'call')}." if calls else "."),
+        )
+        title = f"{best.problem}: the best design{'' if best.finished else ' so far'}"
+        groups = [_rows(best.design)]
+        return Panel(title, caption, ["Name", "Value"], groups, footer=_rows(outputs))
+
+    def _failures(self) -> Iterator[str]:
+        for label in self._problems:
+            calls = [call for each in self._calls if each.problem == label for call in each.calls]
+            if failed := [call for call in calls if not _is_ok(call)]:
+                late = sum(call.status == "timeout" for call in failed)
+                [(message, _)] = Counter(map(_cause, failed)).most_common(1)
+                yield (
+                    f"{len(failed):,} of the {counted(len(calls), 'call')} of {label} failed"
+                    f"{f', {late:,} by timeout' if late else ''}. Most often: {message}"
+                )
+
+
+def _standing(best: _Best, sign: float) -> tuple[float, bool, float]:
+    """The lowest of several noisy means would be luck again, so other draws compare them."""
+    value = best.best if math.isnan(best.race_mean) else best.race_mean
+    return best.violation, math.isnan(best.best), sign * value
+
+
+def _miss(nearest: _Best) -> str:
+    return (
+        f"No design of {nearest.problem} meets the constraints: the nearest misses them by "
+        f"{nearest.violation:.3g}."
+    )
+
+
+def _naming(facts: Mapping[str, Any]) -> Variables | None:
+    return Variables(facts["variables"]) if "variables" in facts else None
+
+
+def _design(variables: Variables | None, x: Array) -> dict[str, Any]:
+    if variables:
+        return variables.design(x + 0.0)
+    return {f"x{index}": value for index, value in enumerate((x + 0.0).tolist(), start=1)}
+
+
+def _is_ok(call: Call) -> bool:
+    return call.status == "ok"
+
+
+def _cause(call: Call) -> str:
+    """With the last line of its error output."""
+    first, *errors = call.message.splitlines() or [""]
+    text = first.removesuffix(". Its error output ends:") + "".join(f": {e}" for e in errors[-1:])
+    return shortened(_one_line(text), 200)
+
+
+def _rows(values: Mapping[str, Any]) -> list[Row]:
+    return [[name, _shown(value)] for name, value in values.items()]
+
+
+def _shown(value: Any) -> str | Number:
+    if isinstance(value, float):
+        return Number(f"{value:.6g}")
+    if isinstance(value, str):
+        return shortened(_one_line(value), 48)
+    return Number(shortened(json.dumps(value), 48))
+
+
+def _one_line(text: str) -> str:
+    """With no control character for a terminal to obey."""
+    return "".join(filter(str.isprintable, " ".join(text.split())))
+
+
+def _best_frame(bests: Sequence[_Best]) -> pd.DataFrame:
+    own = [(*each[:4], not each.violation, each.best, each.violation) for each in bests]
+    designs, outputs = [each.design for each in bests], [each.outputs for each in bests]
+    frame = pd.DataFrame(own, columns=list(_BEST))
+    if not all(math.isnan(each.race_mean) for each in bests):
+        frame.insert(_BEST.index("best") + 1, "best_se", [each.best_se for each in bests])
+    return _joined(frame, designs, outputs, after=len(_RUN))
+
+
+def _call_frame(runs: Sequence[RunCalls]) -> pd.DataFrame:
+    calls = [call for each in runs for call in each.calls]
+    own = [
+        (*each[:3], call.number, call.status, call.seconds, call.violation, _cell(call.message))
+        for each in runs
+        for call in each.calls
+    ]
+    designs = [json.loads(call.design) for call in calls]
+    frame = pd.DataFrame(own, columns=list(_CALL))
+    return _joined(frame, designs, [call.outputs for call in calls], after=len(_RUN) + 1)
+
+
+def _joined(
+    own: pd.DataFrame,
+    designs: Sequence[Mapping[str, Any]],
+    outputs: Sequence[Mapping[str, Any]],
+    after: int,
+) -> pd.DataFrame:
+    """A name that is taken, such as `status`, becomes `variable.status` or `output.status`."""
+    parts, taken = [], set(own)
+    for kind, rows in (("variable", designs), ("output", outputs)):
+        # As objects, so that an integer stays one beside an empty cell.
+        part = pd.DataFrame(
+            [{_cell(k): _cell(v) for k, v in row.items()} for row in rows], dtype=object
+        )
+        parts.append(part.rename(columns={name: f"{kind}.{name}" for name in taken}))
+        taken |= set(part)
+    return pd.concat([own.iloc[:, :after], *parts, own.iloc[:, after:]], axis=1)
+
+
+def _cell(value: Any) -> Any:
+    """A row stays on one line."""
+    if isinstance(value, str):
+        return " ".join(value.splitlines()).encode(errors="backslashreplace").decode()
+    return json.dumps(value) if isinstance(value, list | dict) else value

@@ -1,6 +1,0 @@
-"""Finished runs, as reports and exports read them: stored, imported or merged."""
-
-from optlearn.runner.results.interface import Results
-from optlearn.runner.results.stored import StoredResults, open_results
-
-__all__ = ["Results", "StoredResults", "open_results"]

@@ -1,0 +1,47 @@
+"""The calls that an experiment's costly problems have had, as a report reads them."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from optlearn.core.journal import Call
+from optlearn.store.call_table import Maker
+from optlearn.store.database import open_store
+
+
+class RunCalls(NamedTuple):
+    """The calls that one run paid for, whatever its limits were at the time."""
+
+    problem: str
+    optimizer: str
+    run: int
+    is_planned: bool  # by the current grid
+    calls: list[Call]
+
+
+def read_calls(folder: Path) -> list[RunCalls]:
+    """In an order that does not depend on which call or run ended first."""
+    found = []
+    with open_store(folder, verify=False) as store:
+        manifest = store.manifest() or {"problems": {}, "cells": []}
+        labels = {cell: optimizer for cell, _, optimizer, _ in manifest["cells"]}
+        for problem, entry in manifest["problems"].items():
+            by_seed: dict[int, list[Call]] = defaultdict(list)
+            makers: dict[int, Maker] = {}
+            for maker, call in store.calls.all_of(entry["facts"].get("journal", "")):
+                by_seed[maker.seed].append(call)
+                if maker.seed not in makers or maker.cell in labels:
+                    makers[maker.seed] = maker
+            last_run = entry["facts"].get("runs", manifest["runs"])
+            runs = [
+                RunCalls(
+                    problem,
+                    labels.get(maker.cell, maker.optimizer),
+                    maker.run,
+                    maker.cell in labels and maker.run <= last_run,
+                    sorted(by_seed[seed], key=lambda call: call.number),
+                )
+                for seed, maker in sorted(makers.items())
+            ]
+            found += sorted(runs, key=lambda each: (each.optimizer, each.run))
+    return found

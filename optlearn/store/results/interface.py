@@ -1,0 +1,113 @@
+"""What a report may know of results, wherever they come from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from optlearn.base.arrays import Array
+from optlearn.base.digest import digest
+
+WHOLE_COLUMNS = (
+    *("function", "dim", "run", "fold", "seed", "budget", "values", "gradients", "iterations"),
+)
+SUMMARY_COLUMNS = (
+    *("problem", "optimizer", "runs", "mean", "std", "best", "worst", "median"),
+    *("budget", "rounding"),
+)
+
+
+class Identity(NamedTuple):
+    """What a problem or an optimizer is, whatever its label."""
+
+    settings: str
+    code: str = ""
+    inputs: tuple[tuple[str, str], ...] = ()  # each file and package that it read, with its state
+
+
+def no_summaries() -> pd.DataFrame:
+    return pd.DataFrame(columns=list(SUMMARY_COLUMNS))
+
+
+@dataclass(kw_only=True)
+class Results(ABC):
+    """Runs, with the facts of their problems and optimizers. Values have the user's own sign.
+
+    `runs` is runs.csv. Its index is the id that `traces`, `points` and `artifacts` speak of.
+    `problem` and `optimizer` hold labels, which are the keys of `problems` and `optimizers`.
+    A problem has:
+
+    - `name` and `settings`, for a registered problem, with the facts of its `describe()` and
+      `optimum`, and where they apply `maximize` and `suite`; or
+    - `dataset`, `model` and `error`, each with `name`, `label` and `settings`. The data set also
+      has the facts of its `describe()`.
+
+    An optimizer has `name`, `settings` (defaults included), `stop` and `gradient_cost`, which is
+    None for a model that fits itself. One whose results were made elsewhere has `imported`, which
+    says where. `summaries` has a row for each result of which only statistics are known.
+    """
+
+    name: str
+    runs: pd.DataFrame
+    planned: int
+    problems: dict[str, dict[str, Any]]
+    optimizers: dict[str, dict[str, Any]]
+    summaries: pd.DataFrame = field(default_factory=no_summaries)
+    experiment: dict[str, Any] = field(default_factory=dict)  # the file, after --set
+    command: str = ""
+    notices: list[str] = field(default_factory=list)  # what the grid left out, and why
+    warnings: list[str] = field(default_factory=list)  # what no reader should miss
+    # Versions and hardware, one for each kind of worker.
+    environments: list[dict[str, str]] = field(default_factory=list)
+    checksums: dict[str, str] = field(default_factory=dict)  # of data sets and plug-ins
+    # A text that changes whenever the results do, or "" if there is none.
+    version: str = ""
+
+    @abstractmethod
+    def traces(self) -> Iterator[tuple[int, Array]]:
+        """Rows of (cost, best value so far) for each successful run that has them."""
+
+    def points(self) -> Iterator[tuple[int, Array]]:
+        """The best point of each successful run that has one."""
+        return iter(())
+
+    def artifacts(self, run: int) -> dict[str, Any]:
+        return {}
+
+    def failures(self) -> Iterator[tuple[int, str]]:
+        """The traceback of each failed run; its last line is the message."""
+        return iter(())
+
+    def problem_identity(self, label: str) -> Identity:
+        facts = self.problems[label]
+        return Identity(digest([facts["name"], facts["settings"]] if "name" in facts else facts))
+
+    def optimizer_identity(self, label: str) -> Identity:
+        facts = self.optimizers[label]
+        return Identity(digest(facts["name"], facts["settings"], facts.get("imported")))
+
+    def stop(self, problem: str, optimizer: str) -> dict[str, Any]:
+        """The limits of an optimizer's runs on a problem."""
+        usual = self.optimizers[optimizer].get("stop") or {}
+        limits = self.problems[problem].get("stops", {}).get(optimizer, usual)
+        return {name: limit for name, limit in limits.items() if limit is not None}
+
+    def sign(self, problem: str) -> int:
+        """The factor that turns the problem's values into ones to be minimised, and back."""
+        return -1 if self.problems[problem].get("maximize") is True else 1
+
+    def fits_itself(self, optimizer: str) -> bool:
+        """Whether the label stands for no optimizer at all, as for a tree."""
+        return self.optimizers[optimizer]["gradient_cost"] is None
+
+    def runs_csv(self) -> pd.DataFrame:
+        """`runs`, with no decimals in its counts."""
+        whole = [name for name in WHOLE_COLUMNS if is_whole(self.runs[name])]
+        return self.runs.astype(dict.fromkeys(whole, "Int64"))
+
+
+def is_whole(column: pd.Series) -> bool:
+    """Whether it holds whole numbers, perhaps as floats because some are missing."""
+    return column.dtype.kind in "if" and bool((column.dropna() % 1 == 0).all())

@@ -1,0 +1,1 @@
+"""`optlearn fold`: the lowest conformation of each chain."""
