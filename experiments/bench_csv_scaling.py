@@ -12,8 +12,8 @@ from timing import cpu_seconds, print_table
 import optlearn.optimizers  # noqa: F401
 from optlearn.base.seeds import Instance
 from optlearn.base.settings import Spec
-from optlearn.core.optimizer import Solver
 from optlearn.core.registry import DATASETS, OPTIMIZERS
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.learning.training import Dataset, load_dataset, training_problem
 

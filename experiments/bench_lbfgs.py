@@ -38,7 +38,7 @@ def theirs(problem: Problem, loss: float) -> list[OptimizeResult]:
             raise StopIteration
 
     solve = partial(minimize, evaluate, jac=True, method="L-BFGS-B", callback=stop_at_loss, tol=0)
-    return [solve(problem.draw_start(Instance(seed).rng("start"))) for seed in SEEDS]
+    return [solve(problem.space.draw_start(Instance(seed).rng("start"))) for seed in SEEDS]
 
 
 def rows() -> Iterator[list[object]]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from timing import cpu_seconds, print_table
 
-from optlearn.core.optimizer import Optimizer, Solver
+from optlearn.core.optimizer import Optimizer
 from optlearn.core.problem import Problem
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population.bee_colony import IFABC
 from optlearn.optimizers.population.cmaes import CMAES

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import click
 import numpy as np
+from stablehlo import export_step, run_exported
 from timing import print_table
 
 import optlearn
@@ -20,7 +21,6 @@ from optlearn.nas.engines.native import NativeNetwork
 from optlearn.nas.engines.network import Lesson, PointNetwork
 from optlearn.nas.engines.tensorflow_network import TensorFlowNetwork
 from optlearn.nas.engines.tensorflow_setup import worker_device
-from optlearn.nas.engines.tensorflow_stablehlo import export_step, run_exported
 from optlearn.nas.graph import Architecture
 from optlearn.nas.notation import parse
 from optlearn.nas.plan import build_plan

@@ -14,8 +14,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 import optlearn.optimizers  # noqa: F401
 from optlearn.base.seeds import Instance
-from optlearn.core.optimizer import Solver
 from optlearn.core.registry import ERRORS, MODELS, OPTIMIZERS
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.learning.datasets.dataset import Dataset, Rows
 from optlearn.learning.fitting import fit

@@ -12,8 +12,8 @@ from timing import print_table
 
 import optlearn.optimizers  # noqa: F401
 from optlearn.base.seeds import Instance
-from optlearn.core.optimizer import Solver
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.learning.datasets.dataset import Dataset
 from optlearn.learning.fitting import fit

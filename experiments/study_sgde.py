@@ -8,8 +8,9 @@ import numpy as np
 from timing import print_table
 
 from optlearn.base.arrays import Array
-from optlearn.core.optimizer import Optimizer, Solver
+from optlearn.core.optimizer import Optimizer
 from optlearn.core.problem import Problem
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population import sgde
 from optlearn.optimizers.population.cmaes import CMAES

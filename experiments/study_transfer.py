@@ -15,9 +15,9 @@ from timing import print_table
 
 from optlearn.base.arrays import Array
 from optlearn.base.settings import Spec
-from optlearn.core.optimizer import Outcome, Solver
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.run import Outcome, Solver
 from optlearn.core.source import SourceRun
 from optlearn.core.stop import Stop
 from optlearn.nas import frozen

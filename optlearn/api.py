@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.seeds import Instance
 from optlearn.base.settings import Count, Setting, Whole, find_setting, settings_of
-from optlearn.core.needs import Needs, needs_of, without_gradient
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import GradientCost, Optimizer, Solver
+from optlearn.core.optimizer import Needs, Optimizer, needs_of, without_gradient
 from optlearn.core.problem import Problem
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEMS, STRATEGIES
+from optlearn.core.run import GradientCost, Solver
 from optlearn.core.scipy_result import iteration_reporter, scipy_result
 from optlearn.core.stop import Stop, with_hard_limit
 from optlearn.core.suite import Suite
@@ -25,7 +25,7 @@ from optlearn.experiment.plugins.loading import Plugins
 from optlearn.experiment.problems import build_problem
 from optlearn.learning.datasets.arrays import from_arrays
 from optlearn.learning.datasets.dataset import Dataset
-from optlearn.problems.function.problem import from_function, started_at
+from optlearn.problems.function.problem import from_function
 from optlearn.runner.execution import Runner, Watcher
 
 if TYPE_CHECKING:
@@ -97,14 +97,14 @@ def minimize(
         raise InputError("minimize runs in your process, and kills nothing: use 'seconds'")
     seed = Setting("seed", Whole).check(seed)
     price = Setting("gradient_cost", GradientCost).check(gradient_cost)
-    problem = problem if x0 is None else started_at(problem, x0)
+    problem = problem if x0 is None else problem.started_at(x0)
     solver = Solver(
         _optimizer(optimizer),
         with_hard_limit(limits),
         price,
         seed,
         Instance(seed),
-        on_iteration=None if callback is None else iteration_reporter(callback),
+        on_iteration=None if callback is None else iteration_reporter(callback, problem),
     )
     if needs_of(solver.optimizer).prefers_gradient and not problem.has_gradient:
         warnings.warn(without_gradient("This optimizer", "the problem"), stacklevel=2)

@@ -1,14 +1,11 @@
 """Gradients from values, by central differences (thesis eq. 3.1)."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from optlearn.base.arrays import Array
-
-if TYPE_CHECKING:
-    from optlearn.core.problem import Problem
+from optlearn.core.space import Space
 
 DOUBLE, SINGLE = (float(np.finfo(kind).eps) for kind in (np.float64, np.float32))
 _PROBES_PER_CALL = 256
@@ -28,9 +25,9 @@ def rounding_of(values: Array) -> float:
 class Differences:
     """A gradient takes 2 dim values. At a wall of the box the difference is one-sided."""
 
-    def __init__(self, problem: "Problem") -> None:
-        self._problem = problem
-        self._rounding: float | None = DOUBLE if problem.natural_units else None
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._rounding: float | None = DOUBLE if space.natural_units else None
         # Set by a method that has measured the function's own scales.
         self.steps: Array | None = None
 
@@ -46,7 +43,7 @@ class Differences:
 
     def _gradient(self, value: Callable[[Array], Array], point: Array) -> tuple[Array, Array]:
         dim, step = len(point), self.steps_at(point)
-        ends = np.stack([point + step, point - step]).clip(*self._problem.walls)
+        ends = np.stack([point + step, point - step]).clip(*self._space.walls)
         probed = np.empty((2, dim))
         for first in range(0, dim, _PROBES_PER_CALL):
             axes = np.arange(first, min(first + _PROBES_PER_CALL, dim))
@@ -58,9 +55,9 @@ class Differences:
 
     def steps_at(self, point: Array) -> Array:
         share = (self._rounding or DOUBLE) ** (1 / 3)  # balances truncation against rounding
-        if self._problem.natural_units:
+        if self._space.natural_units:
             return share * np.maximum(1.0, np.abs(point))
-        steps = share / 4 * self._problem.lengths_at(point) if self.steps is None else self.steps
-        if variables := self._problem.variables:
+        steps = share / 4 * self._space.lengths_at(point) if self.steps is None else self.steps
+        if variables := self._space.variables:
             steps = np.maximum(steps, variables.least_steps(point))
         return np.maximum(steps, _FEWEST_ULPS * np.spacing(np.abs(point)))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.constraints import EQUALITY_TOLERANCE, ConstrainedValues
+from optlearn.core.evaluations import EQUALITY_TOLERANCE, Evaluations
 
 RELATIVE_TOLERANCE = 1e-5
 
@@ -34,7 +34,7 @@ class EqualityUnits:
             finally:
                 self.is_measuring = False
 
-    def applied(self, found: ConstrainedValues) -> ConstrainedValues:
+    def applied(self, found: Evaluations) -> Evaluations:
         if not found.equalities.size:  # every call failed
             return found
         if self.is_measuring:
@@ -44,7 +44,7 @@ class EqualityUnits:
         units = self._sizes * (RELATIVE_TOLERANCE / EQUALITY_TOLERANCE)
         return found._replace(equalities=found.equalities / np.where(units > 0, units, 1.0))
 
-    def violation(self, found: ConstrainedValues) -> float:
+    def violation(self, found: Evaluations) -> float:
         """Of one call, as it ends. Before the sizes are known, only an exact 0 is surely met."""
         if self.is_measuring:
             misses = np.hstack([found.inequalities, np.abs(found.equalities)])

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from optlearn.core.evaluations import Standing
+
 Status = Literal["ok", "failed", "timeout"]
 
 
@@ -20,8 +22,7 @@ class Call(NamedTuple):
 class Progress(NamedTuple):
     evaluations: int
     failed: int
-    # Of the best so far: its violation and its value, which is minimised.
-    standing: tuple[float, float]
+    standing: Standing  # of the best so far, whose value is minimised
     is_noisy: bool = False  # the best is then a lucky draw
 
 

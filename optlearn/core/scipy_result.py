@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from optlearn.base.errors import InputError
-from optlearn.core.needs import needs_of
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Optimizer, Outcome
+from optlearn.core.optimizer import Optimizer, needs_of
 from optlearn.core.problem import Problem
+from optlearn.core.run import Outcome
 from optlearn.core.stop import EndOfRun
 
 if TYPE_CHECKING:
@@ -33,7 +33,9 @@ def scipy_result(outcome: Outcome, problem: Problem, optimizer: Optimizer) -> "O
         fun_se=outcome.notes.get("best_se", 0.0),
         success=not violation and (is_planned or outcome.stop in _ACHIEVED),
         violation=violation,
-        variables=problem.variables.design(outcome.point) if problem.variables else None,
+        variables=problem.space.variables.design(outcome.point)
+        if problem.space.variables
+        else None,
         nfev=outcome.values,
         njev=outcome.gradients,
         nit=outcome.iterations,
@@ -55,7 +57,9 @@ def _search_results(outcome: Outcome, sign: float) -> dict[str, Any]:
     return {"architecture": outcome.notes["architecture"], "candidates": candidates}
 
 
-def iteration_reporter(callback: Callable[..., Any]) -> Callable[[Objective], None]:
+def iteration_reporter(
+    callback: Callable[..., Any], problem: Problem
+) -> Callable[[Objective], None]:
     """Calls `callback(x)`, or `callback(intermediate_result)` if its parameter has that name."""
     if not callable(callback):
         raise InputError(f"the callback must be callable, not {reprlib.repr(callback)}")
@@ -65,32 +69,31 @@ def iteration_reporter(callback: Callable[..., Any]) -> Callable[[Objective], No
         wants_result = False
 
     def report(objective: Objective) -> None:
-        so_far = _so_far(objective)
+        so_far = _so_far(objective, problem)
         try:
             answer = callback(intermediate_result=so_far) if wants_result else callback(so_far.x)
         except StopIteration:
             answer = True
         if isinstance(answer, bool | np.bool_) and answer:
-            raise EndOfRun("callback", objective)
+            raise EndOfRun("callback", objective.account)
 
     return report
 
 
-def _so_far(objective: Objective) -> "OptimizeResult":
+def _so_far(objective: Objective, problem: Problem) -> "OptimizeResult":
     from scipy.optimize import OptimizeResult
 
-    problem = objective.problem
-    violation, value = objective.best_standing
+    violation, value = objective.best.standing
     if not problem.is_constrained:
-        violation, value = 0.0, objective.best_value
-    x = problem.decode(objective.best_point.copy())
+        violation, value = 0.0, objective.best.value
+    x = problem.space.decode(objective.best.point.copy())
     return OptimizeResult(
         x=x,
         fun=-value if problem.maximize else value,
         violation=violation,
-        variables=problem.variables.design(x) if problem.variables else None,
-        nfev=objective.values,
-        njev=objective.gradients,
-        nit=objective.iterations,
+        variables=problem.space.variables.design(x) if problem.space.variables else None,
+        nfev=objective.account.values,
+        njev=objective.account.gradients,
+        nit=objective.account.iterations,
         cost=objective.cost,
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
-from optlearn.core.constraints import INFEASIBLE
+from optlearn.core.evaluations import INFEASIBLE
 from optlearn.core.problem import Problem
 
 _ALL_UNTIL = 100  # iterations; after them, one is kept whenever their count has grown by 1%
@@ -65,7 +65,7 @@ class Steps:
         table = np.array([[row.get(name, math.nan) for name in columns] for row in self._rows])
         kept: dict[str, Any] = {"step_columns": columns, "steps": table}
         if self._points:
-            kept["step_start"] = self._problem.decode(self._start)
+            kept["step_start"] = self._problem.space.decode(self._start)
             kept["step_points"] = np.array(self._points)
             kept["step_members"] = np.array(list(map(len, self._populations)))
             kept["step_populations"] = np.concatenate(self._populations, dtype=np.float32)
@@ -97,11 +97,13 @@ class Steps:
         row |= self._measure(step.point) if self._measure else {}
         self._rows.append({**{k: float(v) for k, v in step.own.items()}, **row})
         self._next = step.iteration + 1 + step.iteration // _ALL_UNTIL
-        if len(point := problem.decode(step.point)) <= _MOST_VARIABLES:
+        if len(point := problem.space.decode(step.point)) <= _MOST_VARIABLES:
             most = _POPULATION_NUMBERS // len(point)
             shown: Array = np.empty((0, 0)) if members is None else members[:most]
             self._points.append(point)
-            self._populations.append(np.reshape(list(map(problem.decode, shown)), (-1, len(point))))
+            self._populations.append(
+                np.reshape(list(map(problem.space.decode, shown)), (-1, len(point)))
+            )
 
 
 def contours(problem: Problem, recorded: Mapping[str, Any]) -> dict[str, Array]:
@@ -110,10 +112,10 @@ def contours(problem: Problem, recorded: Mapping[str, Any]) -> dict[str, Array]:
     if not problem.dim == seen.shape[1] == 2 or problem.costly:
         return {}
     low, high = problem.bounds.T
-    if problem.is_open:
+    if problem.space.is_open:
         low, high = np.minimum(low, seen.min(axis=0)), np.maximum(high, seen.max(axis=0))
     grid = np.stack(np.meshgrid(*np.linspace(low, high, _GRID).T), axis=-1).reshape(-1, 2)
-    found = problem._value_and_constraints(grid)
+    found = problem.evaluate(grid)
     values = np.where(found.violations == 0, found.values, np.nan)
-    places = np.array(list(map(problem.decode, grid)))
+    places = np.array(list(map(problem.space.decode, grid)))
     return {"contours": np.column_stack([places, values]).reshape(_GRID, _GRID, -1)}

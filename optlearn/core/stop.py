@@ -1,5 +1,7 @@
 """When a run ends."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from optlearn.base.errors import InputError
@@ -26,6 +28,21 @@ class Stop:
     def budget_at(self, dim: int) -> int | None:
         return self.budget_per_dim * dim if self.budget_per_dim else self.budget
 
+    @property
+    def counts_iterations(self) -> bool:
+        return bool(self.iterations or self.patience)
+
+    def reason_after(self, iterations: int, idle: int, gradient_norm: float) -> str | None:
+        """The rules that act after an iteration. `idle` of them have passed since the last gain.
+
+        The others act after an evaluation: see `Objective._record`.
+        """
+        if self.gradient_norm is not None and gradient_norm < self.gradient_norm:
+            return "gradient_norm"
+        if self.iterations and iterations >= self.iterations:
+            return "iterations"
+        return "patience" if self.patience and idle >= self.patience else None
+
 
 BUDGET_STOP = Stop(budget_per_dim=10_000)
 
@@ -43,7 +60,16 @@ def with_hard_limit(stop: Stop, default: Stop = BUDGET_STOP) -> Stop:
 class EndOfRun(BaseException):
     """Raised by an objective at a limit. `except Exception` in a plug-in does not catch it."""
 
-    def __init__(self, reason: str, objective: object) -> None:
+    def __init__(self, reason: str, account: object) -> None:
         super().__init__(reason)
-        self.reason = reason
-        self.objective = objective
+        self.reason, self.account = reason, account
+
+
+@contextmanager
+def ending_only(account: object) -> Iterator[None]:
+    """A limit of this account ends the block, and not the run."""
+    try:
+        yield
+    except EndOfRun as end:
+        if end.account is not account:
+            raise

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from optlearn.base.settings import Spec, Tune
-from optlearn.core.optimizer import GradientCost
+from optlearn.core.run import GradientCost
 from optlearn.core.stop import Stop
 from optlearn.learning.training import Tuning
 

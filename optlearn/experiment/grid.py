@@ -10,7 +10,7 @@ from optlearn.base.digest import digest
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.private_paths import concealed_facts
 from optlearn.base.settings import Spec
-from optlearn.core.needs import without_gradient
+from optlearn.core.optimizer import without_gradient
 from optlearn.core.registry import OPTIMIZERS, PROBLEMS
 from optlearn.experiment.cells import Cell, Method, RunId
 from optlearn.experiment.file.document import located

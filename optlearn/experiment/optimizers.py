@@ -7,9 +7,9 @@ from typing import Any
 from optlearn.base.digest import replaced
 from optlearn.base.errors import InputError
 from optlearn.base.settings import Spec, Tune
-from optlearn.core.needs import Needs, needs_of
-from optlearn.core.optimizer import GradientCost
+from optlearn.core.optimizer import Needs, needs_of
 from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.run import GradientCost
 from optlearn.core.stop import Stop, with_hard_limit
 from optlearn.experiment.cells import Method
 from optlearn.experiment.file.document import located

@@ -11,7 +11,6 @@ from optlearn.base.errors import InputError
 from optlearn.base.settings import Spec, plain
 from optlearn.core import noise
 from optlearn.core.equalities import RELATIVE_TOLERANCE
-from optlearn.core.optimizer import require_start
 from optlearn.core.problem import Problem
 from optlearn.core.registry import PROBLEMS
 from optlearn.core.stop import BUDGET_STOP, Stop
@@ -107,7 +106,7 @@ def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins
     # Before building, which may fill caches among the values that a plug-in reads.
     versions = version(PROBLEMS, spec, plugins)
     problem = build_problem(spec)
-    require_start(problem)
+    problem.space.require_start()
     if not PROBLEMS.is_built_in(spec.name):
         plugins.note(*misspelt_hooks(type(problem), dir(Problem), f"The problem '{spec.name}'"))
     settings, suite = PROBLEMS.resolved(spec).settings, problem.suite
@@ -129,7 +128,7 @@ def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins
         suite=suite,
         dim=problem.dim,
         has_gradient=problem.has_gradient,
-        is_open=problem.is_open,
+        is_open=problem.space.is_open,
         is_constrained=problem.is_constrained,
     )
     if problem.costly:
@@ -155,8 +154,8 @@ def _facts(problem: Problem, settings: Mapping[str, Any]) -> dict[str, Any]:
         facts["maximize"] = True
     if problem.is_constrained:
         facts["constrained"] = True
-    if problem.variables:
-        facts["variables"] = problem.variables.facts()
+    if problem.space.variables:
+        facts["variables"] = problem.space.variables.facts()
     if problem.suite:
         # `from_function` describes nothing, and a suite's tables go by function.
         if "function" in settings:

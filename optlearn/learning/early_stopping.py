@@ -7,8 +7,8 @@ import numpy as np
 
 from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Outcome, Solver
 from optlearn.core.problem import Problem
+from optlearn.core.run import Outcome, Solver
 from optlearn.core.stop import EndOfRun
 
 # A gain of less than this share of the first validation error does not renew the patience.
@@ -28,9 +28,9 @@ class EarlyStopping:
         def watch(objective: Objective) -> None:
             if solver.on_iteration:
                 solver.on_iteration(objective)
-            self._validate(objective.best_point, objective.best_value)
+            self._validate(objective.best.point, objective.best.value)
             if self._waited >= self._patience:
-                raise EndOfRun("early_stopping", objective)
+                raise EndOfRun("early_stopping", objective.account)
 
         outcome = replace(solver, on_iteration=watch).solve(problem)
         self._validate(outcome.point, outcome.best)

@@ -8,7 +8,7 @@ import numpy as np
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
 from optlearn.base.seeds import Instance
-from optlearn.core.optimizer import Outcome, Solver
+from optlearn.core.run import Outcome, Solver
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.early_stopping import EarlyStopping
 from optlearn.learning.errors import CrossEntropy, for_task

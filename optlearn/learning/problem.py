@@ -7,7 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from optlearn.base.arrays import Array, IntArray
-from optlearn.core.problem import MiniBatch, Problem
+from optlearn.core.evaluations import Evaluations
+from optlearn.core.problem import Problem
+from optlearn.core.shortcuts import MiniBatch
+from optlearn.core.space import Space
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.errors import fuse
 from optlearn.learning.models.kinds import Weighted
@@ -31,9 +34,16 @@ class _Block(NamedTuple):
     row_weights: Array | None
 
 
+class _Weights(Space):
+    def __init__(self, count: int) -> None:
+        box = np.tile([-_SAMPLING_BOUND, _SAMPLING_BOUND], (count, 1))
+        super().__init__(box, bounded=False, natural_units=True)
+
+    def draw_start(self, rng: np.random.Generator) -> Array:
+        return rng.uniform(-_START_BOUND, _START_BOUND, self.dim)
+
+
 class TrainingProblem(Problem):
-    bounded = False
-    natural_units = True
     is_pure = True
 
     def __init__(
@@ -44,7 +54,7 @@ class TrainingProblem(Problem):
         error: Any,
         batch_order: np.random.Generator | None = None,
     ) -> None:
-        super().__init__(np.tile([-_SAMPLING_BOUND, _SAMPLING_BOUND], (sized.dim, 1)))
+        super().__init__(_Weights(sized.dim))
         self.sized, self._batch_order = sized, batch_order
         self._l1, self._l2 = model.l1, usual_l2(rows, error) if model.l2 == "auto" else model.l2
         output, self._error = fuse(sized.output, error)
@@ -66,9 +76,6 @@ class TrainingProblem(Problem):
         self.has_gradient = sized.has_gradient and hasattr(error, "slope")
         check_error(error, first)
         _keep_freed_memory()
-
-    def draw_start(self, rng: np.random.Generator) -> Array:
-        return rng.uniform(-_START_BOUND, _START_BOUND, self.dim)
 
     def mini_batches(self, size: int) -> list[MiniBatch]:
         """The order is the run's, so every optimizer meets the same batches."""
@@ -93,7 +100,10 @@ class TrainingProblem(Problem):
         block = _Block(features, targets, weights)
         return self._on([block], point[None], targets.size, with_value=False)[1][0]
 
-    def _value(self, points: Array) -> Array:
+    def evaluate(self, points: Array, gradient: bool = False) -> Evaluations:
+        if gradient:
+            values, gradients = self._on(self._blocks, points, self._count)
+            return Evaluations(points, values, gradients=gradients)
         values = np.zeros(len(points))
         for block in self._blocks:
             for first in range(0, len(points), self._at_once):
@@ -101,12 +111,9 @@ class TrainingProblem(Problem):
                 outputs = self._output.apply(self.sized.forward(points[some], block.features)[-1])
                 values[some] += self._loss(outputs, block)
         values /= self._count
-        return values + self._penalty(points)[0] if self._l1 or self._l2 else values
-
-    def _value_and_gradient(self, points: Array) -> tuple[Array, Array]:
-        if not self.has_gradient:
-            return super()._value_and_gradient(points)
-        return self._on(self._blocks, points, self._count)
+        return Evaluations(
+            points, values + self._penalty(points)[0] if self._l1 or self._l2 else values
+        )
 
     def _on(
         self, parts: Sequence[_Block], points: Array, count: int, with_value: bool = True

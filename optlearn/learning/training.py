@@ -7,9 +7,9 @@ from optlearn.base import clock
 from optlearn.base.errors import InputError
 from optlearn.base.seeds import Instance
 from optlearn.base.settings import Spec, Tune
-from optlearn.core.optimizer import Outcome, Solver
 from optlearn.core.problem import Problem
 from optlearn.core.registry import DATASETS, ERRORS, MODELS
+from optlearn.core.run import Outcome, Solver
 from optlearn.core.stop import Stop
 from optlearn.learning.datasets.dataset import Dataset, Rows, Unavailable
 from optlearn.learning.fitting import Fitted, InvalidPrediction, fit, pose

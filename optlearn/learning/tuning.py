@@ -11,10 +11,11 @@ import numpy as np
 from optlearn.base.arrays import Array
 from optlearn.base.seeds import Instance
 from optlearn.base.settings import Count, Spec, Tune, show
-from optlearn.core.optimizer import Solver
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.problem import Problem
 from optlearn.core.ranges import setting_of, variable_of
 from optlearn.core.registry import ERRORS, MODELS, Registry
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.core.variables import Variables
 from optlearn.learning.datasets.dataset import Rows
@@ -129,7 +130,6 @@ def choose(
 
 
 class _Validation(Problem):
-    has_gradient = False
     is_pure = True
 
     def __init__(self, space: OpenSettings, assess: Callable[[TunedSettings], float]) -> None:
@@ -137,12 +137,12 @@ class _Validation(Problem):
         self._space, self._assess = space, assess
         self._known: dict[str, float] = {}
 
-    def _value(self, points: Array) -> Array:
+    def evaluate(self, points: Array, gradient: bool = False) -> Evaluations:
         choices = [self._space.decode(point) for point in points]
         for choice in choices:
             if choice.text not in self._known:
                 self._known[choice.text] = self._assess(choice)
-        return np.array([self._known[choice.text] for choice in choices])
+        return Evaluations(points, np.array([self._known[choice.text] for choice in choices]))
 
 
 def _open(spec: Spec) -> dict[str, Tune]:

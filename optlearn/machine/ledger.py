@@ -16,7 +16,7 @@ import numpy as np
 
 from optlearn.base.arrays import Array, IntArray
 from optlearn.core.objective import Objective
-from optlearn.core.problem import Kernel
+from optlearn.core.shortcuts import Kernel
 from optlearn.machine.callbacks import Callbacks
 from optlearn.machine.calls import call_address
 from optlearn.machine.jit import jit
@@ -40,14 +40,14 @@ class Bookkeeper:
 
     def __init__(self, objective: Objective, rows: int, gradients: bool = True) -> None:
         self._objective, self._gradients = objective, gradients
-        problem, counts = objective.problem, np.zeros(2, dtype=np.int64)
+        shortcuts, counts = objective.shortcuts, np.zeros(2, dtype=np.int64)
         self.callbacks = Callbacks(counts[_ALLOWED:])
-        kernel = problem.kernel() if gradients else problem.value_kernel()
+        kernel = shortcuts.kernel() if gradients else shortcuts.value_kernel()
         self.is_compiled = kernel is not None
         self.ledger = Ledger(
             kernel or self._python_kernel(),
             counts,
-            np.empty(objective.reserve(rows, gradients)),
+            np.empty(objective.account.reserve(rows, gradients)),
             np.array([np.inf]),
             objective.start.copy(),
             np.empty(objective.dim),
@@ -63,12 +63,12 @@ class Bookkeeper:
     def renew(self) -> None:
         """Allow as many rows as the ledger holds and the budget pays for."""
         ledger = self.ledger
-        ledger.rows[_ALLOWED] = self._objective.reserve(len(ledger.values), self._gradients)
+        ledger.rows[_ALLOWED] = self._objective.account.reserve(len(ledger.values), self._gradients)
 
     @property
     def uncharged(self) -> float:
         """The cost that the objective has yet to hear of."""
-        price = self._objective.row_cost if self._gradients else 1
+        price = self._objective.account.row_cost if self._gradients else 1
         return float(self.is_compiled * price * self.ledger.rows[_USED])
 
     def charge(self) -> None:

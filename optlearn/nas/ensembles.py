@@ -85,8 +85,8 @@ class Seeded(FromNetworks):
     def minimize(self, objective: Objective, rng: np.random.Generator) -> str | None:
         runs = draw_members(objective, self.members, rng)
         model = _MODELS[self.ensemble](objective, runs, self.head, self.engine, rng, self.body)
-        price = self.steps * model.points_a_step * objective.row_cost
+        price = self.steps * model.points_a_step * objective.account.row_cost
         steps = model.steps(min(price, objective.remaining / 2))
         points, values = map(np.concatenate, zip(*steps, strict=True))
-        starts = points[values.argsort(kind="stable")[: self.starts]]
-        return OPTIMIZERS.create(self.optimizer).minimize(objective, rng, starts)
+        objective.begin_at(points[values.argsort(kind="stable")[: self.starts]])
+        return OPTIMIZERS.create(self.optimizer).minimize(objective, rng)

@@ -79,7 +79,7 @@ class Separate:
         rng: np.random.Generator,
         body: Body = "trained",
     ) -> None:
-        self._objective, self._box = objective, OutputMap.of(objective.problem)
+        self._objective, self._box = objective, OutputMap.of(objective)
         refuse_large_state(
             self._count_inputs(runs) * (3 * objective.dim + _INPUTS) // 2,  # in float32
             f"a model of {len(runs):,} networks with {objective.dim:,} outputs",
@@ -89,7 +89,7 @@ class Separate:
         self.members = [Member(run, objective.dim, head, body, network, rng) for run in runs]
         objective.notes["engine_used"] = self.members[0].body.engine
         self._finish(head, rng)
-        if objective.problem.periodic and head == "new":  # for the reason in `fresh_weights`
+        if objective.space.periodic and head == "new":  # for the reason in `fresh_weights`
             for member in self.members:
                 member.head.weights *= PERIODIC_SPREAD
             self._scatter(rng)
@@ -106,7 +106,7 @@ class Separate:
     def steps(self, budget: float) -> Iterator[tuple[Array, Array]]:
         """The points and values of each step, until `budget` is spent."""
         objective = self._objective
-        steps = math.ceil(budget / (objective.row_cost * self.points_a_step))
+        steps = math.ceil(budget / (objective.account.row_cost * self.points_a_step))
         features = [member.features(steps) for member in self.members]
         for step in range(steps):
             points = self.forward([rows[step % len(rows)] for rows in features])

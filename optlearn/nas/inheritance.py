@@ -45,7 +45,7 @@ class InheritingSearch:
     def __init__(self, workshop: Workshop, hops: Hops, round_size: int) -> None:
         self._workshop, self._hops, self._round_size = workshop, hops, round_size
         self._rng, self._dim = workshop.rng, workshop.objective.dim
-        self._temperature = hops.temperature * (workshop.objective.problem.hop_temperature or 0.0)
+        self._temperature = hops.temperature * (workshop.objective.shortcuts.hop_temperature or 0.0)
         self._parent: Trained | None = None
 
     def run(

@@ -56,7 +56,7 @@ def train_best(workshop: Workshop, schedule: Schedule, keeps_batch_size: bool) -
     size = max(1, min(_SLOW_BATCH, int(longest / _FEWEST_SLOW_STEPS)))
     size = architecture.batch_size if keeps_batch_size else size
     while (rows := min(longest, workshop.rows_left - kept)) > longest / 5:
-        network.restart(fresh_weights(network.plan, workshop.objective.problem, workshop.rng))
+        network.restart(fresh_weights(network.plan, workshop.objective.space, workshop.rng))
         course = Trainer(network, size, schedule).train_slowly(rows)
         workshop.train({network: architecture}, {network: course})
     network.restart(workshop.best.weights)

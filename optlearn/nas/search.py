@@ -8,8 +8,8 @@ from pydantic import Field
 
 from optlearn.base.errors import InputError
 from optlearn.base.settings import Positive
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.nas.cell import MAX_NODES
 from optlearn.nas.engines import EngineName, Precision, Workload, choose_engine
 from optlearn.nas.engines.installed import require_tensorflow
@@ -95,8 +95,8 @@ class NAS:
         )
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
-        objective.reserve(1)  # ends a run whose budget pays for nothing
-        inherits = objective.problem.periodic if self.inherit == "auto" else self.inherit
+        objective.account.reserve(1)  # ends a run whose budget pays for nothing
+        inherits = objective.space.periodic if self.inherit == "auto" else self.inherit
         space, round_size = self._space(inherits), self._round_size(inherits)
         workload = Workload(space, round_size, self.channels, self.dtype)
         engine = choose_engine(self.engine, objective, workload)

@@ -7,8 +7,8 @@ import numpy as np
 
 from optlearn.base.errors import InputError
 from optlearn.base.settings import Spec, name_key, plain
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.core.source import SourceRun
 
 # What may change on the way from a source's problem to the new one.

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.objective import wrapped
-from optlearn.core.problem import Problem
+from optlearn.core.objective import Objective
+from optlearn.core.space import Space
 from optlearn.nas.plan import PIXELS, Plan
 
 REACH = 100.0
@@ -31,14 +31,14 @@ def draw_inputs(seed: int, count: int = INPUTS) -> Array:
     return np.random.default_rng(seed).uniform(-REACH, REACH, (count, PIXELS))
 
 
-def fresh_weights(plan: Plan, problem: Problem, rng: np.random.Generator) -> Array:
+def fresh_weights(plan: Plan, space: Space, rng: np.random.Generator) -> Array:
     """The outputs start as a wide cloud about the box's centre, unless the box wraps around.
 
     There a wide cloud covers every angle, and its mean gradient only straightens a chain. So it
     starts narrow, at a random place.
     """
     weights = plan.draw_weights(rng)
-    if problem.periodic:
+    if space.periodic:
         matrix, biases = plan.split_head(weights)
         matrix *= PERIODIC_SPREAD
         biases[:] = draw_place(plan.dim, rng)
@@ -49,16 +49,18 @@ def draw_place(dim: int, rng: np.random.Generator) -> Array:
     return rng.uniform(-REACH / 2, REACH / 2, dim)
 
 
-def in_box(point: Array, problem: Problem) -> Array:
+def in_box(point: Array, space: Space) -> Array:
     """Angles meet no wall while they train, so a result may be whole turns outside the box."""
-    return wrapped(point, problem.bounds) if problem.periodic else point
+    return space.inside(point)[0] if space.periodic else point
 
 
-def _unit_of_value(problem: Problem) -> float:
+def _unit_of_value(objective: Objective) -> float:
     """Where a problem does not say, no gradient is short, and so only directions count."""
-    if problem.suite and problem.suite.resolution:
-        return problem.suite.resolution / _RESOLUTION_IN_UNITS
-    return problem.hop_temperature or (1.0 if problem.natural_units else _VANISHING)
+    if objective.resolution:
+        return objective.resolution / _RESOLUTION_IN_UNITS
+    return objective.shortcuts.hop_temperature or (
+        1.0 if objective.space.natural_units else _VANISHING
+    )
 
 
 class OutputMap(NamedTuple):
@@ -71,10 +73,10 @@ class OutputMap(NamedTuple):
     shortest: float  # a gradient at least this long is rescaled to GRADIENT_LIMIT
 
     @classmethod
-    def of(cls, problem: Problem) -> "OutputMap":
-        low, high = problem.bounds.T
-        shortest = GRADIENT_LIMIT * _unit_of_value(problem)
-        lowest, highest = problem.walls
+    def of(cls, objective: Objective) -> "OutputMap":
+        low, high = objective.bounds.T
+        shortest = GRADIENT_LIMIT * _unit_of_value(objective)
+        lowest, highest = objective.space.walls
         return cls((low + high) / 2, (high - low) / (2 * REACH), lowest, highest, shortest)
 
     def points(self, outputs: Array) -> Array:

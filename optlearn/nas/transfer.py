@@ -5,11 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
 from optlearn.core.objective import Objective
-from optlearn.core.problem import Problem
-from optlearn.core.stop import Stop
+from optlearn.core.part import part_of
 from optlearn.nas.engines import EngineName, choose_engine
 from optlearn.nas.engines.network import Lesson
 from optlearn.nas.frozen import STRIDE, Body, Head, Separate, refuse_untrained_extension
@@ -58,7 +56,7 @@ class FreshWeights(FromNetworks):
         found = best_run(objective).artifacts
         plan = stored_plan(found, objective.dim)
         inputs = draw_inputs(int(found["input_seed"]))
-        weights = fresh_weights(plan, objective.problem, rng)
+        weights = fresh_weights(plan, objective.space, rng)
         network = choose_engine(self.engine, objective)(plan, weights, inputs)
         objective.notes["engine_used"] = network.engine
         budget = objective.remaining
@@ -83,7 +81,8 @@ class WarmJSO(FromPoint):
         widths = np.ptp(objective.bounds[: len(known)], axis=1)
         starts[:, : len(known)] = rng.normal(known, _JITTER * widths, (len(starts), len(known)))
         starts[0, : len(known)] = known
-        jso.minimize(objective, rng, starts)
+        objective.begin_at(starts)
+        jso.minimize(objective, rng)
 
 
 @dataclass(frozen=True)
@@ -99,26 +98,9 @@ class FrozenJSO(FromPoint):
                 f"jSO-3 has nothing to search: it freezes the source's {len(known)} coordinates, "
                 f"and the problem has {objective.dim}"
             )
-        JSO().minimize(_TailObjective(objective, known), rng)
-
-
-class _Tail(Problem):
-    """The coordinates after the known ones. The whole objective evaluates and charges them."""
-
-    def __init__(self, whole: Objective, known: Array) -> None:
-        super().__init__(whole.bounds[len(known) :])
-        self.bounded = whole.problem.bounded
-        self._whole, self._known = whole, known
-
-    def _value(self, points: Array) -> Array:
-        return self._whole.value(np.hstack([np.tile(self._known, (len(points), 1)), points]))
-
-
-class _TailObjective(Objective):
-    def __init__(self, whole: Objective, known: Array) -> None:
-        stop = Stop(budget=int(whole.remaining))
-        super().__init__(_Tail(whole, known), stop, whole.start[len(known) :])
-        self._whole = whole
-
-    def count_iteration(self, gradient_norm: float = np.nan) -> None:
-        self._whole.end_iteration(gradient_norm)
+        held, tail = (
+            np.append(known, objective.start[len(known) :]),
+            np.arange(len(known), objective.dim),
+        )
+        with part_of(objective, tail, objective.remaining, held) as part:
+            JSO().minimize(part, rng)

@@ -44,7 +44,7 @@ class Workshop:
 
     @property
     def rows_left(self) -> float:
-        return self.objective.remaining / self.objective.row_cost
+        return self.objective.remaining / self.objective.account.row_cost
 
     def ask(self, strategy: SearchStrategy[Any], count: int) -> list[Architecture]:
         """Fewer if the strategy runs out."""
@@ -57,7 +57,7 @@ class Workshop:
 
     def new_network(self, architecture: Architecture) -> PointNetwork:
         plan = build_plan(architecture.graph, self.objective.dim, self._channels)
-        weights = fresh_weights(plan, self.objective.problem, self.rng)
+        weights = fresh_weights(plan, self.objective.space, self.rng)
         return self._engine(plan, weights, self._inputs, self._dtype)
 
     def train(
@@ -91,7 +91,7 @@ class Workshop:
         objective, best = self.objective, self.best
         objective.notes.update(candidates=len(self._log), engine_used=self._engine.engine)
         if best:
-            box = OutputMap.of(objective.problem)
+            box = OutputMap.of(objective)
             objective.notes["architecture"] = str(best.architecture)
             objective.artifacts.update(
                 architecture=str(best.architecture),

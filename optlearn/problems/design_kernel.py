@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 
 from optlearn.base.arrays import Array, Mask
-from optlearn.core.problem import Kernel
+from optlearn.core.shortcuts import Kernel
 from optlearn.machine.calls import c_function, call_address, kernel_function
 from optlearn.machine.memory import LONGEST_SCRATCH, REALS, Pointer, at, scratch
 

@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optlearn.base.arrays import Array
-from optlearn.core.constraints import ConstrainedValues
-from optlearn.core.problem import Kernel, Problem
+from optlearn.core.evaluations import Evaluations
+from optlearn.core.problem import Problem
+from optlearn.core.shortcuts import Kernel
+from optlearn.core.space import Space
 from optlearn.problems.kernel_problem import row_loop
 
 
@@ -22,14 +24,14 @@ class Formula(NamedTuple):
 
 
 class DesignProblem(Problem):
-    """Any `variables` that a subclass sets are reals and integers, on a linear scale."""
+    """Any named variables are reals and integers, on a linear scale."""
 
     is_pure = True
     # The module of the formula. It is imported at the first evaluation, as numba is.
     formulas: str
 
-    def __init__(self, formula: Formula, bounds: ArrayLike) -> None:
-        super().__init__(bounds)
+    def __init__(self, formula: Formula, space: Space | ArrayLike) -> None:
+        super().__init__(space)
         self.formula = formula
         self.is_constrained = formula.inequalities + formula.equalities > 0
 
@@ -38,7 +40,8 @@ class DesignProblem(Problem):
         from optlearn.problems.design_kernel import kernel_of
 
         function = getattr(import_module(self.formulas), self.formula.name)
-        is_integer = self.variables.is_discrete if self.variables else np.zeros(self.dim, bool)
+        variables = self.space.variables
+        is_integer = variables.is_discrete if variables else np.zeros(self.dim, bool)
         return kernel_of(function, self.formula.inequalities, is_integer, self.bounds)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -46,16 +49,13 @@ class DesignProblem(Problem):
         return {name: value for name, value in vars(self).items() if name != "_kernel"}
 
     def prepare(self) -> None:
-        self._value(np.empty((0, self.dim)))
+        self.evaluate(np.empty((0, self.dim)))
 
     def constraint_kernel(self) -> Kernel:
         return self._kernel
 
-    def _value(self, points: Array) -> Array:
-        return self._value_and_constraints(points).values
-
-    def _value_and_constraints(self, points: Array) -> ConstrainedValues:
+    def evaluate(self, points: Array, gradient: bool = False) -> Evaluations:
         _, inequalities, equalities = self.formula
         values, rows = np.empty(len(points)), np.empty((len(points), inequalities + equalities))
         row_loop()(*self._kernel, points, values, rows)
-        return ConstrainedValues(values, rows[:, :inequalities], rows[:, inequalities:])
+        return Evaluations(points, values, rows[:, :inequalities], rows[:, inequalities:])

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.problem import Kernel, Problem
+from optlearn.core.evaluations import Evaluations
+from optlearn.core.problem import Problem
+from optlearn.core.shortcuts import Kernel
 
 
 class KernelPair(NamedTuple):
@@ -19,7 +21,7 @@ class KernelPair(NamedTuple):
 class KernelProblem(Problem):
     """Nothing is compiled, and numba is not loaded, until a point is evaluated."""
 
-    is_pure = True
+    is_pure = has_gradient = True
 
     @abstractmethod
     def _compile(self) -> KernelPair: ...
@@ -33,7 +35,7 @@ class KernelProblem(Problem):
         return {name: value for name, value in vars(self).items() if name != "_kernels"}
 
     def prepare(self) -> None:
-        self._value(np.empty((0, self.dim)))
+        self.evaluate(np.empty((0, self.dim)))
 
     def kernel(self) -> Kernel:
         return self._kernels.with_gradient
@@ -41,15 +43,14 @@ class KernelProblem(Problem):
     def value_kernel(self) -> Kernel:
         return self._kernels.value_only
 
-    def _value(self, points: Array) -> Array:
+    def evaluate(self, points: Array, gradient: bool = False) -> Evaluations:
         values = np.empty(len(points))
-        row_loop()(*self._kernels.value_only, points, values, points)
-        return values
-
-    def _value_and_gradient(self, points: Array) -> tuple[Array, Array]:
-        values, gradients = np.empty(len(points)), np.empty(points.shape)
+        if not gradient:
+            row_loop()(*self._kernels.value_only, points, values, points)
+            return Evaluations(points, values)
+        gradients = np.empty(points.shape)
         row_loop()(*self._kernels.with_gradient, points, values, gradients)
-        return values, gradients
+        return Evaluations(points, values, gradients=gradients)
 
 
 @cache

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from optlearn.core.evaluations import Standing
 from optlearn.core.journal import Call, Progress
 from optlearn.experiment.cells import Record, RunId, Task
 from optlearn.experiment.grid import Grid
@@ -68,7 +69,7 @@ class Correspondent:
         self._choices = KeptChoices(store.folder, watcher.notice)
         self._last_sent: dict[RunId, int] = {}
         self._progress: dict[RunId, Progress] = {}
-        self._standings: dict[str, tuple[float, float]] = {}
+        self._standings: dict[str, Standing] = {}
         tasks = due.tasks() if self._subjects else ()
         budgets = [self._budget(task.cell.key) for task in tasks if self._is_costly(task.cell.key)]
         self._so_far = Evaluations(0, sum(budgets) if all(budgets) else None)
@@ -132,7 +133,7 @@ class Correspondent:
         return calls
 
     def _hear(self, run: RunId, progress: Progress) -> None:
-        label, worst = self._due.slots[run.cell].problem, (math.inf, math.inf)
+        label, worst = self._due.slots[run.cell].problem, Standing()
         before, self._progress[run] = self._progress.get(run, Progress(0, 0, worst)), progress
         self._standings[label] = min(self._standings.get(label, worst), progress.standing)
         violation, best = self._standings[label]

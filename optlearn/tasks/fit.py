@@ -10,8 +10,8 @@ from optlearn.base.private_paths import ELSEWHERE
 from optlearn.base.seeds import Instance, derive_seed
 from optlearn.base.settings import Setting, Spec, Tune, Whole, find_setting, plain, settings_of
 from optlearn.base.version import __version__
-from optlearn.core.optimizer import Solver
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, Registry
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.experiment.folder_name import input_folder
 from optlearn.learning.fitted_model import FittedModel

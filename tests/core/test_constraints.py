@@ -25,10 +25,10 @@ def test_points_are_ordered_by_violation_and_then_value(rows, size):
         (np.inf, np.inf) if np.isnan(f + g + h) else (max(g, 0) + max(abs(h) - 1e-4, 0), f)
         for f, g, h in rows
     ]
-    assert objective.best_standing == min(standings)
-    assert objective.invalid == standings.count((np.inf, np.inf))
-    if objective.invalid < len(rows):
-        assert standings[int(objective.best_point[0])] == min(standings)
+    assert objective.best.standing == min(standings)
+    assert objective.account.invalid == standings.count((np.inf, np.inf))
+    if objective.account.invalid < len(rows):
+        assert standings[int(objective.best.point[0])] == min(standings)
     for merit, (violation, value) in zip(seen, standings, strict=True):
         assert merit == value or violation > 0
         assert all(merit < seen[k] for k, other in enumerate(standings) if violation < other[0])

@@ -36,23 +36,23 @@ def test_accounts_and_trace_equal_a_tally_of_single_rows(budget, price, batches)
         spend()
     totals = np.cumsum([0, *prices])
     assert objective.cost == totals[len(seen)] <= budget < totals[len(seen) + 1]
-    assert objective.best_value == min(seen)
+    assert objective.best.value == min(seen)
     known_at = totals[: len(seen)] + 1
-    for cost, best in objective.trace.finish(objective.cost, objective.best_value):
+    for cost, best in objective.trace.finish(objective.cost, objective.best.value):
         assert best == np.array(seen)[known_at <= cost].min()
 
 
 def test_a_point_outside_the_box_is_evaluated_at_the_wall():
     objective, seen = recording(Stop(budget=5))
     objective.value([[-3.0], [7.0]])
-    assert (seen, objective.best_point.tolist()) == ([0, 1], [0])
+    assert (seen, objective.best.point.tolist()) == ([0, 1], [0])
 
 
 def test_a_share_ends_its_block_and_charges_the_whole():
     objective, _ = recording(Stop(budget=100))
     with objective.share(7) as part:
         part.value(np.full((20, 1), 0.5))
-    assert (objective.cost, objective.best_value) == (7, 0.5)
+    assert (objective.cost, objective.best.value) == (7, 0.5)
 
 
 def test_patience_counts_iterations_since_the_last_gain():
@@ -70,7 +70,7 @@ def test_a_suites_samples_can_be_read_from_a_trace_that_skips_repeats():
     problem = optlearn.from_function(lambda x: values[int(x[0])], [(0, 5000)], suite=suite)
     objective = Objective(problem, Stop(budget=5000), np.zeros(1))
     objective.value(np.arange(5000.0)[:, None])
-    costs, bests = objective.trace.finish(objective.cost, objective.best_value).T
+    costs, bests = objective.trace.finish(objective.cost, objective.best.value).T
     read = bests[costs.searchsorted(np.arange(5, 5001, 5), side="right") - 1]
     assert np.array_equal(read, np.minimum.accumulate(values)[4::5])
     assert len(costs) < 120

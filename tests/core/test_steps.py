@@ -5,8 +5,8 @@ import pytest
 
 import optlearn
 from optlearn.base.errors import InputError
-from optlearn.core.optimizer import Solver
 from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.run import Solver
 from optlearn.core.steps import Step, Steps
 from optlearn.core.stop import Stop
 from optlearn.report.analysis.steps import steps_of
@@ -31,7 +31,7 @@ class Walker:
 
     def minimize(self, objective, rng):
         while True:
-            points = np.array([[1.0, 0, 0], [3, 0, 0]]) / (objective.iterations + 1)
+            points = np.array([[1.0, 0, 0], [3, 0, 0]]) / (objective.account.iterations + 1)
             objective.value(points)
             objective.end_iteration(population=points, **self.own)
 

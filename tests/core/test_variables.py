@@ -124,5 +124,7 @@ def test_each_choice_arrives_as_the_object_that_was_given(tmp_path, how, choices
     assert seen == set(map(repr, choices))
     assert repr(result.variables["pick"]) == repr(choices[2])
     for choice in choices:
-        point = problem.encode({"pick": choice})
-        assert repr(problem.variables.design(problem.decode(point))["pick"]) == repr(choice)
+        point = problem.space.encode({"pick": choice})
+        assert repr(problem.space.variables.design(problem.space.decode(point))["pick"]) == repr(
+            choice
+        )

@@ -76,7 +76,7 @@ def test_the_example_optimizer_is_compared_with_jso(tmp_path):
 
 @pytest.mark.parametrize(
     ("typed", "meant"),
-    [("need_budget = True", "needs_budget"), ("revison = 2", "revision"), ("size = 2", None)],
+    [("need = None", "needs"), ("revison = 2", "revision"), ("size = 2", None)],
 )
 def test_a_misspelt_hook_is_named(lab, typed, meant):
     lab.plugin.write_text(

@@ -25,7 +25,7 @@ def command(words, variables, more=""):
 def first_call(lab, entry, *overrides):
     """The program's arguments and its standard input, at the start or else the lowest design."""
     problem = build_problem(cell(lab, entry, *overrides).subject)
-    problem.value(problem.bounds[:, 0] if problem.start is None else problem.start)
+    problem.value(problem.bounds[:, 0] if problem.space.start is None else problem.space.start)
     words, given = ((lab.config.parent / name).read_text() for name in ("words", "input"))
     return words.split(), json.loads(given)
 

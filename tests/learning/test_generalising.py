@@ -7,8 +7,8 @@ from sklearn import linear_model, metrics
 import optlearn.optimizers  # noqa: F401
 from optlearn.base.seeds import Instance
 from optlearn.base.settings import Spec
-from optlearn.core.optimizer import Solver
 from optlearn.core.registry import ERRORS, MODELS, OPTIMIZERS
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.learning.datasets.arrays import from_arrays
 from optlearn.learning.datasets.dataset import Rows
@@ -34,7 +34,7 @@ def fitted(rows, name, **settings):
 def test_early_stopping_keeps_the_weights_that_validate_best():
     rows, seen = Rows(X, NOISY, False), []
     model = MODELS.create("mlp", hidden=16, transfer="tanh", early_stopping=0.25, patience=7)
-    watching = solver(on_iteration=lambda objective: seen.append(objective.best_point.copy()))
+    watching = solver(on_iteration=lambda objective: seen.append(objective.best.point.copy()))
     outcome = fit(rows, model, AUTO, watching, Instance()).outcome
     inner, held = rows.divide(0.75, Instance().rng("early stopping"))
     errors = pose(held, model, AUTO, Instance()).value(seen)

@@ -8,8 +8,8 @@ import optlearn
 from optlearn.base.errors import InputError
 from optlearn.base.seeds import Instance
 from optlearn.base.settings import Spec
-from optlearn.core.optimizer import Solver
 from optlearn.core.registry import DATASETS, OPTIMIZERS
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.errors import SquaredError

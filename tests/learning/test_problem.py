@@ -147,9 +147,9 @@ def test_rbf_takes_more_clusters_than_rows():
 
 def test_weights_start_small_and_are_sampled_widely():
     problem = pose("mlp", hidden=50)
-    assert 0.24 < abs(problem.draw_start(np.random.default_rng(0))).max() <= 0.25
+    assert 0.24 < abs(problem.space.draw_start(np.random.default_rng(0))).max() <= 0.25
     assert (problem.bounds == [-50, 50]).all()
-    assert not problem.bounded
+    assert not problem.space.bounded
 
 
 @pytest.mark.parametrize(("model", "setting"), [("mlp", "hidden"), ("rbf", "clusters")])

@@ -13,8 +13,8 @@ import optlearn.optimizers
 from optlearn.base.errors import InputError
 from optlearn.base.seeds import Instance
 from optlearn.base.settings import Spec, Tune, plain
-from optlearn.core.optimizer import Solver
 from optlearn.core.registry import DATASETS, MODELS, OPTIMIZERS
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.fitted_model import FittedModel

@@ -7,8 +7,8 @@ import optlearn.optimizers  # noqa: F401
 from optlearn.base.errors import InputError
 from optlearn.base.seeds import Instance
 from optlearn.base.settings import Spec, Tune
-from optlearn.core.optimizer import Solver
 from optlearn.core.registry import ERRORS, MODELS, OPTIMIZERS
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.learning import tuning
 from optlearn.learning.datasets.arrays import from_arrays

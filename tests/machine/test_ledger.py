@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from optlearn.core.objective import Objective
-from optlearn.core.problem import Kernel, Problem
+from optlearn.core.problem import Problem
+from optlearn.core.shortcuts import Kernel
 from optlearn.core.stop import EndOfRun, Stop
 from optlearn.machine.calls import kernel_function
 from optlearn.machine.ledger import evaluate, open_ledger
@@ -50,8 +51,8 @@ def test_a_loop_cannot_overspend(problem):
     objective = objective_for(problem, 7)
     with open_ledger(objective, 100) as ledger:
         halve(ledger, 50)
-    assert (objective.values, objective.gradients, objective.cost) == (3, 3, 6)
-    assert (objective.best_value, objective.best_point[0]) == (4, 2)
+    assert (objective.account.values, objective.account.gradients, objective.cost) == (3, 3, 6)
+    assert (objective.best.value, objective.best.point[0]) == (4, 2)
     with pytest.raises(EndOfRun), open_ledger(objective, 1):
         pass
 

@@ -29,7 +29,7 @@ def test_a_search_spends_its_budget_and_logs_distinct_candidates(strategy):
     assert objective.notes["candidates"] == len(log) >= 4
     assert len({parse(each["architecture"]).key for each in log}) == len(log)
     assert sum(each["cost"] for each in log) < 6000
-    assert objective.best_value <= min(each["score"] for each in log)
+    assert objective.best.value <= min(each["score"] for each in log)
 
 
 @pytest.mark.parametrize("budget", [1, 63, 130])
@@ -73,7 +73,7 @@ def test_an_inheriting_search_keeps_its_budget_and_its_log(budget, settings):
     objective = search(budget, inherit=True, **settings)
     log = objective.artifacts["candidates"]
     assert 0 < sum(each["cost"] for each in log) <= objective.cost == budget
-    assert objective.best_value <= min(each["score"] for each in log)
+    assert objective.best.value <= min(each["score"] for each in log)
     assert all(each["architecture"].endswith("@1") for each in log)
 
 
@@ -174,4 +174,4 @@ def test_units_and_origins_change_nothing(unit):
 def test_the_counts_are_the_calls(inherit):
     calls = []
     objective = search(150, ripples(calls=calls), inherit=inherit)
-    assert objective.values == objective.gradients == len(calls) == 150
+    assert objective.account.values == objective.account.gradients == len(calls) == 150

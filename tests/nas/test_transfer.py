@@ -6,9 +6,9 @@ import pytest
 from optlearn.base.errors import InputError
 from optlearn.base.settings import Spec
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.run import Solver
 from optlearn.core.source import SourceRun
 from optlearn.core.stop import Stop
 from optlearn.nas.engines.dense import Dense

@@ -3,7 +3,7 @@
 import pytest
 
 import optlearn.runner  # noqa: F401
-from optlearn.core.needs import needs_of
+from optlearn.core.optimizer import needs_of
 from optlearn.core.registry import OPTIMIZERS
 
 # Of each outside library, one algorithm that is quick.

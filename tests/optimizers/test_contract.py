@@ -8,9 +8,9 @@ import pytest
 from optlearn.base.errors import InputError
 from optlearn.base.seeds import Instance
 from optlearn.base.settings import Spec
-from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
 from optlearn.core.registry import PROBLEMS
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.learning.training import load_dataset, training_problem
 from tests.optimizers.everyone import create, runnable_optimizers
@@ -65,7 +65,7 @@ def test_a_run_keeps_to_budget_and_box_and_repeats(name, kind):
     problem = real_problem(kind)
     outcome, again, other = (solve(name, problem, run=run) for run in (0, 0, 1))
     assert outcome.values + outcome.gradients == outcome.cost <= BUDGET
-    assert inside(outcome.point, problem) or not problem.bounded
+    assert inside(outcome.point, problem) or not problem.space.bounded
     assert problem.value(outcome.point)[0] == pytest.approx(outcome.best, rel=1e-9, abs=1e-12)
     assert np.array_equal(again.point, outcome.point)
     assert np.array_equal(again.trace, outcome.trace)

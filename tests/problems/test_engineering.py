@@ -28,7 +28,7 @@ def test_the_best_known_value_is_a_constrained_minimum(function, variant):
     problem, best = engineering(function, variant), np.array(BEST_DESIGNS[function, variant])
 
     def at(ratios):
-        return problem._value_and_constraints((ratios * best)[None])
+        return problem.evaluate((ratios * best)[None])
 
     ones = np.ones(problem.dim)
     assert at(ones).values[0] == pytest.approx(problem.optimum, rel=2e-6)
@@ -57,7 +57,7 @@ def test_no_gear_train_beats_the_best_known():
 def test_the_kernel_rounds_integers_as_the_design_shows_them():
     problem = engineering("gear_train")
     points = np.vstack([problem.bounds.T, [12.5, 13.5, 59.49, 60.5]])
-    expected = engineering("gear_train", "continuous").value(problem.decode(points))
+    expected = engineering("gear_train", "continuous").value(problem.space.decode(points))
     assert problem.value(points).tolist() == expected.tolist()
 
 

@@ -23,7 +23,7 @@ class Faulty:
 
     def minimize(self, objective, rng):
         rng = np.random.default_rng() if self.fault == "unseeded" else rng
-        while self.fault != "absolute" or objective.best_value > 1e-3:
+        while self.fault != "absolute" or objective.best.value > 1e-3:
             points = rng.uniform(*objective.bounds.T, size=(20, objective.dim))
             points[:5, 0] += 1000 * (self.fault == "outside")
             time.sleep(0.02 * (self.fault == "slow"))

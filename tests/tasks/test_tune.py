@@ -29,7 +29,7 @@ class Walker:
     def minimize(self, objective, rng):
         assert self.step <= self.fails_above, "too far"
         while True:
-            centre = objective.best_point
+            centre = objective.best.point
             objective.value(centre + self.step * rng.normal(size=(10, objective.dim)))
 """
 TUNE = """\

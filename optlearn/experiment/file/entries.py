@@ -5,8 +5,8 @@ from typing import Any
 
 from optlearn.base.errors import InputError
 from optlearn.base.settings import Setting, Tune, Typed, find_setting, settings_of, show
-from optlearn.core.optimizer import GradientCost
 from optlearn.core.registry import ERRORS, MODELS, OPTIMIZERS, Registry
+from optlearn.core.run import GradientCost
 from optlearn.core.stop import Stop
 from optlearn.experiment.file.document import Items, Section, adopt, listed, located
 from optlearn.experiment.file.overrides import is_override, overlay

@@ -10,7 +10,7 @@ _SHARED = (*(each.name for each in fields(Traits)), "label")
 # By the kind of a registry.
 HOOKS = {
     "problem": _SHARED,
-    "optimizer": (*_SHARED, "minimize", "needs", "needs_budget", "draws_on"),
+    "optimizer": (*_SHARED, "minimize", "needs"),
     "model": (*_SHARED, "fit", "shapes", "predict", "gradient", "classification_only"),
     "error": (*_SHARED, "loss", "slope", "classification_only"),
     "strategy": (*_SHARED, "ask", "tell"),

@@ -11,8 +11,7 @@ import numpy as np
 from optlearn.base import clock
 from optlearn.base.shared_choices import Choice, settled
 from optlearn.core.objective import Objective
-from optlearn.core.problem import Problem
-from optlearn.core.stop import Stop
+from optlearn.core.shortcuts import Shortcuts
 from optlearn.nas.engines.installed import has_tensorflow
 from optlearn.nas.engines.network import Lesson, PointNetwork
 from optlearn.nas.plan import build_plan
@@ -42,31 +41,29 @@ def choose_engine(
 
     Without a workload, the work is too short to repay a compilation, and `auto` is native.
     """
-    problem = objective.problem
-    # Only a formula may be evaluated uncharged, and a call to the host would undo a GPU's gain.
-    can_be_timed = problem.is_pure and type(problem).tensorflow_form is not Problem.tensorflow_form
-    if name != "auto" or workload is None or not can_be_timed:
+    # A call to the host would undo a GPU's gain.
+    has_form = type(objective.shortcuts).tensorflow_form is not Shortcuts.tensorflow_form
+    if name != "auto" or not (workload and has_form and (free := objective.off_the_account())):
         return _load(name)
-    return _load(settled("engine", lambda: _faster_engine(problem, workload)))
+    return _load(settled("engine", lambda: _faster_engine(free, workload)))
 
 
-def _faster_engine(problem: Problem, workload: Workload) -> Choice:
+def _faster_engine(free: Objective, workload: Workload) -> Choice:
     if not _gpu_is_visible():
         return Choice("engine", "native")
-    times = {each: seconds_for(_load(each), problem, workload) for each in ("native", "tensorflow")}
+    times = {each: seconds_for(_load(each), free, workload) for each in ("native", "tensorflow")}
     faster, slower = sorted(times, key=times.__getitem__)
     ratio = times[slower] / times[faster]
     reason = f"timed with a GPU visible, it was {ratio:.1f} times as fast as '{slower}'"
     return Choice("engine", faster, reason)
 
 
-def seconds_for(engine: type[PointNetwork], problem: Problem, workload: Workload) -> float:
+def seconds_for(engine: type[PointNetwork], unlimited: Objective, workload: Workload) -> float:
     """The wall time of a few lessons for one round, once compiled. No run pays for them."""
     rng, inputs = np.random.default_rng(0), draw_inputs(0).astype(workload.dtype)
     cells = [workload.space.sample(rng) for _ in range(workload.round_size)]
-    plans = [build_plan(cell.graph, problem.dim, workload.channels) for cell in cells]
+    plans = [build_plan(cell.graph, unlimited.dim, workload.channels) for cell in cells]
     networks = [engine(plan, plan.draw_weights(rng), inputs, workload.dtype) for plan in plans]
-    unlimited = Objective(problem, Stop(), problem.bounds.mean(axis=1), gradient_cost=0)
 
     def timed() -> float:
         began = time.perf_counter()

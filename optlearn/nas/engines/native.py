@@ -78,14 +78,14 @@ class NativeNetwork(PointNetwork):
 
     def _learn(self, objective: Objective, lesson: Lesson) -> Array:
         workspace = self._workspace(lesson.batch_size)
-        box, adam = OutputMap.of(objective.problem), AdamState(self.weights, *self.moments)
+        box, adam = OutputMap.of(objective), AdamState(self.weights, *self.moments)
         rates = float(lesson.rate), float(lesson.decay), float(lesson.place_pace)
         with self.charged(objective), open_ledger(objective, lesson.rows) as ledger:
             self.steps, used = _train(
                 ledger, box, *workspace, self.inputs, self.next_input, adam, self.steps, *rates
             )
             self.next_input += used
-            ledger.best_point[:] = in_box(ledger.best_point, objective.problem)
+            ledger.best_point[:] = in_box(ledger.best_point, objective.space)
         return self.met(ledger.values[:used])
 
 

@@ -47,13 +47,13 @@ class PointNetwork(ABC):
     @contextmanager
     def charged(self, objective: Objective) -> Iterator[None]:
         """What the objective counts in this block is this network's, even if the run ends in it."""
-        cost, record = objective.cost, objective.best_value
+        cost, record = objective.cost, objective.best.value
         try:
             yield
         finally:
             self.cost += objective.cost - cost
-            if objective.best_value < record:
-                self.lowest = objective.best_value
+            if objective.best.value < record:
+                self.lowest = objective.best.value
 
     def met(self, values: Array) -> Array:
         self.lowest = float(values.min(initial=self.lowest))

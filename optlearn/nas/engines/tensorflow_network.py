@@ -10,7 +10,6 @@ import numpy as np
 from optlearn.base import clock
 from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
-from optlearn.core.problem import Problem
 from optlearn.core.stop import EndOfRun
 from optlearn.nas.engines import tensorflow_step as step
 from optlearn.nas.engines.frame import Seating, Wiring
@@ -55,7 +54,7 @@ class TensorFlowNetwork(PointNetwork):
     def train_together(
         cls, objective: Objective, networks: Sequence[Self], lessons: Sequence[Lesson]
     ) -> list[Array]:
-        left, pupils = objective.reserve(sum(lesson.rows for lesson in lessons)), []
+        left, pupils = objective.account.reserve(sum(lesson.rows for lesson in lessons)), []
         for network, lesson in zip(networks, lessons, strict=True):
             pupils.append(Pupil(network, lesson._replace(rows=min(lesson.rows, left))))
             left -= pupils[-1].lesson.rows
@@ -63,9 +62,9 @@ class TensorFlowNetwork(PointNetwork):
         with tf.device(worker_device().name):
             while due := [pupil for pupil in pupils if pupil.lesson.rows]:
                 for group in _rounds(due):
-                    Round(group, objective.problem).run(objective)
+                    Round(group, objective).run()
         if is_cut_off:
-            raise EndOfRun("budget", objective)
+            raise EndOfRun("budget", objective.account)
         return [np.concatenate(pupil.values) for pupil in pupils]
 
 
@@ -113,8 +112,8 @@ def _rounds(pupils: list[Pupil]) -> Iterator[list[Pupil]]:
 class Round:
     """The arguments of one call."""
 
-    def __init__(self, pupils: list[Pupil], problem: Problem) -> None:
-        self._pupils, self._problem = pupils, problem
+    def __init__(self, pupils: list[Pupil], objective: Objective) -> None:
+        self._pupils, self._objective = pupils, objective
         networks = [pupil.network for pupil in pupils]
         frame, pieces = networks[0].wiring.frame, sum(len(each.plan.outputs) for each in networks)
         seats = min(n for n in SEATS if n >= len(pupils) and frame.head_pieces(n) >= pieces)
@@ -125,13 +124,14 @@ class Round:
         self._flats += [[each.moments[order] for each in networks] for order in (0, 1)]
         self.shape = Shape(frame, seats, pieces, pupils[0].lesson.batch_size, skips_work())
         self.state = State(*map(self._seating.pack, self._flats, (1, 0, 0)))
-        box = OutputMap.of(problem)
+        box = OutputMap.of(objective)
         box = box._replace(shortest=np.float64(box.shortest))
         inputs = _on_device(_Same(networks[0].inputs), worker_device().name)
         self.task = Task(self._seating.circuit(), self._lessons(), box, inputs)
 
-    def run(self, objective: Objective) -> None:
-        if not (loop := training_loop(self._problem)):
+    def run(self) -> None:
+        objective = self._objective
+        if not (loop := training_loop(objective)):
             return self._run_on_host(objective)
         state, log = loop(self.shape, self.state, self.task)
         self._finish(state, log.values.numpy())
@@ -140,7 +140,7 @@ class Round:
             try:
                 with pupil.network.charged(objective):
                     objective.report(
-                        pupil.network.met(pupil.values[-1]), in_box(point, self._problem)
+                        pupil.network.met(pupil.values[-1]), in_box(point, objective.space)
                     )
             except EndOfRun as end:  # the others have been evaluated too
                 ends.append(end)
@@ -208,9 +208,9 @@ def _on_device(array: _Same, device: str) -> Any:
         return tf.identity(array.item)
 
 
-def training_loop(problem: Problem) -> Compiled | None:
+def training_loop(objective: Objective) -> Compiled | None:
     """The loop with the problem inside it, if that has a TensorFlow form."""
-    return _loop_of(_Same(problem))
+    return _loop_of(_Same(objective.shortcuts), objective.dim)
 
 
 _loops: dict[bytes, Compiled] = {}
@@ -218,11 +218,11 @@ _loops: dict[bytes, Compiled] = {}
 
 @lru_cache(maxsize=1)
 @clock.stopped()
-def _loop_of(problem: _Same) -> Compiled | None:
+def _loop_of(problem: _Same, dim: int) -> Compiled | None:
     """Each run builds its problem anew, so a loop is known by the graph of its problem."""
     if not (form := problem.item.tensorflow_form()):
         return None
-    points = tf.TensorSpec([1, problem.item.dim], tf.float64)
+    points = tf.TensorSpec([1, dim], tf.float64)
     graph = tf.function(form, autograph=False).get_concrete_function(points).graph
     if graph.external_captures:  # their values are not in the graph
         return Compiled(step.train, form)

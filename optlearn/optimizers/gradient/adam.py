@@ -12,7 +12,7 @@ from optlearn.base.arrays import Array
 from optlearn.base.settings import Positive
 from optlearn.core.objective import Objective
 from optlearn.optimizers.gradient.local import NOT_FINITE, LocalMethod
-from optlearn.optimizers.gradient.walls import Walls, units_of
+from optlearn.optimizers.gradient.walls import Walls
 
 _Decay = Annotated[float, Field(ge=0, lt=1)]
 _EPSILON, _USUAL_RATE, _RETREATS = 1e-8, 1e-3, 20
@@ -32,9 +32,9 @@ class Adam(LocalMethod):
     beta2: _Decay = 0.999
 
     def descend(self, objective: Objective, point: Array) -> str | None:
-        problem, walls = objective.problem, Walls(objective.problem)
-        rate = self.learning_rate or _USUAL_RATE * units_of(problem)
-        moments = _Moments(self, objective.dim, as_published=problem.natural_units)
+        space, walls = objective.space, Walls(objective.space)
+        rate = self.learning_rate or _USUAL_RATE * space.units
+        moments = _Moments(self, objective.dim, as_published=space.natural_units)
         point = last_finite = walls.project(point)
         retreats = 0
         while True:

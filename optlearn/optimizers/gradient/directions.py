@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.problem import Kernel
+from optlearn.core.shortcuts import Kernel
 from optlearn.machine.jit import part
 from optlearn.optimizers.gradient.landscape import precondition
 from optlearn.optimizers.gradient.vectors import add, assign, dot, norm

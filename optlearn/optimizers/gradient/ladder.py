@@ -19,14 +19,14 @@ class Ladder:
     """A bend is f(x + h) + f(x - h) - 2 f(x). It is NaN where a wall is in the way."""
 
     def __init__(self, objective: Objective) -> None:
-        point, value = objective.best_point, objective.best_value
-        self._lengths = _RUNGS[:, None] * objective.problem.lengths_at(point)
+        point, value = objective.best.point, objective.best.value
+        self._lengths = _RUNGS[:, None] * objective.space.lengths_at(point)
         rises = np.full((len(_RUNGS), 2, objective.dim), np.nan)
         axes = np.arange(objective.dim)
         self._rises_anywhere = False
         for rung, lengths in enumerate(self._lengths):
             wanted = np.stack([point + lengths, point - lengths])
-            ends = wanted.clip(*objective.walls)
+            ends = wanted.clip(*objective.space.walls)
             found = _along_axes(objective, point, axes, ends) - value
             self._rises_anywhere |= bool((found > 0).any())
             is_whole = (ends == wanted)[:, axes] & (found < np.inf)
@@ -70,7 +70,7 @@ class Ladder:
 
 def _along_axes(objective: Objective, point: Array, axes: IntArray, ends: Array) -> Array:
     """The values with one coordinate at a time moved to each of its two ends."""
-    values = np.full((2, len(axes)), objective.best_value)
+    values = np.full((2, len(axes)), objective.best.value)
     sides, columns = np.nonzero(ends[:, axes] != point[axes])
     for first in range(0, len(sides), _AXES_AT_ONCE):
         side, column = (each[first : first + _AXES_AT_ONCE] for each in (sides, columns))

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.problem import Kernel, Problem
+from optlearn.core.objective import Objective
+from optlearn.core.shortcuts import Kernel
 from optlearn.machine.calls import call_address
 from optlearn.machine.jit import part
-from optlearn.optimizers.gradient.walls import units_of
 
 
 class Landscape(NamedTuple):
@@ -22,14 +22,12 @@ class Landscape(NamedTuple):
     move: Kernel
 
     @classmethod
-    def of(cls, problem: Problem) -> "Landscape":
-        (low, high), (origin, end) = problem.walls, problem.bounds.T.copy()
-        metric, move = (
-            kernel or _no_kernel() for kernel in (problem.metric_kernel(), problem.move_kernel())
-        )
-        return cls(
-            low, high, origin, end - origin, units_of(problem), problem.periodic, metric, move
-        )
+    def of(cls, objective: Objective) -> "Landscape":
+        space, shortcuts = objective.space, objective.shortcuts
+        (low, high), (origin, end) = space.walls, space.bounds.T.copy()
+        metric, move = shortcuts.metric_kernel(), shortcuts.move_kernel()
+        kernels = metric or _no_kernel(), move or _no_kernel()
+        return cls(low, high, origin, end - origin, space.units, space.periodic, *kernels)
 
 
 def _no_kernel() -> Kernel:

@@ -13,7 +13,7 @@ from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
 from optlearn.base.settings import Count, NonNegative, Positive, show
 from optlearn.core.objective import Objective
-from optlearn.core.problem import Problem
+from optlearn.core.space import Space
 from optlearn.optimizers.gradient import recipe
 from optlearn.optimizers.gradient.local import LocalMethod
 from optlearn.optimizers.gradient.pace import Pace
@@ -38,7 +38,7 @@ _MOST_FOR_BFGS = 500
 @dataclass(frozen=True, kw_only=True)
 class _CompiledMethod(LocalMethod):
     @abstractmethod
-    def _recipe(self, problem: Problem) -> Recipe: ...
+    def _recipe(self, space: Space) -> Recipe: ...
 
     def descend(self, objective: Objective, point: Array) -> None:
         self._paced(objective)(point, None)
@@ -46,7 +46,7 @@ class _CompiledMethod(LocalMethod):
     def _paced(self, objective: Objective) -> Callable[[Array, Pace | None], None]:
         from optlearn.optimizers.gradient.watched import WatchedDescent  # numba is slow to import
 
-        return WatchedDescent(objective, self._recipe(objective.problem))
+        return WatchedDescent(objective, self._recipe(objective.space))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,14 +83,14 @@ class _LineSearchMethod(_CompiledMethod):
         usual = "increment" if self.line_search == "backtracking" else self._usual_rule
         return self.initial_step or usual
 
-    def _recipe(self, problem: Problem) -> Recipe:
+    def _recipe(self, space: Space) -> Recipe:
         if self.line_search not in _SEARCHES:
             decay = float(self.decay) if self.line_search == "decreasing" else 0.0
             return Recipe(search=recipe.FIXED, step=float(self.step), decay=decay, natural=True)
         backtracks = self.line_search == "backtracking"
         # After one shrinking, eq. 2.7's step for backtracking is still longer than the last.
         increment = self.increment or (2 / self.shrink - 1 if backtracks else _WOLFE_INCREMENT)
-        diagonal = float(np.linalg.norm(np.ptp(problem.bounds, axis=1)))
+        diagonal = float(np.linalg.norm(np.ptp(space.bounds, axis=1)))
         return Recipe(
             search=_SEARCHES[self.line_search],
             c1=self.c1 or (_BACKTRACKING_C1 if backtracks else _WOLFE_C1),
@@ -100,9 +100,9 @@ class _LineSearchMethod(_CompiledMethod):
             first_trial=_RULES[self._rule],
             step=float(self.step),
             increment=float(increment),
-            natural=problem.natural_units,
-            first_move=FIRST_MOVE * (diagonal if problem.natural_units else 1.0),
-            longest_move=_LONGEST_TURN if problem.periodic else math.inf,
+            natural=space.natural_units,
+            first_move=FIRST_MOVE * (diagonal if space.natural_units else 1.0),
+            longest_move=_LONGEST_TURN if space.periodic else math.inf,
         )
 
 
@@ -126,8 +126,8 @@ class BFGS(_LineSearchMethod):
     def _state_size(self, dim: int) -> int:
         return dim * dim
 
-    def _recipe(self, problem: Problem) -> Recipe:
-        return super()._recipe(problem)._replace(reset=self.reset)
+    def _recipe(self, space: Space) -> Recipe:
+        return super()._recipe(space)._replace(reset=self.reset)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,14 +142,14 @@ class LBFGS(_LineSearchMethod):
     def _state_size(self, dim: int) -> int:
         return 2 * self.memory * dim
 
-    def _recipe(self, problem: Problem) -> Recipe:
-        return super()._recipe(problem)._replace(memory=self.memory)
+    def _recipe(self, space: Space) -> Recipe:
+        return super()._recipe(space)._replace(memory=self.memory)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(_CompiledMethod):
     """BFGS up to 500 variables, and L-BFGS above."""
 
-    def _recipe(self, problem: Problem) -> Recipe:
-        method = BFGS if problem.dim <= _MOST_FOR_BFGS else LBFGS  # thesis section 5.3.2
-        return method(initial_step="increment")._recipe(problem)
+    def _recipe(self, space: Space) -> Recipe:
+        method = BFGS if space.dim <= _MOST_FOR_BFGS else LBFGS  # thesis section 5.3.2
+        return method(initial_step="increment")._recipe(space)

@@ -9,8 +9,8 @@ from typing import ClassVar
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.core.stop import EndOfRun
 from optlearn.optimizers.gradient.pace import Pace
 from optlearn.optimizers.gradient.verdict import CONVERGED, NOT_FINITE, STALLED, examine
@@ -53,9 +53,9 @@ class LocalMethod(ABC):
         point = objective.start
         for _ in range(_START_ATTEMPTS):
             reason = self.descend(objective, point)
-            if objective.best_value < math.inf:
+            if objective.best.value < math.inf:
                 return reason or self._conclude(objective)
-            point = objective.problem.draw_start(rng)
+            point = objective.space.draw_start(rng)
         return NOT_FINITE
 
     def _conclude(self, objective: Objective) -> str:
@@ -63,7 +63,7 @@ class LocalMethod(ABC):
         for _ in range(_MOST_RESUMPTIONS):
             if verdict := examine(objective):
                 return verdict
-            if reason := self.descend(objective, objective.best_point):
+            if reason := self.descend(objective, objective.best.point):
                 return reason
         return STALLED
 
@@ -71,18 +71,20 @@ class LocalMethod(ABC):
         descend, polish_at = self._paced(objective), _POLISH * objective.remaining
         point, spent, is_polishing, is_unfinished = objective.start, -1.0, False, False
         while spent < objective.cost:
-            spent, record = objective.cost, objective.best_value
+            spent, record = objective.cost, objective.best.value
             pace = Pace(objective, point, spares_record=is_polishing)
             descend(point, pace)
-            if objective.best_value < record:
-                is_unfinished = pace.was_crawling or not objective.problem.has_gradient
+            if objective.best.value < record:
+                is_unfinished = pace.was_crawling or not objective.has_gradient
             if not is_polishing and objective.remaining <= polish_at:
                 is_polishing = True
                 if is_unfinished:
                     with objective.share(objective.remaining) as part:
-                        part.stop = replace(part.stop, gradient_norm=objective.stop.gradient_norm)
-                        self.descend(part, objective.best_point) or self._conclude(part)
-            point = objective.problem.draw_start(rng)
+                        part.account.stop = replace(
+                            part.account.stop, gradient_norm=objective.account.stop.gradient_norm
+                        )
+                        self.descend(part, objective.best.point) or self._conclude(part)
+            point = objective.space.draw_start(rng)
         return "budget"
 
     def _paced(self, objective: Objective) -> Callable[[Array, Pace], None]:
@@ -90,11 +92,13 @@ class LocalMethod(ABC):
 
         def descend(point: Array, pace: Pace) -> None:
             def watch(part: Objective) -> None:
-                if pace.gives_up(1, part.best_point, part.best_value, math.inf):
-                    raise EndOfRun("patience", part)
+                if pace.gives_up(1, part.best.point, part.best.value, math.inf):
+                    raise EndOfRun("patience", part.account)
 
             with objective.share(objective.remaining) as part:
-                part.stop = replace(part.stop, gradient_norm=objective.stop.gradient_norm)
+                part.account.stop = replace(
+                    part.account.stop, gradient_norm=objective.account.stop.gradient_norm
+                )
                 part.on_iteration = watch
                 self.descend(part, point)
 

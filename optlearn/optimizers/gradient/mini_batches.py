@@ -18,21 +18,21 @@ def descend_in_batches(
 
     An iteration is one pass and then the value on all rows, by which the best point is chosen.
     """
-    problem, (low, high) = objective.problem, objective.walls
-    if not size or not (batches := problem.mini_batches(size)):
+    shortcuts, (low, high) = objective.shortcuts, objective.space.walls
+    if not size or not (batches := shortcuts.mini_batches(size)):
         return None
     value = objective.value(point)[0]
     while math.isfinite(value):
         # The last pass is cut short, so that the budget still pays for its value.
-        prices = np.cumsum([batch.share for batch in batches]) * objective.row_cost
+        prices = np.cumsum([batch.share for batch in batches]) * objective.account.row_cost
         affordable = int(np.searchsorted(prices, objective.remaining - 1 + 1e-9))
         if not affordable:
             return "budget"
         for batch in batches[:affordable]:
             point = point + move(objective.batch_gradient(point, batch))
-            if problem.bounded:
+            if objective.space.bounded:
                 point = point.clip(low, high)
         value = objective.value(point)[0]
         objective.end_iteration(point=point, value=value)
-        batches = problem.mini_batches(size)
+        batches = shortcuts.mini_batches(size)
     return NOT_FINITE

@@ -20,13 +20,13 @@ class Pace:
 
     def __init__(self, objective: Objective, start: Array, spares_record: bool) -> None:
         self._objective, self._start, self._spares_record = objective, start, spares_record
-        self._record = objective.best_value
+        self._record = objective.best.value
         self._point, self._value, self._iterations = start, math.inf, 0
         self.was_crawling = False
 
     def gives_up(self, iterations: int, point: Array, value: float, gradient_norm: float) -> bool:
         """After some more iterations. A small gradient ends this descent, and not the run."""
-        if gradient_norm < (self._objective.stop.gradient_norm or 0):
+        if gradient_norm < (self._objective.account.stop.gradient_norm or 0):
             return True
         self._iterations += iterations
         if self._iterations < _WINDOW:
@@ -42,7 +42,7 @@ class Pace:
 
     def _distance(self, point: Array, other: Array) -> float:
         turns = (point - other) / np.ptp(self._objective.bounds, axis=1)
-        if self._objective.problem.periodic:
+        if self._objective.space.periodic:
             turns -= turns.round()
         return float(np.linalg.norm(turns))
 
@@ -56,7 +56,7 @@ class Creep:
 
     def has_begun(self, iterations: int, point: Array) -> bool:
         self._iterations += iterations
-        if self._iterations < _CREEP_WINDOW or self._objective.problem.has_gradient:
+        if self._iterations < _CREEP_WINDOW or self._objective.has_gradient:
             return False
         moved = np.abs(point - self._point)
         self._point, self._iterations = point.copy(), 0

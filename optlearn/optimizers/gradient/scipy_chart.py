@@ -3,7 +3,7 @@
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.problem import Problem
+from optlearn.core.space import Space
 
 # scipy's first steps are about 1 long, which is then a tenth of the box.
 _SCALED_WIDTH = 10.0
@@ -13,11 +13,11 @@ _MARGIN = 0.01  # of the box
 class Chart:
     """Rescales the box to [0, 10] if asked, and mirrors it for methods that take no bounds."""
 
-    def __init__(self, problem: Problem, rescales: bool, mirrors: bool) -> None:
-        origin, width = problem.bounds[:, 0], np.ptp(problem.bounds, axis=1)
-        self._origin = origin if rescales else np.zeros(problem.dim)
-        self.unit = width / _SCALED_WIDTH if rescales else np.ones(problem.dim)
-        self._walls = problem.walls
+    def __init__(self, space: Space, rescales: bool, mirrors: bool) -> None:
+        origin, width = space.bounds[:, 0], np.ptp(space.bounds, axis=1)
+        self._origin = origin if rescales else np.zeros(space.dim)
+        self.unit = width / _SCALED_WIDTH if rescales else np.ones(space.dim)
+        self._walls = space.walls
         self.low, self.high = (self._walls - self._origin) / self.unit
         has_walls = np.isfinite(self._walls).any()
         margin = _MARGIN * width / self.unit

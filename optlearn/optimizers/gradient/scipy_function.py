@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.constraints import EQUALITY_TOLERANCE
 from optlearn.core.differences import DOUBLE
+from optlearn.core.evaluations import EQUALITY_TOLERANCE
 from optlearn.core.objective import Objective
 from optlearn.optimizers.gradient.scipy_chart import Chart
 from optlearn.optimizers.gradient.walls import Walls
@@ -28,7 +28,7 @@ class ScipyFunction:
     """
 
     def __init__(self, objective: Objective, chart: Chart, rescales: bool) -> None:
-        self._objective, self._walls, self._chart = objective, Walls(objective.problem), chart
+        self._objective, self._walls, self._chart = objective, Walls(objective.space), chart
         self._unit = None if rescales else 1.0
         self._highest = -math.inf
         self._latest: tuple[Array, Array] | None = None  # z, and the gradient with respect to it
@@ -49,7 +49,7 @@ class ScipyFunction:
         if self._latest is None or not np.array_equal(z, self._latest[0]):
             self._latest = z.copy(), self._evaluate(z)[1]
         step = math.sqrt(DOUBLE) * (1 + np.abs(z).max()) / np.abs(vector).max()
-        if not self._objective.problem.has_gradient:  # a difference of differences
+        if not self._objective.has_gradient:  # a difference of differences
             step *= 1000
         return (self._evaluate(z + step * vector)[1] - self._latest[1]) / step
 
@@ -59,8 +59,8 @@ class ScipyFunction:
 
     def end_iteration(self, *_: object) -> None:
         objective, norm = self._objective, math.nan
-        if objective.best_gradient is not None:
-            free = self._walls.free_gradient(objective.best_point, objective.best_gradient)
+        if objective.best.gradient is not None:
+            free = self._walls.free_gradient(objective.best.point, objective.best.gradient)
             norm = float(np.linalg.norm(free))
         objective.end_iteration(norm)
 
@@ -126,15 +126,17 @@ class ConstrainedFunction:
     def _evaluate_slopes(self, z: tuple[float, ...]) -> Array:
         point, stretch = _point(self._chart, np.array(z))
         steps = self._objective.differences.steps_at(point)
-        probes = (point + np.vstack([np.diag(steps), -np.diag(steps)])).clip(*self._objective.walls)
+        probes = (point + np.vstack([np.diag(steps), -np.diag(steps)])).clip(
+            *self._objective.space.walls
+        )
         ahead, behind = np.split(self._rows(probes), 2)
         spans = np.diag(np.subtract(*np.split(probes, 2)))
         return np.nan_to_num((ahead - behind).T * stretch / spans, posinf=0.0, neginf=0.0)
 
     def _rows(self, points: Array) -> Array:
-        found = self._objective.value_and_constraints(points)
+        found = self._objective.evaluate(points)
         self._inequalities = max(self._inequalities, found.inequalities.shape[1])
-        return np.column_stack(found)
+        return found.outputs
 
 
 def _point(chart: Chart, z: Array) -> tuple[Array, Array]:

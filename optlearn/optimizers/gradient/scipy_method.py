@@ -67,16 +67,16 @@ class ScipyMethod(LocalMethod):
     def descend(self, objective: Objective, point: Array) -> str | None:
         takes = _METHODS[self.method].takes
         try:
-            if objective.problem.is_constrained and "constraints" in takes:
+            if objective.is_constrained and "constraints" in takes:
                 return self._descend_within_constraints(objective, point)
             return self._descend_freely(objective, point)
         except NotFiniteError:
-            return NOT_FINITE if objective.best_value == math.inf else None
+            return NOT_FINITE if objective.best.value == math.inf else None
 
     def _descend_freely(self, objective: Objective, point: Array) -> str | None:
         takes = _METHODS[self.method].takes
-        rescales = self.tol is None and not objective.problem.natural_units
-        chart = Chart(objective.problem, rescales, mirrors="bounds" not in takes)
+        rescales = self.tol is None and not objective.space.natural_units
+        chart = Chart(objective.space, rescales, mirrors="bounds" not in takes)
         function = ScipyFunction(objective, chart, rescales)
         offered = {"jac": True, "hess": function.hessian, "hessp": function.hessian_product}
         options: dict[str, Any] = {}
@@ -96,7 +96,7 @@ class ScipyMethod(LocalMethod):
     def _descend_within_constraints(self, objective: Objective, point: Array) -> str:
         """Rounds, each scaled afresh, until one stays where the last ended. The first holds the
         equalities exactly, and the others use their tolerance."""
-        chart, method = Chart(objective.problem, True, mirrors=False), _METHODS[self.method]
+        chart, method = Chart(objective.space, True, mirrors=False), _METHODS[self.method]
         most = {"maxiter": _CONSTRAINED_ITERATIONS_PER_DIM * objective.dim}
         has_succeeded = False
         for round_ in range(_CONSTRAINED_ROUNDS):
@@ -110,10 +110,14 @@ class ScipyMethod(LocalMethod):
                 callback=lambda *_: objective.end_iteration(),
                 **_constraint_arguments(function, round_ > 0, "jac" in method.takes),
             )
-            moved = np.abs(objective.best_point - point) / objective.problem.lengths_at(point)
+            moved = np.abs(objective.best.point - point) / objective.space.lengths_at(point)
             if round_ and moved.max() <= _SETTLED:
-                return CONVERGED if has_succeeded and not objective.best_standing[0] else STALLED
-            point = objective.best_point
+                return (
+                    CONVERGED
+                    if has_succeeded and not objective.best.standing.violation
+                    else STALLED
+                )
+            point = objective.best.point
         return STALLED
 
     def _call_scipy(

@@ -37,15 +37,15 @@ class SGD(LocalMethod):
         return reason or _descend_whole(objective, point, move)
 
     def _rule(self, objective: Objective, start: Array) -> Callable[[Array], Array]:
-        velocity, problem = np.zeros(objective.dim), objective.problem
+        velocity = np.zeros(objective.dim)
         rate: Array | float | None = self.learning_rate
-        if rate is None and problem.natural_units:
+        if rate is None and objective.space.natural_units:
             rate = _USUAL_RATE
 
         def move(gradient: Array) -> Array:
             nonlocal velocity, rate
             if rate is None:
-                widths = problem.lengths_at(start)
+                widths = objective.space.lengths_at(start)
                 rate = _USUAL_RATE * widths * (widths / dnrm2(widths * gradient))
             velocity = self.momentum * velocity - rate * gradient
             return velocity
@@ -54,7 +54,7 @@ class SGD(LocalMethod):
 
 
 def _descend_whole(objective: Objective, point: Array, move: Callable[[Array], Array]) -> str:
-    low, high = objective.walls
+    low, high = objective.space.walls
     point, last_finite, retreats = point.clip(low, high), None, 0
     while True:
         values, gradients = objective.value_and_gradient(point)

@@ -15,7 +15,7 @@ from optlearn.base.settings import Positive
 from optlearn.core.objective import Objective
 from optlearn.optimizers.gradient.local import LocalMethod
 from optlearn.optimizers.gradient.pace import Creep
-from optlearn.optimizers.gradient.walls import FIRST_MOVE, Walls, units_of
+from optlearn.optimizers.gradient.walls import FIRST_MOVE, Walls
 
 _ACCEPT, _POOR, _GOOD = 1e-4, 0.25, 0.75
 _MOST_REJECTIONS = 30
@@ -34,9 +34,9 @@ class TrustRegion(LocalMethod):
         return 3 * dim * dim
 
     def descend(self, objective: Objective, point: Array) -> None:
-        problem, walls, model = objective.problem, Walls(objective.problem), _Model()
-        unit = np.ones(objective.dim) if self.radius else units_of(problem)
-        first_radius = self.radius or (1.0 if problem.natural_units else FIRST_MOVE)
+        space, walls, model = objective.space, Walls(objective.space), _Model()
+        unit = np.ones(objective.dim) if self.radius else space.units
+        first_radius = self.radius or (1.0 if space.natural_units else FIRST_MOVE)
         point = walls.project(point)
         creep = Creep(objective, point)
         values, gradients = objective.value_and_gradient(point)

@@ -29,21 +29,21 @@ _ESCAPES = 10.0 ** -np.arange(1, 7)  # moves along a direction that curves downw
 
 def examine(objective: Objective) -> str | None:
     """The verdict on the best point, or None if a clearly better one has been found near it."""
-    if objective.problem.is_constrained and objective.best_standing[0]:  # it is not feasible
+    if objective.is_constrained and objective.best.standing.violation:  # it is not feasible
         return STALLED
-    if objective.problem.has_gradient:
+    if objective.has_gradient:
         return _by_gradient(objective)
     return _by_values(objective)
 
 
 def _by_gradient(objective: Objective) -> str | None:
-    gradient = objective.best_gradient
+    gradient = objective.best.gradient
     if gradient is None:
-        gradient = objective.value_and_gradient(objective.best_point)[1][0]
+        gradient = objective.value_and_gradient(objective.best.point)[1][0]
     if not np.isfinite(gradient).all():
         return NOT_FINITE
-    lengths = objective.problem.lengths_at(objective.best_point)
-    rounding = rounding_of(np.append(gradient, objective.best_value)) if gradient.any() else DOUBLE
+    lengths = objective.space.lengths_at(objective.best.point)
+    rounding = rounding_of(np.append(gradient, objective.best.value)) if gradient.any() else DOUBLE
     here = _Neighbourhood(objective, gradient, math.sqrt(rounding) * lengths, rounding)
     # Symmetry can hold a descent on a ridge, with a slope of exactly 0 across it.
     level = here.free & (gradient == 0)
@@ -57,10 +57,10 @@ def _by_gradient(objective: Objective) -> str | None:
 
 
 def _by_values(objective: Objective) -> str | None:
-    value, differences = objective.best_value, objective.differences
+    value, differences = objective.best.value, objective.differences
     ladder = Ladder(objective)
-    steps = differences.steps = ladder.difference_steps(differences.steps_at(objective.best_point))
-    if _is_gain(value, objective.best_value, ladder.rounding):
+    steps = differences.steps = ladder.difference_steps(differences.steps_at(objective.best.point))
+    if _is_gain(value, objective.best.value, ladder.rounding):
         return None
     if ladder.is_flat:
         return STALLED
@@ -68,7 +68,7 @@ def _by_values(objective: Objective) -> str | None:
         return CONVERGED
     if not ladder.is_smooth:
         return STALLED
-    point, value = objective.best_point, objective.best_value
+    point, value = objective.best.point, objective.best.value
     gradient = objective.gradient(point)[0]
     if not np.isfinite(gradient).all():
         return STALLED
@@ -95,17 +95,17 @@ class _Neighbourhood:
         rounding: float,
         centre: tuple[Array, float] | None = None,
     ) -> None:
-        self._objective, self._walls = objective, Walls(objective.problem)
-        self._point, self._value = centre or (objective.best_point, objective.best_value)
+        self._objective, self._walls = objective, Walls(objective.space)
+        self._point, self._value = centre or (objective.best.point, objective.best.value)
         self._probe = np.maximum(probe, 64 * np.spacing(np.abs(self._point)))
-        self._lengths = objective.problem.lengths_at(self._point)
+        self._lengths = objective.space.lengths_at(self._point)
         self._rounding = rounding
         self.free = self._walls.free_gradient(self._point, gradient) == gradient
         self.gradient = gradient * self._probe * self.free
 
     @property
     def is_improved(self) -> bool:
-        return _is_gain(self._value, self._objective.best_value, self._rounding)
+        return _is_gain(self._value, self._objective.best.value, self._rounding)
 
     def try_newton(self) -> str | None:
         if not self.gradient.any():
@@ -127,7 +127,7 @@ class _Neighbourhood:
             return CONVERGED
         # The value may be a small difference of large terms, and noisier than its digits show.
         is_borne_out = np.abs(gradient_there).max() <= 0.1 * np.abs(self.gradient).max()
-        is_smooth = is_borne_out or not self._objective.problem.has_gradient  # by the ladder
+        is_smooth = is_borne_out or not self._objective.has_gradient  # by the ladder
         return CONVERGED if length <= short_step and is_smooth else STALLED
 
     def curves_upward(self, axes: Mask) -> bool:

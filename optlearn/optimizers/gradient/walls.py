@@ -1,24 +1,19 @@
-"""The walls that a local method meets, and the lengths that it measures in."""
+"""The walls that a local method meets."""
 
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.problem import Problem
+from optlearn.core.space import Space
 
 FIRST_MOVE = 0.1  # of the box, before anything is known of the function
-
-
-def units_of(problem: Problem) -> Array:
-    """Each coordinate's unit of length. With these, no result depends on the user's units."""
-    return np.ones(problem.dim) if problem.natural_units else np.ptp(problem.bounds, axis=1)
 
 
 class Walls:
     """They are at infinity where a side is open, or the box wraps or does not bind."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.low, self.high = problem.walls
-        self.exist = bool(np.isfinite(problem.walls).any())
+    def __init__(self, space: Space) -> None:
+        self.low, self.high = space.walls
+        self.exist = bool(np.isfinite(space.walls).any())
 
     def project(self, point: Array) -> Array:
         return np.minimum(np.maximum(point, self.low), self.high) if self.exist else point

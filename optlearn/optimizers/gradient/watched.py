@@ -26,14 +26,14 @@ class WatchedDescent:
         self._objective = objective
         self._pace: Pace | None = None
         self._x = np.empty(objective.dim)
-        self._land = Landscape.of(objective.problem)
+        self._land = Landscape.of(objective)
         if recipe.search == FIXED:  # the user's step is in the user's units
             self._land = self._land._replace(unit=np.ones(objective.dim))
         # Backtracking needs one gradient an iteration, and Wolfe's search nearly one a trial.
-        is_eager = recipe.search != BACKTRACKING and objective.row_cost <= 2
+        is_eager = recipe.search != BACKTRACKING and objective.account.row_cost <= 2
         self._books = Bookkeeper(objective, _ROWS, gradients=is_eager)
         address_of, number = self._books.callbacks.address_of, ctypes.c_double
-        stop, optimum = objective.stop, objective.problem.optimum
+        stop, optimum = objective.account.stop, objective.optimum
         self._every = 1 if objective.watches_iterations else _QUIET_ITERATIONS
         self._only_recorded = 0  # iterations since the last report
         watch = Watch(
@@ -51,7 +51,9 @@ class WatchedDescent:
             with self._books.running() as ledger:
                 minimise(ledger, self._land, self._work, self._x, Aim(), _ROWS)
         finally:
-            self._objective.count_iterations(int(self._work.unreported[0]) + self._only_recorded)
+            self._objective.account.count_iterations(
+                int(self._work.unreported[0]) + self._only_recorded
+            )
             self._work.unreported[0] = self._only_recorded = 0
         self._books.renew()  # ends the run if it was the budget that ended the descent
 
@@ -65,7 +67,7 @@ class WatchedDescent:
 
     def _report(self, iterations: float, value: float, norm: float, step: float) -> float:
         objective, pace = self._objective, self._pace
-        objective.count_iterations(int(iterations) - 1)
+        objective.account.count_iterations(int(iterations) - 1)
         self._books.charge()
         objective.count_iteration(math.nan if pace else norm)
         self._books.renew()

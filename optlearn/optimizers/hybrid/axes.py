@@ -40,7 +40,7 @@ def _hessian(objective: Objective, point: Array) -> Array:
     spread the errors of one rough term over the axes of all."""
     low, high = objective.bounds.T
     step = _DIFFERENCE_STEP * (high - low)
-    if objective.problem.bounded:
+    if objective.space.bounded:
         point = point.clip(low + step, high - step)
     probes = point + np.concatenate([np.diag(step), -np.diag(step)])
     ahead, behind = np.split(objective.value_and_gradient(probes)[1], 2)
@@ -54,9 +54,9 @@ def scan(
     offsets, lowest = _lowest_on_lines(objective, rng, point, lines)
     for line in np.argsort(lowest, kind="stable")[: np.sum(lowest < value)]:
         trial = point + offsets[line] * lines[line]
-        if (trial_value := objective.value(trial.clip(*objective.walls))[0]) < value:
+        if (trial_value := objective.value(trial.clip(*objective.space.walls))[0]) < value:
             point, value = trial, trial_value
-    return point.clip(*objective.bounds.T) if objective.problem.bounded else point
+    return point.clip(*objective.bounds.T) if objective.space.bounded else point
 
 
 def _lowest_on_lines(
@@ -65,7 +65,7 @@ def _lowest_on_lines(
     """The offset of each line's lowest point, and its value. All lines share each batch."""
 
     def values_at(offsets: Array) -> Array:
-        points = (point + offsets[:, :, None] * lines[:, None]).clip(*objective.walls)
+        points = (point + offsets[:, :, None] * lines[:, None]).clip(*objective.space.walls)
         return objective.value(points.reshape(-1, objective.dim)).reshape(offsets.shape)
 
     spacing = 2 / _GRID

@@ -38,7 +38,7 @@ class BasinHopping:
         for start in itertools.count():
             hops = math.ceil(_FIRST_HOPS_PER_DIM * objective.dim * _GROWTH**start)
             _exhaust(walk, walk.cool(walk.settle(point), _HOT, _COLD, hops), hops, rng)
-            point = objective.problem.draw_start(rng)
+            point = objective.space.draw_start(rng)
 
 
 def _exhaust(walk: "Walk", best: "Minimum", hops: int, rng: np.random.Generator) -> None:

@@ -18,10 +18,10 @@ def contest(objective: Objective, moves: Sequence[Callable[[], object]], patienc
     last_record = objective.cost
     while objective.cost - last_record < patience:
         turn = int((spent / weights).argmin())
-        cost, record = objective.cost, objective.best_value
+        cost, record = objective.cost, objective.best.value
         moves[turn]()
         spent[turn] += max(1, objective.cost - cost)
-        if is_gain(record, objective.best_value):
+        if is_gain(record, objective.best.value):
             weights[turn] += 1
             last_record = objective.cost
         objective.end_iteration()

@@ -7,8 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.hybrid.local_search import descend
 from optlearn.optimizers.hybrid.smoothing import smoothed_descent
 
@@ -33,8 +33,8 @@ class Graduated:
             mean = smoothed_descent(objective, rng, mean, spreads, _TRAVEL, (1 - _POLISH) * cost)
             descend(objective, mean, _rows(objective, _POLISH * cost))
             objective.end_iteration()
-        descend(objective, objective.best_point, _rows(objective, objective.remaining))
+        descend(objective, objective.best.point, _rows(objective, objective.remaining))
 
 
 def _rows(objective: Objective, cost: float) -> int:
-    return max(1, math.ceil(cost / objective.row_cost))
+    return max(1, math.ceil(cost / objective.account.row_cost))

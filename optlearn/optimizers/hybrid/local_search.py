@@ -14,7 +14,7 @@ FIRST_MOVE, LONGEST_MOVE = 0.012, 0.15
 
 
 def landscape(objective: Objective) -> Landscape:
-    land = Landscape.of(objective.problem)
+    land = Landscape.of(objective)
     return land._replace(unit=land.width)
 
 

@@ -7,8 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.hybrid.contest import contest, is_gain
 from optlearn.optimizers.hybrid.memetic_moves import Move, Moves
 from optlearn.optimizers.population.shade import JSO, Evolution
@@ -33,7 +33,7 @@ class Memetic:
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         budget, jso = objective.remaining, JSO()
         if objective.dim <= _MOST_EVOLVED_DIMENSIONS:
-            if budget < _FEWEST_STEPS * objective.row_cost:
+            if budget < _FEWEST_STEPS * objective.account.row_cost:
                 jso.minimize(objective, rng)
             elif budget >= _FEWEST_STEPS * jso.first_size(objective.dim):
                 with objective.share(_OPENING * budget) as opening:
@@ -48,15 +48,15 @@ class Memetic:
 def _evolve(objective: Objective, rng: np.random.Generator, budget: float) -> None:
     """jSO, until its schedule ends or its whole population has one value."""
     evolution = Evolution(JSO(), objective, rng)
-    while objective.cost < budget and is_gain(float(evolution.values.max()), objective.best_value):
+    while objective.cost < budget and is_gain(float(evolution.values.max()), objective.best.value):
         evolution.advance(objective.cost / budget)
 
 
 def _contest(objective: Objective, rng: np.random.Generator, patience: float) -> None:
     moves = Moves(objective, rng)
-    moves.polish(objective.best_point)
+    moves.polish(objective.best.point)
 
     def from_best(move: Move) -> Callable[[], object]:
-        return lambda: move((objective.best_point, objective.best_value))
+        return lambda: move((objective.best.point, objective.best.value))
 
     contest(objective, list(map(from_best, moves.available())), patience)

@@ -59,7 +59,7 @@ class Moves:
 
     def explore(self, best: Found) -> Found:
         """Start afresh, and scan for as long as two more such gains would set a record."""
-        start = self._objective.problem.draw_start(self._rng)
+        start = self._objective.space.draw_start(self._rng)
         found = self._smooth(start, self._scale(0.03, 1 / 3), fall=4)
         while self._can_scan:
             before, found = found[1], self.scan_far(found)

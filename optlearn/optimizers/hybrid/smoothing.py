@@ -25,7 +25,7 @@ def smoothed_descent(
     """
     low, high = objective.bounds.T
     width = high - low
-    pairs = max(1, int(cost / 2 / (objective.row_cost if objective.problem.has_gradient else 1)))
+    pairs = max(1, int(cost / 2 / (objective.account.row_cost if objective.has_gradient else 1)))
     steps = min(_STEPS, pairs)
     stride = min(travel / steps, _LONGEST_STRIDE)
     total = np.zeros(objective.dim)
@@ -35,7 +35,7 @@ def smoothed_descent(
         if 0 < (steepest := np.abs(slope).max()) < np.inf:
             slope /= steepest
             mean = mean - stride * spread / np.sqrt(slope @ slope / objective.dim) * width * slope
-        if objective.problem.bounded:
+        if objective.space.bounded:
             mean = np.minimum(np.maximum(mean, low), high)
         if step >= steps // 2:
             total += mean
@@ -52,7 +52,7 @@ def smoothed_slope(
         noise = rng.standard_normal((min(most, pairs - done), objective.dim))
         noise = np.concatenate([noise, -noise])
         points = mean + spread * noise
-        if objective.problem.has_gradient:
+        if objective.has_gradient:
             values, gradients = objective.value_and_gradient(points)
             usable = np.isfinite(values + gradients.sum(axis=1))
             total += gradients[usable].sum(axis=0) * spread

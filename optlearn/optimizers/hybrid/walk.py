@@ -34,7 +34,7 @@ class Walk:
     ) -> None:
         self._objective, self._rng = objective, rng
         self._landscape = landscape(objective)
-        self._temperature = temperature or objective.problem.hop_temperature or 0.0
+        self._temperature = temperature or objective.shortcuts.hop_temperature or 0.0
         self._adapts = not self._temperature
         self._hop_work = workspace(objective.dim, _HOP_MEMORY)
         self._polish_work = workspace(objective.dim, _POLISH_MEMORY)
@@ -56,7 +56,7 @@ class Walk:
         """The lowest minimum met while the temperature falls between these shares of its scale."""
         points, values = np.array([start.point] * 2), np.array([start.value, math.inf])
         for share in np.geomspace(hot, cold, max(2, hops // self._round)):
-            record = self._objective.best_value
+            record = self._objective.best.value
             self._hop(points, values, share * self._temperature)
             if self.is_lower(values[1], record):  # the run may end at any time
                 values[1], points[1] = self.settle(points[1])

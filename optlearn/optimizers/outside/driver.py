@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.settings import name_key
-from optlearn.core.constraints import EQUALITY_TOLERANCE
-from optlearn.core.needs import Needs
+from optlearn.core.evaluations import EQUALITY_TOLERANCE
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 
 _LARGE = 1e15
 _FAILURE = 1000 * _LARGE  # above the image of any float64, and below nevergrad's limit of 5e20
@@ -27,10 +27,11 @@ class Search:
         self, objective: Objective, start: Array, seed: int, is_restart: bool, failure: float
     ) -> None:
         self._objective, self._failure = objective, failure
-        self.problem, self.start, self.seed = objective.problem, start, seed
+        self.start, self.seed, self.variables = start, seed, objective.space.variables
+        self.parallel, self.is_constrained = objective.parallel, objective.is_constrained
         self.is_restart = is_restart
         # The start, if it is the user's own. It is to be evaluated first, and the library told.
-        self.x0 = None if is_restart else objective.problem.start
+        self.x0 = None if is_restart else objective.space.start
         self.low, self.high = objective.bounds.T.copy()
 
     @property
@@ -45,10 +46,10 @@ class Search:
 
     def values_and_excesses(self, points: ArrayLike) -> tuple[Array, Array]:
         """For a library that knows constraints: a column for each, which is met at 0 or below."""
-        found = self._objective.value_and_constraints(self._inside(points))
+        values, g, h = self._objective.value_and_constraints(self._inside(points))
         self._objective.end_iteration()
-        excesses = np.hstack([found.inequalities, np.abs(found.equalities) - EQUALITY_TOLERANCE])
-        return moderated(found.values, self._failure), moderated(excesses, self._failure)
+        excesses = np.hstack([g, np.abs(h) - EQUALITY_TOLERANCE])
+        return moderated(values, self._failure), moderated(excesses, self._failure)
 
     def _inside(self, points: ArrayLike) -> Array:
         """A library that has broken down may ask for NaN."""
@@ -119,12 +120,12 @@ class OutsideOptimizer(ABC):
         start, is_restart = objective.start, False
         with warnings.catch_warnings(action="ignore"):
             while True:
-                values_before = objective.values
+                values_before = objective.account.values
                 # pycma takes a seed of 0 from the clock, and minionpy's is a signed 32-bit number.
                 seed = int(rng.integers(1, 2**30))
                 self.run(Search(objective, start, seed, is_restart, self.failure))
-                objective.reserve(1, gradient=False)  # ends the run if the budget is spent
-                if not self.restarts or objective.values == values_before:
+                objective.account.reserve(1, gradient=False)  # ends the run if the budget is spent
+                if not self.restarts or objective.account.values == values_before:
                     return "finished"
                 start = rng.uniform(objective.bounds[:, 0], objective.bounds[:, 1])
                 is_restart = True

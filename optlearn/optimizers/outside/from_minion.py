@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import ClassVar
 
-from optlearn.core.needs import Needs
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.outside.driver import OutsideOptimizer, Search
 
 _POPULATIONS = (

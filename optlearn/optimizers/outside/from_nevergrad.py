@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from optlearn.core.needs import Needs
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.outside.driver import OutsideOptimizer, Search
 
 
@@ -56,7 +56,7 @@ class Nevergrad(OutsideOptimizer):
         space = _space(search)
         space.random_state = np.random.RandomState(search.seed)
         create = self._configured()
-        workers = 1 if self._registered.no_parallelization else search.problem.parallel
+        workers = 1 if self._registered.no_parallelization else search.parallel
         optimizer = create(parametrization=space, budget=search.budget, num_workers=workers)
         if search.x0 is not None:
             optimizer.suggest(space.value)
@@ -91,7 +91,7 @@ def _space(search: Search) -> Any:
     """Given no `init`, it samples over the whole box, and mutates about the box's centre."""
     from nevergrad import p
 
-    variables, is_placed = search.problem.variables, search.is_restart or search.x0 is not None
+    variables, is_placed = search.variables, search.is_restart or search.x0 is not None
     if variables is None or not variables.is_discrete.any():
         space = p.Array(shape=search.low.shape, lower=search.low, upper=search.high)
         if is_placed:

@@ -75,11 +75,11 @@ class Optuna(OutsideOptimizer):
     def _run_study(self, search: Search) -> None:
         import optuna
 
-        options, problem = self.given, search.problem
+        options = self.given
         if self.algorithm == "QMC":
             options.setdefault("scramble", True)  # or every seed gives the same run
-        has_constraints = problem.is_constrained and self.algorithm in _KNOW_CONSTRAINTS
-        variables = problem.variables or Variables(
+        has_constraints = search.is_constrained and self.algorithm in _KNOW_CONSTRAINTS
+        variables = search.variables or Variables(
             {f"x{i}": ends for i, ends in enumerate(zip(search.low, search.high, strict=True))}
         )
         space = {name: _distribution(each) for name, each in variables.by_name.items()}
@@ -90,7 +90,7 @@ class Optuna(OutsideOptimizer):
         if first:
             study.enqueue_trial(first)
         while True:
-            trials = [study.ask(space) for _ in range(problem.parallel)]
+            trials = [study.ask(space) for _ in range(search.parallel)]
             points = [variables.encode(np.array([t.params[n] for n in space])) for t in trials]
             if has_constraints:
                 values, excesses = search.values_and_excesses(points)

@@ -56,7 +56,7 @@ class Pycma(OutsideOptimizer):
         if len(widths) == 1:
             box["maxstd_boundrange"] = np.inf  # pycma fails when it caps a lone variable's step
         callbacks = []
-        if variables := search.problem.variables:
+        if variables := search.variables:
             # pycma rounds the coordinate, which on a log scale is not the integer.
             is_whole = variables.is_discrete & ~variables.is_log
             box["integer_variables"] = np.flatnonzero(is_whole).tolist()

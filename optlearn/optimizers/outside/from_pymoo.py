@@ -60,7 +60,7 @@ class Pymoo(OutsideOptimizer):
         from pymoo.algorithms.soo.nonconvex import pattern
         from pymoo.core.problem import Problem
 
-        has_constraints = search.problem.is_constrained and self.algorithm in _KNOW_CONSTRAINTS
+        has_constraints = search.is_constrained and self.algorithm in _KNOW_CONSTRAINTS
 
         class Posed(Problem):
             def _evaluate(self, points: Array, out: dict[str, Array], *_: Any, **__: Any) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from optlearn.base.arrays import Array, IntArray
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.population.start import (
     first_population,
     population_needs,
@@ -30,10 +30,8 @@ class IFABC:
     def needs(self) -> Needs:
         return population_needs(lambda dim: 8 * self.population * dim)
 
-    def minimize(
-        self, objective: Objective, rng: np.random.Generator, starts: Array | None = None
-    ) -> None:
-        colony = _Colony(objective, rng, first_population(objective, rng, self.population, starts))
+    def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
+        colony = _Colony(objective, rng, first_population(objective, rng, self.population))
         while True:
             colony.cycle()
             objective.end_iteration(population=colony.points)

@@ -40,7 +40,7 @@ class BitGrid:
         """Codes, and the points to evaluate for them: a problem's start is not rounded."""
         points = first_population(objective, rng, size)
         codes = self.encode(points)
-        given = int(objective.problem.start is not None)
+        given = min(size, len(objective.known.points))
         points[given:] = self.decode(codes[given:])
         return codes, points
 

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from optlearn.base.arrays import Array
 from optlearn.base.errors import MAX_STATE_BYTES
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.population.gaussian import Gaussian, state_size, usual_size
 from optlearn.optimizers.population.start import uniform_points
 
@@ -49,7 +49,7 @@ class CMAES:
         self, objective: Objective, rng: np.random.Generator, mean: Array | None = None
     ) -> None:
         """The first run is about `mean`, or else about the problem's start if it has one."""
-        if mean is None and objective.problem.start is not None:
+        if mean is None and objective.space.start is not None:
             mean = objective.start
             objective.value(mean)
         large = first = self.first_size(objective.dim)

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from optlearn.base.arrays import Array, IntArray, Mask
 from optlearn.base.settings import Positive, Probability
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.population.start import (
     first_population,
     halfway_inside,

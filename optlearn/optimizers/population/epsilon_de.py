@@ -13,9 +13,9 @@ from pydantic import Field
 
 from optlearn.base.arrays import Array
 from optlearn.base.settings import Count, Positive, Probability
-from optlearn.core.constraints import ConstrainedValues
-from optlearn.core.needs import Needs
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.population.epsilon_de_ledger import (
     CONSTRAINTS,
     VIOLATION,
@@ -62,7 +62,7 @@ class EpsilonDE:
     def minimize(self, objective: Objective, rng: np.random.Generator) -> str:
         points = first_population(objective, rng, self.population)
         while True:
-            found = objective.value_and_constraints(points)
+            found = objective.evaluate(points)
             # If every call failed, even the number of constraints may be unknown.
             if np.isfinite(found.values).any():
                 self._evolve_until_collapse(objective, points, found, rng)
@@ -75,7 +75,7 @@ class EpsilonDE:
         self,
         objective: Objective,
         points: Array,
-        found: ConstrainedValues,
+        found: Evaluations,
         rng: np.random.Generator,
     ) -> None:
         results, size, began = as_results(found), len(points), objective.cost
@@ -96,14 +96,14 @@ class EpsilonDE:
             spent = float(objective.cost - began)
             with open_batches(objective, rows + longest_generation, found) as ledger:
                 generations, has_collapsed = evolve(ledger, pool, work, rules, spent, rows, rng)
-            objective.count_iterations(generations - 1)
+            objective.account.count_iterations(generations - 1)
             objective.end_iteration(population=pool.points[:size])
 
-    def _rules(self, objective: Objective, found: ConstrainedValues) -> Rules:
+    def _rules(self, objective: Objective, found: Evaluations) -> Rules:
         violations, epsilon = np.sort(found.violations[np.isfinite(found.values)]), 0.0
         if found.equalities.size and self.relaxed_share:
             epsilon = violations[max(0, round(_FIRST_RANK * len(violations)) - 1)]
-        variables = objective.problem.variables
+        variables = objective.space.variables
         is_discrete = variables.is_discrete if variables else np.zeros(objective.dim, bool)
         return Rules(
             f=float(self.f),

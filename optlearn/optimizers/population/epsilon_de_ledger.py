@@ -1,7 +1,7 @@
 """How a numba loop evaluates batches of any constrained problem, and answers to the objective.
 
-It is `core.ledger` for constraints. A problem without a kernel gets each batch in one call, so it
-can evaluate the rows in parallel.
+It is `machine.ledger` for constraints. A problem without a kernel gets each batch in one call,
+so it can evaluate the rows in parallel.
 """
 
 import ctypes
@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from optlearn.base.arrays import Array, IntArray
-from optlearn.core.constraints import EQUALITY_TOLERANCE, ConstrainedValues
+from optlearn.core.evaluations import EQUALITY_TOLERANCE, Evaluations
 from optlearn.core.objective import Objective
-from optlearn.core.problem import Kernel
+from optlearn.core.shortcuts import Kernel
 from optlearn.machine.calls import call_address
 from optlearn.machine.jit import part
 from optlearn.machine.memory import at
@@ -39,17 +39,20 @@ class BatchLedger(NamedTuple):
     best_point: Array
 
 
-def as_results(found: ConstrainedValues) -> Array:
-    return np.column_stack([found.values, found.violations, found.inequalities, found.equalities])
+def as_results(found: Evaluations) -> Array:
+    return np.insert(found.outputs, VIOLATION, found.violations, axis=1)
 
 
 @contextmanager
-def open_batches(objective: Objective, rows: int, like: ConstrainedValues) -> Iterator[BatchLedger]:
+def open_batches(objective: Objective, rows: int, like: Evaluations) -> Iterator[BatchLedger]:
     """Up to `rows` evaluations, charged when the block ends. `like` has the problem's columns."""
-    allowed, inequalities = objective.reserve(rows, gradient=False), like.inequalities.shape[1]
+    allowed, inequalities = (
+        objective.account.reserve(rows, gradient=False),
+        like.inequalities.shape[1],
+    )
     counts, log, best_point = np.array([0, allowed]), np.empty((allowed, 2)), objective.start.copy()
     accounts = inequalities, counts, log, np.full(2, np.inf), best_point
-    if kernel := objective.problem.constraint_kernel():
+    if kernel := objective.shortcuts.constraint_kernel():
         yield BatchLedger(kernel, False, *accounts)
         values, violations = log[: counts[USED]].T
         objective.report_constrained(values, violations, best_point)
@@ -64,7 +67,7 @@ def open_batches(objective: Objective, rows: int, like: ConstrainedValues) -> It
         out[:] = np.inf
         try:
             batch = np.ctypeslib.as_array(points, (count, objective.dim)).copy()
-            found = as_results(objective.value_and_constraints(batch))
+            found = as_results(objective.evaluate(batch))
             out[:, : found.shape[1]] = found  # calls that all failed may have no constraints
         except BaseException as error:  # it cannot cross compiled frames: raise it after the loop
             raised.append(error)

@@ -57,7 +57,7 @@ class Gaussian:
         self._refactor_period = max(1, int(1 / (10 * dim * (rates.c_1 + rates.c_mu))))
         self._paths = np.zeros((2, dim))  # of the step size, and of the covariance
         self._generations = 0
-        variables = objective.problem.variables
+        variables = objective.space.variables
         self._has_integers = variables is not None and variables.is_discrete.any()
         self._history: deque[tuple[float, float]] = deque(maxlen=_LONGEST_HISTORY)  # best, median
 
@@ -68,7 +68,7 @@ class Gaussian:
             self._keep_integers_moving()
         normals = self._rng.standard_normal((size, len(self.mean)))
         steps, lengths = normals @ self._factor, self.sigma * self._widths
-        points = mirrored(self.mean + lengths * steps, self._objective.walls)  # eqs. 38 to 40
+        points = mirrored(self.mean + lengths * steps, self._objective.space.walls)  # eqs. 38 to 40
         values = self._objective.value(points)
         order = values.argsort(kind="stable")
         self._generations += 1
@@ -88,9 +88,9 @@ class Gaussian:
     def _keep_integers_moving(self) -> None:
         """Once all samples round to one value, nothing could move a discrete coordinate again. So
         its spread has a floor, as in pycma (Marty et al. 2024)."""
-        variables = self._objective.problem.variables
+        variables = self._objective.space.variables
         assert variables
-        cells = variables.least_steps(mirrored(self.mean, self._objective.walls))
+        cells = variables.least_steps(mirrored(self.mean, self._objective.space.walls))
         floor = min(_INTEGER_SPREAD, self._rates.mu_eff / len(self.mean)) * cells
         spreads = self.sigma * np.sqrt(self.covariance.diagonal())
         self._widths = np.maximum(self._widths, floor / spreads)
@@ -99,8 +99,8 @@ class Gaussian:
         """The steps have vanished, exploded, or grown too flat to compute with."""
         spreads = np.sqrt(self.covariance.diagonal())
         deviations = self.sigma * spreads
-        problem = self._objective.problem
-        is_boxed = problem.bounded and not problem.is_open
+        space = self._objective.space
+        is_boxed = space.bounded and not space.is_open
         longest = _LONGEST_STEP_IN_A_BOX if is_boxed else _LONGEST_STEP
         return bool(
             not self._least_step < deviations.max() < longest

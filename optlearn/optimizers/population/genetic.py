@@ -9,8 +9,8 @@ from pydantic import Field
 
 from optlearn.base.arrays import Array, IntArray
 from optlearn.base.settings import Positive, Probability
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.population.binary import BitGrid, Bits, Codes, sample_codes
 from optlearn.optimizers.population.fitness import shares
 from optlearn.optimizers.population.start import first_population, population_needs, search_walls

@@ -10,8 +10,8 @@ from pydantic import Field
 
 from optlearn.base.arrays import Array, IntArray
 from optlearn.base.settings import NonNegative, Positive
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.machine.jit import jit
 from optlearn.optimizers.population.fitness import shares
 from optlearn.optimizers.population.noise import draw_position, noise
@@ -48,7 +48,7 @@ class GravitationalSearch:
             objective.bounds.mean(axis=1),
             np.ptp(objective.bounds, axis=1) / _THESIS_WIDTH,
         )
-        if objective.problem.natural_units:
+        if objective.space.natural_units:
             origin, unit = np.zeros_like(origin), np.ones_like(unit)
         box = (objective.bounds - origin[:, None]) / unit[:, None]
         points = first_population(objective, rng, size)
@@ -66,7 +66,9 @@ class GravitationalSearch:
             points = origin + unit * bodies.T
 
     def _horizon(self, objective: Objective) -> float:
-        limit = min(objective.stop.iterations or math.inf, objective.remaining / self.population)
+        limit = min(
+            objective.account.stop.iterations or math.inf, objective.remaining / self.population
+        )
         return _USUAL_ITERATIONS if limit == math.inf else limit
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from pydantic import Field
 
 from optlearn.base.settings import Count, NonNegative, Positive, Probability
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.population import nlshade_steps as steps
 from optlearn.optimizers.population.adaptation import Fraction, Size, Slots, round_half_up
 from optlearn.optimizers.population.draws import new_stream

@@ -7,8 +7,8 @@ import numpy as np
 
 from optlearn.base.arrays import Array
 from optlearn.base.settings import Count, Probability
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.population.binary import BitGrid, Bits, distinct, sample_codes
 from optlearn.optimizers.population.start import population_needs
 

@@ -6,8 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from optlearn.base.settings import Count
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.population.start import first_population, population_needs
 
 

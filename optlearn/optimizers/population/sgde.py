@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from optlearn.base.arrays import Array, IntArray
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.machine.jit import REORDER, jit
 from optlearn.optimizers.population.gaussian import VALUE_NOISE, Gaussian, state_size, usual_size
 from optlearn.optimizers.population.sgde_genes import DONORS, FIRST_RANDOM_DONOR, GenePool
@@ -57,10 +57,8 @@ class SGDE:
             lambda dim: state_size(usual_size(dim), dim) + trials * (3 * dim + _WINDOW)
         )
 
-    def minimize(
-        self, objective: Objective, rng: np.random.Generator, starts: Array | None = None
-    ) -> None:
-        points = first_population(objective, rng, self.population, starts)
+    def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
+        points = first_population(objective, rng, self.population)
         while True:
             _Search(objective, rng, points, self).converge()
             size = min(2 * len(points), _MOST_GROWTH * self.population)

@@ -12,10 +12,10 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
-from optlearn.base.arrays import Array, IntArray
+from optlearn.base.arrays import IntArray
 from optlearn.base.settings import NonNegative, Positive, Probability
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.population import shade_steps as steps
 from optlearn.optimizers.population.adaptation import Fraction, Size, Slots, round_half_up
 from optlearn.optimizers.population.start import first_population, population_needs, search_walls
@@ -59,11 +59,9 @@ class _Shade(ABC):
     @abstractmethod
     def rules(self, progress: float) -> steps.Rules: ...
 
-    def minimize(
-        self, objective: Objective, rng: np.random.Generator, starts: Array | None = None
-    ) -> None:
+    def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         spent_before, budget = objective.cost, objective.remaining
-        evolution = Evolution(self, objective, rng, starts)
+        evolution = Evolution(self, objective, rng)
         while True:
             evolution.advance((objective.cost - spent_before) / budget)
 
@@ -131,13 +129,12 @@ class Evolution:
         variant: _Shade,
         objective: Objective,
         rng: np.random.Generator,
-        starts: Array | None = None,
     ) -> None:
         self._variant, self._objective, self._rng = variant, objective, rng
         dim = objective.dim
         size = self._first_size = variant.first_size(dim)
         capacity = round_half_up(variant.archive_rate * size)
-        self.points = first_population(objective, rng, size, starts)
+        self.points = first_population(objective, rng, size)
         self.values = objective.value(self.points)
         self._learning_slots = variant.memory_size - len(variant.fixed_memory)
         first_memory = ((variant.first_f, variant.first_cr),) * self._learning_slots

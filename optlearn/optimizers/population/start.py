@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.needs import Needs
-from optlearn.core.objective import Objective, wrapped
-from optlearn.core.problem import as_batch
+from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 
 
 def population_needs(state_size: Callable[[int], int], **others: Any) -> Needs:
@@ -18,7 +17,7 @@ def population_needs(state_size: Callable[[int], int], **others: Any) -> Needs:
 def search_walls(objective: Objective) -> Array:
     """The lowest and the highest point to try. Angles keep to one turn, so that their differences
     mean something."""
-    return objective.bounds.T.copy() if objective.problem.periodic else objective.walls
+    return objective.bounds.T.copy() if objective.space.periodic else objective.space.walls
 
 
 def uniform_points(objective: Objective, rng: np.random.Generator, size: int) -> Array:
@@ -26,21 +25,10 @@ def uniform_points(objective: Objective, rng: np.random.Generator, size: int) ->
     return rng.uniform(low, high, size=(size, objective.dim))
 
 
-def first_population(
-    objective: Objective, rng: np.random.Generator, size: int, starts: Array | None = None
-) -> Array:
-    """`size` points: the rows of `starts`, the problem's start if it has one, then uniform ones."""
-    points = uniform_points(objective, rng, size)
-    given = [
-        as_batch(each, objective.dim)
-        for each in (starts, objective.problem.start)
-        if each is not None
-    ]
-    if given:
-        members = np.vstack(given)[:size]
-        if objective.problem.periodic:
-            members = wrapped(members, objective.bounds)
-        points[: len(members)] = members.clip(*objective.walls)
+def first_population(objective: Objective, rng: np.random.Generator, size: int) -> Array:
+    """`size` points: those that are known, then uniform ones."""
+    points, known = uniform_points(objective, rng, size), objective.known.points[:size]
+    points[: len(known)] = objective.space.inside(known)
     return points
 
 

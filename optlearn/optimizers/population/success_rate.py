@@ -14,8 +14,8 @@ from pydantic import Field
 
 from optlearn.base.errors import InputError
 from optlearn.base.settings import NonNegative, Positive, Probability
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.machine.ledger import open_ledger
 from optlearn.optimizers.population import success_rate_steps as steps
 from optlearn.optimizers.population.adaptation import Fraction, Size, Slots
@@ -102,7 +102,7 @@ class TwoPopulations:
         size = self.size = self._first_size = settings.first_size(dim)
         self._in_turn = settings.sequential
         if self._in_turn is None:
-            self._in_turn = objective.problem.parallel == 1
+            self._in_turn = objective.parallel == 1
         points = first_population(objective, rng, size)
         values = objective.value(points)
         order = values.argsort(kind="stable")
@@ -150,7 +150,9 @@ class TwoPopulations:
             with open_ledger(objective, size, gradients=False) as ledger:
                 steps.run_in_turn(ledger, results, self.pools, plan, size, self._walls)
             if len(ledger.values) < size:
-                objective.reserve(1, gradient=False)  # the budget is spent, so this ends the run
+                objective.account.reserve(
+                    1, gradient=False
+                )  # the budget is spent, so this ends the run
         else:
             steps.build_all(results.trials[:size], self.pools, plan, self._walls)
             results.values[:size] = objective.value(results.trials[:size])

@@ -8,8 +8,8 @@ from pydantic import Field
 
 from optlearn.base.arrays import Array, IntArray
 from optlearn.base.settings import NonNegative, Positive
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.population.start import (
     first_population,
     population_needs,

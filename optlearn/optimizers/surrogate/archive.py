@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from optlearn.base.arrays import Array
-from optlearn.core.constraints import ConstrainedValues, joined
+from optlearn.core.evaluations import Evaluations, joined
 from optlearn.core.objective import Objective
 
 _CHOICE_DISTANCE = 0.3  # between designs that differ in one choice, in widths of the box
@@ -15,7 +15,7 @@ class Cube:
 
     def __init__(self, objective: Objective) -> None:
         self._low, self._width = objective.bounds[:, 0], np.ptp(objective.bounds, axis=1)
-        self._variables = variables = objective.problem.variables
+        self._variables = variables = objective.space.variables
         none = np.zeros(objective.dim, bool)
         self.is_choice = variables.is_choice if variables else none
         self.is_discrete = variables.is_discrete if variables else none
@@ -47,10 +47,10 @@ class Archive:
         self._objective, self.cube = objective, Cube(objective)
         self.shares = np.empty((0, objective.dim))
         self.features = self.cube.features(self.shares)
-        self.found = ConstrainedValues(np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
+        self.found = Evaluations(np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
 
     def evaluate(self, shares: Array) -> None:
-        found = self._objective.value_and_constraints(self.cube.points(shares))
+        found = self._objective.evaluate(self.cube.points(shares))
         self.shares = np.vstack([self.shares, shares])
         self.features = np.vstack([self.features, self.cube.features(shares)])
         self.found = joined([self.found, found])

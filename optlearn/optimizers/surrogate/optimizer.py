@@ -13,8 +13,8 @@ from scipy.stats import qmc
 
 from optlearn.base.arrays import Array
 from optlearn.base.settings import Count
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.surrogate.archive import Archive
 from optlearn.optimizers.surrogate.model import MOST_POINTS
 from optlearn.optimizers.surrogate.proposal import Proposer
@@ -39,12 +39,12 @@ class Surrogate:
     needs: ClassVar = Needs(state_size=lambda dim: 40 * (MOST_POINTS + 2 * dim) * dim)
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
-        archive, batch = Archive(objective), self.batch or objective.problem.parallel
+        archive, batch = Archive(objective), self.batch or objective.parallel
         size = self.initial or batch * -(-2 * (objective.dim + 1) // batch)
         while True:
             first = len(archive.shares)
             design = qmc.LatinHypercube(objective.dim, seed=rng).random(size)
-            if not first and objective.problem.start is not None:
+            if not first and objective.space.start is not None:
                 design[0] = archive.cube.shares(objective.start)
             archive.evaluate(archive.cube.snapped(design))
             if np.isfinite(archive.found.values[first:]).any():

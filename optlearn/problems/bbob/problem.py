@@ -16,6 +16,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.problem import Problem
 from optlearn.core.suite import Suite
 from optlearn.core.traits import declare
@@ -57,13 +58,13 @@ class BbobFunction(Problem):
         self.function, self.instance = _NUMBERING.function(function), _checked_instance(instance)
         self.optimum = float(_coco(self.function, dim, instance).best_value())
 
-    def _value(self, points: Array) -> Array:
-        if not len(points):
-            return np.empty(0)
+    def evaluate(self, points: Array, gradient: bool = False) -> Evaluations:
         # COCO asks for memory that it may write to.
-        return _coco(self.function, self.dim, self.instance)(
-            np.require(points, requirements=["C", "W"])
+        rows, function = (
+            np.require(points, requirements=["C", "W"]),
+            _coco(self.function, self.dim, self.instance),
         )
+        return Evaluations(points, function(rows) if len(rows) else np.empty(0))
 
     def describe(self) -> Mapping[str, Any]:
         times = _best_of_2009()[self.function, self.dim]

@@ -13,7 +13,7 @@ import numpy as np
 from numba import types
 from numpy.typing import ArrayLike
 
-from optlearn.core.problem import Kernel
+from optlearn.core.shortcuts import Kernel
 from optlearn.machine.calls import c_function, call_address, kernel_function
 from optlearn.machine.jit import REORDER, part
 from optlearn.machine.matrices import LANES, combine_rows

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.problem import Kernel
+from optlearn.core.shortcuts import Kernel
 from optlearn.machine.calls import call_address, kernel_function
 from optlearn.machine.memory import Pointer
 from optlearn.problems.cec import basic

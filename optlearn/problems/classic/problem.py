@@ -69,5 +69,5 @@ def classic(
         dim = max(2, len(start or ()))
     problem = ClassicFunction(function, dim, shift)
     if start is not None:
-        problem.start = problem.encode(start * dim if len(start) == 1 else start, "start")
+        problem.space = problem.space.started_at(start * dim if len(start) == 1 else start, "start")
     return problem

@@ -14,7 +14,10 @@ from optlearn.problems.command.problem import CommandProblem
 
 
 def program_inputs(problem: CommandProblem, root: Path, ours: Collection[Path]) -> Inputs:
-    program, variables = problem.caller, problem.variables.by_name if problem.variables else {}
+    program, variables = (
+        problem.caller,
+        problem.space.variables.by_name if problem.space.variables else {},
+    )
     choices = {name: each.choices for name, each in variables.items() if each.choices}
     named = named_paths(program.arguments.spellings(choices), program.folder)
     files = [path for path in named if path.is_file() and path not in ours]

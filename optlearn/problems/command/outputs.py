@@ -13,8 +13,8 @@ import numpy as np
 
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.settings import check_settings, settings_of
-from optlearn.core.constraints import ConstrainedValues
 from optlearn.core.equalities import EqualityUnits
+from optlearn.core.evaluations import NO_COLUMNS, Evaluations
 
 _LONE_OUTPUT = "value"
 
@@ -84,7 +84,7 @@ class Goal:
             if not is_valid:
                 raise Unreadable(f"'{name}' is {reprlib.repr(outputs[name])}, not a finite number")
 
-    def measure(self, outputs: Mapping[str, Any]) -> ConstrainedValues:
+    def measure(self, outputs: Mapping[str, Any]) -> Evaluations:
         inequalities, equalities = [], []
         for name, limits in self.constraints.items():
             found = _number(outputs[name])
@@ -92,7 +92,7 @@ class Goal:
             inequalities += [] if limits.max is None else [found - limits.max]
             equalities += [] if limits.equals is None else [found - limits.equals]
         value = _number(outputs[self._objective_among(outputs)])
-        return ConstrainedValues(*map(np.array, ([value], [inequalities], [equalities])))
+        return Evaluations(NO_COLUMNS, *map(np.array, ([value], [inequalities], [equalities])))
 
     def _objective_among(self, outputs: Mapping[str, Any]) -> str:
         if self.objective:

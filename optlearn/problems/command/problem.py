@@ -10,7 +10,9 @@ from optlearn.base.errors import InputError
 from optlearn.base.settings import AS_TYPED, Count, Positive
 from optlearn.core.journal import Journal
 from optlearn.core.problem import Problem
+from optlearn.core.space import Space
 from optlearn.core.traits import declare
+from optlearn.core.variables import Variables
 from optlearn.problems.command.arguments import Arguments, as_argument
 from optlearn.problems.command.files import find_files
 from optlearn.problems.command.outputs import Goal, Limits, equality_units
@@ -18,7 +20,6 @@ from optlearn.problems.command.program import Program
 from optlearn.problems.costly.evaluator import GIVE_UP_AFTER, Terms
 from optlearn.problems.costly.problem import CostlyProblem
 from optlearn.problems.function.caller import Parallel
-from optlearn.problems.function.problem import from_function
 
 
 def _as_word(given: Any) -> Any:
@@ -66,20 +67,17 @@ def command(
     """A program of yours with named variables. Its last line is a number or a JSON object."""
     arguments, home = Arguments(run, variables), (root / Path(folder).expanduser()).resolve()
     variables, start = arguments.variables, start and arguments.design(start)
-    shape = from_function(_never, variables, start=start, optimum=optimum, maximize=maximize)
+    space = Space(Variables(variables)).started_at(start, "start")
     if not home.is_dir():
         raise InputError(f"there is no folder {home}")
     limits = {name: Limits.read(name, given) for name, given in (constraints or {}).items()}
-    shape.equality_units = equality_units(limits)
     terms = Terms(timeout=timeout, parallel=parallel, noisy=noisy, give_up_after=give_up_after)
     program = Program(arguments, Goal(objective, limits), home)
-    problem = CommandProblem(shape, program, terms, Journal(), is_constrained=bool(limits))
+    problem = CommandProblem(space, program, terms, Journal())
+    problem.is_constrained, problem.equality_units = bool(limits), equality_units(limits)
+    problem.aim_at(optimum, maximize)
     problem.run_versions = [variables[name] for name in arguments.kept_words]
     problem.patterns, problem.files = files, find_files(home, files, arguments)
     named = [word for word in run[1:2] if Path(word).as_posix() in problem.files]
     problem.label = Path([*named, run[0]][0]).stem
     return problem
-
-
-def _never(**_: Any) -> float:
-    raise AssertionError("only the program is called")

@@ -17,7 +17,7 @@ from typing import IO, Any
 from optlearn.base.errors import InputError
 from optlearn.base.processes import guard
 from optlearn.base.processes.child import exit_text, users_environment
-from optlearn.core.constraints import ConstrainedValues
+from optlearn.core.evaluations import Evaluations
 from optlearn.problems.command.arguments import OWN_FOLDER, Arguments
 from optlearn.problems.command.outputs import Goal, Unreadable
 from optlearn.problems.costly.evaluator import MESSAGE_LENGTH, Caller, Design, Reply, Terms
@@ -64,7 +64,7 @@ class Program(Caller):
                 reply = reply._replace(message=f"{reply.message}. Its error output ends:\n{errors}")
             return reply
 
-    def measure(self, outputs: Mapping[str, Any]) -> ConstrainedValues:
+    def measure(self, outputs: Mapping[str, Any]) -> Evaluations:
         return self._goal.measure(outputs)
 
     def cancel(self) -> None:

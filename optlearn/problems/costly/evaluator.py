@@ -10,13 +10,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from optlearn.base import clock
 from optlearn.base.errors import InputError
 from optlearn.base.seeds import derive_seed
-from optlearn.core.constraints import ConstrainedValues, joined
 from optlearn.core.equalities import EqualityUnits
+from optlearn.core.evaluations import NO_COLUMNS, Evaluations, Standing, joined
 from optlearn.core.journal import Call, Journal, Progress, Status
 
 MAX_PARALLEL = 1024
@@ -25,7 +23,7 @@ MESSAGE_LENGTH = 2000
 
 Design = Mapping[str, Any]
 
-_FAILED = ConstrainedValues(np.array([np.nan]), np.empty((1, 0)), np.empty((1, 0)))
+_FAILED = Evaluations.unevaluated(NO_COLUMNS)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,8 +54,8 @@ class Caller(ABC):
         """The outputs of an `ok` reply can be measured. `seed` is for the draws of the call."""
 
     @abstractmethod
-    def measure(self, outputs: Mapping[str, Any]) -> ConstrainedValues:
-        """As one row, with the value in the user's sign."""
+    def measure(self, outputs: Mapping[str, Any]) -> Evaluations:
+        """As one row without its point, with the value in the user's sign."""
 
     @abstractmethod
     def cancel(self) -> None:
@@ -78,7 +76,7 @@ class Evaluator:
         self._known: dict[_Wanted, Call] = {}
         self._used: dict[_Wanted, Call] = {}  # by this run
         self._asked = self._seed = 0
-        self._progress = Progress(0, 0, (math.inf, math.inf))
+        self._progress = Progress(0, 0, Standing())
         self._last_failure, self._failures_in_a_row = "", 0
         self._last_success: Call | None = None
         self._is_prepared = False
@@ -86,7 +84,7 @@ class Evaluator:
         self._repeats_agreed: set[bool] = set()
         self._learn(journal.read())
 
-    def evaluate(self, designs: Sequence[Design]) -> ConstrainedValues:
+    def evaluate(self, designs: Sequence[Design]) -> Evaluations:
         """The values to minimise. A failed call gives NaN."""
         numbered = enumerate(designs, start=self._asked + 1)
         wanted = [_Wanted(number, json.dumps(design)) for number, design in numbered]
@@ -227,7 +225,7 @@ class Evaluator:
             failed, self._last_failure = failed + 1, call.message
         else:
             self._last_success = call
-            standing = min(standing, (call.violation, self._sign * call.value))
+            standing = min(standing, Standing(call.violation, self._sign * call.value))
         is_noisy = self._terms.noisy or False in self._repeats_agreed
         self._progress = Progress(evaluations + 1, failed, standing, is_noisy)
         self._journal.show(self._progress)
@@ -238,7 +236,7 @@ class Evaluator:
             self._progress = self._progress._replace(evaluations=evaluations)
             self._journal.show(self._progress)
 
-    def _measure(self, call: Call) -> ConstrainedValues:
+    def _measure(self, call: Call) -> Evaluations:
         if call.status != "ok":
             return _FAILED
         found = self._caller.measure(call.outputs)

@@ -45,9 +45,7 @@ def recheck(calls: Iterable[Call], caller: Caller, terms: Terms, maximize: bool)
             "The stored calls are kept. Mend the cause, or start afresh"
         )
     outputs = [*(call.outputs for call in draws), reply.outputs]
-    measured = np.vstack(
-        [np.hstack([m.values[None], *m[1:3]]) for m in map(caller.measure, outputs)]
-    )
+    measured = np.vstack([caller.measure(each).outputs for each in outputs])
     return "same" if _agrees(measured[-1], measured[:-1]) else "different"
 
 

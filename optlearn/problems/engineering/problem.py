@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias
 
 from optlearn.base.errors import InputError
+from optlearn.core.space import Space
 from optlearn.core.suite import Suite
 from optlearn.core.traits import declare
 from optlearn.core.variables import Variables
@@ -24,8 +25,8 @@ class EngineeringProblem(DesignProblem):
 
     def __init__(self, function: str, variant: Variant) -> None:
         self.function, self.variant = function, variant
-        self.variables = Variables(variant.variables)
-        super().__init__(Formula(variant.formula, variant.inequalities), self.variables.bounds)
+        space = Space(Variables(variant.variables))
+        super().__init__(Formula(variant.formula, variant.inequalities), space)
         self.optimum = variant.best
         # The values span 15 powers of ten, so no one resolution would do for all.
         resolution = _TOLERANCE * variant.best or _NEAR_ZERO

@@ -1,15 +1,57 @@
 """Bounds as users give them: pairs or scipy's `Bounds`, with fixed variables and open sides."""
 
+import math
 import reprlib
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
+from optlearn.core.space import Space, checked_point
 
 
-def read_walls(bounds: Any, start: Any = None) -> Array:
+class Box(Space):
+    """Its coordinates are the variables that are not fixed."""
+
+    def __init__(self, bounds: Any, start: Any, role: str = "start") -> None:
+        # A Bounds of two numbers takes its size from the start, which may come later.
+        self._given = bounds if hasattr(bounds, "lb") else _read_walls(bounds).T
+        self._all_walls = _read_walls(self._given, start)
+        self._free = self._all_walls[0] < self._all_walls[1]
+        walls = self._all_walls[:, self._free].copy()
+        point = None if start is None else self.encode(start, role)
+        super().__init__(_sampling_box(walls, point))
+        self.walls, self.start, self.is_open = walls, point, not math.isfinite(walls.sum())
+
+    def started_at(self, x: Any, role: str = "x0") -> Self:
+        return type(self)(self._given, x, role)
+
+    def encode(self, x: Any, role: str = "x0") -> Array:
+        # As in scipy, a fixed variable takes its bound whatever the start says.
+        walls = np.where(self._free, self._all_walls, [[-np.inf], [np.inf]])
+        return checked_point(x, walls, role)[self._free]
+
+    def decode(self, point: Array) -> Array:
+        if self.dim == len(self._free):
+            return point
+        whole = np.tile(self._all_walls[0], (*point.shape[:-1], 1))
+        whole[..., self._free] = point
+        return whole
+
+    def pull_back(self, x: Array, gradients: Array) -> Array:
+        return gradients if self.dim == len(self._free) else gradients[:, self._free]
+
+    def points_of(self, rows: ArrayLike) -> Array:
+        """With or without the fixed variables, so that `problem.value(result.x)` works."""
+        rows = np.array(rows, dtype=float, ndmin=1)
+        return super().points_of(
+            rows[..., self._free] if rows.shape[-1] == len(self._free) else rows
+        )
+
+
+def _read_walls(bounds: Any, start: Any = None) -> Array:
     """Two rows, the lows and the highs. An open side is infinite."""
     try:
         if hasattr(bounds, "lb") and hasattr(bounds, "ub"):
@@ -36,7 +78,7 @@ def read_walls(bounds: Any, start: Any = None) -> Array:
     return walls
 
 
-def sampling_box(walls: Array, start: Array | None) -> Array:
+def _sampling_box(walls: Array, start: Array | None) -> Array:
     """A (low, high) row for each variable. An open side ends as far beyond the start as the start
     is from the other wall, or from 0; and 1 beyond where that gives no length."""
     if start is None:

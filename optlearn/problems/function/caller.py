@@ -22,9 +22,9 @@ from optlearn.base.processes.child import Channel, Child, ChildDied
 from optlearn.base.processes.generators import OwnGenerators
 from optlearn.base.seeds import seeded_globals
 from optlearn.base.settings import Positive, Setting
-from optlearn.core.constraints import ConstrainedValues
+from optlearn.core.evaluations import NO_COLUMNS, Evaluations
 from optlearn.core.journal import Call, Journal
-from optlearn.core.problem import Problem
+from optlearn.core.space import Space
 from optlearn.problems.costly.evaluator import (
     MAX_PARALLEL,
     MESSAGE_LENGTH,
@@ -44,8 +44,9 @@ _PREFIXES = {"inequalities": "g", "equalities": "h"}
 
 
 def costly_function(
-    shape: Problem,
+    space: Space,
     calls: UserCalls,
+    maximize: bool,
     timeout: Any,
     parallel: Any,
     journal: Any,
@@ -64,10 +65,10 @@ def costly_function(
     if isinstance(place, Path):
         roles = ("function", "inequalities", "equalities")
         functions = {role: getattr(calls, role) for role in roles if getattr(calls, role)}
-        check = partial(recheck, caller=caller, terms=terms, maximize=shape.maximize)
+        check = partial(recheck, caller=caller, terms=terms, maximize=maximize)
         token = Setting("harmless", str).check(harmless)
         kept = FileJournal(place, functions, caller.recorder, check, [token])
-    return CostlyProblem(shape, caller, terms, kept, shape.is_constrained)
+    return CostlyProblem(space, caller, terms, kept)
 
 
 class _NoFile(Journal):
@@ -117,12 +118,12 @@ class FunctionCaller(Caller):
         self.recorder.add(accesses)
         return reply
 
-    def measure(self, outputs: Mapping[str, Any]) -> ConstrainedValues:
+    def measure(self, outputs: Mapping[str, Any]) -> Evaluations:
         columns = [
             np.array([[number for name, number in outputs.items() if name[0] == prefix]])
             for prefix in _PREFIXES.values()
         ]
-        return ConstrainedValues(np.array([outputs["value"]]), *columns)
+        return Evaluations(NO_COLUMNS, np.array([outputs["value"]]), *columns)
 
     def cancel(self) -> None:
         _kill(self._children)

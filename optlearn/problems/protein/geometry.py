@@ -11,7 +11,7 @@ import numba
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.problem import Kernel
+from optlearn.core.shortcuts import Kernel
 from optlearn.machine.jit import FUSE, REORDER, jit, part
 from optlearn.machine.memory import aligned
 from optlearn.machine.trigonometry import sine_near_zero

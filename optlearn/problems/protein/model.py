@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from optlearn.base.arrays import Array
 
-Space = Literal["2d", "3d"]
+Geometry = Literal["2d", "3d"]
 
 # Added to every squared distance. It is lost in rounding beyond r = 0.02, and keeps the energy
 # of residues that coincide, and the square of its gradient, finite.

@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.problem import Kernel, Problem
+from optlearn.core.evaluations import NO_COLUMNS, Evaluations
+from optlearn.core.problem import Problem
+from optlearn.core.shortcuts import Kernel
+from optlearn.core.space import Space
 from optlearn.core.traits import declare
-from optlearn.problems.protein.model import Space, angle_count, closest_approach
+from optlearn.problems.protein.model import Geometry, angle_count, closest_approach
 from optlearn.problems.protein.published import PAPER_CHAINS
 from optlearn.problems.protein.sequence import Sequence, ab_chain, lowest_published, normalise
 
@@ -18,54 +21,53 @@ from optlearn.problems.protein.sequence import Sequence, ab_chain, lowest_publis
 _CROSSED, _CLEAR = 0.71, 0.95
 
 
-class Protein(Problem):
-    is_pure = True
-    periodic = True
-    hop_temperature = 1.0  # the depth of an AA contact
-
-    def __init__(self, sequence: str, space: Space) -> None:
-        self.sequence = normalise(sequence)
-        self.chain = ab_chain(self.sequence)
-        self.space = space
-        super().__init__([(-math.pi, math.pi)] * angle_count(len(self.chain), space))
-
-    def describe(self) -> Mapping[str, Any]:
-        energy, source = lowest_published(self.chain, self.space)
-        return {
-            "sequence": self.sequence,
-            "chain": self.chain,
-            "space": self.space,
-            "dim": self.dim,
-            "lowest_published": energy,
-            "published_source": source,
-        }
+class _Angles(Space):
+    def __init__(self, residues: int, geometry: Geometry) -> None:
+        super().__init__([(-math.pi, math.pi)] * angle_count(residues, geometry), periodic=True)
+        self._geometry = geometry
 
     def draw_start(self, rng: np.random.Generator) -> Array:
         """Random bends, straightened until no residues touch. With uniform ones a chain nearly
         always crosses itself, and no descent undoes that."""
         angles = rng.uniform(0.2, 0.8) * super().draw_start(rng)
-        while closest_approach(angles, self.space) < _CLEAR:
+        while closest_approach(angles, self._geometry) < _CLEAR:
             angles *= 0.8
         return angles
 
-    def _stand_in(self, best: Array) -> Array | None:
+
+class Protein(Problem):
+    is_pure = has_gradient = True
+    hop_temperature = 1.0  # the depth of an AA contact
+
+    def __init__(self, sequence: str, space: Geometry) -> None:
+        self.sequence = normalise(sequence)
+        self.chain = ab_chain(self.sequence)
+        self.geometry = space
+        super().__init__(_Angles(len(self.chain), space))
+
+    def describe(self) -> Mapping[str, Any]:
+        energy, source = lowest_published(self.chain, self.geometry)
+        return {
+            "sequence": self.sequence,
+            "chain": self.chain,
+            "space": self.geometry,
+            "dim": self.dim,
+            "lowest_published": energy,
+            "published_source": source,
+        }
+
+    def stand_in(self, best: Array) -> Array | None:
         """The straight chain, for a fold that crosses itself or has more energy than that."""
         straight = np.zeros(self.dim)
         found, unfolded = self.value([best, straight])
-        is_fold = found <= unfolded and closest_approach(best, self.space) > _CROSSED
+        is_fold = found <= unfolded and closest_approach(best, self.geometry) > _CROSSED
         return None if is_fold else straight
 
-    def _value(self, points: Array) -> Array:
-        return self._evaluate(points, gradient=False)[0]
-
-    def _value_and_gradient(self, points: Array) -> tuple[Array, Array]:
-        return self._evaluate(points, gradient=True)
-
-    def _evaluate(self, points: Array, gradient: bool) -> tuple[Array, Array]:
+    def evaluate(self, points: Array, gradient: bool = False) -> Evaluations:
         values = np.empty(len(points))
         gradients = np.empty((len(points) if gradient else 1, self.dim))
         self._evaluators[gradient](points, values, gradients)
-        return values, gradients
+        return Evaluations(points, values, gradients=gradients if gradient else NO_COLUMNS)
 
     @cached_property
     def _evaluators(self) -> list[Callable[[Array, Array, Array], None]]:
@@ -78,7 +80,7 @@ class Protein(Problem):
         self.value(np.zeros(self.dim))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Protein, (self.sequence, self.space)  # addresses mean nothing to another process
+        return Protein, (self.sequence, self.geometry)  # addresses mean nothing to another process
 
     def kernel(self) -> Kernel:
         from optlearn.problems.protein.energy import energy
@@ -103,16 +105,16 @@ class Protein(Problem):
     def _bind(self, function: Any, gradient: bool = True) -> Kernel:
         from optlearn.problems.protein.geometry import bind
 
-        return bind(function.address, self.chain, 2 if self.space == "2d" else 3, gradient)
+        return bind(function.address, self.chain, 2 if self.geometry == "2d" else 3, gradient)
 
     def tensorflow_form(self) -> Callable[[Any], Any]:
         from optlearn.problems.protein.tensorflow_form import energy_function
 
-        return energy_function(self.chain, self.space)
+        return energy_function(self.chain, self.geometry)
 
 
 @declare(revision=2, axes={"sequence": list(PAPER_CHAINS)})
-def protein(sequence: Sequence, space: Space = "2d") -> Protein:
+def protein(sequence: Sequence, space: Geometry = "2d") -> Protein:
     """The energy of a chain in the AB off-lattice model, over its angles in radians. A sequence
     is a named chain (1BXP), a Fibonacci chain (F13), an AB string or amino-acid letters."""
     return Protein(sequence, space)

@@ -10,7 +10,7 @@ from typing import Any
 from optlearn.base.errors import InputError
 from optlearn.base.seeds import derive_seed
 from optlearn.base.version import __version__
-from optlearn.core.optimizer import Outcome
+from optlearn.core.run import Outcome
 from optlearn.experiment.cells import Record, RunId, Task
 from optlearn.store.packing import pack_array, pack_artifacts, to_json
 

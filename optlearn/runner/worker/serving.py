@@ -15,9 +15,9 @@ from optlearn.base.processes.child import Channel
 from optlearn.base.seeds import Instance, seeded_globals
 from optlearn.base.shared_choices import Choice, kept_by
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Outcome, Solver
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.run import Outcome, Solver
 from optlearn.core.stop import Stop
 from optlearn.experiment.cells import Record, RunId, Task, Training
 from optlearn.experiment.plugins.loading import Plugins
@@ -116,12 +116,12 @@ class _WatchedSolver(Solver):
         self.countdown.restart(costly.longest_call(problem))
         return super().solve(problem)
 
-    def _minimize(self, objective: Objective) -> str:
+    def _minimize(self, problem: Problem, objective: Objective) -> str:
         try:
-            return super()._minimize(objective)
+            return super()._minimize(problem, objective)
         finally:
             counts = ("values", "gradients", "cost", "iterations")
-            self.spent.update({name: getattr(objective, name) for name in counts})
+            self.spent.update({name: getattr(objective.account, name) for name in counts})
 
 
 def _solve(

@@ -1,21 +1,22 @@
 """The audit's functions, and a wrapper that sees which points an optimizer asks for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from optlearn.base.arrays import Array
 from optlearn.base.seeds import derive_seed
 from optlearn.base.settings import Spec
-from optlearn.core.needs import Needs, needs_of
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Optimizer
-from optlearn.core.problem import Problem, as_batch
+from optlearn.core.optimizer import Needs, Optimizer, needs_of
+from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS, PROBLEMS
+from optlearn.core.space import Space, as_batch
 
 DIM = 5
 PROBE, WATCHED = "optlearn audit probe", "optlearn audit watched"
@@ -45,13 +46,25 @@ def _rastrigin(z: Array) -> tuple[Array, Array]:
 FUNCTIONS = {"ellipsoid": _ellipsoid, "absolute": _absolute, "rastrigin": _rastrigin}
 
 
+class _CountingBox(Space):
+    """The objective moves a point into the box before the problem sees it, so count here."""
+
+    proposed = outside = 0
+
+    def inside(self, points: ArrayLike) -> Array:
+        batch = as_batch(points, DIM)
+        self.proposed += len(batch)
+        self.outside += len(batch) - int((np.abs(batch) <= _HALF_WIDTH).all(axis=1).sum())
+        return super().inside(batch)
+
+
 class Probe(Problem):
-    is_pure = True
+    is_pure = has_gradient = True
 
     def __init__(
         self, function: str, draw: int, centred: bool, rotated: bool, factor: float
     ) -> None:
-        super().__init__([(-_HALF_WIDTH, _HALF_WIDTH)] * DIM)
+        super().__init__(_CountingBox([(-_HALF_WIDTH, _HALF_WIDTH)] * DIM))
         self.optimum = 0.0
         self._function, self._factor = FUNCTIONS[function], factor
         rng = np.random.default_rng(derive_seed("audit", function, draw))
@@ -59,12 +72,10 @@ class Probe(Problem):
         self.minimizer = np.zeros(DIM) if centred else shift
         self._rotation = np.linalg.qr(rng.normal(size=(DIM, DIM)))[0] if rotated else np.eye(DIM)
 
-    def _value(self, points: Array) -> Array:
-        return self._factor * self._function((points - self.minimizer) @ self._rotation)[0]
-
-    def _value_and_gradient(self, points: Array) -> tuple[Array, Array]:
+    def evaluate(self, points: Array, gradient: bool = False) -> Evaluations:
         values, slopes = self._function((points - self.minimizer) @ self._rotation)
-        return self._factor * values, self._factor * slopes @ self._rotation.T
+        gradients = self._factor * slopes @ self._rotation.T
+        return Evaluations(points, self._factor * values, gradients=gradients)
 
 
 @dataclass(frozen=True)
@@ -84,34 +95,12 @@ class Watched:
         return needs_of(self._built)
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> str | None:
-        counts = {"proposed": 0, "outside": 0}
+        box = objective.space
+        assert isinstance(box, _CountingBox)
         try:
-            return self._built.minimize(_watch(objective, counts), rng)
+            return self._built.minimize(objective, rng)
         finally:
-            objective.notes.update(counts)
-
-
-def _watch(objective: Objective, counts: dict[str, int]) -> Objective:
-    """The objective moves a point into the box before the problem sees it, so count here."""
-
-    def counting(evaluate: Callable[[Array], Any]) -> Callable[[Any], Any]:
-        def counted(points: Any) -> Any:
-            batch = as_batch(points, DIM)
-            counts["proposed"] += len(batch)
-            counts["outside"] += len(batch) - int((np.abs(batch) <= _HALF_WIDTH).all(1).sum())
-            return evaluate(batch)
-
-        return counted
-
-    @contextmanager
-    def watched_share(budget: float, hides_gradient: bool = False) -> Iterator[Objective]:
-        with Objective.share(objective, budget, hides_gradient) as part:
-            yield _watch(part, counts)
-
-    for name in ("value", "value_and_gradient", "value_and_constraints"):
-        setattr(objective, name, counting(getattr(objective, name)))
-    objective.share = watched_share  # type: ignore[method-assign]
-    return objective
+            objective.notes.update(proposed=box.proposed, outside=box.outside)
 
 
 @contextmanager

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optlearn.core.problem import Kernel
+from optlearn.core.shortcuts import Kernel
 from optlearn.optimizers.gradient import directions
 from optlearn.optimizers.gradient.trust_region import dogleg, next_radius
 

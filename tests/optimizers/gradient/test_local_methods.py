@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy.optimize import rosen, rosen_der
 
 from optlearn.base.errors import InputError
-from optlearn.core.optimizer import Solver
 from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.optimizers.gradient.line_search import MOST_TRIALS
 from optlearn.optimizers.gradient.scipy_chart import Mirror
@@ -32,8 +32,8 @@ def each(methods):
 
 def solve(method, problem, start=None, **stop):
     if start is not None:
-        first, draw = [np.array(start, dtype=float)], problem.draw_start
-        problem.draw_start = lambda rng: first.pop() if first else draw(rng)
+        first, draw = [np.array(start, dtype=float)], problem.space.draw_start
+        problem.space.draw_start = lambda rng: first.pop() if first else draw(rng)
     optimizer = OPTIMIZERS.create(method[0], **method[1])
     return Solver(optimizer, Stop(**{"budget": 4000, **stop})).solve(problem)
 

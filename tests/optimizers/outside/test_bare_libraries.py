@@ -15,8 +15,8 @@ from pymoo.problems.functional import FunctionalProblem
 from scipy.optimize import rosen, rosen_der
 
 import optlearn.optimizers  # noqa: F401
-from optlearn.core.optimizer import Solver
 from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.problems.function.problem import from_function
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from optlearn.base.errors import InputError
 from optlearn.core import traits
-from optlearn.core.optimizer import Solver
 from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.experiment.file.experiment import read_experiment
 from optlearn.experiment.grid import Grid

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from optlearn.base.errors import InputError
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
+from optlearn.core.run import Solver
 from optlearn.core.stop import EndOfRun, Stop
 from optlearn.optimizers.population.bee_colony import IFABC
 from optlearn.optimizers.population.cmaes import CMAES
@@ -47,7 +47,7 @@ class Recorder(Objective):
     """Keeps the batches as they were asked for, before the objective clips them."""
 
     def __init__(self, problem, budget):
-        start = np.zeros(problem.dim) if problem.start is None else problem.start
+        start = np.zeros(problem.dim) if problem.space.start is None else problem.space.start
         super().__init__(problem, Stop(budget=budget), start)
         self.batches = []
 
@@ -76,26 +76,26 @@ def record(method, problem, budget, *starts):
 def test_any_budget_is_spent_exactly_and_inside_the_box(method, dim, budget):
     objective = record(method, Batched(lambda x: sphere(x - 5), dim), budget)
     points = np.vstack(objective.batches)
-    assert objective.values == budget
+    assert objective.account.values == budget
     assert -1 <= points.min() <= points.max() <= 3
 
 
 @each_method
 def test_a_minimum_in_a_corner_is_found(method):
     objective = record(method, Batched(lambda x: x.sum(axis=1), 3), 3000)
-    assert objective.best_value == pytest.approx(-3, abs=1e-6)
+    assert objective.best.value == pytest.approx(-3, abs=1e-6)
 
 
 @each_method
 def test_a_box_that_is_only_a_hint_is_left(method):
     objective = record(method, Batched(lambda x: sphere(x - 4), 2, bounded=False), 2000)
-    assert objective.best_point.min() > 3.5
+    assert objective.best.point.min() > 3.5
 
 
 @each_method
 def test_a_function_with_no_floor_does_no_harm(method):
     objective = record(method, Batched(lambda x: x.sum(axis=1), 2, bounded=False), 6000)
-    assert objective.best_value < -2
+    assert objective.best.value < -2
 
 
 @each_method
@@ -121,7 +121,7 @@ def test_starts_lead_the_first_population(method):
 @each_method
 def test_the_problems_start_is_evaluated_first(method):
     problem = Batched(flat, 2)
-    problem.start = np.array([0.25, 2.0])
+    problem.space.start = np.array([0.25, 2.0])
     points = np.vstack(record(method, problem, 500).batches)
     assert points[0].tolist() == [0.25, 2.0]
 

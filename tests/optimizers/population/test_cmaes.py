@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Solver
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population import cmaes
 from optlearn.optimizers.population.cmaes import CMAES
@@ -59,7 +59,7 @@ def test_a_run_ends_only_when_it_has_converged_whatever_the_units(scale, height)
     gaussian = Gaussian(objective, np.random.default_rng(0), units, 0.2, 7)
     while not gaussian.has_ended:
         gaussian.advance()
-    assert objective.best_value / height < 1e-18
+    assert objective.best.value / height < 1e-18
     assert objective.cost < 5000
 
 
@@ -110,7 +110,7 @@ def test_another_optimizer_can_give_the_mean_and_the_step():
     objective = objective_of(ellipsoid, [(-1, 2)] * 3)
     with objective.share(7) as share:
         CMAES(sigma=1e-6).minimize(share, np.random.default_rng(0), np.ones(3))
-    assert objective.best_point == pytest.approx(np.ones(3), abs=1e-4)
+    assert objective.best.point == pytest.approx(np.ones(3), abs=1e-4)
 
 
 @pytest.mark.parametrize("scale", ["linear", "log"])

@@ -6,7 +6,7 @@ import pytest
 from scipy import optimize, stats
 
 from optlearn.base.errors import InputError
-from optlearn.core.optimizer import Solver
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population.differential import DifferentialEvolution, distinct_others
 from optlearn.optimizers.population.swarm import ParticleSwarm

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from optlearn.core.optimizer import Solver
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population.sgde import SGDE, build_trials
 from optlearn.optimizers.population.sgde_genes import DONORS, GenePool, express

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from optlearn.base.errors import InputError
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population.shade import JSO, LSHADE, Evolution
 from optlearn.problems.cec17.problem import cec17
@@ -73,7 +73,7 @@ def test_it_converges_though_half_the_box_is_nan(variant, dim):
 @both
 def test_it_leaves_a_box_that_only_says_where_to_start(variant):
     problem = Bowl(2, centre=7.0)
-    problem.bounded = False
+    problem.space.bounded = False
     assert Solver(variant, Stop(budget=5000)).solve(problem).point == pytest.approx([7, 7])
 
 
@@ -82,7 +82,7 @@ def test_it_leaves_a_box_that_only_says_where_to_start(variant):
 def test_any_budget_is_spent_exactly_and_repeatably(variant, budget, dim, seed):
     solver = Solver(variant, Stop(budget=budget), seed=seed)
     first, second = solver.solve(Bowl(dim)), solver.solve(Bowl(dim))
-    assert (first.cost, first.stop, first.best) == (budget, "budget", second.best)
+    assert (first.cost, first.account.stop, first.best) == (budget, "budget", second.best)
 
 
 @pytest.mark.parametrize("variant", [LSHADE, JSO])

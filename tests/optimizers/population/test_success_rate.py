@@ -4,7 +4,7 @@ from scipy import stats
 
 from optlearn.base.errors import InputError
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Solver
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population import success_rate
 from optlearn.optimizers.population.draws import new_stream
@@ -145,7 +145,7 @@ def test_it_spends_a_share_exactly_and_schedules_by_it():
     with objective.share(20_000) as share:
         LSRTDE(population=100).minimize(share, np.random.default_rng(0))
     assert objective.cost == 20_000
-    assert objective.best_value - 100 < 1e-3
+    assert objective.best.value - 100 < 1e-3
 
 
 def test_an_f_that_could_never_be_drawn_is_refused():

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from optlearn.base.errors import InputError
-from optlearn.core.optimizer import Solver
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population.binary import BitGrid, distinct, sample_codes
 from optlearn.optimizers.population.fitness import shares
@@ -76,7 +76,7 @@ def test_a_budget_that_splits_a_generation_is_spent_exactly(name, settings, budg
 @each_method
 def test_a_start_is_evaluated_as_given(name, settings):
     problem = Sphere(2)
-    problem.start = np.array([np.pi, 0.1])
+    problem.space.start = np.array([np.pi, 0.1])
     solve(name, settings, problem, iterations=2)
     assert problem.batches[0][0].tolist() == [np.pi, 0.1]
 

@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 
 import optlearn
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Solver
+from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.machine.calls import call_address
 from optlearn.machine.jit import jit
@@ -79,7 +79,7 @@ def test_an_optimizer_may_step_whole_turns_outside_the_box(chain, space, seed):
     objective = Objective(problem, Stop(), angles)
     value = objective.value(angles + math.tau * rng.integers(-3, 4, problem.dim))[0]
     assert value == pytest.approx(plain_energy(chain, space, angles), rel=1e-9, abs=1e-9)
-    np.testing.assert_allclose(objective.best_point, angles, atol=1e-12)
+    np.testing.assert_allclose(objective.best.point, angles, atol=1e-12)
 
 
 def test_residues_that_coincide_keep_everything_finite():
@@ -158,7 +158,7 @@ def test_a_crossed_fold_is_discarded_even_if_its_energy_is_low():
     """A long, packed chain can gain more elsewhere than one crossing costs."""
     problem, loop = protein("A" * 8), np.full(6, 1.4)
     problem._value = lambda points: -np.abs(points).sum(axis=1)
-    problem.start = loop
+    problem.space.start = loop
     outcome = Solver(RandomSearch(), Stop(budget=1)).solve(problem)
     assert crosses_itself(loop)
     assert outcome.notes["discarded_best"] == pytest.approx(-8.4)

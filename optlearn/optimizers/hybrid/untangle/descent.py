@@ -23,7 +23,7 @@ class Descent:
         self._objective, dim = objective, objective.dim
         self._land, self._is_precise = landscape(objective), False
         self._rows = _TRIALS_A_STEP * (100 + 10 * dim)
-        is_eager = objective.row_cost <= 2  # a gradient then comes with each trial
+        is_eager = objective.account.row_cost <= 2  # a gradient then comes with each trial
         self._books = Bookkeeper(objective, self._rows, gradients=is_eager)
         recipe = Recipe(search=BACKTRACKING, first_move=FIRST_MOVE, longest_move=LONGEST_MOVE)
         is_dense = dim <= _MOST_DENSE
@@ -34,8 +34,8 @@ class Descent:
     def __call__(self, point: Array, ceiling: float = math.inf) -> tuple[Array, float]:
         """It gives up where it seems unlikely to get below `ceiling`. A record is taken to the
         last digit."""
-        objective, x = self._objective, point.clip(*self._objective.walls)
-        record = objective.best_value
+        objective, x = self._objective, point.clip(*self._objective.space.walls)
+        record = objective.best.value
         value = self._minimise(x, Aim(ceiling, _ROUGH * abs(record) if record < math.inf else 0.0))
         if value < record - _ROUGH * abs(value):
             value = self.finish(x)[1]
@@ -44,7 +44,7 @@ class Descent:
     def finish(self, x: Array) -> tuple[Array, float]:
         self._is_precise = True
         try:
-            return x, self._minimise(x, Aim(math.inf, 4 * math.ulp(self._objective.best_value)))
+            return x, self._minimise(x, Aim(math.inf, 4 * math.ulp(self._objective.best.value)))
         finally:
             self._is_precise = False
 
@@ -59,7 +59,7 @@ class Descent:
         self._steps_left -= 1
         if self._steps_left < 0:
             return 1.0
-        if self._is_precise or objective.problem.has_gradient:
+        if self._is_precise or objective.has_gradient:
             latest.gradient[:] = objective.gradient(latest.point)[0]
         else:
             latest.gradient[:] = forward_slopes(objective, latest.point, latest.value[0])
@@ -70,8 +70,8 @@ class Descent:
 def forward_slopes(objective: Objective, point: Array, value: float) -> Array:
     """From D values. The steps go as the root of the rounding, central ones as its cube root."""
     central = objective.differences.steps_at(point)
-    steps = central * np.sqrt(central / objective.problem.lengths_at(point))
-    ends = np.where(point + steps <= objective.walls[1], point + steps, point - steps)
+    steps = central * np.sqrt(central / objective.space.lengths_at(point))
+    ends = np.where(point + steps <= objective.space.walls[1], point + steps, point - steps)
     probes = np.empty((len(point), len(point)))
     probes[:] = point
     np.fill_diagonal(probes, ends)

@@ -36,7 +36,7 @@ class _Probe:
 
     def __init__(self, objective: Objective, rng: np.random.Generator) -> None:
         self._objective = objective
-        self._here, self._there = (objective.problem.draw_start(rng) for _ in range(2))
+        self._here, self._there = (objective.space.draw_start(rng) for _ in range(2))
         self._value = objective.value(self._here)[0]
 
     def groups(self) -> list[IntArray]:

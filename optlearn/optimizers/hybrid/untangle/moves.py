@@ -31,7 +31,7 @@ class Moves:
         self.descend = Descent(objective)
         self._separating: Array | None = None
         self._gaussian: Gaussian | None = None
-        self._refined = objective.best_point  # the best after CMA-ES's last turn
+        self._refined = objective.best.point  # the best after CMA-ES's last turn
         self._can_scan = tools.axes and objective.dim <= axes.MOST_DIMENSIONS
 
     def available(self, refines: bool = True) -> list[Callable[[], object]]:
@@ -43,12 +43,12 @@ class Moves:
             self.hop: True,
             self.explore: True,
             self.smooth: True,
-            self.smooth_finely: self._objective.problem.has_gradient,
+            self.smooth_finely: self._objective.has_gradient,
         }
         return [move for move, is_available in moves.items() if is_available]
 
     def finds_separating_axes(self) -> bool:
-        self._axes_near(self._objective.best_point)
+        self._axes_near(self._objective.best.point)
         return self._separating is not None
 
     def scan_far(self) -> None:
@@ -77,12 +77,12 @@ class Moves:
 
     def explore(self) -> None:
         """Start afresh, and scan for as long as two more such gains would set a record."""
-        problem, record = self._objective.problem, self._objective.best_value
-        start = problem.draw_start(self._rng)
-        if problem.has_gradient or self._rng.random() < 0.5:
+        objective, record = self._objective, self._objective.best.value
+        start = objective.space.draw_start(self._rng)
+        if objective.has_gradient or self._rng.random() < 0.5:
             start = self._smoothed(start, self._scale(0.03, 1 / 3), fall=4)
-        found = self.descend(start, math.inf if problem.has_gradient else record)
-        while problem.has_gradient or self._separating is not None:
+        found = self.descend(start, math.inf if objective.has_gradient else record)
+        while objective.has_gradient or self._separating is not None:
             before, found = found[1], self._scan(found, 0.4, 1.2)
             if not 0 < found[1] - record < 2 * (before - found[1]):
                 break
@@ -90,19 +90,19 @@ class Moves:
     def refine(self) -> None:
         """Some generations of CMA-ES around the best point: for kinks and narrow valleys."""
         objective = self._objective
-        has_moved = (np.abs(objective.best_point - self._refined) > _MOVED * self._width).any()
+        has_moved = (np.abs(objective.best.point - self._refined) > _MOVED * self._width).any()
         if self._gaussian is None or self._gaussian.has_ended or has_moved:
             size = int(usual_size(objective.dim) * self._scale(1, 4))
             sigma = self._scale(1e-6, 0.1)
-            self._gaussian = Gaussian(objective, self._rng, objective.best_point, sigma, size)
+            self._gaussian = Gaussian(objective, self._rng, objective.best.point, sigma, size)
         end = objective.cost + _TURN_PER_DIM * objective.dim
         while objective.cost < end and not self._gaussian.has_ended:
             self._gaussian.advance()
-        self._refined = objective.best_point
+        self._refined = objective.best.point
 
     @property
     def _best(self) -> Found:
-        return self._objective.best_point, self._objective.best_value
+        return self._objective.best.point, self._objective.best.value
 
     def _axes_near(self, point: Array) -> Array | None:
         """Lines that are worth a scan, if there are any and the budget pays for both."""
@@ -110,7 +110,7 @@ class Moves:
         is_affordable = (
             self._can_scan and 3 * structure.cost_of_axes(objective) < objective.remaining
         )
-        may_reuse = self._separating is not None and not objective.problem.has_gradient
+        may_reuse = self._separating is not None and not objective.has_gradient
         if not is_affordable or (may_reuse and self._rng.random() < _REUSE):
             return self._separating
         first, second = self._near(point, spread), self._near(point, spread)
@@ -119,7 +119,7 @@ class Moves:
             misfit = structure.entanglement(objective, self._rng, point, lines)
         if misfit < _SEPARATE:
             self._separating = lines
-        is_worth_it = misfit < _WORTH_A_SCAN or objective.problem.has_gradient
+        is_worth_it = misfit < _WORTH_A_SCAN or objective.has_gradient
         return lines if is_worth_it else self._separating
 
     def _scan(self, origin: Found, least: float, most: float) -> Found:

@@ -6,11 +6,11 @@ from typing import ClassVar
 import numpy as np
 
 from optlearn.base.arrays import IntArray
-from optlearn.core.needs import Needs
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
+from optlearn.core.part import part_of
 from optlearn.optimizers.hybrid.untangle.descent import Descent
 from optlearn.optimizers.hybrid.untangle.groups import cost_of_separating, separate
-from optlearn.optimizers.hybrid.untangle.part import part_of
 from optlearn.optimizers.hybrid.untangle.search import Search
 from optlearn.optimizers.hybrid.untangle.structure import Tools, charged_to_structure
 from optlearn.optimizers.population.gaussian import state_size, usual_size
@@ -43,7 +43,7 @@ class Untangle:
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         tools = Tools(rng, objective.notes, self.axes, self.evolution, self.cmaes)
-        hides_gradient = not self.gradient or objective.gradient_cost >= objective.dim
+        hides_gradient = not self.gradient or objective.account.gradient_cost >= objective.dim
         with objective.share(objective.remaining, hides_gradient) as whole:
             whole.value(whole.start)
             if len(groups := self._groups(whole, tools)) > 1:
@@ -68,7 +68,7 @@ def _open_groups(whole: Objective, groups: list[IntArray], tools: Tools) -> None
     per_dim = whole.remaining / whole.dim
     for group in groups * 2:
         with part_of(whole, group, _DESCENTS * per_dim * len(group)) as part:
-            Descent(part)(part.best_point)
+            Descent(part)(part.best.point)
     for group in groups * 2:
         with part_of(whole, group, whole.remaining) as part:
             Search(part, tools).open(per_dim * len(group))

@@ -32,33 +32,31 @@ class Search:
     def open(self, budget: float) -> None:
         """Descend, and scan along axes for as long as they separate and the scans gain."""
         objective = self._objective
-        with objective.share(_OPENING * budget) as opening:
-            opening.adopt_best()
-            with opening.share(opening.remaining / 2) as first:
-                first.adopt_best()
-                Descent(first)(first.best_point)
+        with objective.share(_OPENING * budget, knows_best=True) as opening:
+            with opening.share(opening.remaining / 2, knows_best=True) as first:
+                Descent(first)(first.best.point)
             moves = Moves(opening, self._tools)
-            if opening.problem.has_gradient:  # the moves are then cheap enough to try them all
+            if opening.has_gradient:  # the moves are then cheap enough to try them all
                 contest(opening, moves.available(refines=False), opening.remaining / 2)
             elif moves.finds_separating_axes():
                 record = math.inf
-                while is_gain(record, opening.best_value):
-                    record = opening.best_value
+                while is_gain(record, opening.best.value):
+                    record = opening.best.value
                     moves.scan_far()
                     moves.scan_near()
 
     def deepen(self, stops_if_confirmed: bool = False) -> None:
         """Evolution from scratch, then the contest on its result, and on the best of all."""
         objective = self._objective
-        record, budget = objective.best_value, objective.remaining
+        record, budget = objective.best.value, objective.remaining
         if not self._tools.evolution or budget < 10 * usual_size(objective.dim):
             self._contest(objective, math.inf)
         # Evolution is not told of the best point, which would draw it into the same basin.
         with objective.share(budget) as second:
             self._evolve(second)
-            if is_gain(second.best_value, record):
+            if is_gain(second.best.value, record):
                 self._contest(second, _SHORT_PATIENCE * budget)
-        found = second.best_value
+        found = second.best.value
         self.is_confirmed = not is_gain(found, record) and not is_gain(record, found)
         if not (self.is_confirmed and stops_if_confirmed):
             self._contest(objective, _PATIENCE * budget)
@@ -68,11 +66,11 @@ class Search:
         dim, rng = objective.dim, self._tools.rng
         per_dim = objective.remaining / dim
         share = float(np.interp(math.log(per_dim), np.log(_BUDGETS_PER_DIM), _EVOLUTION))
-        share = min(share, _EVOLUTION_BESIDE_GRADIENTS) if objective.problem.has_gradient else share
+        share = min(share, _EVOLUTION_BESIDE_GRADIENTS) if objective.has_gradient else share
         with objective.share(share * objective.remaining) as part:
             if per_dim < _BUDGETS_PER_DIM[0]:
                 gaussian = Gaussian(
-                    part, rng, part.problem.draw_start(rng), _FIRST_SIGMA, usual_size(dim)
+                    part, rng, part.space.draw_start(rng), _FIRST_SIGMA, usual_size(dim)
                 )
                 while not gaussian.has_ended:
                     gaussian.advance()
@@ -81,10 +79,10 @@ class Search:
             growth = min(_MOST_GROWTH, math.sqrt(per_dim / _USUAL_BUDGET_PER_DIM))
             size = max(10, round(growth * LSRTDE().first_size(dim)))
             evolution = LSRTDE(population=size).begin(part, rng)
-            while is_gain(evolution.pools.top_values[evolution.size - 1], part.best_value):
+            while is_gain(evolution.pools.top_values[evolution.size - 1], part.best.value):
                 evolution.advance()
 
     def _contest(self, objective: Objective, patience: float) -> None:
         moves = Moves(objective, self._tools)
-        moves.descend.finish(objective.best_point.copy())
+        moves.descend.finish(objective.best.point.copy())
         contest(objective, moves.available(), patience)

@@ -37,11 +37,11 @@ def charged_to_structure(objective: Objective, tools: Tools) -> Iterator[None]:
 
 def cost_of_axes(objective: Objective) -> float:
     dim = objective.dim
-    return 4 * dim * objective.row_cost if objective.problem.has_gradient else (dim + 1) * (dim + 2)
+    return 4 * dim * objective.account.row_cost if objective.has_gradient else (dim + 1) * (dim + 2)
 
 
 def measure_axes(objective: Objective, first: Array, second: Array) -> Array:
-    if objective.problem.has_gradient:
+    if objective.has_gradient:
         return axes.separating_axes(objective, first, second)
     hessians = [hessian_from_values(objective, point) for point in (first, second)]
     return axes.common_axes(hessians, np.ptp(objective.bounds, axis=1))
@@ -51,7 +51,7 @@ def hessian_from_values(objective: Objective, point: Array) -> Array:
     """In widths of the box, from (D + 1)(D + 2) / 2 values: the fewest that fix a quadratic."""
     dim, width = objective.dim, np.ptp(objective.bounds, axis=1)
     step = objective.differences.steps_at(point)
-    point = point.clip(objective.walls[0], objective.walls[1] - 2 * step)
+    point = point.clip(objective.space.walls[0], objective.space.walls[1] - 2 * step)
     moves = np.vstack([np.zeros(dim), np.diag(step)])
     values = np.empty((dim + 1, dim + 1))
     for row in range(dim + 1):
@@ -67,7 +67,7 @@ def entanglement(
 
     It is 0 for lines that separate, and about 0.1 or more for arbitrary ones.
     """
-    low, high = objective.walls
+    low, high = objective.space.walls
     lengths = _TEST_STEP * rng.standard_normal((_SPLITS, len(lines)))
     in_first = rng.permuted(np.tile(np.arange(len(lines)) % 2, (_SPLITS, 1)), axis=1)
     one, other = (lengths * in_first) @ lines, (lengths * (1 - in_first)) @ lines

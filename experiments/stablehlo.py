@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from optlearn.base.arrays import Array
-from optlearn.core.problem import Problem
+from optlearn.core.objective import Objective
 from optlearn.nas.engines.network import Lesson
 from optlearn.nas.engines.tensorflow_network import Pupil, Round, TensorFlowNetwork, training_loop
 from optlearn.nas.engines.tensorflow_setup import tf
@@ -12,13 +12,16 @@ _CALLING_CONVENTION = 9  # of XlaCallModule
 
 
 def export_step(
-    problem: Problem, networks: Sequence[TensorFlowNetwork], lesson: Lesson
+    objective: Objective, networks: Sequence[TensorFlowNetwork], lesson: Lesson
 ) -> tuple[str, list[Array], list[Array]]:
     """The module's text, in the form that a GPU runs, and the inputs and outputs of one call.
 
     The architectures and the lessons are among the inputs, so it serves any round of this shape.
     """
-    loop, call = training_loop(problem), Round([Pupil(each, lesson) for each in networks], problem)
+    loop, call = (
+        training_loop(objective),
+        Round([Pupil(each, lesson) for each in networks], objective),
+    )
     assert loop, "the problem has no TensorFlow form"
     function = loop.function(call.shape._replace(skips=False), call.state, call.task)
     inputs = loop.inputs(call.state, call.task)
