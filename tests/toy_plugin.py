@@ -51,6 +51,10 @@ class Blind:
 @optlearn.register_optimizer("heir")
 @dataclass(frozen=True)
 class Heir:
+    @property
+    def needs(self):
+        return optlearn.Needs(draws_on=self.draws_on)
+
     def draws_on(self, problem, source_problem, source_optimizer):
         return source_optimizer.settings["batch"] == 10
 
