@@ -18,10 +18,9 @@ def square(x, gradient, reals, integers):
 
 
 class CompiledSquare(Problem):
-    def _value_and_gradient(self, points):
-        raise AssertionError("the loop went through Python")
+    has_gradient = True
 
-    def _value(self, points):
+    def evaluate(self, points, gradient=False):
         raise AssertionError("the loop went through Python")
 
     def kernel(self):

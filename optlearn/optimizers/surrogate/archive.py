@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from optlearn.base.arrays import Array
-from optlearn.core.evaluations import Evaluations, joined
+from optlearn.core.evaluations import Evaluations, joined, ranking
 from optlearn.core.objective import Objective
 
 _CHOICE_DISTANCE = 0.3  # between designs that differ in one choice, in widths of the box
@@ -47,7 +47,7 @@ class Archive:
         self._objective, self.cube = objective, Cube(objective)
         self.shares = np.empty((0, objective.dim))
         self.features = self.cube.features(self.shares)
-        self.found = Evaluations(np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
+        self.found = Evaluations.unevaluated(self.shares)
 
     def evaluate(self, shares: Array) -> None:
         found = self._objective.evaluate(self.cube.points(shares))
@@ -59,11 +59,11 @@ class Archive:
     @property
     def outputs(self) -> Array:
         """A row for each point: its value, inequalities and equalities."""
-        return np.column_stack(self.found)
+        return self.found.outputs
 
     def best_since(self, first: int) -> int:
         found = self.found
-        return first + int(np.lexsort((found.values[first:], found.violations[first:]))[0])
+        return first + int(ranking(found.values[first:], found.violations[first:])[0])
 
     def distances(self, shares: Array) -> Array:
         """From each of these to each evaluated point."""
