@@ -145,7 +145,7 @@ def run(
     `overrides` are the texts of `--set`. `scheduler` is an address or a Dask cluster.
     A failed run is a warning, and a row with that status.
     """
-    from optlearn.report.update import write_runs
+    from optlearn.report import write_runs
     from optlearn.store.results import open_results
 
     jobs = Setting("jobs", Count | None).check(jobs)

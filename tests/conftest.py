@@ -30,7 +30,7 @@ def _no_reports(request, monkeypatch):
     if not {"experiment", "runner", "store", "tasks"} & set(request.node.nodeid.split("/")):
         return
     from optlearn.cli import shared
-    from optlearn.report.update import write_runs
+    from optlearn.report import write_runs
     from optlearn.store.results import open_results
 
     def write_only_runs(folder):

@@ -72,13 +72,14 @@ def _run(
     records: "list[NamedSequence]",
     options: Mapping[str, Any],
 ) -> None:
-    from optlearn.report.update import update_folds, update_report
+    from optlearn.report import update
+    from optlearn.tasks.fold import update_folds
 
     with head_start("basin_hopping") as begin:
         folder = shared.run_due(experiment, name, while_compiling=begin, **options)
     if options["dry_run"]:
         return
-    report = update_report([folder], folder, verify=False)
+    report = update([folder], folder, verify=False)
     click.echo(update_folds(folder, records))
     click.echo(f"Report: {report.page}")
     if shared.say_failed(report.failed, report.planned, folder):

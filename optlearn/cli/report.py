@@ -41,7 +41,7 @@ def report(paths: Sequence[Path], out: Path | None, no_figures: bool, **options:
 
     With --out, all the experiments are merged into one report.
     """
-    from optlearn.report.update import update_report
+    from optlearn.report import update
     from optlearn.store.finding import experiment_folders, has_store
 
     chosen = {name: value for name, value in options.items() if value not in (None, ())}
@@ -51,14 +51,14 @@ def report(paths: Sequence[Path], out: Path | None, no_figures: bool, **options:
         stores = list({each.resolve(): each for part in found.values() for each in part}.values())
         if has_store(out) and [out.resolve()] != [store.resolve() for store in stores]:
             raise InputError(f"{out} holds an experiment and its report: give --out a new folder")
-        click.echo(update_report(stores, out, **chosen).summary)
+        click.echo(update(stores, out, **chosen).summary)
     elif errors := [error for each in found.items() for error in _report_apart(*each, chosen)]:
         raise InputError("\n".join(errors))
 
 
 def _report_apart(path: Path, folders: Sequence[Path], chosen: dict[str, Any]) -> Iterator[str]:
     """A report in each experiment's folder. Yields what went wrong."""
-    from optlearn.report.update import update_report
+    from optlearn.report import update
 
     is_collection = folders[0].parent == path
     asked = [label for label in (chosen.get("baseline"), *chosen.get("only", ())) if label]
@@ -73,7 +73,7 @@ def _report_apart(path: Path, folders: Sequence[Path], chosen: dict[str, Any]) -
             baseline = chosen.get("baseline") if chosen.get("baseline") in labels else None
             only = [label for label in chosen.get("only", ()) if label in labels]
             own = chosen | {"baseline": baseline, "only": only or None}
-        reports.append(update_report([folder], folder, **own))
+        reports.append(update([folder], folder, **own))
         click.echo(reports[-1].summary + "\n")
 
     yield from _each(folders, write)

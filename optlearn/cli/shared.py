@@ -138,9 +138,9 @@ def run_due(
 
 def show_report(folder: Path) -> bool:
     """Brings the report up to date, and says whether any run has failed."""
-    from optlearn.report.update import update_report
+    from optlearn.report import update
 
-    report = update_report([folder], folder, verify=False)
+    report = update([folder], folder, verify=False)
     click.echo(report.summary)
     return say_failed(report.failed, report.planned, folder)
 

@@ -9,7 +9,6 @@ from click.testing import CliRunner
 import optlearn
 from optlearn.cli import main
 from optlearn.report.figures import gallery
-from optlearn.report.update import update_report
 
 PROBLEMS = {"name": "classic", "function": ["sphere", "rastrigin"], "dim": 2}
 
@@ -85,7 +84,7 @@ def test_only_what_has_changed_is_made_again(stores, monkeypatch):
 
     def update(**options):
         drawn.clear()
-        update_report([folder], folder, **options)
+        update([folder], folder, **options)
         return len(drawn), (folder / "report.html").stat().st_mtime_ns
 
     count, written = update()

@@ -11,8 +11,8 @@ from optlearn.core.registry import MODELS, OPTIMIZERS, PROBLEMS
 from optlearn.experiment.file.experiment import read_experiment
 from optlearn.experiment.grid import Grid
 from optlearn.experiment.plugins.loading import Plugins
+from optlearn.report import write_runs
 from optlearn.report.build import write_report
-from optlearn.report.update import write_runs
 from optlearn.runner.execution import Runner, Watcher
 from optlearn.store.results import open_results
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import optlearn
+from optlearn.report import write_runs
 from optlearn.report.build import write_report
-from optlearn.report.update import write_runs
 from optlearn.store.results import open_results
 
 FORMAT_1 = Path(__file__).parent / "stores/format_1"

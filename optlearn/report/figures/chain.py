@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from optlearn.base.arrays import Array
-from optlearn.problems.protein.model import coordinates
+from optlearn.base.chain import coordinates
 
 _STYLES = {"A": ("#0072B2", "A, hydrophobic"), "B": ("#F0E4C8", "B, hydrophilic")}
 _INK = "#333333"

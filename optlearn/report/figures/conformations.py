@@ -5,6 +5,7 @@ from functools import partial
 
 from optlearn.base.safe_text import file_stem
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.figures.chain import draw_conformation
 from optlearn.report.figures.chart import Chart
 from optlearn.report.figures.shown import shown_problems
 from optlearn.report.prose.wording import listing, shortened
@@ -15,8 +16,6 @@ _INCHES = 5.0
 
 def charts(selection: Selection) -> Iterator[Chart]:
     for comparison in selection.of_kind("protein"):
-        from optlearn.report.figures.chain import draw_conformation  # it needs numba
-
         best = comparison.best_runs()
         best = best[best["problem"].isin(shown_problems(comparison, best["problem"])[0])]
         points = selection.points(best.index)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -50,6 +51,7 @@ class Results(ABC):
     """
 
     name: str
+    folder: Path = Path()  # where its report belongs
     runs: pd.DataFrame
     planned: int
     problems: dict[str, dict[str, Any]]

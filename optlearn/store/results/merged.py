@@ -4,6 +4,7 @@ import itertools
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -124,7 +125,7 @@ def _difference(known: _Member, new: _Member) -> str:
     return "other limits or prices" if any(mine != theirs for mine, theirs in shared) else ""
 
 
-def merge(parts: Sequence[Results], name: str) -> MergedResults:
+def merge(parts: Sequence[Results], folder: Path) -> MergedResults:
     problems, optimizers = _Axis("problem"), _Axis("optimizer")
     frames, summaries, stops, shared = [], [], {}, []
     for number, (part, first_run) in enumerate(zip(parts, _first_runs(parts), strict=True)):
@@ -144,7 +145,8 @@ def merge(parts: Sequence[Results], name: str) -> MergedResults:
     runs = _each_once(pd.concat(frames), list(problems.members), list(optimizers.members))
     machines = {digest(each): each for part in parts for each in part.environments}
     return MergedResults(
-        name=name,
+        name=folder.resolve().name,
+        folder=folder,
         runs=with_types(runs.reset_index(drop=True)),
         planned=len(runs) + sum(part.planned - len(part.runs) for part in parts),
         problems={label: each.facts for label, each in problems.members.items()},

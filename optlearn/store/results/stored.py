@@ -25,7 +25,6 @@ _INVALID = "its best value was infinite, which is never a result"
 class StoredResults(Results):
     """The finished runs of the current grid in its order, then those of its imported rivals."""
 
-    folder: Path
     _manifest: Mapping[str, Any]
     _versions: list[Version]
     _rows: pd.Series  # each run's row in the store

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from optlearn.base.arrays import Array
+from optlearn.base.chain import coordinates
 from optlearn.base.safe_text import file_stem
 from optlearn.problems.protein.fasta import NamedSequence
-from optlearn.problems.protein.model import coordinates
 from optlearn.problems.protein.sequence import NAMED_CHAINS
 from optlearn.report.figures import style
 from optlearn.report.figures.chain import draw_conformation

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
 import optlearn
+from optlearn.base.chain import coordinates
 from optlearn.core.objective import Objective
 from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
@@ -15,7 +16,6 @@ from optlearn.machine.calls import call_address
 from optlearn.machine.jit import jit
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.optimizers.population.random_search import RandomSearch
-from optlearn.problems.protein.model import coordinates
 
 chains = st.text("AB", min_size=3, max_size=40)
 spaces = st.sampled_from(["2d", "3d"])
