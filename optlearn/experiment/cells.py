@@ -1,13 +1,13 @@
 """A cell of the grid is a subject and a method. Its runs differ only in their number."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from optlearn.base.settings import Spec, Tune
 from optlearn.core.run import GradientCost
 from optlearn.core.stop import Stop
 from optlearn.learning.training import Tuning
+from optlearn.store.columns import RunId
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,11 +29,6 @@ class Method:
     record: bool = False  # whether its runs keep their steps
 
 
-class RunId(NamedTuple):
-    cell: str
-    run: int
-
-
 @dataclass(frozen=True, slots=True)
 class Cell:
     """All that a worker is told of a run. Labels and positions are not among it."""
@@ -49,16 +44,3 @@ class Cell:
 class Task(NamedTuple):
     cell: Cell
     run: int
-
-
-@dataclass(frozen=True, slots=True)
-class Record:
-    """A finished run, ready for the store."""
-
-    id: RunId
-    fields: Mapping[str, Any]
-    notes: str = "{}"  # JSON
-    point: bytes | None = None
-    trace: bytes | None = None
-    artifacts: bytes | None = None
-    traceback: str | None = None

@@ -16,15 +16,14 @@ from optlearn.experiment.cells import Cell, Method, RunId
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.experiment import Experiment
 from optlearn.experiment.file.variants import Variant, refuse_large_grid
-from optlearn.experiment.labels import by_label
+from optlearn.experiment.labels import by_label, setting_columns
 from optlearn.experiment.manifest import optimizer_entry, problem_entry, stand_in_entry
-from optlearn.experiment.optimizers import CheckedOptimizer, check_optimizer, refuse_ranges
+from optlearn.experiment.optimizers import PlannedOptimizer, check_optimizer, refuse_ranges
 from optlearn.experiment.plugins.loading import Plugins
-from optlearn.experiment.problems import Subject, registered_subjects
+from optlearn.experiment.problems import PlannedProblem, registered_subjects
 from optlearn.experiment.provenance import Provenance
 from optlearn.experiment.sources import stored_cells
 from optlearn.experiment.training import supervised_subjects
-from optlearn.store.columns import setting_columns
 
 
 class Slot(NamedTuple):
@@ -78,11 +77,11 @@ class Grid:
     def planned(self) -> int:
         return sum(slot.runs for slot in self.slots)
 
-    def _runs(self, subject: Subject) -> int:
+    def _runs(self, subject: PlannedProblem) -> int:
         return self.experiment.runs or subject.default_runs
 
     @cached_property
-    def optimizers(self) -> list[CheckedOptimizer]:
+    def optimizers(self) -> list[PlannedOptimizer]:
         return [
             check_optimizer(label, variant, self.plugins, self.experiment.record)
             for label, variant in self._variants.items()
@@ -134,7 +133,7 @@ class Grid:
                 )
                 return
 
-    def _slots(self, subject: Subject) -> Iterator[Slot]:
+    def _slots(self, subject: PlannedProblem) -> Iterator[Slot]:
         if subject.fits_itself:
             yield from self._folds(subject, None, ())
             return
@@ -144,7 +143,10 @@ class Grid:
             yield from self._folds(subject, optimizer, self._sources(subject, optimizer))
 
     def _folds(
-        self, subject: Subject, optimizer: CheckedOptimizer | None, sources: tuple[RunId, ...]
+        self,
+        subject: PlannedProblem,
+        optimizer: PlannedOptimizer | None,
+        sources: tuple[RunId, ...],
     ) -> Iterator[Slot]:
         seed, method, terms = self.experiment.seed, None, []
         if optimizer:
@@ -162,7 +164,7 @@ class Grid:
                 self._runs(subject),
             )
 
-    def _sources(self, subject: Subject, optimizer: CheckedOptimizer) -> tuple[RunId, ...]:
+    def _sources(self, subject: PlannedProblem, optimizer: PlannedOptimizer) -> tuple[RunId, ...]:
         if optimizer.needs.draws_on is None:
             return ()
         with located(optimizer.place, optimizer.label):
@@ -222,7 +224,7 @@ def _is_made_elsewhere(variant: Variant) -> bool:
     return getattr(OPTIMIZERS.factory(variant.spec.name), "made_elsewhere", False)
 
 
-def _slot_serves(source: Cell, subject: Subject, heir: CheckedOptimizer) -> bool:
+def _slot_serves(source: Cell, subject: PlannedProblem, heir: PlannedOptimizer) -> bool:
     if not isinstance(source.subject, Spec):
         return False
     assert source.method
@@ -232,7 +234,7 @@ def _slot_serves(source: Cell, subject: Subject, heir: CheckedOptimizer) -> bool
 
 
 def _serves(
-    problem: Spec, optimizer: Spec, is_plugin: bool, subject: Subject, heir: CheckedOptimizer
+    problem: Spec, optimizer: Spec, is_plugin: bool, subject: PlannedProblem, heir: PlannedOptimizer
 ) -> bool:
     posed, draws_on = subject.folds[0], heir.needs.draws_on
     assert draws_on
@@ -242,7 +244,7 @@ def _serves(
     return draws_on(PROBLEMS.resolved(posed), problem, optimizer)
 
 
-def _effort(subject: Subject, method: Method | None) -> float:
+def _effort(subject: PlannedProblem, method: Method | None) -> float:
     if method is None:
         return subject.size
     return subject.size * (method.stop.budget_at(subject.size) or method.stop.iterations or 1)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from optlearn.base.digest import digest
 from optlearn.base.evidence.states import file_digest
 from optlearn.base.settings import Spec, plain
 from optlearn.core.registry import Registry
@@ -30,3 +31,8 @@ def version(registry: Registry, spec: Spec, plugins: Plugins) -> list[Any]:
 def describe(registry: Registry, spec: Spec) -> dict[str, Any]:
     facts = {"name": spec.name, "settings": plain(registry.resolved(spec).settings)}
     return facts if registry.is_built_in(spec.name) else facts | {"plugin": True}
+
+
+def program_mark(identity: Any) -> str:
+    """It stands in keys until the store says which version of the program is at hand."""
+    return digest("program", identity)

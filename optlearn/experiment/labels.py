@@ -10,6 +10,7 @@ from optlearn.base.settings import show
 from optlearn.core.registry import Registry
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.variants import Variant
+from optlearn.store.columns import as_cell
 
 
 def by_label(
@@ -55,3 +56,25 @@ def _extend(stem: str, values: Mapping[str, Any], keys: Sequence[str]) -> str:
         return stem
     has_listing = stem.endswith(")") and "=" in stem.rpartition("(")[2]
     return f"{stem[:-1]}, {listing})" if has_listing else f"{stem}({listing})"
+
+
+def setting_columns(
+    registry: Registry, labelled: Mapping[str, Variant]
+) -> dict[str, dict[str, Any]]:
+    """For each label, the settings that vary in the grid, as `kind.setting` columns."""
+    kind, rows = registry.kind.replace(" ", ""), {}
+    given: set[str] = set()
+    seen = defaultdict(set)
+    for label, variant in labelled.items():
+        limits = {f"stop.{name}": value for name, value in variant.terms.items()}
+        settings = registry.resolved(variant.spec).settings
+        rows[label] = limits | {f"{kind}.{name}": value for name, value in settings.items()}
+        given.update(limits, (f"{kind}.{name}" for name in variant.spec.settings))
+        for name, value in rows[label].items():
+            seen[name].add(repr(value))
+    varying = {name for name in given if len(seen[name]) > 1}
+    varying -= {"stop.budget", "stop.budget_per_dim", "stop.gradient_cost"}
+    return {
+        label: {name: as_cell(value) for name, value in row.items() if name in varying}
+        for label, row in rows.items()
+    }

@@ -7,12 +7,12 @@ from typing import Any
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.stop import Stop
 from optlearn.experiment.keys import describe
-from optlearn.experiment.optimizers import CheckedOptimizer, deciding_limits
-from optlearn.experiment.problems import Subject
+from optlearn.experiment.optimizers import PlannedOptimizer, deciding_limits
+from optlearn.experiment.problems import PlannedProblem
 
 
 def optimizer_entry(
-    optimizer: CheckedOptimizer, stop: Stop, columns: Mapping[str, Any]
+    optimizer: PlannedOptimizer, stop: Stop, columns: Mapping[str, Any]
 ) -> dict[str, Any]:
     facts = describe(OPTIMIZERS, optimizer.spec)
     facts |= {"stop": deciding_limits(stop), "gradient_cost": optimizer.gradient_cost}
@@ -27,7 +27,7 @@ def stand_in_entry() -> dict[str, Any]:
 
 
 def problem_entry(
-    subject: Subject, seed: int, runs: int | None, stops: Mapping[str, Stop]
+    subject: PlannedProblem, seed: int, runs: int | None, stops: Mapping[str, Stop]
 ) -> dict[str, Any]:
     """`runs` and `stops` are given where they differ from the grid's and the optimizers' own."""
     facts, identity = dict(subject.facts), dict(subject.identity)

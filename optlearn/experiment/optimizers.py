@@ -16,13 +16,13 @@ from optlearn.experiment.file.document import located
 from optlearn.experiment.file.variants import Variant
 from optlearn.experiment.keys import version
 from optlearn.experiment.plugins.loading import Plugins
-from optlearn.experiment.problems import Subject
+from optlearn.experiment.problems import PlannedProblem
 
 STOP_PART = "the stop"
 
 
 @dataclass(frozen=True)
-class CheckedOptimizer:
+class PlannedOptimizer:
     """An optimizer's variant that is known to build. Its limits may depend on the problem."""
 
     label: str
@@ -35,7 +35,7 @@ class CheckedOptimizer:
     gradient_cost: GradientCost
     record: bool
 
-    def method_on(self, subject: Subject) -> Method:
+    def method_on(self, subject: PlannedProblem) -> Method:
         """An impossible pair is refused."""
         stop = self.limits
         with located(self.place, self.label):
@@ -49,7 +49,7 @@ class CheckedOptimizer:
                 )
         return Method(self.spec, stop, self.gradient_cost, self.record)
 
-    def filed_under(self, keys: Mapping[str, str]) -> "CheckedOptimizer":
+    def filed_under(self, keys: Mapping[str, str]) -> "PlannedOptimizer":
         return replace(self, versions=replaced(self.versions, keys))
 
     def key_parts(self, stop: Stop) -> dict[str, Any]:
@@ -71,7 +71,7 @@ def deciding_limits(stop: Stop) -> Mapping[str, Any]:
 
 def check_optimizer(
     label: str, variant: Variant, plugins: Plugins, record: bool = False
-) -> CheckedOptimizer:
+) -> PlannedOptimizer:
     spec, limits = variant.spec, dict(variant.terms)
     price = limits.pop("gradient_cost", 1.0)
     with located(variant.place, label):
@@ -81,7 +81,7 @@ def check_optimizer(
             raise InputError("an optimizer needs the method minimize(self, objective, rng)")
         needs = needs_of(optimizer)
     identity = OPTIMIZERS.identity(spec)
-    return CheckedOptimizer(
+    return PlannedOptimizer(
         label, variant.place, spec, needs, identity, versions, Stop(**limits), price, record
     )
 

@@ -1,7 +1,7 @@
 """The problem axis of a grid."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,12 +19,12 @@ from optlearn.core.trace import USUAL_CHECKPOINTS
 from optlearn.experiment.cells import Training
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.variants import Variant
-from optlearn.experiment.keys import describe, version
-from optlearn.experiment.labels import by_label
+from optlearn.experiment.keys import describe, program_mark, version
+from optlearn.experiment.labels import by_label, setting_columns
 from optlearn.experiment.plugins.hooks import misspelt_hooks
 from optlearn.experiment.plugins.loading import Plugins
 from optlearn.learning.training import THESIS_STOP
-from optlearn.store.columns import DESCRIBED, as_cell, setting_columns
+from optlearn.store.columns import DESCRIBED, as_cell
 
 if TYPE_CHECKING:
     from optlearn.problems.costly.problem import CostlyProblem
@@ -44,7 +44,7 @@ _RESERVED_FACTS = (
 
 
 @dataclass
-class Subject:
+class PlannedProblem:
     """A registered problem, or a data set with a model and an error."""
 
     label: str
@@ -94,7 +94,7 @@ def build_problem(spec: Spec) -> Problem:
     return problem
 
 
-def registered_subjects(variants: Sequence[Variant], plugins: Plugins) -> Iterator[Subject]:
+def registered_subjects(variants: Sequence[Variant], plugins: Plugins) -> Iterator[PlannedProblem]:
     labelled = by_label(PROBLEMS, variants)
     settings = setting_columns(PROBLEMS, labelled)
     for label, variant in labelled.items():
@@ -102,7 +102,7 @@ def registered_subjects(variants: Sequence[Variant], plugins: Plugins) -> Iterat
             yield _subject(label, variant.spec, settings[label], plugins)
 
 
-def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins) -> Subject:
+def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins) -> PlannedProblem:
     # Before building, which may fill caches among the values that a plug-in reads.
     versions = version(PROBLEMS, spec, plugins)
     problem = build_problem(spec)
@@ -117,7 +117,7 @@ def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins
     columns = {**varied, **{f"problem.{name}": as_cell(settings[name]) for name in pooled}}
     described = {name: facts[name] for name in DESCRIBED if name in facts}
     columns = {k: v for k, v in columns.items() if k.partition(".")[2] not in described}
-    subject = Subject(
+    subject = PlannedProblem(
         label=label,
         folds=[spec],
         size=problem.dim,
@@ -132,8 +132,6 @@ def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins
         is_constrained=problem.is_constrained,
     )
     if problem.costly:
-        from optlearn.runner.worker.costly import with_journal  # most experiments need none of it
-
         subject = with_journal(subject, problem)
     subject.versions = [*subject.versions, *problem.run_versions]
     if problem.equality_units:
@@ -162,3 +160,30 @@ def _facts(problem: Problem, settings: Mapping[str, Any]) -> dict[str, Any]:
             facts.setdefault("function", as_cell(settings["function"]))
         facts["suite"] = problem.suite.facts(facts.get("function"), problem.dim)
     return facts
+
+
+# They change no call's outputs. Seeds do without them, so a run then asks for the same designs.
+_INCIDENTAL = ("timeout", "parallel", "give_up_after", "files")
+
+
+def with_journal(subject: PlannedProblem, problem: Problem) -> PlannedProblem:
+    """With the key that its calls are kept under, which no optimizer or budget enters."""
+    from optlearn.problems.command.problem import CommandProblem
+    from optlearn.problems.costly.problem import CostlyProblem
+
+    if not isinstance(problem, CostlyProblem):
+        return subject
+    identity, versions, terms = subject.identity, subject.versions, []
+    if isinstance(problem, CommandProblem):
+        identity = {key: value for key, value in identity.items() if key not in _INCIDENTAL}
+        versions = [PROBLEMS.revision(identity["name"]), program_mark(identity)]
+        terms = [problem.terms.timeout, problem.terms.parallel]
+    facts = subject.facts | {"journal": digest(identity, versions), "noisy": problem.terms.noisy}
+    return replace(
+        subject,
+        identity=identity,
+        versions=versions + terms,
+        facts=facts,
+        costly=problem,
+        journal_versions=versions,
+    )

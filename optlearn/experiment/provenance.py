@@ -14,10 +14,10 @@ from optlearn.base.evidence.observer import LOOKS_AFTER, Observer
 from optlearn.base.evidence.states import file_digest
 from optlearn.base.evidence.versions import CODE, Inputs, Verdict, Version, Wording, choose
 from optlearn.experiment.file.experiment import Experiment
-from optlearn.experiment.optimizers import CheckedOptimizer
+from optlearn.experiment.optimizers import PlannedOptimizer
 from optlearn.experiment.plugins.checksums import Registered
 from optlearn.experiment.plugins.loading import Plugins
-from optlearn.experiment.problems import Subject
+from optlearn.experiment.problems import PlannedProblem
 from optlearn.store.database import Store
 
 
@@ -38,13 +38,13 @@ class _Owner:
 class Provenance:
     def __init__(
         self,
-        subjects: Sequence[Subject],
-        optimizers: Sequence[CheckedOptimizer],
+        subjects: Sequence[PlannedProblem],
+        optimizers: Sequence[PlannedOptimizer],
         plugins: Plugins,
         experiment: Experiment,
     ) -> None:
         self._subjects, self._plugins = subjects, plugins
-        self._users: list[Subject | CheckedOptimizer] = [*subjects, *optimizers]
+        self._users: list[PlannedProblem | PlannedOptimizer] = [*subjects, *optimizers]
         self._root = experiment.root.resolve()
         self._ours = [each.resolve() for each in experiment.files]
         self.is_needed = bool(plugins.asked) or any(each.costly for each in subjects)
@@ -165,9 +165,9 @@ class Provenance:
     def _programs(self) -> Iterator[_Owner]:
         owners: dict[str, _Owner] = {}
         for subject in (each for each in self._subjects if each.costly):
+            from optlearn.experiment.keys import program_mark
             from optlearn.problems.command.inputs import program_inputs
             from optlearn.problems.command.problem import CommandProblem
-            from optlearn.runner.worker.costly import program_mark
 
             if isinstance(problem := subject.costly, CommandProblem):
                 mark = program_mark(subject.identity)

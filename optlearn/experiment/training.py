@@ -14,9 +14,9 @@ from optlearn.experiment.file.document import located
 from optlearn.experiment.file.experiment import Experiment
 from optlearn.experiment.file.variants import Variant
 from optlearn.experiment.keys import describe, version
-from optlearn.experiment.labels import by_label
+from optlearn.experiment.labels import by_label, setting_columns
 from optlearn.experiment.plugins.loading import Plugins
-from optlearn.experiment.problems import Subject
+from optlearn.experiment.problems import PlannedProblem
 from optlearn.learning.training import (
     Dataset,
     Unavailable,
@@ -25,14 +25,13 @@ from optlearn.learning.training import (
     load_dataset,
     weight_count,
 )
-from optlearn.store.columns import setting_columns
 
 _MAX_NAMED = 4
 
 
 @dataclass
 class SupervisedSubjects:
-    subjects: list[Subject] = field(default_factory=list)
+    subjects: list[PlannedProblem] = field(default_factory=list)
     datasets: dict[str, Dataset] = field(default_factory=dict)  # by digest
     checksums: dict[str, str] = field(default_factory=dict)  # by label
     notices: list[str] = field(default_factory=list)
@@ -152,13 +151,13 @@ def _load(variants: Sequence[Variant], into: SupervisedSubjects) -> list[_Ingred
 
 def _combine(
     data: _Ingredient, model: _Ingredient, error: _Ingredient, experiment: Experiment
-) -> Subject:
+) -> PlannedProblem:
     dataset, tuning = data.spec, experiment.tuning
     identity = {"data": data.identity, "model": model.identity, "error": error.identity}
     specs = [model.spec, error.spec]
     if any(_is_tuned(spec) for spec in specs):
         identity["tuning"] = digest(asdict(tuning))
-    return Subject(
+    return PlannedProblem(
         label=_label(data, model, error),
         folds=[
             Training(dataset.digest, fold, model.spec, error.spec, tuning)

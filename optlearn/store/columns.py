@@ -2,13 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from optlearn.base.settings import show
-from optlearn.core.registry import Registry
-
-if TYPE_CHECKING:
-    from optlearn.experiment.file.variants import Variant
 
 COLUMNS = (
     *("problem", "dataset", "model", "error", "function", "sequence", "space", "dim"),
@@ -18,28 +15,6 @@ COLUMNS = (
 )
 # Those that a problem's `describe()` fills.
 DESCRIBED = ("function", "sequence", "space", "dim")
-
-
-def setting_columns(
-    registry: Registry, labelled: Mapping[str, "Variant"]
-) -> dict[str, dict[str, Any]]:
-    """For each label, the settings that vary in the grid, as `kind.setting` columns."""
-    kind, rows = registry.kind.replace(" ", ""), {}
-    given: set[str] = set()
-    seen = defaultdict(set)
-    for label, variant in labelled.items():
-        limits = {f"stop.{name}": value for name, value in variant.terms.items()}
-        settings = registry.resolved(variant.spec).settings
-        rows[label] = limits | {f"{kind}.{name}": value for name, value in settings.items()}
-        given.update(limits, (f"{kind}.{name}" for name in variant.spec.settings))
-        for name, value in rows[label].items():
-            seen[name].add(repr(value))
-    varying = {name for name in given if len(seen[name]) > 1}
-    varying -= {"stop.budget", "stop.budget_per_dim", "stop.gradient_cost"}
-    return {
-        label: {name: as_cell(value) for name, value in row.items() if name in varying}
-        for label, row in rows.items()
-    }
 
 
 def as_cell(value: Any) -> Any:
@@ -54,3 +29,21 @@ def short_names(columns: Iterable[str], taken: Iterable[str]) -> dict[str, str]:
             owners[column.partition(".")[2]].append(column)
     used = set(taken)
     return {each[0]: name for name, each in owners.items() if len(each) == 1 and name not in used}
+
+
+class RunId(NamedTuple):
+    cell: str
+    run: int
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A finished run, ready for the store."""
+
+    id: RunId
+    fields: Mapping[str, Any]
+    notes: str = "{}"  # JSON
+    point: bytes | None = None
+    trace: bytes | None = None
+    artifacts: bytes | None = None
+    traceback: str | None = None

@@ -16,8 +16,8 @@ from typing import Any
 from optlearn.base.errors import InputError
 from optlearn.base.evidence.versions import Version
 from optlearn.base.private_paths import concealed
-from optlearn.experiment.cells import Record, RunId
 from optlearn.store.call_table import CallTable
+from optlearn.store.columns import Record, RunId
 from optlearn.store.finding import FILE_NAME
 from optlearn.store.packing import to_json
 

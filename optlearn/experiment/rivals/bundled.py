@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.settings import name_key
-from optlearn.experiment.problems import Subject
+from optlearn.experiment.problems import PlannedProblem
 from optlearn.experiment.rivals.coverage import check_gaps
 from optlearn.store.results.imported import Rival, RivalSummary
 
 _ROUNDING = 1e-6  # of a mean: entries print six digits or more
 
 
-def read_published(algorithm: str, subjects: Sequence[Subject]) -> tuple[Rival, list[str]]:
+def read_published(algorithm: str, subjects: Sequence[PlannedProblem]) -> tuple[Rival, list[str]]:
     """The rival, labelled as its suite spells it, and notices."""
     suites = {each.label: each.facts.get("suite", {}) for each in subjects}
     everyone = [(label, row) for label in suites for row in suites[label].get("published", ())]

@@ -7,7 +7,7 @@ from typing import Any
 
 from optlearn.base.errors import InputError, unknown
 from optlearn.core.registry import PROBLEMS
-from optlearn.experiment.problems import Subject
+from optlearn.experiment.problems import PlannedProblem
 from optlearn.experiment.rivals.entries import Imported
 
 _MOST_NAMED = 5
@@ -49,7 +49,7 @@ class Wanted:
         return error >= -self.margin or not math.isfinite(figure)
 
 
-def wanted_problems(entry: Imported, subjects: Sequence[Subject]) -> list[Wanted]:
+def wanted_problems(entry: Imported, subjects: Sequence[PlannedProblem]) -> list[Wanted]:
     posed = [each for each in subjects if "name" in each.facts]
     if not posed:
         raise InputError("results can be imported only for 'problems', not for data sets")
@@ -64,7 +64,7 @@ def wanted_problems(entry: Imported, subjects: Sequence[Subject]) -> list[Wanted
     ]
 
 
-def _function(subject: Subject, numbering: str) -> Any:
+def _function(subject: PlannedProblem, numbering: str) -> Any:
     function, numbers = subject.facts.get("function", subject.label), _numbers(subject.facts)
     return (
         numbers.index(function) + 1 if numbering == "report" and function in numbers else function

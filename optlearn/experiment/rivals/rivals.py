@@ -8,7 +8,7 @@ from optlearn.core.registry import OPTIMIZERS
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.variants import Variant
 from optlearn.experiment.labels import by_label
-from optlearn.experiment.problems import Subject
+from optlearn.experiment.problems import PlannedProblem
 from optlearn.experiment.rivals.bundled import read_published
 from optlearn.experiment.rivals.coverage import Wanted, wanted_problems
 from optlearn.experiment.rivals.entries import Imported, Published
@@ -18,7 +18,7 @@ from optlearn.store.results.imported import Rival
 
 
 def read_rivals(
-    variants: Sequence[Variant], subjects: Sequence[Subject], taken_labels: Collection[str]
+    variants: Sequence[Variant], subjects: Sequence[PlannedProblem], taken_labels: Collection[str]
 ) -> tuple[list[Rival], list[str]]:
     """The rivals and notices. `taken_labels` are those of the optimizers that run."""
     # A rival is the same under each of the experiment's limits.
@@ -46,7 +46,7 @@ def read_rivals(
     return rivals, notices
 
 
-def _read(variant: Variant, subjects: Sequence[Subject]) -> tuple[Rival, list[str]]:
+def _read(variant: Variant, subjects: Sequence[PlannedProblem]) -> tuple[Rival, list[str]]:
     entry: Imported | Published = OPTIMIZERS.build(variant.spec)
     if isinstance(entry, Published):
         return read_published(entry.algorithm, subjects)

@@ -6,22 +6,19 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from optlearn.base.digest import digest
 from optlearn.base.errors import InputError
 from optlearn.base.processes import guard
 from optlearn.base.seeds import seeded_globals
 from optlearn.base.settings import Spec
 from optlearn.core.journal import Call, Journal, Progress
 from optlearn.core.problem import Problem
-from optlearn.core.registry import PROBLEMS
 from optlearn.experiment.cells import RunId, Task
 from optlearn.experiment.plugins.loading import PluginBundle, Plugins
-from optlearn.experiment.problems import Subject, build_problem
+from optlearn.experiment.problems import build_problem
 from optlearn.problems.command.problem import CommandProblem
 from optlearn.problems.costly.problem import CostlyProblem
 from optlearn.problems.function.caller import FunctionCaller
@@ -31,34 +28,7 @@ from optlearn.runner.worker.records import shared_seed
 
 MAX_SENT_BYTES = 256 * 2**20
 
-# They change no call's outputs. Seeds do without them, so a run then asks for the same designs.
-_INCIDENTAL = ("timeout", "parallel", "give_up_after", "files")
 _SHOW_SECONDS = 0.2
-
-
-def with_journal(subject: Subject, problem: Problem) -> Subject:
-    """With the key that its calls are kept under, which no optimizer or budget enters."""
-    if not isinstance(problem, CostlyProblem):
-        return subject
-    identity, versions, terms = subject.identity, subject.versions, []
-    if isinstance(problem, CommandProblem):
-        identity = {key: value for key, value in identity.items() if key not in _INCIDENTAL}
-        versions = [PROBLEMS.revision(identity["name"]), program_mark(identity)]
-        terms = [problem.terms.timeout, problem.terms.parallel]
-    facts = subject.facts | {"journal": digest(identity, versions), "noisy": problem.terms.noisy}
-    return replace(
-        subject,
-        identity=identity,
-        versions=versions + terms,
-        facts=facts,
-        costly=problem,
-        journal_versions=versions,
-    )
-
-
-def program_mark(identity: Any) -> str:
-    """It stands in keys until the store says which version of the program is at hand."""
-    return digest("program", identity)
 
 
 def _commands(specs: Sequence[Spec]) -> list[tuple[Spec, CommandProblem]]:

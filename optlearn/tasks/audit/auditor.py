@@ -14,7 +14,7 @@ from optlearn.experiment.cells import Cell, Method, Task
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.experiment import Experiment
 from optlearn.experiment.labels import by_label
-from optlearn.experiment.optimizers import CheckedOptimizer, check_optimizer, refuse_ranges
+from optlearn.experiment.optimizers import PlannedOptimizer, check_optimizer, refuse_ranges
 from optlearn.runner.execution import Runner
 from optlearn.tasks.audit.probes import DIM, FUNCTIONS, PROBE, WATCHED, registered
 from optlearn.tasks.trials import Trial, Trials, passing_trials
@@ -66,7 +66,7 @@ class Auditor:
         if not self.optimizers:
             raise InputError(" ".join(["the file has no optimizer to audit.", *self.notices]))
 
-    def _checked(self, experiment: Experiment) -> Iterator[CheckedOptimizer]:
+    def _checked(self, experiment: Experiment) -> Iterator[PlannedOptimizer]:
         for variant in experiment.optimizers:
             refuse_ranges(variant)
         for label, variant in by_label(OPTIMIZERS, experiment.optimizers).items():
@@ -89,7 +89,7 @@ class Auditor:
             watcher.started(name, total, total)
             return [self._audit(optimizer, trials) for optimizer in self.optimizers]
 
-    def _audit(self, optimizer: CheckedOptimizer, trials: Trials) -> Audited:
+    def _audit(self, optimizer: PlannedOptimizer, trials: Trials) -> Audited:
         pilots = self._pilots(optimizer, trials)
         if failure := _first_failure(pilots):
             self._runner.watcher.advanced(RUNS)
@@ -110,7 +110,7 @@ class Auditor:
         failure = _first_failure(chain(*needed))
         return Audited(optimizer.label, budget, found, failure)
 
-    def _pilots(self, optimizer: CheckedOptimizer, trials: Trials) -> list[Trial]:
+    def _pilots(self, optimizer: PlannedOptimizer, trials: Trials) -> list[Trial]:
         """More of them than workers, so that one finds its libraries loaded."""
         if self._budget:
             return []
@@ -122,7 +122,7 @@ class Auditor:
         return trials.run(tasks, counted=False)
 
     def _task(
-        self, optimizer: CheckedOptimizer, stop: Stop, condition: str, function: str, run: int
+        self, optimizer: PlannedOptimizer, stop: Stop, condition: str, function: str, run: int
     ) -> Task:
         _, centred, rotated, factor = CONDITIONS[condition]
         settings = {"centred": centred, "rotated": rotated, "factor": factor}

@@ -14,9 +14,9 @@ from optlearn.experiment.cells import Cell, Task
 from optlearn.experiment.file.experiment import Experiment
 from optlearn.experiment.file.variants import Variant
 from optlearn.experiment.labels import by_label
-from optlearn.experiment.optimizers import CheckedOptimizer
+from optlearn.experiment.optimizers import PlannedOptimizer
 from optlearn.experiment.plugins.loading import Plugins
-from optlearn.experiment.problems import Subject, registered_subjects
+from optlearn.experiment.problems import PlannedProblem, registered_subjects
 from optlearn.experiment.training import supervised_subjects
 
 _SETTING = "instance"
@@ -28,20 +28,20 @@ _LAST_RESERVED = 1000
 class Instance:
     """A problem and a run's number, which gives its seeds and, if it has them, its instance."""
 
-    subject: Subject
+    problem: PlannedProblem
     fold: int
     run: int
 
     @property
     def number(self) -> int | None:
-        posed = self.subject.folds[self.fold]
+        posed = self.problem.folds[self.fold]
         if isinstance(posed, Spec) and _has_instances(posed):
             return posed.settings[_SETTING] + self.run - 1
         return None
 
-    def task(self, optimizer: CheckedOptimizer, seed: int) -> Task:
+    def task(self, optimizer: PlannedOptimizer, seed: int) -> Task:
         """The seeds leave out the optimizer, so that every candidate gets the same."""
-        subject, posed = self.subject, self.subject.folds[self.fold]
+        subject, posed = self.problem, self.problem.folds[self.fold]
         if isinstance(posed, Spec) and self.number is not None:
             posed = Spec(posed.name, {**posed.settings, _SETTING: self.number})
         method = optimizer.method_on(subject)
@@ -99,7 +99,7 @@ def _fresh(variants: list[Variant]) -> Iterator[Variant]:
         yield replace(variant, spec=spec, label=label)
 
 
-def _notices(subjects: list[Subject]) -> Iterator[str]:
+def _notices(subjects: list[PlannedProblem]) -> Iterator[str]:
     fixed = [each for each in subjects if Instance(each, 0, 1).number is None]
     if names := list(dict.fromkeys(each.facts["name"] for each in fixed)):
         yield (

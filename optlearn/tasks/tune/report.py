@@ -94,11 +94,11 @@ def _unseen_rows(tuned: Tuned) -> Iterator[dict[str, Any]]:
     for role, trials in tuned.trials.items():
         for instance, trial in zip(tuned.unseen, trials, strict=True):
             best = trial.get("best")
-            is_negated = instance.subject.facts.get("maximize") and best is not None
+            is_negated = instance.problem.facts.get("maximize") and best is not None
             yield {
                 "optimizer": tuned.variant.label or tuned.variant.spec.name,
                 "settings": role,
-                "problem": instance.subject.label,
+                "problem": instance.problem.label,
                 "instance": instance.number,
                 **{name: trial.get(name) for name in ("seed", "status")},
                 "best": -trial["best"] if is_negated else best,
@@ -127,12 +127,12 @@ def _summary(tuned: Tuned, entry: str) -> Iterator[str]:
 
 def _medians(tuned: Tuned, noun: str) -> str:
     values = pd.DataFrame(
-        (instance.subject.label, role, _value(trial))
+        (instance.problem.label, role, _value(trial))
         for role, trials in tuned.trials.items()
         for instance, trial in zip(tuned.unseen, trials, strict=True)
     )
     table = values.groupby([0, 1], sort=False)[2].median().unstack()[list(tuned.trials)]
-    subjects = {each.subject.label: each.subject for each in tuned.unseen}
+    subjects = {each.problem.label: each.problem for each in tuned.unseen}
     table = table.loc[list(subjects)].rename_axis(index=None, columns=None)
     has_optimum = [each.facts.get("optimum") is not None for each in subjects.values()]
     rows = []

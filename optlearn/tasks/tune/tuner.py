@@ -15,7 +15,7 @@ from optlearn.core.registry import OPTIMIZERS
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.experiment import Experiment
 from optlearn.experiment.file.variants import Variant, refuse_large_grid
-from optlearn.experiment.optimizers import CheckedOptimizer, check_optimizer
+from optlearn.experiment.optimizers import PlannedOptimizer, check_optimizer
 from optlearn.experiment.provenance import Provenance
 from optlearn.runner.execution import Runner
 from optlearn.runner.messages import RunInputs
@@ -62,7 +62,7 @@ class Tuner:
         self._instances = Instances(experiment, runner.plugins)
         if runner.scheduler is None:  # on a cluster, only the workers need them
             require_programs(self._instances.costly)
-        self._checked: dict[tuple[int, str], CheckedOptimizer] = {}
+        self._checked: dict[tuple[int, str], PlannedOptimizer] = {}
         self._any_succeeded = False
         self.limits, self.problems = experiment.race_limits, len(self._instances.problems)
         runs = self.limits.test_runs or max(_FEWEST_TEST_RUNS, -(-_TEST_INSTANCES // self.problems))
@@ -134,11 +134,11 @@ class Tuner:
             raise InputError(f"the first {len(found)} runs all failed, as in: {failures[0]}")
         for (spec, instance), trial in zip(posed, found, strict=True):
             if "failure" in trial:
-                run = f"{OPTIMIZERS.label(spec)} on {instance.subject.label}"
+                run = f"{OPTIMIZERS.label(spec)} on {instance.problem.label}"
                 self._runner.watcher.failed(run, trial["failure"])
         return found
 
-    def _check(self, variant: Variant, spec: Spec) -> CheckedOptimizer:
+    def _check(self, variant: Variant, spec: Spec) -> PlannedOptimizer:
         if (key := (id(variant), repr(spec))) not in self._checked:
             label = variant.label or spec.name
             optimizer = check_optimizer(label, replace(variant, spec=spec), self._runner.plugins)
