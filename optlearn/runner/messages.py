@@ -9,7 +9,8 @@ from optlearn.base.evidence.accesses import Access, Recorder
 from optlearn.base.shared_choices import Choice
 from optlearn.core.journal import Call, Progress
 from optlearn.core.source import SourceRun
-from optlearn.experiment.cells import Record, RunId
+from optlearn.experiment.cells import RunId
+from optlearn.store.columns import Record
 
 if TYPE_CHECKING:
     from optlearn.experiment.plugins.loading import PluginBundle

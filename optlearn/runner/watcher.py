@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from optlearn.core.evaluations import Standing
 from optlearn.core.journal import Call, Progress
-from optlearn.experiment.cells import Record, RunId, Task
+from optlearn.experiment.cells import RunId, Task
 from optlearn.experiment.grid import Grid
 from optlearn.runner.messages import (
     Accessed,
@@ -20,6 +20,7 @@ from optlearn.runner.messages import (
 from optlearn.runner.missing import Due
 from optlearn.runner.worker.records import run_seed
 from optlearn.store.call_table import Maker
+from optlearn.store.columns import Record
 from optlearn.store.database import Store
 from optlearn.store.kept_choices import KeptChoices
 

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from optlearn.base.settings import Spec
-from optlearn.experiment.cells import Cell, Record, RunId, Task
+from optlearn.experiment.cells import Cell, RunId, Task
 from optlearn.runner.messages import Delivery
 from optlearn.runner.pools.dispatch import WorkerLost, dispatch
+from optlearn.store.columns import Record
 
 CELL = Cell("key", Spec("sphere"), None, 0, "stream")
 

@@ -11,7 +11,8 @@ from optlearn.base.errors import InputError
 from optlearn.base.seeds import derive_seed
 from optlearn.base.version import __version__
 from optlearn.core.run import Outcome
-from optlearn.experiment.cells import Record, RunId, Task
+from optlearn.experiment.cells import RunId, Task
+from optlearn.store.columns import Record
 from optlearn.store.packing import pack_array, pack_artifacts, to_json
 
 _MEASURES = (

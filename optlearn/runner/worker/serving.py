@@ -19,7 +19,7 @@ from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.run import Outcome, Solver
 from optlearn.core.stop import Stop
-from optlearn.experiment.cells import Record, RunId, Task, Training
+from optlearn.experiment.cells import RunId, Task, Training
 from optlearn.experiment.plugins.loading import Plugins
 from optlearn.experiment.problems import build_problem
 from optlearn.learning.training import train
@@ -36,6 +36,7 @@ from optlearn.runner.messages import (
 from optlearn.runner.worker import costly, records
 from optlearn.runner.worker.run_clock import Countdown, imports_off_the_clock, kill_limit
 from optlearn.runner.worker.timing import timing
+from optlearn.store.columns import Record
 
 # A batch of tiny runs is handed back after this long, so little is ever unsaved.
 _SLICE_SECONDS = 0.2
