@@ -92,7 +92,7 @@ def timing_rows() -> Iterator[list[object]]:
 def export(path: Path) -> float:
     """Returns how far the module, run from its text, is from the engine."""
     pupils = networks(TensorFlowNetwork, random_cells(32))
-    module, inputs, outputs = export_step(PROBLEM, pupils, Lesson(4, 1, RATE))
+    module, inputs, outputs = export_step(unlimited(), pupils, Lesson(4, 1, RATE))
     path.write_text(module, encoding="utf-8")
     arrays = {f"input_{at}": each for at, each in enumerate(inputs)}
     arrays |= {f"output_{at}": each for at, each in enumerate(outputs)}

@@ -37,7 +37,7 @@ def scores(function: int) -> Array:
         cell = SearchSpace().sample(rng)
         plan = build_plan(cell.graph, DIM)
         for rows in (*SCREENINGS, FULL_ROWS, FULL_ROWS):
-            network = NativeNetwork(plan, fresh_weights(plan, problem, rng), inputs)
+            network = NativeNetwork(plan, fresh_weights(plan, problem.space, rng), inputs)
             if rows == FULL_ROWS:
                 course = Trainer(network, FULL_BATCH, Schedule()).train_slowly(rows)
             else:

@@ -78,7 +78,7 @@ def assert_same_training(genotypes, problem, batch_size, channels=4):
             )
             assert ours.lowest == pytest.approx(theirs.lowest)
     assert objectives[0].cost == objectives[1].cost == sum(each.cost for each in rounds[0])
-    assert_close(objectives[0].best_point, objectives[1].best_point)
+    assert_close(objectives[0].best.point, objectives[1].best.point)
     for ours, theirs in zip(*rounds, strict=True):
         assert_close(ours.outputs(INPUTS[:40]), theirs.outputs(INPUTS[:40]))
 
@@ -132,7 +132,7 @@ def test_searches_of_100_candidates_compile_a_fixed_number_of_times():
 
 @pytest.mark.parametrize("genotype", [CELLS[1], *BLOCKS[:2]])
 def test_outputs_and_gradients_are_those_of_keras_layers(genotype):
-    ours, box = network(NativeNetwork, genotype, channels=8), OutputMap.of(RASTRIGIN)
+    ours, box = network(NativeNetwork, genotype, channels=8), OutputMap.of(objective())
     model, rows = keras_network(ours.plan, ours.weights), 5
     with tf.GradientTape() as tape:
         outputs = model(INPUTS[:rows].reshape(-1, 8, 8, 1))

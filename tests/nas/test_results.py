@@ -10,7 +10,9 @@ import pytest
 
 import optlearn
 from optlearn.base.shared_choices import Choice, kept_by
+from optlearn.core.objective import Objective
 from optlearn.core.registry import STRATEGIES
+from optlearn.core.stop import Stop
 from optlearn.nas import engines
 from optlearn.nas.engines.native import NativeNetwork
 from optlearn.nas.engines.tensorflow_setup import tf
@@ -133,10 +135,13 @@ def test_a_strategys_bad_proposal_is_named(proposal, cause):
         STRATEGIES.remove("bad")
 
 
+def unlimited(problem):
+    return Objective(problem, Stop(), np.zeros(problem.dim))
+
+
 def chosen(problem=RASTRIGIN):
-    objective = type("Objective", (), {"problem": problem})
     workload = engines.Workload(SearchSpace(), 2, 4, "float32")
-    return engines.choose_engine("auto", objective, workload).engine
+    return engines.choose_engine("auto", unlimited(problem), workload).engine
 
 
 @pytest.mark.parametrize("faster", ["native", "tensorflow"])
@@ -169,4 +174,4 @@ def test_auto_never_calls_a_users_function_to_time_it(monkeypatch):
     monkeypatch.setattr(engines, "_gpu_is_visible", lambda: True)
     assert chosen(optlearn.from_function(lambda x: 1 // 0, [(0, 1)])) == "native"
     workload = engines.Workload(SearchSpace(), 2, 4, "float32")
-    assert 0 < engines.seconds_for(NativeNetwork, RASTRIGIN, workload) < np.inf
+    assert 0 < engines.seconds_for(NativeNetwork, unlimited(RASTRIGIN), workload) < np.inf

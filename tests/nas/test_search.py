@@ -45,24 +45,24 @@ def test_the_kept_network_maps_its_inputs_to_the_solution():
     kept = objective.artifacts
     plan = build_plan(parse(kept["architecture"]).graph, bowl.dim)
     network = NativeNetwork(plan, kept["weights"], draw_inputs(kept["input_seed"]))
-    points = OutputMap.of(bowl).points(network.outputs(network.inputs[:100]))
+    points = OutputMap.of(objective).points(network.outputs(network.inputs[:100]))
     assert np.abs(points - 30).max() < 2
 
 
 def test_the_cloud_crosses_local_minima_that_hold_a_descent():
     descents = [optlearn.minimize(RASTRIGIN, "lbfgs", budget=30_000, seed=s).fun for s in range(9)]
-    searches = [search(30_000, seed=seed).best_value for seed in range(3)]
+    searches = [search(30_000, seed=seed).best.value for seed in range(3)]
     assert np.median(searches) - 500 < (np.median(descents) - 500) / 3
 
 
 def test_inheritance_folds_a_chain_lower_and_is_the_default_only_for_angles():
     chain = optlearn.problem("protein", sequence="ABAABBAABABBAAAB")
     with_it, without = (
-        np.mean([search(15_000, chain, seed, inherit=inherit).best_value for seed in range(4)])
+        np.mean([search(15_000, chain, seed, inherit=inherit).best.value for seed in range(4)])
         for inherit in ("auto", False)
     )
     assert with_it < without - 1
-    assert search(500).best_value == search(500, inherit=False).best_value
+    assert search(500).best.value == search(500, inherit=False).best.value
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_units_and_origins_change_nothing(unit):
     usual, other = (
         search(200, p, dtype="float64") for p in (ripples(), ripples(scale, origin, unit))
     )
-    assert (other.best_point - origin) / scale == pytest.approx(usual.best_point, abs=1e-6)
+    assert (other.best.point - origin) / scale == pytest.approx(usual.best.point, abs=1e-6)
 
 
 @pytest.mark.parametrize("inherit", [False, True])

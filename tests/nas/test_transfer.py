@@ -5,11 +5,13 @@ import pytest
 
 from optlearn.base.errors import InputError
 from optlearn.base.settings import Spec
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.run import Solver
 from optlearn.core.source import SourceRun
+from optlearn.core.space import Space
 from optlearn.core.stop import Stop
 from optlearn.nas.engines.dense import Dense
 from optlearn.nas.engines.native import NativeNetwork
@@ -27,18 +29,18 @@ LABELS |= {name: name.title() for name in ("bagging", "stacking", "hybrid")}
 class Bowl(Problem):
     """Keeps every batch that it is asked for."""
 
-    is_pure = True
+    is_pure = has_gradient = True
+    unit, is_periodic = 1.0, False
 
     def __init__(self, dim=5):
-        super().__init__([(-100, 100)] * dim)
+        super().__init__(Space([(-100, 100)] * dim, periodic=self.is_periodic))
         self.batches = []
 
-    def _value(self, points):
+    def evaluate(self, points, gradient=False):
         self.batches.append(points.copy())
-        return ((points - CENTRE[: self.dim]) ** 2).sum(axis=1)
-
-    def _value_and_gradient(self, points):
-        return self._value(points), 2 * (points - CENTRE[: self.dim])
+        offsets = points - CENTRE[: self.dim]
+        values = self.unit * (offsets**2).sum(axis=1)
+        return Evaluations(points, values, gradients=2 * self.unit * offsets)
 
 
 def source(run, genotype="conv @1", point=KNOWN):
@@ -174,7 +176,7 @@ def test_a_seeded_population_begins_with_the_ensembles_best_points(sources):
 
 @pytest.mark.parametrize("name", ["nas1", "bagging", "stacking", "hybrid"])
 def test_where_the_box_wraps_new_heads_start_narrow_and_off_centre(name, sources, monkeypatch):
-    monkeypatch.setattr(Bowl, "periodic", True)
+    monkeypatch.setattr(Bowl, "is_periodic", True)
     monkeypatch.setattr("optlearn.nas.frozen.STRIDE", 0.0)
     _, batches = solve(name, sources[1:] * 8, 160)
     points = np.array([batch[0] for batch in batches[:10]])
@@ -227,10 +229,8 @@ def test_a_dense_layer_steps_as_kingma_and_bas_algorithm_1():
 
 @pytest.mark.parametrize("name", ["nas1", "nas2", "stacking"])
 def test_the_units_of_the_value_change_nothing(name, sources, monkeypatch):
-    usual, evaluate = solve(name, sources, 30)[0], Bowl._value_and_gradient
-    monkeypatch.setattr(
-        Bowl, "_value_and_gradient", lambda *given: [1e-18 * x for x in evaluate(*given)]
-    )
+    usual = solve(name, sources, 30)[0]
+    monkeypatch.setattr(Bowl, "unit", 1e-18)
     assert solve(name, sources, 30)[0].point == pytest.approx(usual.point, abs=1e-2)
 
 

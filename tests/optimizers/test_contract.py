@@ -8,6 +8,7 @@ import pytest
 from optlearn.base.errors import InputError
 from optlearn.base.seeds import Instance
 from optlearn.base.settings import Spec
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.problem import Problem
 from optlearn.core.registry import PROBLEMS
 from optlearn.core.run import Solver
@@ -35,16 +36,16 @@ def real_problem(kind):
 class Watched(Problem):
     """A bowl, centred outside the box, that logs its points and is NaN left of `edge`."""
 
+    has_gradient = True
+
     def __init__(self, edge=-np.inf):
         super().__init__([(-5, 5), (1, 2), (-300, -100)])
         self.edge, self.seen = edge, []
 
-    def _value(self, points):
+    def evaluate(self, points, gradient=False):
         self.seen.extend(points.copy())
-        return np.where(points[:, 0] < self.edge, np.nan, np.sum((points - 3) ** 2, axis=1))
-
-    def _value_and_gradient(self, points):
-        return self._value(points), np.where(points[:, :1] < self.edge, np.nan, 2 * (points - 3))
+        offsets = np.where(points[:, :1] < self.edge, np.nan, points - 3)
+        return Evaluations(points, np.sum(offsets**2, axis=1), gradients=2 * offsets)
 
 
 def solve(name, problem, budget=BUDGET, run=0):

@@ -56,11 +56,6 @@ class Archive:
         self.found = joined([self.found, found])
         self._objective.end_iteration()
 
-    @property
-    def outputs(self) -> Array:
-        """A row for each point: its value, inequalities and equalities."""
-        return self.found.outputs
-
     def best_since(self, first: int) -> int:
         found = self.found
         return first + int(ranking(found.values[first:], found.violations[first:])[0])

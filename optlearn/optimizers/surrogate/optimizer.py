@@ -80,5 +80,5 @@ def _misses(proposer: Proposer, archive: Archive, first: int, before: Array) -> 
     """By how much the model missed each inequality at the new points."""
     columns = slice(1, 1 + len(before))
     predicted = (proposer.predict(archive.shares[first:]) * proposer.model.spreads)[:, columns]
-    misses = np.abs(predicted - archive.outputs[first:, columns])
+    misses = np.abs(predicted - archive.found.outputs[first:, columns])
     return np.where(np.isfinite(misses), misses, before).mean(axis=0)

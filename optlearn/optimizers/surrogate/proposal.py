@@ -19,7 +19,7 @@ class Proposer:
         self, archive: Archive, centre: int, radius: float, rng: np.random.Generator
     ) -> None:
         self._archive, self._cube, self._radius, self._rng = archive, archive.cube, radius, rng
-        self._centre, outputs = archive.shares[centre], archive.outputs
+        self._centre, outputs = archive.shares[centre], archive.found.outputs
         self._has_failed: Mask = np.isinf(archive.found.violations)
         distances = archive.distances(self._centre[None])[0]
         nearest = distances.argsort(kind="stable")

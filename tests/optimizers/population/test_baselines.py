@@ -6,9 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from optlearn.base.errors import InputError
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
 from optlearn.core.run import Solver
+from optlearn.core.space import Space
 from optlearn.core.stop import EndOfRun, Stop
 from optlearn.optimizers.population.bee_colony import IFABC
 from optlearn.optimizers.population.cmaes import CMAES
@@ -33,14 +35,12 @@ each_method = pytest.mark.parametrize("method", METHODS, ids=lambda each: each.l
 
 
 class Batched(Problem):
-    has_gradient = False
-
     def __init__(self, function, dim, bounded=True):
-        super().__init__([(-1, 3)] * dim)
-        self._function, self.bounded = function, bounded
+        super().__init__(Space([(-1, 3)] * dim, bounded=bounded))
+        self._function = function
 
-    def _value(self, points):
-        return self._function(points)
+    def evaluate(self, points, gradient=False):
+        return Evaluations(points, self._function(points))
 
 
 class Recorder(Objective):
@@ -64,10 +64,12 @@ def flat(points):
     return np.zeros(len(points))
 
 
-def record(method, problem, budget, *starts):
+def record(method, problem, budget, starts=None):
     objective = Recorder(problem, budget)
+    if starts is not None:
+        objective.begin_at(starts)
     with pytest.raises(EndOfRun), np.errstate(all="ignore"):
-        method.minimize(objective, np.random.default_rng(0), *starts)
+        method.minimize(objective, np.random.default_rng(0))
     return objective
 
 
@@ -102,13 +104,13 @@ def test_a_function_with_no_floor_does_no_harm(method):
 @pytest.mark.parametrize("bad", [np.nan, np.inf, 1e300])
 def test_bad_values_on_most_of_the_box_are_survived(method, bad):
     problem = Batched(lambda x: np.where(x[:, 0] > 0.2, bad, sphere(x)), 3)
-    assert record(method, problem, 2000).best_value < 1e-2
+    assert record(method, problem, 2000).best.value < 1e-2
 
 
 @each_method
 @pytest.mark.parametrize("level", [0.0, np.inf])
 def test_a_flat_function_spends_the_budget(method, level):
-    assert record(method, Batched(lambda x: flat(x) + level, 2), 3000).values == 3000
+    assert record(method, Batched(lambda x: flat(x) + level, 2), 3000).account.values == 3000
 
 
 @pytest.mark.parametrize("method", SEEDABLE, ids=lambda each: each.label)
@@ -120,8 +122,7 @@ def test_starts_lead_the_first_population(method):
 
 @each_method
 def test_the_problems_start_is_evaluated_first(method):
-    problem = Batched(flat, 2)
-    problem.space.start = np.array([0.25, 2.0])
+    problem = Batched(flat, 2).started_at([0.25, 2.0])
     points = np.vstack(record(method, problem, 500).batches)
     assert points[0].tolist() == [0.25, 2.0]
 

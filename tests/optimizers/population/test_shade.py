@@ -4,10 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from optlearn.base.errors import InputError
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.run import Solver
+from optlearn.core.space import Space
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population.shade import JSO, LSHADE, Evolution
 from optlearn.problems.cec17.problem import cec17
@@ -22,10 +24,10 @@ class Bowl(Problem):
         super().__init__([(-5, 5)] * dim)
         self.centre, self.cliff, self.batches = centre, cliff, []
 
-    def _value(self, points):
+    def evaluate(self, points, gradient=False):
         self.batches.append(points.copy())
         values = ((points - self.centre) ** 2).sum(axis=1)
-        return np.where(points[:, 0] < self.cliff, np.nan, values)
+        return Evaluations(points, np.where(points[:, 0] < self.cliff, np.nan, values))
 
 
 def test_labels_and_first_sizes_are_the_papers():
@@ -45,7 +47,6 @@ def test_jso_agrees_with_its_authors_on_rastrigin():
 @both
 def test_a_generation_is_one_batch_and_shrinks_linearly_to_four(variant):
     problem = Bowl(5)
-    problem.has_gradient = False
     Solver(variant, Stop(budget=3000)).solve(problem)
     sizes = np.array([len(batch) for batch in problem.batches])
     first = variant.first_size(5)
@@ -73,7 +74,7 @@ def test_it_converges_though_half_the_box_is_nan(variant, dim):
 @both
 def test_it_leaves_a_box_that_only_says_where_to_start(variant):
     problem = Bowl(2, centre=7.0)
-    problem.space.bounded = False
+    problem.space = Space(problem.bounds, bounded=False)
     assert Solver(variant, Stop(budget=5000)).solve(problem).point == pytest.approx([7, 7])
 
 
@@ -82,13 +83,12 @@ def test_it_leaves_a_box_that_only_says_where_to_start(variant):
 def test_any_budget_is_spent_exactly_and_repeatably(variant, budget, dim, seed):
     solver = Solver(variant, Stop(budget=budget), seed=seed)
     first, second = solver.solve(Bowl(dim)), solver.solve(Bowl(dim))
-    assert (first.cost, first.account.stop, first.best) == (budget, "budget", second.best)
+    assert (first.cost, first.stop, first.best) == (budget, "budget", second.best)
 
 
 @pytest.mark.parametrize("variant", [LSHADE, JSO])
 def test_settings_set_the_sizes_and_an_archive_is_optional(variant):
     problem = Bowl(3)
-    problem.has_gradient = False
     settings = variant(population=30, final_population=10, memory_size=2, archive_rate=0)
     assert Solver(settings, Stop(budget=3000)).solve(problem).best < 1e-6
     assert (len(problem.batches[0]), len(problem.batches[-2])) == (30, 10)

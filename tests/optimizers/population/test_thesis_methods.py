@@ -5,9 +5,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from optlearn.base.errors import InputError
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.run import Solver
+from optlearn.core.space import Space
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population.binary import BitGrid, distinct, sample_codes
 from optlearn.optimizers.population.fitness import shares
@@ -25,15 +27,13 @@ each_method = pytest.mark.parametrize(("name", "settings"), METHODS, ids=str)
 
 
 class Sphere(Problem):
-    has_gradient = False
-
     def __init__(self, dim, height=1.0):
         super().__init__([(-50, 50)] * dim)
         self.height, self.batches = height, []
 
-    def _value(self, points):
+    def evaluate(self, points, gradient=False):
         self.batches.append(points.copy())
-        return self.height * np.sum((points - 10) ** 2, axis=1)
+        return Evaluations(points, self.height * np.sum((points - 10) ** 2, axis=1))
 
 
 def solve(name, settings, problem, **stop):
@@ -175,7 +175,7 @@ def test_gaussian_mutation_takes_a_variance():
 @pytest.mark.parametrize("natural", [False, True])
 def test_gravity_is_absolute_only_in_natural_units(natural):
     wide, narrow = Sphere(3), Sphere(3)
-    wide.bounds, wide.natural_units = 1000 * wide.bounds, natural
+    wide.space = Space(1000 * wide.bounds, natural_units=natural)
     for problem in (wide, narrow):
         solve("gsa", {"decay": 0, "gravity": 1}, problem, iterations=2)
     far, near = (np.abs(np.diff(each.batches, axis=0)).mean() for each in (wide, narrow))
