@@ -1,5 +1,7 @@
 """Rivals whose results were made elsewhere."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -22,7 +24,7 @@ def beside(rival, own=True):
     ours = on_cec({"ours": OURS}, functions=(1, 3))
     ours.runs["seed"] = 1
     imported = ImportedResults.of([rival], ours.problems)
-    return merge([ours, imported], "both") if own else imported
+    return merge([ours, imported], Path("both")) if own else imported
 
 
 def with_runs(budget=300_000):

@@ -36,7 +36,7 @@ class Failure(NamedTuple):
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("optlearn.report"),
+        loader=jinja2.PackageLoader("optlearn.report.render"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
