@@ -1,4 +1,4 @@
-"""Rebuild optlearn/problems/cec22/data.npz from the organisers' text files.
+"""Rebuild optlearn/problems/cec/cec22_data.npz from the organisers' text files.
 
     python experiments/build_cec22_data.py [FOLDER]
 
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from optlearn.problems.cec22.suite import CEC22, DATA
+from optlearn.problems.cec.cec22 import CEC22, DATA
 
 
 def read_arrays(folder: Path) -> dict[str, np.ndarray]:

@@ -9,15 +9,15 @@ import numpy as np
 from timing import print_table
 
 import optlearn
-from optlearn.problems.cec17.problem import fresh_instance
-from optlearn.problems.cec17.suite import FUNCTIONS
+from optlearn.problems.cec.cec17 import CEC17
+from optlearn.problems.cec.problem import CecFunction
 
 OPTIMIZERS = ("jso", "memetic", "graduated")
 
 
 def median_gap(optimizer: str, function: int, instances: int) -> float:
     def gap(seed: int) -> float:
-        problem = fresh_instance(function, 30, seed)
+        problem = CecFunction(CEC17, function, 30, seed)
         result = optlearn.minimize(problem, optimizer, budget=300_000, gap=1e-8, seed=seed)
         return result.fun - problem.optimum
 
@@ -28,7 +28,10 @@ def main(instances: int) -> None:
     print_table(
         f"Median gaps over {instances} fresh instances",
         ["function", *OPTIMIZERS],
-        ([f"F{f}", *(median_gap(name, f, instances) for name in OPTIMIZERS)] for f in FUNCTIONS),
+        (
+            [f"F{f}", *(median_gap(name, f, instances) for name in OPTIMIZERS)]
+            for f in CEC17.recipes
+        ),
     )
 
 

@@ -14,7 +14,8 @@ from timing import print_table
 import optlearn
 from optlearn.nas.schedule import Schedule
 from optlearn.nas.search import NAS
-from optlearn.problems.cec17.problem import fresh_instance
+from optlearn.problems.cec.cec17 import CEC17
+from optlearn.problems.cec.problem import CecFunction
 
 FUNCTIONS = (1, 5, 7, 9, 10)
 # Screening, the longest slow training, polishing. Slow trainings fill what the others leave.
@@ -25,7 +26,7 @@ def gaps(schedule: Schedule, seeds: range) -> list[list[float]]:
     search = type("Variant", (NAS,), {"schedule": schedule})(screening=schedule.screening_share)
 
     def gap(function: int, seed: int) -> float:
-        problem = fresh_instance(function, 30, seed)
+        problem = CecFunction(CEC17, function, 30, seed)
         result = optlearn.minimize(problem, search, budget=300_000, gradient_cost=0, seed=seed)
         return result.fun - problem.optimum
 

@@ -15,7 +15,8 @@ from optlearn.core.stop import Stop
 from optlearn.optimizers.population import sgde
 from optlearn.optimizers.population.cmaes import CMAES
 from optlearn.optimizers.population.shade import LSHADE
-from optlearn.problems.cec17.problem import fresh_instance
+from optlearn.problems.cec.cec17 import CEC17
+from optlearn.problems.cec.problem import CecFunction
 from optlearn.problems.protein.problem import protein
 
 BUDGET, RUNS = 2000, 8
@@ -37,7 +38,7 @@ def mean_and_error(scores: Array) -> str:
 def rows() -> Iterator[tuple[str, str, str]]:
     rng = np.random.default_rng(0)
     chains = [protein("".join(rng.choice(["A", "B"], length))) for length in LENGTHS]
-    functions = [fresh_instance(function, dim, seed=2) for function, dim in FUNCTIONS]
+    functions = [CecFunction(CEC17, function, dim, seed=2) for function, dim in FUNCTIONS]
     blind = patch.object(sgde.Surrogate, "predict_ranks", lambda _, x: rng.random(len(x)))
     variants = {
         "SGDE": (sgde.SGDE(), nullcontext()),

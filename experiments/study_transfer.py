@@ -22,7 +22,8 @@ from optlearn.core.source import SourceRun
 from optlearn.core.stop import Stop
 from optlearn.nas import frozen
 from optlearn.nas.engines.dense import Dense
-from optlearn.problems.cec17.problem import fresh_instance
+from optlearn.problems.cec.cec17 import CEC17
+from optlearn.problems.cec.problem import CecFunction
 from optlearn.problems.protein.problem import protein
 
 FUNCTIONS = (1, 5, 10)
@@ -57,7 +58,7 @@ def constant_rate(rate: float) -> AbstractContextManager[Any]:
 
 def head_rows() -> Iterator[list[object]]:
     for function in FUNCTIONS:
-        small, large = (fresh_instance(function, dim, seed=1) for dim in (30, 50))
+        small, large = (CecFunction(CEC17, function, dim, seed=1) for dim in (30, 50))
         sources = [search(small, "fresh", 300_000, seed) for seed in range(MEMBERS)]
         for name in ("nas1", "bagging", "stacking"):
             gaps = []

@@ -10,22 +10,17 @@ from typing import TYPE_CHECKING, Any, Literal
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.seeds import Instance
 from optlearn.base.settings import Count, Setting, Whole, find_setting, settings_of
-from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Needs, Optimizer, needs_of, without_gradient
+from optlearn.core.optimizer import Optimizer, needs_of, without_gradient
 from optlearn.core.problem import Problem
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEMS, STRATEGIES
 from optlearn.core.run import GradientCost, Solver
 from optlearn.core.scipy_result import iteration_reporter, scipy_result
 from optlearn.core.stop import Stop, with_hard_limit
-from optlearn.core.suite import Suite
 from optlearn.experiment.file.experiment import read_experiment
 from optlearn.experiment.folder_name import Input
 from optlearn.experiment.grid import Grid
 from optlearn.experiment.plugins.loading import Plugins
 from optlearn.experiment.problems import build_problem
-from optlearn.learning.datasets.arrays import from_arrays
-from optlearn.learning.datasets.dataset import Dataset
-from optlearn.problems.function.problem import from_function
 from optlearn.runner.execution import Runner, Watcher
 
 if TYPE_CHECKING:
@@ -33,28 +28,6 @@ if TYPE_CHECKING:
     from scipy.optimize import OptimizeResult
 
     from optlearn.learning.fitted_model import FittedModel
-
-__all__ = [
-    "Dataset",
-    "InputError",
-    "Needs",
-    "Objective",
-    "Problem",
-    "Suite",
-    "from_arrays",
-    "from_function",
-    "load",
-    "load_model",
-    "minimize",
-    "problem",
-    "register_dataset",
-    "register_error",
-    "register_model",
-    "register_optimizer",
-    "register_problem",
-    "register_strategy",
-    "run",
-]
 
 register_problem = PROBLEMS.register
 register_optimizer = OPTIMIZERS.register

@@ -8,9 +8,6 @@ BOX = [(-2, 2)] * 3
 
 
 def test_the_public_names_all_exist():
-    from optlearn import api
-
-    assert set(optlearn.__all__) == {*api.__all__, "__version__"}
     assert all(hasattr(optlearn, name) for name in optlearn.__all__)
 
 

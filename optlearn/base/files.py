@@ -5,20 +5,19 @@ import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from optlearn.base.errors import InputError
 
 
-def read_limited(path: Path, limit: int, subject: str) -> bytes:
-    """`subject` names the file in messages. A pipe or a device has no size to ask for first."""
+def read_limited(path: Path, limit: int, name: str) -> bytes:
+    """`name` stands for the file in messages. A pipe or a device has no size to ask for first."""
     try:
         with path.open("rb") as file:
             content = file.read(limit + 1)
     except OSError as error:
-        raise InputError(f"cannot read {subject}: {error.strerror}") from None
+        raise InputError(f"cannot read {name}: {error.strerror}") from None
     if len(content) > limit:
-        raise InputError(f"{subject} is over the limit of {limit // 2**20} MB")
+        raise InputError(f"{name} is over the limit of {limit // 2**20} MB")
     return content
 
 
@@ -84,11 +83,3 @@ def _give_rights_of(former: os.stat_result, path: Path) -> None:
             os.chown(path, former.st_uid, -1)
     with suppress(OSError):  # some disks have no modes
         path.chmod(stat.S_IMODE(former.st_mode))
-
-
-def __getattr__(name: str) -> Any:
-    if name not in ("file_stem", "write_csv"):
-        raise AttributeError(name)
-    from optlearn.base import safe_text
-
-    return getattr(safe_text, name)

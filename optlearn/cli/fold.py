@@ -43,7 +43,7 @@ def fold(
 
     Give a named chain (1BXP, F13), an AB string, amino-acid letters or a FASTA file.
     """
-    from optlearn.base.files import file_stem
+    from optlearn.base.safe_text import file_stem
     from optlearn.problems.protein.fasta import doubts_about, is_path, read_sequences
 
     records = read_sequences(inputs)

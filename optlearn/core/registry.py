@@ -76,9 +76,6 @@ class Registry:
         key = self._key(name)
         return key in self._built_in and key not in self._users
 
-    def hides_built_in(self, name: str) -> bool:
-        return name_key(name) in self._users and name_key(name) in self._built_in
-
     def remove(self, name: str) -> None:
         """Take back a user's name."""
         del self._users[name_key(name)]

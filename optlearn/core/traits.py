@@ -4,7 +4,7 @@ import importlib.metadata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, TypeVar
 
 from optlearn.base.errors import InputError
 
@@ -25,14 +25,7 @@ class Traits:
     libraries: Mapping[str, str] = field(default_factory=dict)
 
 
-class _Declared(TypedDict, total=False):
-    revision: int
-    axes: Mapping[str, Sequence[Any]]
-    labelled: Sequence[str]
-    libraries: Mapping[str, str]
-
-
-def declare(**traits: Unpack[_Declared]) -> Callable[[Factory], Factory]:
+def declare(**traits: Any) -> Callable[[Factory], Factory]:
     """A decorator that gives a factory its `Traits`."""
     Traits(**traits)  # refuses a misspelt one
 

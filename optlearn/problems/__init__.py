@@ -2,19 +2,16 @@
 
 from optlearn.core.registry import PROBLEMS
 
-
-def _offer(name: str, *spellings: str) -> None:
-    """The function `name` in the folder `name`, imported at first use."""
-    PROBLEMS.offer(__name__, **{name: f"{name}.problem:{name}"})
-    PROBLEMS.alias(**dict.fromkeys(spellings, name))
-
-
-_offer("cec14", "cec2014")
-_offer("cec17", "cec2017")
-_offer("cec22", "cec2022")
-_offer("bbob")
-_offer("classic")
-_offer("cec06", "cec2006")
-_offer("engineering")
-_offer("protein")
-_offer("command")
+PROBLEMS.offer(
+    __name__,
+    cec14="cec.problem:cec14",
+    cec17="cec.problem:cec17",
+    cec22="cec.problem:cec22",
+    bbob="bbob.problem:bbob",
+    classic="classic.problem:classic",
+    cec06="cec06.problem:cec06",
+    engineering="engineering.problem:engineering",
+    protein="protein.problem:protein",
+    command="command.problem:command",
+)
+PROBLEMS.alias(cec2006="cec06", cec2014="cec14", cec2017="cec17", cec2022="cec22")

@@ -9,9 +9,10 @@ from optlearn.nas.notation import parse
 from optlearn.nas.plan import build_plan
 from optlearn.nas.search import NAS
 from optlearn.nas.training import OutputMap, draw_inputs
-from optlearn.problems.cec17.problem import fresh_instance
+from optlearn.problems.cec.cec17 import CEC17
+from optlearn.problems.cec.problem import CecFunction
 
-RASTRIGIN = fresh_instance(5, 10, seed=0)
+RASTRIGIN = CecFunction(CEC17, 5, 10, seed=0)
 
 
 def search(budget, problem=RASTRIGIN, seed=0, **settings):

@@ -20,7 +20,7 @@ from optlearn.core.evaluations import Evaluations
 from optlearn.core.problem import Problem
 from optlearn.core.suite import Suite
 from optlearn.core.traits import declare
-from optlearn.problems.choices import Numbering
+from optlearn.problems.numbering import Numbering
 
 _TITLES = (
     *("Sphere", "Separable ellipsoid", "Separable Rastrigin", "Bueche-Rastrigin", "Linear slope"),

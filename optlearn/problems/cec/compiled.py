@@ -21,7 +21,7 @@ from optlearn.machine.memory import LONGEST_SCRATCH, REALS, Pointer, aligned, at
 from optlearn.problems.cec import basic
 from optlearn.problems.cec.components import Component
 from optlearn.problems.cec.definitions import CENTRE_WEIGHT, LEAST_WEIGHT
-from optlearn.problems.kernel_problem import KernelPair
+from optlearn.problems.compiled.problem import KernelPair
 
 # A kernel's integers are a header, a record for each component, and a record for each term.
 # These are the places of their fields. A field "_AT" tells where in the reals a block starts.

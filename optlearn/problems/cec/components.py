@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.problems.cec.definitions import Hybrid, Ingredient
-from optlearn.problems.cec.frames import Frame
+from optlearn.problems.cec.definitions import Frame, Hybrid, Ingredient
 
 # A basic function's argument is scaled by this wherever it appears. The others take 1.
 _SCALES = {
@@ -28,6 +27,8 @@ _SCALES = {
 }
 
 _Terms = Iterator[tuple[str, Array]]  # basic functions, each with its rows of the matrix
+
+_SHIFT_LIMIT = 80.0  # of a fresh frame
 
 
 class Component(NamedTuple):
@@ -78,3 +79,22 @@ def _hybrid(hybrid: Hybrid, frame: Frame) -> _Terms:
 
 def _signs(shift: Array) -> Array:
     return np.where(shift < 0, -1.0, 1.0)
+
+
+def redraw(frame: Frame, rng: np.random.Generator) -> Frame:
+    """A random frame with this one's sizes of coupled blocks and their singular values."""
+    dim = len(frame.shift)
+    rotation = np.zeros((dim, dim))
+    for members in np.unique(frame.rotation != 0, axis=0):
+        block = np.ix_(members, members)
+        stretch = np.linalg.svd(frame.rotation[block], compute_uv=False)
+        rotation[block] = _orthogonal(len(stretch), rng) * stretch @ _orthogonal(len(stretch), rng)
+    # The shuffle follows the renaming, so that a hybrid's groups stay aligned with the blocks.
+    order = rng.permutation(dim)
+    shift = rng.uniform(-_SHIFT_LIMIT, _SHIFT_LIMIT, dim)
+    return Frame(shift, rotation[np.ix_(order, order)], np.argsort(order)[frame.shuffle])
+
+
+def _orthogonal(size: int, rng: np.random.Generator) -> Array:
+    q, r = np.linalg.qr(rng.standard_normal((size, size)))
+    return q * np.sign(np.diag(r))

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from optlearn.base.arrays import Array, IntArray
 from optlearn.core.suite import Suite
-from optlearn.problems.cec.frames import Frame
-from optlearn.problems.choices import Numbering
+from optlearn.problems.numbering import Numbering
 
 # The parts of the budget at which CEC 2014 and 2017 record a run.
 FOURTEEN_CHECKPOINTS = (0.01, 0.02, 0.03, 0.05, *(tenths / 10 for tenths in range(1, 11)))
@@ -17,6 +17,14 @@ CENTRE_WEIGHT, LEAST_WEIGHT = 1e99, 1e-300
 
 # Basic functions in order, each with its tenths of the shuffled coordinates.
 Hybrid = Mapping[str, int]
+
+
+class Frame(NamedTuple):
+    """Where one component lies. Most rotations also stretch: they are not orthogonal."""
+
+    shift: Array
+    rotation: Array
+    shuffle: IntArray  # from 0; the identity for all but hybrids
 
 
 class Ingredient(NamedTuple):

@@ -6,13 +6,16 @@ from functools import lru_cache
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from optlearn.base.errors import InputError
-from optlearn.problems.cec.components import Component, assemble
+from optlearn.core.traits import declare
+from optlearn.problems.cec.cec14 import CEC14
+from optlearn.problems.cec.cec17 import CEC17
+from optlearn.problems.cec.cec22 import CEC22
+from optlearn.problems.cec.components import Component, assemble, redraw
 from optlearn.problems.cec.definitions import Competition
-from optlearn.problems.cec.frames import redraw
-from optlearn.problems.kernel_problem import KernelPair, KernelProblem
+from optlearn.problems.compiled.problem import KernelPair, KernelProblem
 
 _BOX = (-100.0, 100.0)
 
@@ -21,9 +24,6 @@ def _checked_instance(instance: int) -> int:
     if instance < 0:
         raise InputError("choose 0 for the official data, or 1, 2 and so on for fresh data")
     return instance
-
-
-CecInstance = Annotated[int, AfterValidator(_checked_instance)]
 
 
 class CecFunction(KernelProblem):
@@ -77,3 +77,24 @@ def _kernels(competition: Competition, function: int, dim: int, seed: int | None
 
     components = _components(competition, function, dim, seed)
     return kernels_of(components, competition.recipes[function].optimum)
+
+
+def _factory(competition: Competition, usual_dim: int, summary: str) -> Callable[..., CecFunction]:
+    @declare(axes={"function": tuple(competition.recipes)})
+    def factory(
+        function: Annotated[int, BeforeValidator(competition.numbering.function)],
+        dim: Annotated[int, AfterValidator(competition.numbering.dim)] = usual_dim,
+        instance: Annotated[int, AfterValidator(_checked_instance)] = 0,
+    ) -> CecFunction:
+        return CecFunction(competition, function, dim, instance or None)
+
+    factory.__doc__ = (
+        f"The CEC {competition.year} suite: {summary}.\n\n"
+        "Instance 0 is the official data. Any other has fresh shifts and rotations, for tuning."
+    )
+    return factory
+
+
+cec14 = _factory(CEC14, 30, "F1 to F30, in 10, 30, 50 or 100 variables")
+cec17 = _factory(CEC17, 30, "F1 and F3 to F30, in 10, 30, 50 or 100 variables")
+cec22 = _factory(CEC22, 20, "F1 to F12, in 10 or 20 variables")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from optlearn.problems.design_problem import Formula
+from optlearn.problems.compiled.problem import Formula
 
 
 class Entry(NamedTuple):

@@ -8,8 +8,8 @@ from pydantic import BeforeValidator
 from optlearn.core.suite import Suite
 from optlearn.core.traits import declare
 from optlearn.problems.cec06.catalog import PROBLEMS
-from optlearn.problems.choices import Numbering
-from optlearn.problems.design_problem import DesignProblem
+from optlearn.problems.compiled.problem import DesignProblem
+from optlearn.problems.numbering import Numbering
 
 _NUMBERING = Numbering("CEC 2006", tuple(PROBLEMS), letters="gf")
 

@@ -12,7 +12,7 @@ from optlearn.machine.calls import call_address, kernel_function
 from optlearn.machine.memory import Pointer
 from optlearn.problems.cec import basic
 from optlearn.problems.cec.compiled import compile_basic
-from optlearn.problems.kernel_problem import KernelPair
+from optlearn.problems.compiled.problem import KernelPair
 
 # A kernel's integers. Its reals are the formula's origin.
 _WANTED, _DIM, _ADDRESS = range(3)

@@ -11,7 +11,7 @@ from optlearn.base.seeds import derive_seed
 from optlearn.core.suite import Suite
 from optlearn.core.traits import declare
 from optlearn.problems.classic.catalog import FUNCTIONS
-from optlearn.problems.kernel_problem import KernelPair, KernelProblem
+from optlearn.problems.compiled.problem import KernelPair, KernelProblem
 
 _Name: TypeAlias = Literal[tuple(FUNCTIONS)]  # type: ignore[valid-type]
 _MARGIN = 0.1  # of the box, between a randomly shifted minimum and each wall

@@ -9,7 +9,7 @@ from optlearn.core.space import Space
 from optlearn.core.suite import Suite
 from optlearn.core.traits import declare
 from optlearn.core.variables import Variables
-from optlearn.problems.design_problem import DesignProblem, Formula
+from optlearn.problems.compiled.problem import DesignProblem, Formula
 from optlearn.problems.engineering.catalog import VARIANTS, Variant
 
 _Name: TypeAlias = Literal[tuple(VARIANTS)]  # type: ignore[valid-type]

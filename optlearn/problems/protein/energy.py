@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from optlearn.base.arrays import Array, IntArray
-from optlearn.machine.calls import call_address, kernel_function
-from optlearn.machine.jit import jit
+from optlearn.base.arrays import Array
+from optlearn.machine.calls import kernel_function
 from optlearn.machine.vectors import first, store, total
 from optlearn.problems.protein.geometry import (
     BOND,
@@ -89,12 +88,3 @@ def energy(angles: Any, gradient: Any, reals: Any, integers: Any) -> float:
     for k in range(1, n - 1):
         bending += 1 - table[TURN, k]
     return value + 0.25 * bending
-
-
-@jit
-def evaluate_rows(
-    address: int, reals: Array, integers: IntArray, points: Array, values: Array, gradients: Array
-) -> None:
-    for row in range(len(points)):
-        gradient = gradients[row if integers[WANTS_GRADIENT] else 0]
-        values[row] = call_address(address, points[row], gradient, reals, integers)

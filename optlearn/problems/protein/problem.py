@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.evaluations import NO_COLUMNS, Evaluations
-from optlearn.core.problem import Problem
 from optlearn.core.shortcuts import Kernel
 from optlearn.core.space import Space
 from optlearn.core.traits import declare
+from optlearn.problems.compiled.problem import KernelPair, KernelProblem
 from optlearn.problems.protein.model import Geometry, angle_count, closest_approach
 from optlearn.problems.protein.published import PAPER_CHAINS
 from optlearn.problems.protein.sequence import Sequence, ab_chain, lowest_published, normalise
@@ -35,8 +33,7 @@ class _Angles(Space):
         return angles
 
 
-class Protein(Problem):
-    is_pure = has_gradient = True
+class Protein(KernelProblem):
     hop_temperature = 1.0  # the depth of an AA contact
 
     def __init__(self, sequence: str, space: Geometry) -> None:
@@ -63,34 +60,10 @@ class Protein(Problem):
         is_fold = found <= unfolded and closest_approach(best, self.geometry) > _CROSSED
         return None if is_fold else straight
 
-    def evaluate(self, points: Array, gradient: bool = False) -> Evaluations:
-        values = np.empty(len(points))
-        gradients = np.empty((len(points) if gradient else 1, self.dim))
-        self._evaluators[gradient](points, values, gradients)
-        return Evaluations(points, values, gradients=gradients if gradient else NO_COLUMNS)
-
-    @cached_property
-    def _evaluators(self) -> list[Callable[[Array, Array, Array], None]]:
-        from optlearn.problems.protein.energy import energy, evaluate_rows
-
-        kernels = [self._bind(energy, gradient) for gradient in (False, True)]
-        return [partial(evaluate_rows, *kernel) for kernel in kernels]
-
-    def prepare(self) -> None:
-        self.value(np.zeros(self.dim))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Protein, (self.sequence, self.geometry)  # addresses mean nothing to another process
-
-    def kernel(self) -> Kernel:
+    def _compile(self) -> KernelPair:
         from optlearn.problems.protein.energy import energy
 
-        return self._bind(energy)
-
-    def value_kernel(self) -> Kernel:
-        from optlearn.problems.protein.energy import energy
-
-        return self._bind(energy, gradient=False)
+        return KernelPair(self._bind(energy), self._bind(energy, gradient=False))
 
     def move_kernel(self) -> Kernel:
         from optlearn.problems.protein.moves import move

@@ -8,7 +8,8 @@ from optlearn.core.stop import Stop
 from optlearn.optimizers.hybrid.axes import separating_axes
 from optlearn.optimizers.hybrid.local_search import descend
 from optlearn.optimizers.hybrid.smoothing import smoothed_slope
-from optlearn.problems.cec17.problem import fresh_instance
+from optlearn.problems.cec.cec17 import CEC17
+from optlearn.problems.cec.problem import CecFunction
 
 
 def objective(function, gradient, bounds):
@@ -52,7 +53,7 @@ def test_separating_axes_undo_any_mixing():
 )
 def test_a_fresh_instance_is_solved(optimizer, function):
     """Each solved it under 40 seeds of 40, but a few only just."""
-    problem = fresh_instance(function, 10, seed=3)
+    problem = CecFunction(CEC17, function, 10, seed=3)
     runs = [
         optlearn.minimize(problem, optimizer, budget=100_000, gap=1e-8, seed=s) for s in range(4)
     ]

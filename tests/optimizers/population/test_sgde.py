@@ -9,7 +9,8 @@ from optlearn.optimizers.population.sgde import SGDE, build_trials
 from optlearn.optimizers.population.sgde_genes import DONORS, GenePool, express
 from optlearn.optimizers.population.sgde_surrogate import Surrogate
 from optlearn.optimizers.population.shade import LSHADE
-from optlearn.problems.cec17.problem import fresh_instance
+from optlearn.problems.cec.cec17 import CEC17
+from optlearn.problems.cec.problem import CecFunction
 
 seeds = st.integers(0, 2**32)
 
@@ -73,6 +74,6 @@ def test_trials_follow_the_rules_of_differential_evolution(seed, size, dim):
 def test_it_beats_plain_differential_evolution_on_a_small_budget(rival):
     def typical_error(method):
         runs = [Solver(method, Stop(budget=1500), seed=seed) for seed in range(5)]
-        return np.median([run.solve(fresh_instance(1, 10, seed=5)).gap for run in runs])
+        return np.median([run.solve(CecFunction(CEC17, 1, 10, seed=5)).gap for run in runs])
 
     assert typical_error(SGDE()) < typical_error(rival) / 10

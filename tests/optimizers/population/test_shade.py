@@ -12,7 +12,7 @@ from optlearn.core.run import Solver
 from optlearn.core.space import Space
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population.shade import JSO, LSHADE, Evolution
-from optlearn.problems.cec17.problem import cec17
+from optlearn.problems.cec.problem import cec17
 
 both = pytest.mark.parametrize("variant", [LSHADE(), JSO()], ids=["lshade", "jso"])
 

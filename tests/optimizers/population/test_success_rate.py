@@ -10,7 +10,7 @@ from optlearn.optimizers.population import success_rate
 from optlearn.optimizers.population.draws import new_stream
 from optlearn.optimizers.population.success_rate import LSRTDE, RDEx
 from optlearn.optimizers.population.success_rate_plan import Odds, Plan, draw_plan
-from optlearn.problems.cec17.problem import cec17
+from optlearn.problems.cec.problem import cec17
 from optlearn.problems.function.problem import from_function
 
 both = pytest.mark.parametrize("method", [LSRTDE, RDEx])

@@ -6,10 +6,9 @@ import tensorflow as tf
 
 from optlearn.problems.cec.compiled import kernels_of
 from optlearn.problems.cec.components import Component
-from optlearn.problems.cec.problem import CecFunction
+from optlearn.problems.cec.problem import CecFunction, cec17
 from optlearn.problems.cec.tensorflow_form import _BASIC, tensorflow_form
-from optlearn.problems.cec17.problem import cec17
-from optlearn.problems.kernel_problem import KernelProblem
+from optlearn.problems.compiled.problem import KernelProblem
 from tests.problems.cec.years import COMPETITIONS, FUNCTIONS
 
 

@@ -9,11 +9,9 @@ import pytest
 from optlearn.core.objective import Objective
 from optlearn.core.stop import Stop
 from optlearn.machine.ledger import evaluate, evaluate_value, open_ledger
-from optlearn.problems.cec.frames import redraw
-from optlearn.problems.cec.problem import CecFunction
-from optlearn.problems.cec17.problem import cec17, fresh_instance
-from optlearn.problems.cec17.suite import CEC17
-from optlearn.problems.cec22.problem import cec22
+from optlearn.problems.cec.cec17 import CEC17
+from optlearn.problems.cec.components import redraw
+from optlearn.problems.cec.problem import CecFunction, cec17, cec22
 from tests.problems.cec.years import COMPETITIONS, FUNCTIONS, optimum_of
 
 
@@ -80,8 +78,8 @@ def test_a_fresh_frame_keeps_the_official_character(function):
 
 
 def test_a_used_problem_can_be_pickled():
-    problem, point = fresh_instance(21, 10, seed=3), np.zeros(10)
+    problem, point = CecFunction(CEC17, 21, 10, seed=3), np.zeros(10)
     value = problem.value(point)
     twin = pickle.loads(pickle.dumps(problem))
-    assert "_kernels" not in vars(twin)
+    assert "_compiled" not in vars(twin)
     assert twin.value(point) == value

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from optlearn.problems.cec14.suite import CEC14
-from optlearn.problems.cec17.suite import CEC17
-from optlearn.problems.cec22.suite import CEC22
+from optlearn.problems.cec.cec14 import CEC14
+from optlearn.problems.cec.cec17 import CEC17
+from optlearn.problems.cec.cec22 import CEC22
 
 COMPETITIONS = {each.year: each for each in (CEC14, CEC17, CEC22)}
 FUNCTIONS = [(year, function) for year, each in COMPETITIONS.items() for function in each.recipes]

@@ -1,6 +1,6 @@
-"""What each function is made of, where its data lie, and the competition's rules.
+"""The functions, data and rules of CEC 2022, as the organisers' C code has them.
 
-data.npz holds the organisers' numbers (Kumar, Price, Mohamed, Hadi and Suganthan, 2021).
+cec22_data.npz holds the organisers' numbers (Kumar, Price, Mohamed, Hadi and Suganthan, 2021).
 experiments/build_cec22_data.py rebuilds it.
 """
 
@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from optlearn.core.suite import Suite
-from optlearn.problems.cec.definitions import Competition, Ingredient, Recipe
-from optlearn.problems.cec.frames import Frame
+from optlearn.problems.cec.definitions import Competition, Frame, Ingredient, Recipe
 
-DATA = Path(__file__).with_name("data.npz")
+DATA = Path(__file__).with_name("cec22_data.npz")
 _BUDGET_PER_DIM = {10: 20_000, 20: 50_000}
 
 _HYBRID_1 = {"cigar": 4, "hgbat": 4, "rastrigin": 2}
@@ -81,7 +80,7 @@ def _rules(dim: int) -> Suite:
         exports_solved_at=True,
         resolution=1e-8,
         timed_function=1,
-        published=Path(__file__).with_name("published.csv"),
+        published=Path(__file__).with_name("cec22_published.csv"),
     )
 
 

@@ -1,4 +1,4 @@
-"""What each function is made of, where its data lie, and the competition's rules."""
+"""The functions, data and rules of CEC 2014, as the organisers' C code has them."""
 
 from importlib.resources import files
 
@@ -8,10 +8,10 @@ from optlearn.core.suite import Suite
 from optlearn.problems.cec.definitions import (
     FOURTEEN_CHECKPOINTS,
     Competition,
+    Frame,
     Ingredient,
     numbered_recipes,
 )
-from optlearn.problems.cec.frames import Frame
 
 _SIMPLE = {
     1: ("Elliptic", Ingredient("elliptic")),

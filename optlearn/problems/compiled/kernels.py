@@ -1,4 +1,4 @@
-"""The kernel of a `DesignProblem`: it rounds the integers, and calls the formula."""
+"""The loop that hands a batch to any kernel, and the kernel of a `DesignProblem`."""
 
 from functools import cache
 from typing import Any
@@ -6,17 +6,29 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from optlearn.base.arrays import Array, Mask
+from optlearn.base.arrays import Array, IntArray, Mask
 from optlearn.core.shortcuts import Kernel
 from optlearn.machine.calls import c_function, call_address, kernel_function
+from optlearn.machine.jit import jit
 from optlearn.machine.memory import LONGEST_SCRATCH, REALS, Pointer, at, scratch
 
-# A kernel's integers are these fields, and then 1 for each variable that is an integer, else 0.
+# A design's integers are these fields, and then 1 for each variable that is an integer, else 0.
 # Its reals are the upper bounds.
 _ADDRESS, _DIM, _INEQUALITIES, _HEADER_SIZE = range(4)
 
 
+@jit
+def evaluate_rows(
+    address: int, reals: Array, integers: IntArray, points: Array, values: Array, outputs: Array
+) -> None:
+    """A row of `outputs` takes what the kernel writes beside its value, such as a gradient."""
+    for row in range(len(points)):
+        x, output = at(points, row * points.shape[1]), at(outputs, row * outputs.shape[1])
+        values[row] = call_address(address, x, output, reals, integers)
+
+
 def kernel_of(formula: Any, inequalities: int, is_integer: Mask, bounds: Array) -> Kernel:
+    """It rounds the integers, and calls the formula."""
     if len(bounds) > LONGEST_SCRATCH:
         raise ValueError(f"{len(bounds):,} variables are too many for the stack")
     header = _compiled(formula).address, len(bounds), inequalities

@@ -1,4 +1,4 @@
-"""What each function is made of, where its data lie, and the competition's rules.
+"""The functions, data and rules of CEC 2017, as the organisers' C code has them.
 
 The numbering is that of the official code: F2 is withdrawn.
 """
@@ -13,10 +13,10 @@ from optlearn.core.suite import Suite
 from optlearn.problems.cec.definitions import (
     FOURTEEN_CHECKPOINTS,
     Competition,
+    Frame,
     Ingredient,
     numbered_recipes,
 )
-from optlearn.problems.cec.frames import Frame
 
 _SIMPLE = {
     1: ("Bent Cigar", Ingredient("cigar")),
@@ -120,10 +120,9 @@ _RULES = Suite(
     checkpoints=FOURTEEN_CHECKPOINTS,
     resolution=1e-8,
     timed_function=18,
-    published=Path(__file__).with_name("published.csv"),
+    published=Path(__file__).with_name("cec17_published.csv"),
 )
 # The competitions of 2024 to 2026 reuse D = 30, and score a run every 10 D evaluations.
 _SUITES = {10: _RULES, 30: replace(_RULES, samples=1000), 50: _RULES, 100: _RULES}
 
 CEC17 = Competition(2017, _RECIPES, _SUITES, _official_frames, withdrawn=(2,))
-FUNCTIONS = tuple(_RECIPES)

@@ -1,0 +1,1 @@
+"""What the problems that machine code evaluates have in common."""
