@@ -16,7 +16,7 @@ import optlearn
 from optlearn.core.registry import DATASETS, ERRORS
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.errors import for_task
-from optlearn.learning.penalty import usual_l2
+from optlearn.learning.problem import usual_l2
 
 TRANSFERS, PENALTIES = ("tanh", "relu", "softplus"), (0.5, 1, 2)
 

@@ -1,7 +1,8 @@
 """The errors that a user can mend."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 MAX_STATE_BYTES = 2**30
 
@@ -27,3 +28,12 @@ def refuse_large_state(numbers: int, what: str, advice: str) -> None:
             f"{what} needs {8 * numbers / 2**30:,.1f} GB, over the limit of "
             f"{MAX_STATE_BYTES // 2**30} GB. {advice}"
         )
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Put a file's name, or a place in it, before any message about it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

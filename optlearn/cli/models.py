@@ -96,9 +96,9 @@ def predict(
     plugins: Sequence[Path],
 ) -> None:
     """Predict each row of a table with a saved model. The columns may come in any order."""
+    from optlearn.base.errors import naming
     from optlearn.base.safe_text import write_csv
     from optlearn.learning.datasets.new_rows import read_like
-    from optlearn.learning.datasets.table import naming
     from optlearn.learning.model_file import load_model
     from optlearn.learning.predictions_file import is_predictions, with_unused_columns
 

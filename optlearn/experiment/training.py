@@ -17,9 +17,9 @@ from optlearn.experiment.keys import describe, version
 from optlearn.experiment.labels import by_label, setting_columns
 from optlearn.experiment.plugins.loading import Plugins
 from optlearn.experiment.problems import PlannedProblem
+from optlearn.learning.datasets.dataset import Unavailable
 from optlearn.learning.training import (
     Dataset,
-    Unavailable,
     applies,
     fits_itself,
     load_dataset,

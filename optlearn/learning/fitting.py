@@ -1,5 +1,6 @@
 """One model, with every setting decided, fitted to some rows."""
 
+import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,14 +9,19 @@ import numpy as np
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
 from optlearn.base.seeds import Instance
+from optlearn.core.objective import Objective
+from optlearn.core.problem import Problem
 from optlearn.core.run import Outcome, Solver
+from optlearn.core.stop import EndOfRun
 from optlearn.learning.datasets.dataset import Rows
-from optlearn.learning.early_stopping import EarlyStopping
 from optlearn.learning.errors import CrossEntropy, for_task
 from optlearn.learning.models.kinds import Prediction, SelfFitting, Weighted
 from optlearn.learning.models.network import TrainedWeights
 from optlearn.learning.models.plugin import check_error, declared
 from optlearn.learning.problem import TrainingProblem
+
+# A gain of less than this share of the first validation error does not renew the patience.
+_LEAST_GAIN = 1e-3
 
 
 class InvalidPrediction(InputError):
@@ -37,7 +43,7 @@ class Fitted(NamedTuple):
         return outputs
 
 
-def pose(rows: Rows, model: Any, error: Any, instance: Instance) -> TrainingProblem:
+def problem_for(rows: Rows, model: Any, error: Any, instance: Instance) -> TrainingProblem:
     model, error = declared(model), for_task(error, rows.is_classification)
     assert isinstance(model, Weighted)
     sized = model.sized(rows, instance.rng("clusters"))
@@ -61,7 +67,7 @@ def fit(
     validation = None
     if model.validation_share:
         rows, validation = rows.divide(1 - model.validation_share, instance.rng("early stopping"))
-    problem = pose(rows, model, error, instance)
+    problem = problem_for(rows, model, error, instance)
     if solver.stop.gap is not None:
         problem.optimum = 0.0  # so that `gap` is a level of error to stop at
     plain = replace(model, l1=0, l2=0)
@@ -74,7 +80,7 @@ def fit(
         outcome = solver.solve(problem)
     else:
         held_out = TrainingProblem(validation, plain, problem.sized, error)
-        outcome = EarlyStopping(held_out, model.patience).solve(solver, problem)
+        outcome = _EarlyStopping(held_out, model.patience).solve(solver, problem)
     outcome.gap = None  # zero is a floor, and the optimum is unknown
     output = problem.sized.output
     if isinstance(error, CrossEntropy) and output == "linear":
@@ -95,3 +101,40 @@ def _fit_itself(rows: Rows, model: SelfFitting, error: Any, seed: int) -> Fitted
         raise InvalidPrediction(f"the fitted model's training error is {outcome.best}")
     outcome.trace = np.array([[0.0, outcome.best]])
     return fitted
+
+
+class _EarlyStopping:
+    """Keeps the weights that validate best, and ends the fit once that error stops falling."""
+
+    def __init__(self, validation: Problem, patience: int) -> None:
+        self._validation, self._patience = validation, patience
+        self._lowest = self._to_beat = math.inf
+        self._least_gain = self._waited = 0.0
+        self._kept: tuple[Array, float] | None = None  # weights, and their training error
+
+    def solve(self, solver: Solver, problem: Problem) -> Outcome:
+        def watch(objective: Objective) -> None:
+            if solver.on_iteration:
+                solver.on_iteration(objective)
+            self._validate(objective.best.point, objective.best.value)
+            if self._waited >= self._patience:
+                raise EndOfRun("early_stopping", objective.account)
+
+        outcome = replace(solver, on_iteration=watch).solve(problem)
+        self._validate(outcome.point, outcome.best)
+        if self._kept and self._kept[1] != outcome.best:
+            outcome.point, outcome.best = self._kept
+            outcome.trace[:, 1] = np.maximum(outcome.trace[:, 1], outcome.best)
+            if outcome.gradient_norm is not None:
+                gradient = problem.value_and_gradient(outcome.point)[1]
+                outcome.gradient_norm = float(np.linalg.norm(gradient))
+        return outcome
+
+    def _validate(self, point: Array, training_error: float) -> None:
+        error = float(self._validation.value(point)[0]) if training_error < math.inf else math.inf
+        self._waited += 1
+        if error < self._lowest:
+            self._least_gain = self._least_gain or _LEAST_GAIN * abs(error)
+            self._lowest, self._kept = error, (point.copy(), training_error)
+        if error < self._to_beat:
+            self._to_beat, self._waited = error - self._least_gain, 0

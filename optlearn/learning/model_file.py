@@ -15,12 +15,11 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from optlearn.base.arrays import Array
-from optlearn.base.errors import MAX_STATE_BYTES, InputError
+from optlearn.base.errors import MAX_STATE_BYTES, InputError, naming
 from optlearn.base.files import replacing
 from optlearn.core.registry import MODELS
 from optlearn.learning.datasets.preparation import Preparation, Scaling
 from optlearn.learning.datasets.schema import Schema
-from optlearn.learning.datasets.table import naming
 from optlearn.learning.fitted_model import FittedModel
 from optlearn.learning.models.kinds import FEWEST_ROWS_IN_A_MEAN
 from optlearn.learning.models.network import Perceptron, TrainedWeights
@@ -130,10 +129,8 @@ def _assembled(description: Mapping[str, Any], arrays: Arrays) -> FittedModel:
             f"it has format {description['format']}, and this release reads up to {FORMAT}: "
             "upgrade optlearn"
         )
-    schema, origin = (
-        TypeAdapter(Schema).validate_python(description["schema"]),
-        description["origin"],
-    )
+    schema = TypeAdapter(Schema).validate_python(description["schema"])
+    origin = description["origin"]
     scalings = (Scaling(*arrays[name]) for name in ("input_scaling", "target_scaling"))
     preparation = Preparation(arrays["fills"], *scalings)
     sizes = len(preparation.fills), len(preparation.targets.centre)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from optlearn.learning.datasets.schema import Schema
-from optlearn.learning.datasets.table import TextTable
+from optlearn.learning.tables.table import TextTable
 
 _LONGEST_HEADER = 2**17
 

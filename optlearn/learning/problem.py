@@ -12,11 +12,10 @@ from optlearn.core.problem import Problem
 from optlearn.core.shortcuts import MiniBatch
 from optlearn.core.space import Space
 from optlearn.learning.datasets.dataset import Rows
-from optlearn.learning.errors import fuse
+from optlearn.learning.errors import CrossEntropy, fuse
 from optlearn.learning.models.kinds import Weighted
 from optlearn.learning.models.network import SizedModel, blocks
 from optlearn.learning.models.plugin import check_error
-from optlearn.learning.penalty import usual_l2
 from optlearn.learning.transfers import TRANSFERS
 
 _SAMPLING_BOUND = 50.0
@@ -24,6 +23,11 @@ _START_BOUND = 0.25
 # Work goes in tiles of rows by points whose layers stay in the processor's cache, so memory
 # does not grow with the size of a population times that of the data.
 _NUMBERS_PER_LAYER = 65_536
+
+
+# Of `l2: auto`. experiments/study_recipe.py compares them with others.
+_FOR_CROSS_ENTROPY = 0.5
+_PER_UNEXPLAINED_VARIANCE = 16.0
 
 
 class _Block(NamedTuple):
@@ -161,3 +165,21 @@ def _frozen(array: Array) -> Array:
     """So that a plug-in cannot change the data under later evaluations."""
     array.flags.writeable = False
     return array
+
+
+def usual_l2(rows: Rows, error: Any) -> float:
+    """`l2: auto` shrinks with more rows, and grows with the noise in the target. Both forms are
+    those of a normal prior on the weights, for standardised rows."""
+    if isinstance(error, CrossEntropy):
+        return _FOR_CROSS_ENTROPY / len(rows)
+    return _PER_UNEXPLAINED_VARIANCE * _unexplained_variance(rows) / rows.targets.size
+
+
+def _unexplained_variance(rows: Rows) -> float:
+    """What a least-squares line leaves. If it could fit any targets, all of their variance."""
+    design = np.column_stack([rows.inputs, np.ones(len(rows))])
+    weights, _, rank, _ = np.linalg.lstsq(design, rows.targets)
+    if rank >= len(rows):
+        return float(rows.targets.var(axis=0).mean())
+    residuals = design @ weights - rows.targets
+    return float(np.square(residuals).mean() * len(rows) / (len(rows) - rank))

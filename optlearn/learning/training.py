@@ -11,27 +11,17 @@ from optlearn.core.problem import Problem
 from optlearn.core.registry import DATASETS, ERRORS, MODELS
 from optlearn.core.run import Outcome, Solver
 from optlearn.core.stop import Stop
-from optlearn.learning.datasets.dataset import Dataset, Rows, Unavailable
-from optlearn.learning.fitting import Fitted, InvalidPrediction, fit, pose
+from optlearn.learning.datasets.dataset import Dataset, Rows
+from optlearn.learning.fitting import Fitted, InvalidPrediction, fit, problem_for
 from optlearn.learning.models.kinds import SelfFitting, Weighted
 from optlearn.learning.models.plugin import declared
-from optlearn.learning.regions import regions
-from optlearn.learning.scores import baseline_outputs, classification_scores, regression_scores
+from optlearn.learning.scores import (
+    baseline_outputs,
+    classification_scores,
+    regions,
+    regression_scores,
+)
 from optlearn.learning.tuning import OpenSettings, Tuning, choose, corners, suited
-
-__all__ = [
-    "THESIS_STOP",
-    "Dataset",
-    "Tuning",
-    "Unavailable",
-    "applies",
-    "fits_itself",
-    "load_dataset",
-    "train",
-    "training_problem",
-    "tune_and_fit",
-    "weight_count",
-]
 
 THESIS_STOP = Stop(gradient_norm=4e-4, iterations=10_000, patience=200)
 
@@ -65,7 +55,7 @@ def training_problem(
     dataset: Dataset, fold: int, model: Spec, error: Spec, instance: Instance
 ) -> Problem:
     training = dataset.draw(fold, instance)[0]
-    return pose(training, MODELS.build(model), ERRORS.build(error), instance)
+    return problem_for(training, MODELS.build(model), ERRORS.build(error), instance)
 
 
 def train(
@@ -95,9 +85,8 @@ def train(
     else:
         truth = dataset.targets[dataset.partition(fold, instance)[1]]
         scores = regression_scores(truth, preparation.targets.undo(outputs))
-        scores["baseline_rmse"] = regression_scores(truth, preparation.targets.undo(baseline))[
-            "rmse"
-        ]
+        baseline_scores = regression_scores(truth, preparation.targets.undo(baseline))
+        scores["baseline_rmse"] = baseline_scores["rmse"]
     outcome.notes.update(scores)
     if solver and solver.records and instance.run <= 1:
         outcome.artifacts |= regions(fitted.prediction, training, preparation, dataset.schema)

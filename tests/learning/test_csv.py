@@ -5,7 +5,7 @@ import pytest
 
 from optlearn.base.errors import InputError
 from optlearn.core.registry import DATASETS
-from optlearn.learning.datasets import table
+from optlearn.learning.tables import table
 
 CLEAN = """\
 length,weight,colour,Größe

@@ -12,7 +12,7 @@ from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.learning.datasets.arrays import from_arrays
 from optlearn.learning.datasets.dataset import Rows
-from optlearn.learning.fitting import fit, pose
+from optlearn.learning.fitting import fit, problem_for
 from optlearn.learning.training import train
 
 RNG = np.random.default_rng(0)
@@ -37,12 +37,12 @@ def test_early_stopping_keeps_the_weights_that_validate_best():
     watching = solver(on_iteration=lambda objective: seen.append(objective.best.point.copy()))
     outcome = fit(rows, model, AUTO, watching, Instance()).outcome
     inner, held = rows.divide(0.75, Instance().rng("early stopping"))
-    errors = pose(held, model, AUTO, Instance()).value(seen)
+    errors = problem_for(held, model, AUTO, Instance()).value(seen)
     assert (outcome.stop, len(held)) == ("early_stopping", 50)
     np.testing.assert_array_equal(outcome.point, seen[errors.argmin()])
     assert len(seen) - 1 - errors.argmin() <= 7 < len(seen)
     assert outcome.best == pytest.approx(
-        pose(inner, model, AUTO, Instance()).value(outcome.point)[0]
+        problem_for(inner, model, AUTO, Instance()).value(outcome.point)[0]
     )
     assert outcome.trace[-1, 1] == outcome.best
 
@@ -76,7 +76,7 @@ def test_an_automatic_variance_only_rescales_the_weights_of_a_wide_rbf():
     rows = Rows(X, NOISY, False)
     automatic = fitted(rows, "rbf", clusters=12, variance="auto")
     wide = MODELS.create("rbf", clusters=12, variance=4 * X.var(axis=0).sum())
-    features = pose(rows, wide, AUTO, Instance()).sized.features(X).T
+    features = problem_for(rows, wide, AUTO, Instance()).sized.features(X).T
     exact = features @ np.linalg.lstsq(features, NOISY, rcond=1e-12)[0]
     np.testing.assert_allclose(automatic.predict(rows), exact, atol=1e-4)
 

@@ -11,7 +11,7 @@ from optlearn.base.errors import InputError
 from optlearn.base.seeds import Instance
 from optlearn.core.registry import DATASETS
 from optlearn.learning.datasets import images
-from optlearn.learning.training import Unavailable
+from optlearn.learning.datasets.dataset import Unavailable
 
 DIGITS = np.repeat([0, 1], 52)
 PIXELS = np.random.default_rng(0).integers(0, 5, (104, 256))

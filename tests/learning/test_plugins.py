@@ -13,7 +13,7 @@ from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.errors import SquaredError
-from optlearn.learning.fitting import fit, pose
+from optlearn.learning.fitting import fit, problem_for
 from optlearn.learning.models.layered import Linear
 from optlearn.learning.training import load_dataset
 
@@ -59,7 +59,7 @@ def test_a_plugin_with_a_gradient_equals_the_built_in_model():
     mine = variant(Affine, gradient=lambda x, slope, *_: [x.T @ slope, slope.sum(axis=0)])
     points = RNG.normal(size=(4, 8))
     got, expected = (
-        pose(ROWS, model, SquaredError(), Instance()).value_and_gradient(points)
+        problem_for(ROWS, model, SquaredError(), Instance()).value_and_gradient(points)
         for model in (mine, Linear())
     )
     np.testing.assert_allclose(got[0], expected[0])

@@ -29,10 +29,10 @@ NETWORKS = [
 ]
 
 
-def pose(model="linear", error="mse", rows=None, **settings):
+def training_on(model="linear", error="mse", rows=None, **settings):
     rows = rows or Rows(X, Y, True)
     built = MODELS.create(model, **settings), ERRORS.create(error)
-    return fitting.pose(rows, *built, Instance())
+    return fitting.training_on(rows, *built, Instance())
 
 
 def predict(problem, point, inputs):
@@ -46,7 +46,7 @@ def points_for(problem, count=3):
 @pytest.mark.parametrize("error", ["mse", "mae", "hinge", "epsilon_insensitive", "cross_entropy"])
 @pytest.mark.parametrize(("model", "settings"), NETWORKS)
 def test_gradients_match_central_differences(model, settings, error):
-    problem = pose(model, error, **settings)
+    problem = training_on(model, error, **settings)
     points = points_for(problem)
     values, gradients = problem.value_and_gradient(points)
     np.testing.assert_allclose(values, problem.value(points), rtol=1e-13)
@@ -55,7 +55,7 @@ def test_gradients_match_central_differences(model, settings, error):
 
 
 def test_mlp_is_equation_4_9_with_weights_in_the_thesis_order():
-    problem = pose("mlp", hidden=[5, 2], softmax=True)
+    problem = training_on("mlp", hidden=[5, 2], softmax=True)
     point = points_for(problem)[0]
     w1, b, w2, w3 = np.split(point, [20, 25, 35])
     hidden = np.logaddexp(0, np.logaddexp(0, X @ w1.reshape(4, 5) + b) @ w2.reshape(5, 2))
@@ -79,7 +79,7 @@ def test_mlp_is_equation_4_9_with_weights_in_the_thesis_order():
 def test_errors_match_their_formulas(model, error, formula, size):
     point = size * np.random.default_rng(3).normal(size=15)
     sums = X @ point[:12].reshape(4, 3) + point[12:]
-    assert pose(model, error).value(point)[0] == pytest.approx(formula(sums), rel=1e-12)
+    assert training_on(model, error).value(point)[0] == pytest.approx(formula(sums), rel=1e-12)
 
 
 @given(st.lists(st.floats(-1e6, 1e6), min_size=2, max_size=5))
@@ -97,7 +97,7 @@ def test_transfers_match_scipy_without_overflow(numbers):
 
 
 def test_l2_gives_ridge_regression_with_a_free_bias():
-    problem = pose(l2=0.05)
+    problem = training_on(l2=0.05)
     found = optimize.minimize(
         lambda x: [part[0] for part in problem.value_and_gradient(x)], np.zeros(15), jac=True
     )
@@ -108,21 +108,23 @@ def test_l2_gives_ridge_regression_with_a_free_bias():
 
 def test_l1_adds_the_absolute_weights():
     point = np.arange(15.0) - 5
-    assert pose(l1=0.5).value(point) - pose().value(point) == pytest.approx(0.5 * (15 + 21))
+    assert training_on(l1=0.5).value(point) - training_on().value(point) == pytest.approx(
+        0.5 * (15 + 21)
+    )
 
 
 def test_tiles_do_not_change_the_result(monkeypatch):
-    whole = pose("mlp", hidden=4)
+    whole = training_on("mlp", hidden=4)
     monkeypatch.setattr(network, "_ROWS_AT_ONCE", 5)
     monkeypatch.setattr(problem_module, "_NUMBERS_PER_LAYER", 60)
-    tiled, points = pose("mlp", hidden=4), points_for(whole, 7)
+    tiled, points = training_on("mlp", hidden=4), points_for(whole, 7)
     np.testing.assert_allclose(tiled.value(points), whole.value(points))
     np.testing.assert_allclose(*(p.value_and_gradient(points)[1] for p in (tiled, whole)))
     np.testing.assert_allclose(predict(tiled, points[0], X), predict(whole, points[0], X))
 
 
 def test_a_population_on_many_rows_takes_little_memory():
-    problem = pose("mlp", rows=Rows(np.tile(X, (1000, 1)), np.tile(Y, (1000, 1)), True))
+    problem = training_on("mlp", rows=Rows(np.tile(X, (1000, 1)), np.tile(Y, (1000, 1)), True))
     tracemalloc.start()
     problem.value(points_for(problem, 100))
     peak = tracemalloc.get_traced_memory()[1]
@@ -132,7 +134,7 @@ def test_a_population_on_many_rows_takes_little_memory():
 
 def test_rbf_similarities_are_normalised_gaussians_even_far_away():
     inputs = np.array([[0.0], [0.2], [3.0], [3.2]])
-    problem = pose("rbf", rows=Rows(inputs, np.eye(2)[[0, 0, 1, 1]], True), clusters=2)
+    problem = training_on("rbf", rows=Rows(inputs, np.eye(2)[[0, 0, 1, 1]], True), clusters=2)
     probes = np.array([[1.0], [1e4]])
     similarities = np.sort(predict(problem, np.array([1.0, 0, 0, 1, 0, 0]), probes))
     near = np.exp(-((1 - np.array([3.1, 0.1])) ** 2) / (4 / 2))
@@ -140,13 +142,13 @@ def test_rbf_similarities_are_normalised_gaussians_even_far_away():
 
 
 def test_rbf_takes_more_clusters_than_rows():
-    problem = pose("rbf", clusters=40)
+    problem = training_on("rbf", clusters=40)
     assert problem.dim == 41 * 3
     assert np.isfinite(problem.value(points_for(problem))).all()
 
 
 def test_weights_start_small_and_are_sampled_widely():
-    problem = pose("mlp", hidden=50)
+    problem = training_on("mlp", hidden=50)
     assert 0.24 < abs(problem.space.draw_start(np.random.default_rng(0))).max() <= 0.25
     assert (problem.bounds == [-50, 50]).all()
     assert not problem.space.bounded
@@ -155,7 +157,7 @@ def test_weights_start_small_and_are_sampled_widely():
 @pytest.mark.parametrize(("model", "setting"), [("mlp", "hidden"), ("rbf", "clusters")])
 def test_a_huge_model_is_refused(model, setting):
     with pytest.raises(InputError, match="over the limit"):
-        pose(model, **{setting: 10**9})
+        training_on(model, **{setting: 10**9})
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@ import pytest
 
 import optlearn.learning  # noqa: F401
 from optlearn.core.registry import DATASETS
-from optlearn.learning.datasets.reading import read_table
+from optlearn.learning.tables.reading import read_table
 
 
-def cells(path, landmark="y"):
-    return {column.name: column.cells.tolist() for column in read_table(path, landmark).columns}
+def cells(path, known_name="y"):
+    return {column.name: column.cells.tolist() for column in read_table(path, known_name).columns}
 
 
 def workbook(folder, rows, merged=()):

@@ -50,17 +50,17 @@ class Wanted:
 
 
 def wanted_problems(entry: Imported, subjects: Sequence[PlannedProblem]) -> list[Wanted]:
-    posed = [each for each in subjects if "name" in each.facts]
-    if not posed:
+    problems = [each for each in subjects if "name" in each.facts]
+    if not problems:
         raise InputError("results can be imported only for 'problems', not for data sets")
     if entry.problem:
-        names = dict.fromkeys(each.facts["name"] for each in posed)
+        names = dict.fromkeys(each.facts["name"] for each in problems)
         if (name := PROBLEMS.name(entry.problem)) not in names:
             raise InputError(unknown("problem", entry.problem, names))
-        posed = [each for each in posed if each.facts["name"] == name]
+        problems = [each for each in problems if each.facts["name"] == name]
     return [
         Wanted(each.label, each.facts, _function(each, entry.numbering), entry.holds == "values")
-        for each in posed
+        for each in problems
     ]
 
 

@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from optlearn.base.errors import InputError
+from optlearn.base.errors import InputError, naming
 from optlearn.base.settings import name_key
 from optlearn.experiment.rivals import coverage
 from optlearn.experiment.rivals.coverage import Wanted
 from optlearn.experiment.rivals.entries import Imported
 from optlearn.experiment.rivals.numbers import Figure, exact, mark_of, rounding_of, split_figure
-from optlearn.learning.datasets.columns import MISSING, Mark, rough_number
-from optlearn.learning.datasets.reading import read_table
-from optlearn.learning.datasets.table import Column, TextTable, naming
+from optlearn.learning.tables.columns import MISSING, Mark, rough_number
+from optlearn.learning.tables.reading import read_table
+from optlearn.learning.tables.table import Column, TextTable
 from optlearn.store.results.imported import RivalSummary
 
 _STD = "(?:std|sd|stdev|stddev|standarddeviation|deviation)"
@@ -139,10 +139,10 @@ class _MeansTable:
         return "" if text.lower() in _BLANKS else text
 
     def _figure(self, name: str, row: int) -> Figure | None:
-        try:
-            return split_figure(text) if (text := self._text(name, row)) else None
-        except InputError as error:
-            raise InputError(f"{self._columns[name].at(row)}: {error}") from None
+        if not (text := self._text(name, row)):
+            return None
+        with naming(self._columns[name].at(row)):
+            return split_figure(text)
 
     def _whole(self, name: str, row: int) -> Any:
         return _key(text.replace("=", "")) if (text := self._text(name, row)) else None

@@ -1,20 +1,22 @@
 """A grid's entries that were made elsewhere, as the records that its manifest keeps."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from optlearn.base.errors import InputError
+from optlearn.base.errors import InputError, unknown
+from optlearn.base.settings import name_key
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.variants import Variant
 from optlearn.experiment.labels import by_label
 from optlearn.experiment.problems import PlannedProblem
-from optlearn.experiment.rivals.bundled import read_published
-from optlearn.experiment.rivals.coverage import Wanted, wanted_problems
+from optlearn.experiment.rivals.coverage import Wanted, check_gaps, wanted_problems
 from optlearn.experiment.rivals.entries import Imported, Published
 from optlearn.experiment.rivals.means_table import read_means_table
 from optlearn.experiment.rivals.run_files import read_run_files
-from optlearn.store.results.imported import Rival
+from optlearn.store.results.imported import Rival, RivalSummary
+
+_ROUNDING = 1e-6  # of a mean: entries print six digits or more
 
 
 def read_rivals(
@@ -49,7 +51,7 @@ def read_rivals(
 def _read(variant: Variant, subjects: Sequence[PlannedProblem]) -> tuple[Rival, list[str]]:
     entry: Imported | Published = OPTIMIZERS.build(variant.spec)
     if isinstance(entry, Published):
-        return read_published(entry.algorithm, subjects)
+        return _read_published(entry.algorithm, subjects)
     problems, given = wanted_problems(entry, subjects), variant.spec.settings
     rival = Rival(entry.default_label, source=entry.path.name)
     if entry.files:
@@ -79,3 +81,34 @@ def _check_holds(entry: Imported, rival: Rival, problems: Sequence[Wanted]) -> N
                 f"read as {entry.holds or 'errors'}, {entry.path.name} beats the optimum of "
                 f"{each.label} by {-least:g}: check 'holds'"
             )
+
+
+def _read_published(algorithm: str, subjects: Sequence[PlannedProblem]) -> tuple[Rival, list[str]]:
+    """From the summaries that come with a suite, and labelled as it spells the name."""
+    suites = {each.label: each.facts.get("suite", {}) for each in subjects}
+    everyone = [(label, row) for label in suites for row in suites[label].get("published", ())]
+    if not everyone:
+        raise InputError(
+            "no published results come with these problems. They do with cec17 and cec22, on "
+            "the official instance"
+        )
+    rows = {
+        label: row for label, row in everyone if name_key(row["algorithm"]) == name_key(algorithm)
+    }
+    if not rows:
+        names = dict.fromkeys(row["algorithm"] for _, row in everyone)
+        raise InputError(f"on these problems: {unknown('algorithm', algorithm, names)}")
+    rival = Rival(
+        label=next(iter(rows.values()))["algorithm"],
+        source="; ".join(dict.fromkeys(row.get("source") or "published" for row in rows.values())),
+        summaries={label: _summary(row, suites[label]["budget"]) for label, row in rows.items()},
+    )
+    missing = [label for label in suites if label not in rows]
+    return rival, check_gaps(missing, len(rows), True, "there is no published result for")
+
+
+def _summary(row: Mapping[str, str], budget: int | None) -> RivalSummary:
+    names = ("mean", "std", "best", "worst", "median")
+    figures = {name: float(row[name]) for name in names if row.get(name)}
+    rounding = _ROUNDING * abs(figures["mean"])
+    return RivalSummary(int(row["runs"]), budget=budget, rounding=rounding, **figures)

@@ -13,6 +13,7 @@ from optlearn.base.settings import settings_of
 from optlearn.learning.datasets.dataset import Dataset, Scale
 from optlearn.learning.datasets.schema import Label, Schema, numeric_attributes
 from optlearn.learning.datasets.splits import Folds, Fraction, Split
+from optlearn.learning.tables.columns import number_by_appearance
 
 Task = Literal["auto", "classification", "regression"]
 Share = Annotated[float, Field(gt=0, lt=1)]
@@ -69,13 +70,6 @@ def assemble(
         classes, numbers = _classes(goal)
         return Dataset(table, numbers, split, scale, names=replace(schema, classes=classes))
     return Dataset(table, _finite(goal, "targets"), split, scale, names=schema)
-
-
-def number_by_appearance(values: np.ndarray) -> tuple[list[Any], IntArray]:
-    """The distinct values, and each row's place among them. Their spelling has no effect."""
-    places: dict[Any, int] = {}
-    numbers = [places.setdefault(value, len(places)) for value in values.tolist()]
-    return list(places), np.array(numbers)
 
 
 def _split(fraction: float | None, folds: int | None) -> Split:

@@ -8,23 +8,22 @@ from pathlib import Path
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.base.errors import InputError
+from optlearn.base.errors import InputError, naming
 from optlearn.learning.datasets import new_rows
 from optlearn.learning.datasets.arrays import FoldCount, Share, Task, assemble
-from optlearn.learning.datasets.columns import (
+from optlearn.learning.datasets.dataset import Dataset, Scale
+from optlearn.learning.datasets.schema import Attribute, Missing, Schema
+from optlearn.learning.datasets.splits import Leading
+from optlearn.learning.tables.columns import (
     as_categories,
     as_numbers,
     decimal_mark,
     is_missing,
     refuse_missing,
 )
-from optlearn.learning.datasets.dataset import Dataset, Scale
-from optlearn.learning.datasets.header import refuse_data_as_header
-from optlearn.learning.datasets.identifiers import check_identifier
-from optlearn.learning.datasets.reading import read_table, stem
-from optlearn.learning.datasets.schema import Attribute, Missing, Schema
-from optlearn.learning.datasets.splits import Leading
-from optlearn.learning.datasets.table import Column, Mark, TextTable, listing, naming
+from optlearn.learning.tables.misreadings import check_identifier, refuse_data_as_header
+from optlearn.learning.tables.reading import read_table, stem
+from optlearn.learning.tables.table import Column, Mark, TextTable, listing
 
 _WAY_OUT_OF_GAPS = (
     "Set 'missing: impute' to fill such cells from the training rows, or 'missing: drop' to leave "
@@ -52,7 +51,7 @@ def csv_file(
     """Your own table, as text, a workbook or Parquet. `target` is the column to predict."""
     if test_path and (folds or train_fraction):
         raise InputError("'test_path' holds the test rows, so give no 'folds' or 'train_fraction'")
-    read = partial(read_table, landmark=target, has_header=header is not False, sheet=sheet)
+    read = partial(read_table, known_name=target, has_header=header is not False, sheet=sheet)
     read = partial(read, encodings=[encoding] if encoding else [])
     with naming(path):
         table = read(path)

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.base.errors import InputError
+from optlearn.base.errors import InputError, naming
 from optlearn.learning.datasets.arrays import from_arrays
-from optlearn.learning.datasets.columns import as_numbers, decimal_mark, is_missing, refuse_missing
 from optlearn.learning.datasets.dataset import Dataset, Scale, Unavailable
-from optlearn.learning.datasets.identifiers import is_row_number
-from optlearn.learning.datasets.reading import read_table, stem
 from optlearn.learning.datasets.splits import Balanced
-from optlearn.learning.datasets.table import Column, naming
+from optlearn.learning.tables.columns import as_numbers, decimal_mark, is_missing, refuse_missing
+from optlearn.learning.tables.misreadings import is_row_number
+from optlearn.learning.tables.reading import read_table, stem
+from optlearn.learning.tables.table import Column
 
 USPS_URL = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/"
 # The checksums that torchvision publishes.

@@ -8,11 +8,16 @@ import numpy as np
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.text import UNICODE
-from optlearn.learning.datasets.arrays import number_by_appearance
-from optlearn.learning.datasets.columns import as_numbers, decimal_mark, is_missing, rough_number
-from optlearn.learning.datasets.reading import read_table
 from optlearn.learning.datasets.schema import Attribute, Schema
-from optlearn.learning.datasets.table import (
+from optlearn.learning.tables.columns import (
+    as_numbers,
+    decimal_mark,
+    is_missing,
+    number_by_appearance,
+    rough_number,
+)
+from optlearn.learning.tables.reading import read_table
+from optlearn.learning.tables.table import (
     MOST_LISTED,
     Column,
     Mark,
@@ -28,13 +33,13 @@ def read_like(
     schema: Schema, path: Path, encoding: str | None = None, sheet: str | None = None
 ) -> TextTable:
     """New rows, which have a header if the training rows had one."""
-    landmark = schema.attributes[0].name
+    known_name = schema.attributes[0].name
     encodings = [encoding] if encoding else [*UNICODE, schema.encoding] if schema.encoding else []
     if not schema.has_names:
-        table = read_table(path, landmark, False, encodings, sheet)
-        if plain_spelling(landmark) not in (plain_spelling(c.cells[0]) for c in table.columns):
+        table = read_table(path, known_name, False, encodings, sheet)
+        if plain_spelling(known_name) not in (plain_spelling(c.cells[0]) for c in table.columns):
             return named_by_place(schema, table)
-    return read_table(path, landmark, True, encodings, sheet)
+    return read_table(path, known_name, True, encodings, sheet)
 
 
 def mark_like(schema: Schema, table: TextTable, numeric: list[Column], advice: str) -> Mark | None:

@@ -17,29 +17,24 @@ from optlearn.learning.transfers import TransferName
 class Linear(Weighted):
     """Linear regression (thesis eq. 4.1)."""
 
-    label: ClassVar = "LinReg"
+    label: ClassVar[str] = "LinReg"
     labelled: ClassVar = ()
+    _output: ClassVar[TransferName] = "linear"
 
     def sized(self, rows: Rows, rng: np.random.Generator) -> SizedModel:
-        return Perceptron([rows.attributes, rows.outputs])
+        return Perceptron([rows.attributes, rows.outputs], output=self._output)
 
     def weight_count(self, attributes: int, outputs: int) -> int:
         return perceptron_weights([attributes, outputs])
 
 
 @dataclass(frozen=True)
-class Logistic(Weighted):
+class Logistic(Linear):
     """Logistic regression (thesis eq. 4.6), with one output for each class."""
 
     label: ClassVar = "LogReg"
-    labelled: ClassVar = ()
     classification_only: ClassVar = True
-
-    def sized(self, rows: Rows, rng: np.random.Generator) -> SizedModel:
-        return Perceptron([rows.attributes, rows.outputs], output="logistic")
-
-    def weight_count(self, attributes: int, outputs: int) -> int:
-        return perceptron_weights([attributes, outputs])
+    _output: ClassVar = "logistic"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from optlearn.base.errors import InputError
+from optlearn.base.errors import InputError, naming
 from optlearn.base.files import read_limited
 from optlearn.base.text import as_text
 from optlearn.problems.protein.sequence import (
@@ -72,19 +72,15 @@ def is_path(typed: str) -> bool:
 
 
 def _read_typed(typed: str) -> NamedSequence:
-    try:
+    with naming(f"'{typed[:_LONGEST_NAME]}'"):
         return NamedSequence(letters := _checked(typed), letters)
-    except InputError as error:
-        raise InputError(f"'{typed[:_LONGEST_NAME]}': {error}") from None
 
 
 def _read_fasta(path: Path) -> list[NamedSequence]:
     """Checked records, each named by its header. Letters under no header take the file's name."""
-    try:
+    with naming(path):
         text = as_text(read_limited(path, MAX_BYTES, "it"), "unpack it, or save it as UTF-8")
         entries = list(_entries(text, path.stem))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     records, faults = [], []
     for header, line, letters in entries:
         try:

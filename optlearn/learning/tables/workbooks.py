@@ -4,22 +4,24 @@ so that one set of rules reads every table."""
 import datetime
 import importlib.util
 import io
+import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from itertools import islice, tee
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from optlearn.base.errors import InputError, unknown
-from optlearn.learning.datasets.layout import ROWS_TO_SAMPLE, Line, as_table, find_start
-from optlearn.learning.datasets.merged_cells import filled, header_row, merged_ranges
-from optlearn.learning.datasets.table import (
+from optlearn.learning.tables.columns import rough_number
+from optlearn.learning.tables.layout import ROWS_TO_SAMPLE, Line, as_table, find_start
+from optlearn.learning.tables.table import (
     TEXT,
     Column,
     Mark,
@@ -34,10 +36,14 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+_MERGE = re.compile(rb"""<(?:\w+:)?mergeCell\s[^>]*?ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
+_MOST_HEADER_ROWS = 3
+
+
 def read_workbook(
-    data: bytes, landmark: str | None, has_header: bool, sheet: str | None
+    data: bytes, known_name: str | None, has_header: bool, sheet: str | None
 ) -> TextTable:
-    """The sheet named, or else the first that has the landmark, or the first with any cells."""
+    """The sheet named, or else the first that has the known name, or the first with any cells."""
     with _reading("an .xlsx workbook", "openpyxl"), zipfile.ZipFile(io.BytesIO(data)) as archive:
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError("it is a zip archive, not an .xlsx workbook: save the table as CSV")
@@ -50,15 +56,15 @@ def read_workbook(
             for title in titles if sheet is None else [_title(sheet, titles)]:
                 lines, ahead = tee(_sheet_lines(book[title]))
                 if sample := list(islice((each for each in ahead if each.cells), ROWS_TO_SAMPLE)):
-                    starts[title] = find_start(sample, landmark, has_header), lines
+                    starts[title] = find_start(sample, known_name, has_header), lines
                 del ahead  # or it holds on to every row
             if not starts:
                 raise InputError(f"its sheet '{sheet}' is empty" if sheet else "it is empty")
-            title = min(starts, key=lambda title: starts[title][0].lacks_landmark)
+            title = min(starts, key=lambda title: starts[title][0].lacks_name)
             start, rows = starts[title]
-            ranges = merged_ranges(archive, title)
-            first = header_row(start.line, ranges) if has_header else start.line
-            rows = filled(rows, ranges, first if has_header else 0)
+            ranges = _merged_ranges(archive, title)
+            first = _header_row(start.line, ranges) if has_header else start.line
+            rows = _filled(rows, ranges, first if has_header else 0)
             table = as_table(rows, first, has_header, "row")
     choice = f"The sheet '{title}' was read: 'sheet' picks one of {', '.join(starts)}."
     return replace(table, notices=(*table.notices, choice)) if len(starts) > 1 else table
@@ -137,3 +143,66 @@ def _text(value: Any) -> str:
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return unicodedata.normalize("NFC", str(value)).strip()
+
+
+class _Range(NamedTuple):
+    """Merged cells, counted from 1 and with both ends. A workbook keeps their value in the first
+    only, and the user sees it in all."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+
+def _merged_ranges(archive: zipfile.ZipFile, title: str) -> list[_Range]:
+    """openpyxl leaves them out when it reads row by row, as they come after the last row."""
+    from openpyxl.reader.workbook import WorkbookParser
+    from openpyxl.utils import range_boundaries
+
+    parser = WorkbookParser(archive, "xl/workbook.xml", keep_links=False)
+    parser.parse()
+    part = next(link.target for sheet, link in parser.find_sheets() if sheet.name == title)
+    return [_Range(*range_boundaries(each.decode())) for each in _MERGE.findall(archive.read(part))]
+
+
+def _header_row(start: int, ranges: Sequence[_Range]) -> int:
+    """Of a header in several rows, the last, which has a name for each column."""
+    bottoms = (each.bottom for each in ranges if each.top <= start <= each.bottom)
+    return max((row for row in bottoms if row < start + _MOST_HEADER_ROWS), default=start)
+
+
+def _filled(lines: Iterator[Line], ranges: Sequence[_Range], header: int) -> Iterator[Line]:
+    """Each cell of a range gets its value. `header` is a row's number, or 0 if there is none.
+
+    Merging only for the look adds no column or row: those with no name, or nothing else in them,
+    stay empty.
+    """
+    starting = defaultdict(list)
+    for each in ranges:
+        starting[each.top].append(each)
+    values: dict[_Range, str] = {}
+    unnamed: set[int] = set()
+    for line in lines:
+        number, cells = line
+        values = {each: value for each, value in values.items() if each.bottom >= number}
+        values |= {
+            each: cells[each.left - 1]
+            for each in starting.pop(number, ())
+            if each.left <= len(cells)
+        }
+        is_note = bool(values) and _is_note(line)
+        for each, value in values.items():
+            only_downwards = number <= header or (is_note and each.top == number)
+            for place in range(each.left - 1, min(each.right, len(cells))):
+                if place == each.left - 1 or not (only_downwards or place in unnamed):
+                    cells[place] = value
+        if number == header:
+            unnamed = {place for place, name in enumerate(cells) if not name}
+        yield line
+
+
+def _is_note(line: Line) -> bool:
+    """Such as a title or a source, merged across the table."""
+    texts = list(filter(None, line.cells))
+    return len(texts) == 1 and rough_number(texts[0]) is None

@@ -2,10 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -102,12 +99,3 @@ def refuse_many_cells(count: int) -> None:
 def refuse_many_bytes(count: int) -> None:
     if count > MAX_BYTES:
         raise InputError(f"it is over the limit of {MAX_BYTES // 10**6} MB: use a sample of it")
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Put the file's name before any message about it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None

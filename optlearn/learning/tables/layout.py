@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from optlearn.base.errors import InputError
-from optlearn.learning.datasets.table import (
+from optlearn.learning.tables.table import (
     TEXT,
     Column,
     Mark,
@@ -41,7 +41,7 @@ class Line(NamedTuple):
 class Start(NamedTuple):
     """Where a table begins. Of two guesses, the lesser is the better."""
 
-    lacks_landmark: bool
+    lacks_name: bool  # the one that the caller knows a column by
     line: int
 
 
@@ -51,9 +51,9 @@ def usual_width(sample: Sequence[Line]) -> int:
     return max(widths, key=widths.__getitem__, default=0)
 
 
-def find_start(sample: Sequence[Line], landmark: str | None, has_header: bool) -> Start:
-    """The header is the row that names the landmark, or else the first as wide as the data."""
-    if has_header and (named := _line_naming(landmark, sample)):
+def find_start(sample: Sequence[Line], known_name: str | None, has_header: bool) -> Start:
+    """The header is the row that has the known name, or else the first as wide as the data."""
+    if has_header and (named := _line_naming(known_name, sample)):
         return Start(False, named.number)
     usual = usual_width(sample)
     if not has_header:  # the first row's last cells may be empty
@@ -130,11 +130,11 @@ def _fit(line: Line, width: int, unit: str) -> list[str]:
     return line.cells[:width] + [""] * (width - len(line.cells))
 
 
-def _line_naming(landmark: str | None, sample: Sequence[Line]) -> Line | None:
+def _line_naming(known_name: str | None, sample: Sequence[Line]) -> Line | None:
     """A number, or a word that recurs, may be a value, and the rows above it would be lost."""
-    if landmark is None or not _is_word(landmark):
+    if known_name is None or not _is_word(known_name):
         return None
-    name = plain_spelling(landmark)
+    name = plain_spelling(known_name)
     lines = [line for line in sample if line.width > 1 and name in map(plain_spelling, line.cells)]
     return lines[0] if len(lines) == 1 else None
 

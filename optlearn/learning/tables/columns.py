@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from optlearn.base.arrays import Array, IntArray
 from optlearn.base.errors import InputError
-from optlearn.learning.datasets.arrays import number_by_appearance
-from optlearn.learning.datasets.table import Column, Mark, plain_spelling
+from optlearn.learning.tables.table import Column, Mark, plain_spelling
 
 MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null"}
 # Between thousands stands the other mark, an apostrophe, or a space of some width.
@@ -63,6 +63,13 @@ def refuse_missing(column: Column, gaps: np.ndarray, way_out: str) -> None:
         raise InputError(
             f"{column.at(row)}: a value is missing{shown}, {gaps.sum():,} in this column. {way_out}"
         )
+
+
+def number_by_appearance(values: np.ndarray) -> tuple[list[Any], IntArray]:
+    """The distinct values, and each row's place among them. Their spelling has no effect."""
+    places: dict[Any, int] = {}
+    numbers = [places.setdefault(value, len(places)) for value in values.tolist()]
+    return list(places), np.array(numbers)
 
 
 def rough_number(text: str) -> float | None:

@@ -1,16 +1,22 @@
-"""Text with commas, semicolons, tabs, bars or spaces between its columns."""
+"""A user's file as a table. Its first bytes, not its name, say what kind it is.
+
+Text has commas, semicolons, tabs, bars or spaces between its columns.
+"""
 
 import csv
+import gzip
 import io
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 from optlearn.base.errors import InputError
 from optlearn.base.text import as_text, without_fence
-from optlearn.learning.datasets.layout import (
+from optlearn.learning.tables.layout import (
     ROWS_TO_SAMPLE,
     Line,
     Start,
@@ -18,7 +24,17 @@ from optlearn.learning.datasets.layout import (
     find_start,
     usual_width,
 )
-from optlearn.learning.datasets.table import TextTable, plain_spelling, refuse_many_cells
+from optlearn.learning.tables.table import (
+    MAX_BYTES,
+    TextTable,
+    plain_spelling,
+    refuse_many_bytes,
+    refuse_many_cells,
+)
+from optlearn.learning.tables.workbooks import read_parquet, read_workbook
+
+_ZIP, _PARQUET, _OLD_OFFICE = b"PK\x03\x04", b"PAR1\x15", b"\xd0\xcf\x11\xe0"
+
 
 # By precedence: a file with semicolons may have commas in every row too.
 _DELIMITERS = "\t;|, "
@@ -30,8 +46,41 @@ _OTHER_FORMATS = {
 }
 
 
-def read_delimited(
-    data: bytes, landmark: str | None, has_header: bool, encodings: Sequence[str]
+def read_table(
+    path: Path,
+    known_name: str | None = None,
+    has_header: bool = True,
+    encodings: Sequence[str] = (),
+    sheet: str | None = None,
+) -> TextTable:
+    """`known_name` is that of a column. It tells the header from a title above it."""
+    data = _read_bytes(path)
+    if data.startswith(_ZIP):
+        return read_workbook(data, known_name, has_header, sheet)
+    if data.startswith(_OLD_OFFICE):
+        raise InputError("it is an .xls workbook, or has a password: save it as .xlsx or CSV")
+    if data.startswith(_PARQUET):
+        return read_parquet(data)
+    return _read_delimited(data, known_name, has_header, encodings)
+
+
+def stem(path: Path) -> str:
+    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            refuse_many_bytes(path.stat().st_size)
+            data = file.read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"cannot read it: {getattr(error, 'strerror', '') or error}") from None
+    refuse_many_bytes(len(data))
+    return data
+
+
+def _read_delimited(
+    data: bytes, known_name: str | None, has_header: bool, encodings: Sequence[str]
 ) -> TextTable:
     text = as_text(data, "save it as UTF-8, or set 'encoding'", *encodings)
     data = unicodedata.normalize("NFC", without_fence(text)).encode()
@@ -39,28 +88,28 @@ def read_delimited(
     for name, pattern in _OTHER_FORMATS.items():
         if pattern.match(data):
             raise InputError(f"it is in {name} format: convert it to CSV, Parquet or a workbook")
-    delimiter, start = _layout(data, landmark, has_header)
+    delimiter, start = _layout(data, known_name, has_header)
     refuse_many_cells(data.count(delimiter.encode()) + data.count(b"\n"))
     table = as_table(_lines(data, delimiter, strict=True), start.line, has_header)
     return replace(table, delimiter=delimiter if table.columns[1:] else "")
 
 
-def _layout(data: bytes, landmark: str | None, has_header: bool) -> tuple[str, Start]:
-    """The first delimiter that gives a header with the landmark, or else several columns."""
+def _layout(data: bytes, known_name: str | None, has_header: bool) -> tuple[str, Start]:
+    """The first delimiter that gives a header with the known name, or else several columns."""
     starts: dict[str, Start] = {}
     for delimiter in _DELIMITERS:
         sample = list(islice(_lines(data, delimiter, strict=False), ROWS_TO_SAMPLE))
         if usual_width(sample) > 1:
-            start = find_start(sample, landmark, has_header)
+            start = find_start(sample, known_name, has_header)
             widths = {line.width for line in sample if line.number > start.line}
             # Spaces are in titles and names too, so they must give every row the same width.
             if delimiter != " " or len(widths) == 1 or not starts:
                 starts[delimiter] = start
-    best = min(starts, key=lambda delimiter: starts[delimiter].lacks_landmark, default=None)
-    if landmark and (best is None or starts[best].lacks_landmark):
+    best = min(starts, key=lambda delimiter: starts[delimiter].lacks_name, default=None)
+    if known_name and (best is None or starts[best].lacks_name):
         # A model may need only one column, and its new rows then have no delimiter.
         for number, cells in islice(_lines(data, "\t", strict=False), 1):
-            if len(cells) == 1 and plain_spelling(cells[0]) == plain_spelling(landmark):
+            if len(cells) == 1 and plain_spelling(cells[0]) == plain_spelling(known_name):
                 return "\t", Start(False, number)
     if best is None:
         raise InputError(
