@@ -32,7 +32,7 @@ NETWORKS = [
 def training_on(model="linear", error="mse", rows=None, **settings):
     rows = rows or Rows(X, Y, True)
     built = MODELS.create(model, **settings), ERRORS.create(error)
-    return fitting.training_on(rows, *built, Instance())
+    return fitting.problem_for(rows, *built, Instance())
 
 
 def predict(problem, point, inputs):

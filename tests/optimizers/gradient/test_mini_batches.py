@@ -8,7 +8,7 @@ import optlearn
 from optlearn.base.seeds import Instance
 from optlearn.core.registry import ERRORS, MODELS
 from optlearn.learning.datasets.dataset import Rows
-from optlearn.learning.fitting import pose
+from optlearn.learning.fitting import problem_for
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(50, 3))
@@ -19,7 +19,7 @@ PEERS = {
 
 
 def training_problem(**settings):
-    return pose(ROWS, MODELS.create("linear", **settings), ERRORS.create("mse"), Instance())
+    return problem_for(ROWS, MODELS.create("linear", **settings), ERRORS.create("mse"), Instance())
 
 
 @given(st.integers(1, 49))
