@@ -15,7 +15,7 @@ from optlearn.base import clock
 from optlearn.core.objective import Objective
 from optlearn.core.stop import Stop
 from optlearn.nas.engines.native import NativeNetwork
-from optlearn.nas.engines.network import Lesson, PointNetwork
+from optlearn.nas.engines.network import Chunk, PointNetwork
 from optlearn.nas.engines.tensorflow_compiled import traces
 from optlearn.nas.engines.tensorflow_network import TensorFlowNetwork
 from optlearn.nas.engines.tensorflow_setup import tf
@@ -51,7 +51,7 @@ def keras_training(batch_size: int) -> Callable[[], object]:
 def engine_training(engine: type[PointNetwork], batch_size: int) -> Callable[[], object]:
     network = engine(PLAN, PLAN.draw_weights(np.random.default_rng(0)), INPUTS)
     objective = Objective(PROBLEM, Stop(budget=10**9), np.zeros(DIM), gradient_cost=0)
-    return lambda: network.train(objective, Lesson(ROWS[batch_size], batch_size, RATE))
+    return lambda: network.train(objective, Chunk(ROWS[batch_size], batch_size, RATE))
 
 
 def engine_rows() -> Iterator[list[object]]:
@@ -66,15 +66,15 @@ def engine_rows() -> Iterator[list[object]]:
 def round_rows() -> Iterator[list[object]]:
     """The round's networks one at a time, and all together."""
     for engine in (TensorFlowNetwork, NativeNetwork):
-        pupils, lesson = networks(engine, random_cells(32)), Lesson(ROUND_STEPS, 1, RATE)
+        members, chunk = networks(engine, random_cells(32)), Chunk(ROUND_STEPS, 1, RATE)
 
-        def in_turn(pupils: list[PointNetwork] = pupils, lesson: Lesson = lesson) -> None:
-            for network in pupils:
-                network.train(unlimited(), lesson)
+        def in_turn(members: list[PointNetwork] = members, chunk: Chunk = chunk) -> None:
+            for network in members:
+                network.train(unlimited(), chunk)
 
-        together = partial(engine.train_together, unlimited(), pupils, [lesson] * len(pupils))
+        together = partial(engine.train_together, unlimited(), members, [chunk] * len(members))
         alone, whole = (1e6 * s / ROUND_STEPS for s in cpu_seconds(in_turn, together, repeats=2))
-        alone /= len(pupils)
+        alone /= len(members)
         yield [engine.engine, alone, round(whole), whole / alone]
 
 

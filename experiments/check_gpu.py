@@ -17,11 +17,11 @@ from timing import print_table
 import optlearn
 from optlearn.core.objective import Objective
 from optlearn.core.stop import Stop
+from optlearn.nas.cells import Architecture
 from optlearn.nas.engines.native import NativeNetwork
-from optlearn.nas.engines.network import Lesson, PointNetwork
+from optlearn.nas.engines.network import Chunk, PointNetwork
 from optlearn.nas.engines.tensorflow_network import TensorFlowNetwork
 from optlearn.nas.engines.tensorflow_setup import worker_device
-from optlearn.nas.graph import Architecture
 from optlearn.nas.notation import parse
 from optlearn.nas.plan import build_plan
 from optlearn.nas.space import SearchSpace
@@ -65,9 +65,9 @@ def agreement_rows() -> Iterator[list[object]]:
         for engine in ENGINES:
             [network] = networks(engine, [parse(genotype)], "float64")
             outputs = network.outputs(network.inputs[:8])
-            network.train(unlimited(), Lesson(8, 8, RATE))
+            network.train(unlimited(), Chunk(8, 8, RATE))
             gradient = network.moments[0].copy()
-            network.train(unlimited(), Lesson(32, 8, RATE))
+            network.train(unlimited(), Chunk(32, 8, RATE))
             found.append((outputs, gradient, network.weights))
         yield [name, *map(difference, *found)]
 
@@ -76,23 +76,19 @@ def timing_rows() -> Iterator[list[object]]:
     for count, size, steps in ROUNDS:
         times = []
         for engine in ENGINES:
-            pupils, lessons = (
-                networks(engine, random_cells(count)),
-                [Lesson(steps * size, size, RATE)],
-            )
-            engine.train_together(
-                unlimited(), pupils, [Lesson(size, size, RATE)] * count
-            )  # compiles
+            members = networks(engine, random_cells(count))
+            first, chunks = [Chunk(size, size, RATE)], [Chunk(steps * size, size, RATE)]
+            engine.train_together(unlimited(), members, first * count)  # compiles
             began = time.perf_counter()
-            engine.train_together(unlimited(), pupils, lessons * count)
+            engine.train_together(unlimited(), members, chunks * count)
             times.append(1e6 * (time.perf_counter() - began) / steps)
         yield [count, size, *map(round, times), times[0] / times[1]]
 
 
 def export(path: Path) -> float:
     """Returns how far the module, run from its text, is from the engine."""
-    pupils = networks(TensorFlowNetwork, random_cells(32))
-    module, inputs, outputs = export_step(unlimited(), pupils, Lesson(4, 1, RATE))
+    members = networks(TensorFlowNetwork, random_cells(32))
+    module, inputs, outputs = export_step(unlimited(), members, Chunk(4, 1, RATE))
     path.write_text(module, encoding="utf-8")
     arrays = {f"input_{at}": each for at, each in enumerate(inputs)}
     arrays |= {f"output_{at}": each for at, each in enumerate(outputs)}

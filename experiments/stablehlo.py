@@ -4,23 +4,23 @@ from collections.abc import Sequence
 
 from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
-from optlearn.nas.engines.network import Lesson
-from optlearn.nas.engines.tensorflow_network import Pupil, Round, TensorFlowNetwork, training_loop
+from optlearn.nas.engines.network import Chunk
+from optlearn.nas.engines.tensorflow_network import Job, Round, TensorFlowNetwork, training_loop
 from optlearn.nas.engines.tensorflow_setup import tf
 
 _CALLING_CONVENTION = 9  # of XlaCallModule
 
 
 def export_step(
-    objective: Objective, networks: Sequence[TensorFlowNetwork], lesson: Lesson
+    objective: Objective, networks: Sequence[TensorFlowNetwork], chunk: Chunk
 ) -> tuple[str, list[Array], list[Array]]:
     """The module's text, in the form that a GPU runs, and the inputs and outputs of one call.
 
-    The architectures and the lessons are among the inputs, so it serves any round of this shape.
+    The architectures and the chunks are among the inputs, so it serves any round of this shape.
     """
     loop, call = (
         training_loop(objective),
-        Round([Pupil(each, lesson) for each in networks], objective),
+        Round([Job(each, chunk) for each in networks], objective),
     )
     assert loop, "the problem has no TensorFlow form"
     function = loop.function(call.shape._replace(skips=False), call.state, call.task)

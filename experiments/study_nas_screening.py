@@ -18,7 +18,7 @@ from optlearn.core.objective import Objective
 from optlearn.core.stop import Stop
 from optlearn.nas.engines.native import NativeNetwork
 from optlearn.nas.plan import build_plan
-from optlearn.nas.schedule import Schedule, Trainer, take_courses
+from optlearn.nas.schedule import Schedule, Trainer, run_trainings
 from optlearn.nas.space import SearchSpace
 from optlearn.nas.training import draw_inputs, fresh_weights
 
@@ -39,11 +39,11 @@ def scores(function: int) -> Array:
         for rows in (*SCREENINGS, FULL_ROWS, FULL_ROWS):
             network = NativeNetwork(plan, fresh_weights(plan, problem.space, rng), inputs)
             if rows == FULL_ROWS:
-                course = Trainer(network, FULL_BATCH, Schedule()).train_slowly(rows)
+                training = Trainer(network, FULL_BATCH, Schedule()).train_slowly(rows)
             else:
-                course = Trainer(network, cell.batch_size, Schedule()).screen(rows)
+                training = Trainer(network, cell.batch_size, Schedule()).screen(rows)
             with np.errstate(all="ignore"):
-                take_courses(objective, {network: course})
+                run_trainings(objective, {network: training})
             found.append(network.lowest)
     return np.reshape(found, (CELLS, -1))
 

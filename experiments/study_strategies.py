@@ -12,10 +12,9 @@ import numpy as np
 from timing import print_table
 
 from optlearn.base.arrays import Array
-from optlearn.nas.blocks import BlockCell, possible_blocks
-from optlearn.nas.graph import Architecture, Operation
+from optlearn.nas.cells import Architecture, BlockCell, Operation, possible_blocks
 from optlearn.nas.space import SearchSpace
-from optlearn.nas.strategies import Brief, StrategyName, start_strategy
+from optlearn.nas.strategies import SearchTask, StrategyName, start_strategy
 
 SEEDS = 20
 
@@ -37,7 +36,9 @@ def random_blocks(rng: np.random.Generator) -> BlockCell:
 def search(name: StrategyName, candidates: int, seed: int) -> tuple[list[float], float]:
     """The candidates' scores, and the seconds that the strategy took."""
     began = time.process_time()
-    strategy = start_strategy(name, Brief(SearchSpace(), np.random.default_rng(seed), candidates))
+    strategy = start_strategy(
+        name, SearchTask(SearchSpace(), np.random.default_rng(seed), candidates)
+    )
     for _ in range(candidates):
         architecture = strategy.ask()
         strategy.tell(architecture, score(architecture, seed))

@@ -21,7 +21,7 @@ from optlearn.core.run import Outcome, Solver
 from optlearn.core.source import SourceRun
 from optlearn.core.stop import Stop
 from optlearn.nas import frozen
-from optlearn.nas.engines.dense import Dense
+from optlearn.nas.engines.native_adam import Dense
 from optlearn.problems.cec.cec17 import CEC17
 from optlearn.problems.cec.problem import CecFunction
 from optlearn.problems.protein.problem import protein

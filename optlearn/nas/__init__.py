@@ -17,8 +17,8 @@ OPTIMIZERS.offer(
     nas2="transfer:FreshWeights",
     jso2="transfer:WarmJSO",
     jso3="transfer:FrozenJSO",
-    bagging="ensembles:Bagging",
-    stacking="ensembles:Stacking",
-    hybrid="ensembles:Hybrid",
-    seeded="ensembles:Seeded",
+    bagging="transfer:Bagging",
+    stacking="transfer:Stacking",
+    hybrid="transfer:Hybrid",
+    seeded="transfer:Seeded",
 )

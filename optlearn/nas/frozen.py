@@ -7,14 +7,13 @@ from typing import Literal
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.base.errors import InputError, refuse_large_state
+from optlearn.base.errors import refuse_large_state
 from optlearn.core.objective import Objective
 from optlearn.core.source import SourceRun
 from optlearn.nas.engines import EngineName, choose_engine
-from optlearn.nas.engines.dense import Dense
+from optlearn.nas.engines.native_adam import Dense
 from optlearn.nas.engines.network import PointNetwork
-from optlearn.nas.plan import glorot
-from optlearn.nas.stored import stored_plan
+from optlearn.nas.plan import glorot, stored_plan
 from optlearn.nas.training import PERIODIC_SPREAD, OutputMap, draw_inputs, draw_place
 
 Head = Literal["new", "extend"]
@@ -30,11 +29,6 @@ _INPUTS = 1000
 def _outputs_of(run: SourceRun) -> int:
     """A point is longer than its network's output if some variables were fixed."""
     return len(run.artifacts.get("output_map", [run.point])[0])
-
-
-def refuse_untrained_extension(head: Head, body: Body) -> None:
-    if (head, body) == ("extend", "untrained"):
-        raise InputError("an old head fits only its own body: 'head: extend' needs 'body: trained'")
 
 
 class Member:

@@ -2,7 +2,7 @@
 
 A wide cloud of angles only straightens a chain. So here the cloud is narrow, and the budget goes
 to many short trainings, called hops. A hop starts from its parent's weights with a few neighbouring
-output biases shaken. Each architecture has a turn of hops, and inherits the place of the last.
+output biases shaken. Each architecture gets some hops, and inherits the place of the last.
 """
 
 import math
@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.nas.engines.network import Lesson, PointNetwork
-from optlearn.nas.graph import Architecture
-from optlearn.nas.schedule import PROBES, Course, rows_a_call
+from optlearn.nas.cells import Architecture
+from optlearn.nas.engines.network import Chunk, PointNetwork
+from optlearn.nas.schedule import PROBES, Training, rows_a_call
+from optlearn.nas.search_state import SearchState, Trained
 from optlearn.nas.strategies.base import SearchStrategy
 from optlearn.nas.training import draw_place
-from optlearn.nas.workshop import Trained, Workshop
 
-_USUAL_CANDIDATES, _FEWEST_HOPS_A_TURN = 12, 4
+_USUAL_CANDIDATES, _FEWEST_HOPS_EACH = 12, 4
 _POLISH_SHARE, _POLISH_SLOWER, _POLISH_FALL = 0.02, 10, 300
 
 
@@ -42,55 +42,54 @@ class Hops:
 
 
 class InheritingSearch:
-    def __init__(self, workshop: Workshop, hops: Hops, round_size: int) -> None:
-        self._workshop, self._hops, self._round_size = workshop, hops, round_size
-        self._rng, self._dim = workshop.rng, workshop.objective.dim
-        self._temperature = hops.temperature * (workshop.objective.shortcuts.hop_temperature or 0.0)
+    def __init__(self, state: SearchState, hops: Hops, round_size: int) -> None:
+        self._state, self._hops, self._round_size = state, hops, round_size
+        self._rng, self._dim = state.rng, state.objective.dim
+        self._temperature = hops.temperature * (state.objective.shortcuts.hop_temperature or 0.0)
         self._parent: Trained | None = None
 
     def run(
         self, start_strategy: Callable[[int], SearchStrategy[Any]], candidates: int | None
     ) -> None:
-        workshop = self._workshop
-        kept = _POLISH_SHARE * workshop.rows
-        turns = int(workshop.rows / (_FEWEST_HOPS_A_TURN * self._hops.rows * self._round_size))
-        turns = candidates or max(1, min(_USUAL_CANDIDATES, turns))
-        strategy = start_strategy(turns)
-        for left in range(turns, 0, -1):
-            if not (asked := workshop.ask(strategy, 1)):
+        state = self._state
+        kept = _POLISH_SHARE * state.rows
+        count = int(state.rows / (_FEWEST_HOPS_EACH * self._hops.rows * self._round_size))
+        count = candidates or max(1, min(_USUAL_CANDIDATES, count))
+        strategy = start_strategy(count)
+        for left in range(count, 0, -1):
+            if not (asked := state.ask(strategy, 1)):
                 break
             # A plug-in, or `fixed`, may name another batch size.
             architecture = asked[0].with_batch_size(1)
-            strategy.tell(
-                asked[0], self._take_turn(architecture, (workshop.rows_left - kept) / left)
-            )
-        assert workshop.best
-        if workshop.rows_left - kept > self._hops.rows:  # the strategy has run out
-            self._take_turn(workshop.best.architecture, workshop.rows_left - kept, is_new=False)
-        self._polish(workshop.best)
+            rows = (state.rows_left - kept) / left
+            strategy.tell(asked[0], self._hop_with(architecture, rows))
+        assert state.best
+        if state.rows_left - kept > self._hops.rows:  # the strategy has run out
+            self._hop_with(state.best.architecture, state.rows_left - kept, is_new=False)
+        self._polish(state.best)
 
-    def _take_turn(self, architecture: Architecture, rows: float, is_new: bool = True) -> float:
+    def _hop_with(self, architecture: Architecture, rows: float, is_new: bool = True) -> float:
         """Hop for about so many rows. Returns the lowest value met."""
-        workshop, hops = self._workshop, self._hops
-        networks = [workshop.new_network(architecture) for _ in range(self._round_size)]
+        state, hops = self._state, self._hops
+        networks = [state.new_network(architecture) for _ in range(self._round_size)]
         self._hand_down(architecture, networks[0])
         rounds = max(1, round(rows / len(networks) / hops.rows))
         hop_rows = max(1, int(rows / len(networks) / rounds))
-        cost, lowest = workshop.objective.cost, math.inf
+        cost, lowest = state.objective.cost, math.inf
         try:
             for _ in range(rounds):
                 for network in networks:
                     first_input = int(self._rng.integers(len(network.inputs)))
                     network.restart(self._child_weights(), first_input)
-                courses = {each: self._descent(each, hop_rows, 1, hops.fall) for each in networks}
-                workshop.train(dict.fromkeys(networks, architecture), courses)
+                trainings = {each: self._descent(each, hop_rows, 1, hops.fall) for each in networks}
+                state.train(dict.fromkeys(networks, architecture), trainings)
                 for network in networks:
                     lowest = min(lowest, network.lowest)
                     self._consider(architecture, network)
         finally:
             lowest = min(lowest, *(network.lowest for network in networks))
             if is_new:
-                workshop.log(architecture, workshop.objective.cost - cost, lowest)
+                state.log(architecture, state.objective.cost - cost, lowest)
         return lowest
 
     def _hand_down(self, architecture: Architecture, network: PointNetwork) -> None:
@@ -125,12 +124,12 @@ class InheritingSearch:
     def _polish(self, best: Trained) -> None:
         best.network.restart(best.weights)
         while True:
-            rows = max(1, int(self._workshop.rows_left))
-            course = self._descent(best.network, rows, _POLISH_SLOWER, _POLISH_FALL)
-            self._workshop.train({best.network: best.architecture}, {best.network: course})
+            rows = max(1, int(self._state.rows_left))
+            training = self._descent(best.network, rows, _POLISH_SLOWER, _POLISH_FALL)
+            self._state.train({best.network: best.architecture}, {best.network: training})
 
-    def _descent(self, network: PointNetwork, rows: int, slower: float, fall: float) -> Course:
+    def _descent(self, network: PointNetwork, rows: int, slower: float, fall: float) -> Training:
         hops, decay, at_once = self._hops, fall ** (-1 / rows), rows_a_call(network)
         for done in range(0, rows, at_once):
             rate = hops.rate / slower * decay**done
-            yield Lesson(min(at_once, rows - done), 1, rate, decay, hops.stride / hops.rate)
+            yield Chunk(min(at_once, rows - done), 1, rate, decay, hops.stride / hops.rate)

@@ -11,8 +11,8 @@ import re
 from itertools import pairwise
 
 from optlearn.base.errors import InputError, unknown
-from optlearn.nas import blocks, cell
-from optlearn.nas.graph import FIRST_NODE, Architecture, Operation
+from optlearn.nas import cells
+from optlearn.nas.cells import FIRST_NODE, Architecture, Operation
 
 CHAIN = "conv conv conv @64"
 MAX_BATCH_SIZE = 1024
@@ -22,7 +22,7 @@ MAX_BLOCKS = 10
 def parse(text: str) -> Architecture:
     """The architecture that the text describes, if it can be trained."""
     body, at, size = text.lower().replace(",", " ").partition("@")
-    size = size.strip() if at else str(blocks.BATCH_SIZE)
+    size = size.strip() if at else str(cells.USUAL_BATCH_SIZE)
     if not re.fullmatch(r"[0-9]{1,4}", size) or not 1 <= int(size) <= MAX_BATCH_SIZE:
         raise InputError(f"the batch size after '@' must be from 1 to {MAX_BATCH_SIZE}")
     if not body.strip():
@@ -31,14 +31,14 @@ def parse(text: str) -> Architecture:
     return (_block_cell if "(" in body else _cell)(body, int(size))
 
 
-def _cell(body: str, batch_size: int) -> cell.NodeCell:
+def _cell(body: str, batch_size: int) -> cells.NodeCell:
     names, slash, links = body.partition("/")
     operations = tuple(map(_operation, names.split()))
-    if len(operations) > cell.MAX_NODES:
-        raise InputError(f"a cell has at most {cell.MAX_NODES} operations")
-    nodes = [*range(len(operations) + 1), cell.output_node(len(operations))]
+    if len(operations) > cells.MAX_NODES:
+        raise InputError(f"a cell has at most {cells.MAX_NODES} operations")
+    nodes = [*range(len(operations) + 1), cells.output_node(len(operations))]
     edges = {_edge(link, nodes) for link in links.split()} if slash else set(pairwise(nodes))
-    parsed = cell.NodeCell(tuple(sorted(edges)), operations, batch_size)
+    parsed = cells.NodeCell(tuple(sorted(edges)), operations, batch_size)
     if not parsed.live_nodes:
         raise InputError(f"no path leads from the input, 0, to the output, {parsed.output}")
     return parsed
@@ -54,7 +54,7 @@ def _edge(link: str, nodes: list[int]) -> tuple[int, int]:
     return tail, head
 
 
-def _block_cell(body: str, batch_size: int) -> blocks.BlockCell:
+def _block_cell(body: str, batch_size: int) -> cells.BlockCell:
     parsed = []
     for position, text in enumerate(body.split()):
         if position == MAX_BLOCKS:
@@ -62,11 +62,11 @@ def _block_cell(body: str, batch_size: int) -> blocks.BlockCell:
         match = re.fullmatch(r"(\w+)\(([0-9]{1,2})\)\+(\w+)\(([0-9]{1,2})\)", text)
         if not match:
             raise InputError(f"'{text}' is not a block such as sep3(0)+max(1)")
-        first, second = (blocks.Branch(int(match[i + 1]), _operation(match[i])) for i in (1, 3))
+        first, second = (cells.Branch(int(match[i + 1]), _operation(match[i])) for i in (1, 3))
         if max(first.source, second.source) >= FIRST_NODE + position:
             raise InputError(f"the block {text} can read only 0 to {FIRST_NODE + position - 1}")
         parsed.append((first, second))
-    return blocks.BlockCell(tuple(parsed), batch_size)
+    return cells.BlockCell(tuple(parsed), batch_size)
 
 
 def _operation(name: str) -> Operation:

@@ -1,14 +1,16 @@
 """A cell of either space as a whole network: a flat list of layers that any engine can run."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.nas.graph import FIRST_NODE, CellGraph, Operation
+from optlearn.nas.cells import FIRST_NODE, CellGraph, Operation
+from optlearn.nas.notation import parse
 
 SIDE = 8
 PIXELS = SIDE * SIDE
@@ -137,3 +139,9 @@ def build_plan(graph: CellGraph, dim: int, channels: int = CHANNELS) -> Plan:
         tensors.append(tensor)
     outputs = dict.fromkeys(tensors[index] for index in graph.outputs)  # identities may repeat one
     return Plan(tuple(layers), tuple(outputs), dim, channels)
+
+
+def stored_plan(artifacts: Mapping[str, Any], dim: int) -> Plan:
+    """Of a run's network, with `dim` outputs. Runs of revision 1 do not state their channels."""
+    graph = parse(artifacts["architecture"]).graph
+    return build_plan(graph, dim, int(artifacts.get("channels", CHANNELS)))

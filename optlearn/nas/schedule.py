@@ -2,7 +2,7 @@
 
 A network's points start as a wide cloud, and training shrinks it. While it is wide, the mean
 gradient sees a smoothed landscape. So early values mislead, and these rules watch the spread.
-Each rule is a course: a generator that yields lessons and is sent their values, so that the
+Each rule is a generator that yields chunks of training and is sent their values, so that the
 engine can train a round of networks together.
 """
 
@@ -14,10 +14,10 @@ import numpy as np
 
 from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
-from optlearn.nas.engines.network import Lesson, PointNetwork
+from optlearn.nas.engines.network import Chunk, PointNetwork
 from optlearn.nas.training import RATE, REACH
 
-Course = Generator[Lesson, Array, None]
+Training = Generator[Chunk, Array, None]
 
 PROBES = 32  # inputs that show where a cloud is, and how wide
 # Limits other than the budget act between an engine's calls.
@@ -54,28 +54,28 @@ class Schedule:
         return self.rate * min(math.sqrt(batch_size / 64) * (1e5 / rows) ** 0.7, _TOP_RATE)
 
 
-def take_courses(objective: Objective, courses: Mapping[PointNetwork, Course]) -> None:
-    """Train the networks together, until each has finished its course. A call is an iteration."""
-    lessons = {network: next(course) for network, course in courses.items()}
-    while lessons:
-        networks = list(lessons)
-        taught = networks[0].train_together(objective, networks, list(lessons.values()))
+def run_trainings(objective: Objective, trainings: Mapping[PointNetwork, Training]) -> None:
+    """Train the networks together, until each has finished. A call is an iteration."""
+    chunks = {network: next(training) for network, training in trainings.items()}
+    while chunks:
+        networks = list(chunks)
+        found = networks[0].train_together(objective, networks, list(chunks.values()))
         objective.end_iteration()
-        for network, values in zip(networks, taught, strict=True):
+        for network, values in zip(networks, found, strict=True):
             try:
-                lessons[network] = courses[network].send(values)
+                chunks[network] = trainings[network].send(values)
             except StopIteration:
-                del lessons[network]
+                del chunks[network]
 
 
 class Trainer:
-    """The courses for one network at one batch size."""
+    """The ways to train one network at one batch size."""
 
     def __init__(self, network: PointNetwork, batch_size: int, schedule: Schedule) -> None:
         self._network, self._batch_size, self._schedule = network, batch_size, schedule
         self._rows = 0
 
-    def screen(self, most_rows: float) -> Course:
+    def screen(self, most_rows: float) -> Training:
         """The paper's early stopping: a budget that grows while the mean or the spread falls."""
         rung, mean, spread = _FIRST_RUNG * most_rows, math.inf, math.inf
         while rate := self._steered_rate(most_rows):
@@ -87,12 +87,12 @@ class Trainer:
                     return
         yield from self._cool(most_rows)
 
-    def train_slowly(self, rows: float) -> Course:
+    def train_slowly(self, rows: float) -> Training:
         while rate := self._steered_rate(rows):
             yield from self._block(rows / _SLOW_BLOCKS, rate)
         yield from self._cool(rows)
 
-    def polish(self, rows: float) -> Course:
+    def polish(self, rows: float) -> Training:
         """Spend the rest of the budget, about `rows`, at a falling rate."""
         first = self._schedule.polish_rate
         for rate in np.geomspace(first, first / _POLISH_FALL, _POLISH_STAGES):
@@ -116,19 +116,19 @@ class Trainer:
         factor = float(np.clip(np.square(spread / target), *schedule.steering))
         return min(schedule.usual_rate(rows, self._batch_size) * factor, _TOP_RATE * schedule.rate)
 
-    def _cool(self, rows: float) -> Course:
+    def _cool(self, rows: float) -> Training:
         usual, share = self._schedule.usual_rate(rows, self._batch_size), _COOLING_SHARE * rows
         stages = min(_COOLING_STAGES, math.ceil(share / self._batch_size))
         for rate in np.geomspace(usual, usual / _COOLING_FALL, stages):
             yield from self._block(share / stages, rate)
 
-    def _block(self, rows: float, rate: float) -> Generator[Lesson, Array, Array]:
+    def _block(self, rows: float, rate: float) -> Generator[Chunk, Array, Array]:
         """Whole batches at one rate, and at least one."""
         size, pieces = self._batch_size, []
         steps = max(1, round(rows / size))
         at_once = max(1, rows_a_call(self._network) // size)
         for done in range(0, steps, at_once):
-            pieces.append((yield Lesson(min(at_once, steps - done) * size, size, float(rate))))
+            pieces.append((yield Chunk(min(at_once, steps - done) * size, size, float(rate))))
             self._rows += len(pieces[-1])
         return np.concatenate(pieces)
 

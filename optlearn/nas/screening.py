@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from optlearn.nas.graph import Architecture
+from optlearn.nas.cells import Architecture
 from optlearn.nas.schedule import Schedule, Trainer
+from optlearn.nas.search_state import SearchState
 from optlearn.nas.strategies.base import SearchStrategy
 from optlearn.nas.training import fresh_weights
-from optlearn.nas.workshop import Workshop
 
 _FEWEST_CANDIDATES = 4
 _FEWEST_STEPS = 4  # of a candidate
@@ -17,51 +17,51 @@ _SLOW_BATCH, _FEWEST_SLOW_STEPS = 64, 1000
 
 
 def screen_candidates(
-    workshop: Workshop,
+    state: SearchState,
     schedule: Schedule,
     start_strategy: Callable[[int], SearchStrategy[Any]],
     candidates: int | None,
     round_size: int,
 ) -> None:
     """So many candidates, or else as many as screening's share of the budget buys."""
-    share = schedule.screening_share * workshop.rows
+    share = schedule.screening_share * state.rows
     most_rows = min(schedule.candidate_rows, share / _FEWEST_CANDIDATES)
     most_rows = share / candidates if candidates else most_rows
     strategy = start_strategy(candidates or round(share / (_USUAL_USE * most_rows)))
     left = candidates or math.inf
-    while left and (candidates or workshop.rows - workshop.rows_left < share):
-        if not (asked := workshop.ask(strategy, int(min(round_size, left)))):
+    while left and (candidates or state.rows - state.rows_left < share):
+        if not (asked := state.ask(strategy, int(min(round_size, left)))):
             return
         left -= len(asked)
-        networks = {workshop.new_network(architecture): architecture for architecture in asked}
-        courses = {
+        networks = {state.new_network(architecture): architecture for architecture in asked}
+        trainings = {
             # A batch may not take the rows of the candidates to come.
             network: Trainer(network, _batch_within(each, most_rows), schedule).screen(most_rows)
             for network, each in networks.items()
         }
         try:
-            workshop.train(networks, courses)
+            state.train(networks, trainings)
         finally:
             for network, architecture in networks.items():
-                workshop.log(architecture, network.cost, network.lowest)
+                state.log(architecture, network.cost, network.lowest)
         for network, architecture in networks.items():
             strategy.tell(architecture, network.lowest)
 
 
-def train_best(workshop: Workshop, schedule: Schedule, keeps_batch_size: bool) -> None:
+def train_best(state: SearchState, schedule: Schedule, keeps_batch_size: bool) -> None:
     """Slowly from fresh weights, as often as the budget allows; then polish the best result."""
-    assert workshop.best
-    _, architecture, network, _ = workshop.best
-    longest, kept = schedule.slow_share * workshop.rows, schedule.polish_share * workshop.rows
+    assert state.best
+    _, architecture, network, _ = state.best
+    longest, kept = schedule.slow_share * state.rows, schedule.polish_share * state.rows
     size = max(1, min(_SLOW_BATCH, int(longest / _FEWEST_SLOW_STEPS)))
     size = architecture.batch_size if keeps_batch_size else size
-    while (rows := min(longest, workshop.rows_left - kept)) > longest / 5:
-        network.restart(fresh_weights(network.plan, workshop.objective.space, workshop.rng))
-        course = Trainer(network, size, schedule).train_slowly(rows)
-        workshop.train({network: architecture}, {network: course})
-    network.restart(workshop.best.weights)
-    course = Trainer(network, size, schedule).polish(workshop.rows_left)
-    workshop.train({network: architecture}, {network: course})
+    while (rows := min(longest, state.rows_left - kept)) > longest / 5:
+        network.restart(fresh_weights(network.plan, state.objective.space, state.rng))
+        training = Trainer(network, size, schedule).train_slowly(rows)
+        state.train({network: architecture}, {network: training})
+    network.restart(state.best.weights)
+    training = Trainer(network, size, schedule).polish(state.rows_left)
+    state.train({network: architecture}, {network: training})
 
 
 def _batch_within(architecture: Architecture, rows: float) -> int:

@@ -10,19 +10,24 @@ from optlearn.base.errors import InputError
 from optlearn.base.settings import Positive
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
-from optlearn.nas.cell import MAX_NODES
+from optlearn.nas.cells import MAX_NODES, Operation
 from optlearn.nas.engines import EngineName, Precision, Workload, choose_engine
-from optlearn.nas.engines.installed import require_tensorflow
-from optlearn.nas.graph import Operation
+from optlearn.nas.engines.network import require_tensorflow
 from optlearn.nas.inheritance import Hops, InheritingSearch
 from optlearn.nas.notation import CHAIN, MAX_BATCH_SIZE, MAX_BLOCKS
 from optlearn.nas.plan import CHANNELS, PIXELS
 from optlearn.nas.schedule import Schedule
 from optlearn.nas.screening import screen_candidates, train_best
+from optlearn.nas.search_state import SearchState
 from optlearn.nas.space import SearchSpace
-from optlearn.nas.strategies import Brief, Genotype, StrategyName, start_strategy, strategy_label
+from optlearn.nas.strategies import (
+    Genotype,
+    SearchTask,
+    StrategyName,
+    start_strategy,
+    strategy_label,
+)
 from optlearn.nas.strategies.base import SearchStrategy
-from optlearn.nas.workshop import Workshop
 
 MAX_CANDIDATES, MAX_ROUND, MAX_CHANNELS = 10_000, 32, 64
 _FEWEST_ROUNDS = 8  # from which a strategy can learn
@@ -73,9 +78,8 @@ class NAS:
         if self.genotype != CHAIN and self.strategy != "fixed":
             raise InputError(f"'genotype' needs the strategy 'fixed', not '{self.strategy}'")
         for name in ("operations", "batch_sizes"):
-            if (listed := getattr(self, name)) is not None and not 0 < len(listed) == len(
-                set(listed)
-            ):
+            listed = getattr(self, name)
+            if listed is not None and not 0 < len(listed) == len(set(listed)):
                 raise InputError(f"'{name}' needs at least one entry, and none twice")
 
     @property
@@ -100,19 +104,21 @@ class NAS:
         space, round_size = self._space(inherits), self._round_size(inherits)
         workload = Workload(space, round_size, self.channels, self.dtype)
         engine = choose_engine(self.engine, objective, workload)
-        workshop = Workshop(objective, rng, engine, self.dtype, self.channels)
+        state = SearchState(objective, rng, engine, self.dtype, self.channels)
 
         def start(expected: int) -> SearchStrategy[Any]:
-            return start_strategy(self.strategy, Brief(space, rng, expected, self.genotype))
+            return start_strategy(self.strategy, SearchTask(space, rng, expected, self.genotype))
 
-        with workshop.leaving_records():
+        try:
             if inherits:
                 hops = replace(self.hops, stride=self.hop_rate)
-                InheritingSearch(workshop, hops, round_size).run(start, self.candidates)
+                InheritingSearch(state, hops, round_size).run(start, self.candidates)
             else:
                 schedule = self._schedule()
-                screen_candidates(workshop, schedule, start, self.candidates, round_size)
-                train_best(workshop, schedule, keeps_batch_size=self.strategy == "fixed")
+                screen_candidates(state, schedule, start, self.candidates, round_size)
+                train_best(state, schedule, keeps_batch_size=self.strategy == "fixed")
+        finally:  # the objective ends the run by raising
+            state.leave_records()
 
     def _space(self, inherits: bool) -> SearchSpace:
         operations = tuple(map(Operation, self.operations)) if self.operations else None

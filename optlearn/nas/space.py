@@ -8,9 +8,15 @@ from itertools import combinations
 import numpy as np
 
 from optlearn.base.arrays import Array, IntArray
-from optlearn.nas.blocks import OPERATIONS as BLOCK_OPERATIONS
-from optlearn.nas.cell import INPUT, PAPER_NODES, NodeCell, output_node
-from optlearn.nas.graph import Architecture, Operation
+from optlearn.nas.cells import (
+    BLOCK_OPERATIONS,
+    INPUT,
+    PAPER_NODES,
+    Architecture,
+    NodeCell,
+    Operation,
+    output_node,
+)
 
 CELL_OPERATIONS = (Operation.CONV, Operation.MAX_POOL, Operation.AVERAGE_POOL)
 

@@ -18,7 +18,7 @@ INPUTS = 20_000
 # would swamp Adam's second moment for good.
 GRADIENT_LIMIT = 0.1
 # Biases move the cloud of points and kernels shrink it: at one rate, it shrinks before it arrives.
-BIAS_PACE = 10.0
+BIAS_FACTOR = 10.0
 _RESOLUTION_IN_UNITS = 1e-8  # CEC's, on whose functions the limit was tuned
 _VANISHING = 1e-150  # its square is still a float
 RATE = 1e-3

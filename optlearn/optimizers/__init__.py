@@ -9,8 +9,8 @@ OPTIMIZERS.offer(
     lbfgs="line_search_methods:LBFGS",
     auto="line_search_methods:Auto",
     trust_region="trust_region:TrustRegion",
-    adam="adam:Adam",
-    sgd="sgd:SGD",
+    adam="learning_rate_methods:Adam",
+    sgd="learning_rate_methods:SGD",
     scipy="scipy_method:ScipyMethod",
 )
 OPTIMIZERS.offer(

@@ -12,7 +12,7 @@ from optlearn.core.objective import Objective
 from optlearn.core.stop import EndOfRun, Stop
 from optlearn.nas.engines import tensorflow_network, tensorflow_setup
 from optlearn.nas.engines.native import NativeNetwork
-from optlearn.nas.engines.network import Lesson
+from optlearn.nas.engines.network import Chunk
 from optlearn.nas.engines.tensorflow_compiled import traces
 from optlearn.nas.engines.tensorflow_network import TensorFlowNetwork
 from optlearn.nas.engines.tensorflow_setup import tf
@@ -54,17 +54,17 @@ def assert_close(ours, theirs, tolerance=1e-8):
 
 
 def assert_same_training(genotypes, problem, batch_size, channels=4):
-    """Two rounds, of lessons that differ in length and rate, and run past the inputs' end."""
+    """Two rounds, of chunks that differ in length and rate, and run past the inputs' end."""
     rounds = [[network(e, g, problem.dim, channels=channels) for g in genotypes] for e in ENGINES]
     objectives = objective(problem), objective(problem)
     for each in (*rounds[0], *rounds[1]):
         each.next_input = len(INPUTS) - 2
     for rows in batch_size, 2 * batch_size + 1:
-        lessons = [
-            Lesson(rows + i, batch_size, 1e-3 / (1 + i), 0.9, 30) for i in range(len(genotypes))
+        chunks = [
+            Chunk(rows + i, batch_size, 1e-3 / (1 + i), 0.9, 30) for i in range(len(genotypes))
         ]
         values = (
-            e.train_together(o, r, lessons)
+            e.train_together(o, r, chunks)
             for e, o, r in zip(ENGINES, objectives, rounds, strict=True)
         )
         assert_close(*map(np.concatenate, values))
@@ -105,7 +105,7 @@ def test_engines_agree_on_a_function_that_only_python_can_call():
 @pytest.mark.parametrize("engine", ENGINES)
 def test_an_error_in_a_python_function_comes_out_as_itself(engine):
     with pytest.raises(ZeroDivisionError):
-        network(engine, "conv").train(objective(bowl(lambda x: 1 // 0)), Lesson(8, 4, 1e-3))
+        network(engine, "conv").train(objective(bowl(lambda x: 1 // 0)), Chunk(8, 4, 1e-3))
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -113,7 +113,7 @@ def test_a_round_stops_at_the_budget_and_one_networks_nan_stays_its_own(engine):
     networks, account = [network(engine, genotype) for genotype in CELLS], objective(budget=8)
     networks[0].weights[:] = np.nan
     with pytest.raises(EndOfRun, match="budget"):
-        engine.train_together(account, networks, [Lesson(3, 1, 1e-3)] * 4)
+        engine.train_together(account, networks, [Chunk(3, 1, 1e-3)] * 4)
     assert [each.cost for each in networks] == [3, 3, 2, 0]
     assert np.isfinite(np.concatenate([each.weights for each in networks[1:]])).all()
 
@@ -140,7 +140,7 @@ def test_outputs_and_gradients_are_those_of_keras_layers(genotype):
     points = box.points(outputs.numpy())
     slopes = box.pull_back(box.inward(points, RASTRIGIN.value_and_gradient(points)[1])) / rows
     theirs = tape.gradient(outputs, model.weights, tf.constant(slopes))
-    ours.train(objective(), Lesson(rows, rows, 1e-3))
+    ours.train(objective(), Chunk(rows, rows, 1e-3))
     laid_out = keras_network(ours.plan, ours.moments[0] / (1 - BETA_1)).get_weights()
     for found, expected in zip(laid_out, theirs, strict=True):
         assert_close(found, expected.numpy(), 1e-3)  # Keras pools in single precision
@@ -151,7 +151,7 @@ def test_single_precision_follows_double(genotype):
     single, double = (network(NativeNetwork, genotype, dtype=d) for d in ("float32", "float64"))
     assert_close(single.outputs(INPUTS[:50]), double.outputs(INPUTS[:50]), 1e-5)
     for each in single, double:
-        each.train(objective(), Lesson(8, 8, 1e-3))
+        each.train(objective(), Chunk(8, 8, 1e-3))
     assert_close(single.moments[0], double.moments[0], 1e-2)
 
 

@@ -9,9 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from optlearn.base.errors import InputError
-from optlearn.nas.blocks import BlockCell, possible_blocks
-from optlearn.nas.cell import NodeCell
-from optlearn.nas.graph import CellGraph, Node, Operation
+from optlearn.nas.cells import BlockCell, CellGraph, Node, NodeCell, Operation, possible_blocks
 from optlearn.nas.notation import CHAIN, parse
 from optlearn.nas.space import SearchSpace
 

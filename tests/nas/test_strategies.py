@@ -5,11 +5,10 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu, rankdata
 
-from optlearn.nas.blocks import BlockCell, possible_blocks
-from optlearn.nas.graph import Operation
+from optlearn.nas.cells import BlockCell, Operation, possible_blocks
 from optlearn.nas.notation import CHAIN, parse
 from optlearn.nas.space import SearchSpace
-from optlearn.nas.strategies import Brief, start_strategy
+from optlearn.nas.strategies import SearchTask, start_strategy
 from optlearn.nas.strategies.base import ranks
 from optlearn.nas.strategies.mac import fisher_scores, mutate
 
@@ -19,7 +18,7 @@ CHOICES = SPACE.choices
 
 
 def make_strategy(name, rng, expected, space=SPACE):
-    return start_strategy(name, Brief(space, rng, expected))
+    return start_strategy(name, SearchTask(space, rng, expected))
 
 
 def score(architecture):
@@ -98,7 +97,7 @@ def test_pnas_extends_its_cells_a_block_at_a_time():
 
 
 def test_the_controller_samples_with_the_probabilities_that_it_trains():
-    from optlearn.nas.strategies.controller import controller_for
+    from optlearn.nas.strategies.reinforce import controller_for
 
     rng, controller = np.random.default_rng(0), controller_for(SPACE)
     learner = controller.new_learner(rng)
@@ -111,19 +110,20 @@ def test_the_controller_samples_with_the_probabilities_that_it_trains():
 
 
 def test_tensorflow_functions_are_traced_once():
-    from optlearn.nas.strategies import controller, predictor
+    from optlearn.nas.strategies import progressive, reinforce
 
     for name in ("rl", "pnas"):
         search(name, 3, 6)
         search(name, 4, 9)
-    ours = controller.controller_for(SPACE)
-    for function in (ours._sample, ours.reinforce, predictor._fit_and_predict):
+    ours = reinforce.controller_for(SPACE)
+    for function in (ours._sample, ours.reinforce, progressive._fit_and_predict):
         assert function.experimental_get_tracing_count() == 1
 
 
 def test_mac_does_not_load_tensorflow():
     code = """import sys, numpy, optlearn.nas.strategies as s
-s.start_strategy("mac", s.Brief(s.SearchSpace(), numpy.random.default_rng(), 1)).ask()
+from optlearn.nas.space import SearchSpace
+s.start_strategy("mac", s.SearchTask(SearchSpace(), numpy.random.default_rng(), 1)).ask()
 sys.exit("tensorflow" in sys.modules)"""
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -13,8 +13,8 @@ from optlearn.core.run import Solver
 from optlearn.core.source import SourceRun
 from optlearn.core.space import Space
 from optlearn.core.stop import Stop
-from optlearn.nas.engines.dense import Dense
 from optlearn.nas.engines.native import NativeNetwork
+from optlearn.nas.engines.native_adam import Dense
 from optlearn.nas.frozen import Averaged, Separate, Stacked
 from optlearn.nas.notation import parse
 from optlearn.nas.plan import PIXELS, build_plan
@@ -247,16 +247,16 @@ def test_an_untrained_body_ignores_the_sources_weights_but_not_its_architecture(
 
 
 def test_nas2_on_nas1s_schedule_comes_to_rest(sources, monkeypatch):
-    lessons, train = [], NativeNetwork.train
+    chunks, train = [], NativeNetwork.train
 
-    def noted(network, objective, lesson):
+    def noted(network, objective, chunk):
         length = np.abs(network.features(network.inputs[:200])).sum(axis=1).mean()
-        lessons.append(lesson.rate * length)
-        return train(network, objective, lesson)
+        chunks.append(chunk.rate * length)
+        return train(network, objective, chunk)
 
     monkeypatch.setattr(NativeNetwork, "train", noted)
     solve("nas2", sources, 40, schedule="nas1")
-    assert lessons == pytest.approx([8, 6, 4, 2, 0], rel=0.15)
+    assert chunks == pytest.approx([8, 6, 4, 2, 0], rel=0.15)
 
 
 @pytest.mark.parametrize("typed", [5, "F5", "cec17"])

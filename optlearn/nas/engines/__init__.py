@@ -12,8 +12,7 @@ from optlearn.base import clock
 from optlearn.base.shared_choices import Choice, settled
 from optlearn.core.objective import Objective
 from optlearn.core.shortcuts import Shortcuts
-from optlearn.nas.engines.installed import has_tensorflow
-from optlearn.nas.engines.network import Lesson, PointNetwork
+from optlearn.nas.engines.network import Chunk, PointNetwork, has_tensorflow
 from optlearn.nas.plan import build_plan
 from optlearn.nas.space import SearchSpace
 from optlearn.nas.training import RATE, draw_inputs
@@ -59,7 +58,7 @@ def _faster_engine(free: Objective, workload: Workload) -> Choice:
 
 
 def seconds_for(engine: type[PointNetwork], unlimited: Objective, workload: Workload) -> float:
-    """The wall time of a few lessons for one round, once compiled. No run pays for them."""
+    """The wall time of a few chunks for one round, once compiled. No run pays for them."""
     rng, inputs = np.random.default_rng(0), draw_inputs(0).astype(workload.dtype)
     cells = [workload.space.sample(rng) for _ in range(workload.round_size)]
     plans = [build_plan(cell.graph, unlimited.dim, workload.channels) for cell in cells]
@@ -68,8 +67,8 @@ def seconds_for(engine: type[PointNetwork], unlimited: Objective, workload: Work
     def timed() -> float:
         began = time.perf_counter()
         for size in workload.space.batch_sizes:
-            lesson = Lesson(max(size, _TIMED_ROWS), size, RATE)
-            engine.train_together(unlimited, networks, [lesson] * len(networks))
+            chunk = Chunk(max(size, _TIMED_ROWS), size, RATE)
+            engine.train_together(unlimited, networks, [chunk] * len(networks))
         return time.perf_counter() - began
 
     return min(timed() for _ in range(3))

@@ -120,11 +120,13 @@ def _place_kernel(layer: Layer, window: Window, kernel: IntArray) -> None:
         kernel[channels, np.array(taps)[:, None], channels] = entries
 
 
-class Seating:
-    """Networks of one frame in a round with `seats` places, of which some may stay empty."""
+class Packing:
+    """Networks of one frame in a round with room for `capacity`, which may stay partly empty."""
 
-    def __init__(self, wirings: Sequence[Wiring], seats: int, pieces: int, dtype: np.dtype) -> None:
-        self.frame, self.seats, self.pieces = wirings[0].frame, seats, pieces
+    def __init__(
+        self, wirings: Sequence[Wiring], capacity: int, pieces: int, dtype: np.dtype
+    ) -> None:
+        self.frame, self.capacity, self.pieces = wirings[0].frame, capacity, pieces
         self._wirings, self._dtype = wirings, dtype
         ends = np.cumsum([len(wiring.outputs) for wiring in wirings])
         self._pieces = [
@@ -132,15 +134,21 @@ class Seating:
         ]
 
     def circuit(self) -> Circuit:
-        frame, seats, wirings = self.frame, self.seats, self._wirings
+        frame, capacity, wirings = self.frame, self.capacity, self._wirings
         pieces = self.pieces
-        piece_tensors, piece_owners = np.zeros(pieces, np.int32), np.full(pieces, seats, np.int32)
-        own_pieces = np.full((seats, frame.outputs), pieces, np.int32)
-        tensor_pieces = np.full((frame.layers + 1, seats), pieces, np.int32)
-        for seat, (wiring, own) in enumerate(zip(wirings, self._pieces, strict=True)):
-            piece_tensors[own], piece_owners[own] = np.multiply(wiring.outputs, seats) + seat, seat
+        piece_tensors, piece_owners = (
+            np.zeros(pieces, np.int32),
+            np.full(pieces, capacity, np.int32),
+        )
+        own_pieces = np.full((capacity, frame.outputs), pieces, np.int32)
+        tensor_pieces = np.full((frame.layers + 1, capacity), pieces, np.int32)
+        for member, (wiring, own) in enumerate(zip(wirings, self._pieces, strict=True)):
+            piece_tensors[own], piece_owners[own] = (
+                np.multiply(wiring.outputs, capacity) + member,
+                member,
+            )
             numbers = range(own.start, own.stop)
-            own_pieces[seat, : len(numbers)] = tensor_pieces[wiring.outputs, seat] = numbers
+            own_pieces[member, : len(numbers)] = tensor_pieces[wiring.outputs, member] = numbers
 
         def by_layer(arrays: list[Array | Mask], dtype: Any = self._dtype) -> Array:
             return self._by_layer(arrays).astype(dtype)
@@ -163,28 +171,31 @@ class Seating:
         """From each network's flat vector. `one` goes where a kernel has a constant 1."""
         frame = self.frame
         shape = self.pieces, frame.dim, frame.channels * PIXELS
-        head, places = np.zeros(shape, self._dtype), np.zeros((self.seats, frame.dim), self._dtype)
+        head, places = (
+            np.zeros(shape, self._dtype),
+            np.zeros((self.capacity, frame.dim), self._dtype),
+        )
         kernels, biases = [], []
-        for seat, (wiring, flat) in enumerate(zip(self._wirings, flats, strict=True)):
+        for member, (wiring, flat) in enumerate(zip(self._wirings, flats, strict=True)):
             body = np.append(flat[: wiring.plan.head.start], [0.0, one])
             kernels.append(body[wiring.kernels])
             biases.append(body[wiring.biases])
-            head[self._pieces[seat]], places[seat] = _head_of(wiring.plan, flat)
+            head[self._pieces[member]], places[member] = _head_of(wiring.plan, flat)
         return Parameters(self._by_layer(kernels), self._by_layer(biases), head, places)
 
     def unpack(self, packed: Parameters, flats: Sequence[Array]) -> None:
         """The reverse of `pack`, into the flat vectors."""
         kernels, biases, head, places = map(np.asarray, packed)
-        for seat, (wiring, flat) in enumerate(zip(self._wirings, flats, strict=True)):
+        for member, (wiring, flat) in enumerate(zip(self._wirings, flats, strict=True)):
             for positions, numbers in (wiring.kernels, kernels), (wiring.biases, biases):
-                flat[positions[positions >= 0]] = numbers[:, seat][positions >= 0]
+                flat[positions[positions >= 0]] = numbers[:, member][positions >= 0]
             own_head, own_places = _head_of(wiring.plan, flat)
-            own_head[:], own_places[:] = head[self._pieces[seat]], places[seat]
+            own_head[:], own_places[:] = head[self._pieces[member]], places[member]
 
     def _by_layer(self, arrays: Sequence[Array | Mask]) -> Array:
-        """Each network's (layer, ...) as one (layer, seat, ...)."""
+        """Each network's (layer, ...) as one (layer, member, ...)."""
         layers, *rest = arrays[0].shape
-        stacked = np.zeros((layers, self.seats, *rest), self._dtype)
+        stacked = np.zeros((layers, self.capacity, *rest), self._dtype)
         stacked[:, : len(arrays)] = np.stack(arrays, axis=1)
         return stacked
 

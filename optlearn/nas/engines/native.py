@@ -12,13 +12,13 @@ from optlearn.core.objective import Objective
 from optlearn.machine.jit import REORDER, jit, part
 from optlearn.machine.ledger import Ledger, evaluate, open_ledger, rows_left
 from optlearn.machine.memory import aligned
-from optlearn.nas.engines import native_head
+from optlearn.nas.engines import kernels
+from optlearn.nas.engines.kernels import LANES, drain
 from optlearn.nas.engines.native_adam import AdamState, step_head, step_range, step_size
-from optlearn.nas.engines.network import Lesson, PointNetwork
-from optlearn.nas.engines.planes import LANES, drain
+from optlearn.nas.engines.network import Chunk, PointNetwork
 from optlearn.nas.engines.program import Program, backward, forward, lower
 from optlearn.nas.plan import Plan
-from optlearn.nas.training import BIAS_PACE, GRADIENT_LIMIT, OutputMap, in_box
+from optlearn.nas.training import BIAS_FACTOR, GRADIENT_LIMIT, OutputMap, in_box
 
 _ROWS_AT_ONCE = 32
 
@@ -71,16 +71,16 @@ class NativeNetwork(PointNetwork):
 
     @classmethod
     def train_together(
-        cls, objective: Objective, networks: Sequence[Self], lessons: Sequence[Lesson]
+        cls, objective: Objective, networks: Sequence[Self], chunks: Sequence[Chunk]
     ) -> list[Array]:
-        pairs = zip(networks, lessons, strict=True)
-        return [network._learn(objective, lesson) for network, lesson in pairs]
+        pairs = zip(networks, chunks, strict=True)
+        return [network._learn(objective, chunk) for network, chunk in pairs]
 
-    def _learn(self, objective: Objective, lesson: Lesson) -> Array:
-        workspace = self._workspace(lesson.batch_size)
+    def _learn(self, objective: Objective, chunk: Chunk) -> Array:
+        workspace = self._workspace(chunk.batch_size)
         box, adam = OutputMap.of(objective), AdamState(self.weights, *self.moments)
-        rates = float(lesson.rate), float(lesson.decay), float(lesson.place_pace)
-        with self.charged(objective), open_ledger(objective, lesson.rows) as ledger:
+        rates = float(chunk.rate), float(chunk.decay), float(chunk.place_factor)
+        with self.charged(objective), open_ledger(objective, chunk.rows) as ledger:
             self.steps, used = _train(
                 ledger, box, *workspace, self.inputs, self.next_input, adam, self.steps, *rates
             )
@@ -101,7 +101,7 @@ def _train(
     steps: int,
     rate: float,
     decay: float,
-    place_pace: float,
+    place_factor: float,
 ) -> tuple[int, int]:
     """Spend the ledger. Returns Adam's count of steps, and the rows evaluated."""
     features, feature_slopes, outputs = scratch.features, scratch.feature_slopes, scratch.outputs
@@ -111,21 +111,21 @@ def _train(
         rows, steps = min(rows_left(ledger), len(outputs)), steps + 1
         size = step_size(rate, steps)
         forward(program, weights, inputs, next_input, rows, features)
-        native_head.project(features, rows, weights, matrix, outputs)
+        kernels.project(features, rows, weights, matrix, outputs)
         _evaluate_rows(ledger, box, scratch, rows, weights, biases)
         if rows == 1:
             step_head(adam, matrix, features, outputs, feature_slopes, size)
         else:
-            native_head.pull_back(outputs, rows, weights, matrix, feature_slopes)
-            native_head.matrix_gradient(outputs, rows, features, gradient, matrix)
+            kernels.pull_back(outputs, rows, weights, matrix, feature_slopes)
+            kernels.matrix_gradient(outputs, rows, features, gradient, matrix)
             step_range(adam, matrix, biases, gradient, size)
         backward(program, weights, rows, feature_slopes)
         for i in range(matrix):
             gradient[i] = drain(program.sums, i * LANES)
         for layer in range(len(body)):
             step_range(adam, body[layer, 0], body[layer, 1], gradient, size)
-            step_range(adam, body[layer, 1], body[layer, 2], gradient, size * BIAS_PACE)
-        step_range(adam, biases, len(weights), gradient, size * place_pace)
+            step_range(adam, body[layer, 1], body[layer, 2], gradient, size * BIAS_FACTOR)
+        step_range(adam, biases, len(weights), gradient, size * place_factor)
         next_input += rows
         rate *= decay
     return steps, ledger.rows[0]

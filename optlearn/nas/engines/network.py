@@ -1,5 +1,6 @@
-"""What an engine offers: a network that it can run and train."""
+"""What an engine offers: a network that it can run and train. And whether it is installed."""
 
+import importlib.util
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -9,19 +10,20 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
 from optlearn.core.objective import Objective
 from optlearn.nas.plan import Plan
-from optlearn.nas.training import BIAS_PACE
+from optlearn.nas.training import BIAS_FACTOR
 
 
-class Lesson(NamedTuple):
+class Chunk(NamedTuple):
     """Evaluate the points of the next `rows` inputs, with an Adam step for each batch of them."""
 
     rows: int
     batch_size: int
     rate: float
     decay: float = 1.0  # multiplies the rate after each step
-    place_pace: float = BIAS_PACE  # multiplies it for the head's biases, which place the cloud
+    place_factor: float = BIAS_FACTOR  # multiplies it for the head's biases, which place the cloud
 
 
 class PointNetwork(ABC):
@@ -68,17 +70,30 @@ class PointNetwork(ABC):
     def features(self, inputs: Array) -> Array:
         """What the body hands to the head: (n, PIXELS) -> (n, plan.features)."""
 
-    def train(self, objective: Objective, lesson: Lesson) -> Array:
-        """The lesson's values: fewer if the budget runs out, and the last batch may be short."""
-        [values] = self.train_together(objective, [self], [lesson])
+    def train(self, objective: Objective, chunk: Chunk) -> Array:
+        """The chunk's values: fewer if the budget runs out, and the last batch may be short."""
+        [values] = self.train_together(objective, [self], [chunk])
         return values
 
     @classmethod
     @abstractmethod
     def train_together(
-        cls, objective: Objective, networks: Sequence[Self], lessons: Sequence[Lesson]
+        cls, objective: Objective, networks: Sequence[Self], chunks: Sequence[Chunk]
     ) -> list[Array]:
         """As `train` for each network in turn. They share their inputs and their channels.
 
         The objective's other limits may act only when the call ends, so keep it under a second.
         """
+
+
+def has_tensorflow() -> bool:
+    """It has no wheel for some systems. It is not loaded here."""
+    return importlib.util.find_spec("tensorflow") is not None
+
+
+def require_tensorflow() -> None:
+    if not has_tensorflow():
+        raise InputError(
+            "TensorFlow is not installed, and is needed for the engine 'tensorflow', the "
+            "strategies rl and pnas, and the export to Keras: pip install tensorflow"
+        )

@@ -9,9 +9,9 @@ import numpy as np
 from optlearn.base.arrays import Array, IntArray
 from optlearn.machine.jit import jit, part
 from optlearn.machine.memory import aligned
+from optlearn.machine.vectors import store
 from optlearn.nas.engines import kernels
-from optlearn.nas.engines.kernels import CHANNELS, ROW
-from optlearn.nas.engines.planes import LANES, filled, load, store
+from optlearn.nas.engines.kernels import CHANNELS, LANES, ROW, Site, filled, load
 from optlearn.nas.plan import PIXELS, SIDE, Kind, Layer, Plan, Window
 
 _CONVOLUTION, _DEPTHWISE, _MAX_POOL, _AVERAGE_POOL, _SUM = map(int, Kind)
@@ -119,20 +119,19 @@ def forward(
         kind, source, target, channels = table[i, 0], table[i, 1], table[i, 2], table[i, 3]
         tap, taps, first, per_tap = table[i, 4], table[i, 5], table[i, 6], table[i, 7]
         shifts, masks = program.shifts[tap : tap + taps], program.masks[tap * PIXELS :]
+        site = Site(source, target, rows, shifts, masks)
         if kind == _CONVOLUTION:
             layout = first, per_tap, program.channels, np.int64(1)
-            kernels.convolve(images, source, target, rows, channels, shifts, masks, weights, layout)
+            kernels.convolve(images, site, channels, weights, layout)
         elif kind == _BIAS:
             kernels.add_biases(images, target, rows, weights, first)
         elif kind == _MAX_POOL:
-            kernels.max_pool(images, program.winners, source, target, rows, shifts, masks)
+            kernels.max_pool(images, program.winners, site)
         elif kind == _SUM:
             kernels.add(images, source, target, rows)
         else:
             taken, first = (weights, first) if kind == _DEPTHWISE else (program.ones, 0)
-            kernels.filter_channels(
-                images, source, target, rows, shifts, masks, taken, first, per_tap
-            )
+            kernels.filter_channels(images, site, taken, first, per_tap)
     for output in range(len(program.outputs)):
         for row in range(rows):
             for at in range(0, ROW, PIXELS):
@@ -156,42 +155,23 @@ def backward(program: Program, weights: Array, rows: int, feature_slopes: Array)
         kind, source, target, channels = table[i, 0], table[i, 1], table[i, 2], table[i, 3]
         tap, taps, first, per_tap = table[i, 4], table[i, 5], table[i, 6], table[i, 7]
         shifts, masks = program.shifts[tap : tap + taps], program.masks[tap * PIXELS :]
-        last = first + (taps - 1) * per_tap
+        site = Site(source, target, rows, shifts, masks)
+        reverse, last = Site(target, source, rows, shifts, masks), first + (taps - 1) * per_tap
         if kind == _CONVOLUTION:
-            kernels.convolution_gradient(
-                images,
-                slopes,
-                source,
-                target,
-                rows,
-                channels,
-                shifts,
-                masks,
-                sums,
-                first,
-                per_tap,
-                program.channels,
-            )
+            layout = first, per_tap, program.channels, np.int64(1)
+            kernels.convolution_gradient(images, slopes, site, channels, sums, layout)
             if source != _MARGIN:  # the input needs no gradient
                 layout = last, -per_tap, np.int64(1), program.channels
-                kernels.convolve(
-                    slopes, target, source, rows, channels, shifts, masks, weights, layout
-                )
+                kernels.convolve(slopes, reverse, channels, weights, layout)
         elif kind == _BIAS:
             kernels.bias_gradient(slopes, target, rows, sums, first)
         elif kind == _MAX_POOL:
-            kernels.max_pool_backward(slopes, program.winners, source, target, rows, shifts, masks)
+            kernels.max_pool_backward(slopes, program.winners, site)
         elif kind == _SUM:
             kernels.add(slopes, target, source, rows)
         elif kind == _DEPTHWISE:
-            kernels.filter_gradient(
-                images, slopes, source, target, rows, shifts, masks, sums, first, per_tap
-            )
-            kernels.filter_channels(
-                slopes, target, source, rows, shifts, masks, weights, last, -per_tap
-            )
+            kernels.filter_gradient(images, slopes, site, sums, first, per_tap)
+            kernels.filter_channels(slopes, reverse, weights, last, -per_tap)
         else:
-            shares = masks[taps * PIXELS :]
-            kernels.filter_channels(
-                slopes, target, source, rows, shifts, shares, program.ones, per_tap, per_tap
-            )
+            shared = Site(target, source, rows, shifts, masks[taps * PIXELS :])
+            kernels.filter_channels(slopes, shared, program.ones, per_tap, per_tap)

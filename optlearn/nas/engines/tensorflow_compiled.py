@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from optlearn.base import clock
-from optlearn.nas.engines.tensorflow_adam import Tensor
-from optlearn.nas.engines.tensorflow_setup import tf
+from optlearn.nas.engines.tensorflow_setup import Tensor, tf
 
 # How often each function has been traced in this process. XLA compiles each trace once.
 traces: Counter[str] = Counter()

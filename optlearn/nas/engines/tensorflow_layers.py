@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from optlearn.nas.engines.frame import Circuit, Frame, Parameters
-from optlearn.nas.engines.tensorflow_adam import Tensor
-from optlearn.nas.engines.tensorflow_setup import tf
+from optlearn.nas.engines.tensorflow_setup import Tensor, tf
 from optlearn.nas.plan import PIXELS, POOL, SIDE, Window
 
 
@@ -61,8 +60,8 @@ class Passes:
 
         def step(done: Tensor, at_sums: Tensor, kernels: Tensor, biases: Tensor) -> Any:
             layer = self._depth - 1 - done
-            slope = tf.gather(at_features, _at(circuit.tensor_pieces, layer + 1))
-            slope += self._sum(_at(readers, layer + 1), at_sums)
+            slope = tf.gather(at_features, tf.gather(circuit.tensor_pieces, layer + 1))
+            slope += self._sum(tf.gather(readers, layer + 1), at_sums)
             found = self._backward_layer(layer, slope, activations)
             pairs = zip((at_sums, kernels, biases), found, strict=True)
             return done + 1, *(_replaced(whole, layer, part) for whole, part in pairs)
@@ -77,16 +76,18 @@ class Passes:
 
     def _forward_layer(self, layer: Tensor, tensors: Tensor, winners: Tensor) -> Any:
         circuit, weights = self._circuit, self._weights
-        images = self._sum(_at(circuit.reads, layer), tensors)
+        images = self._sum(tf.gather(circuit.reads, layer), tensors)
 
         def convolve() -> list[Tensor]:
-            products = tf.matmul(_at(weights.kernels, layer), _patches(images, self._frame.window))
+            products = tf.matmul(
+                tf.gather(weights.kernels, layer), _patches(images, self._frame.window)
+            )
             products = tf.reshape(products, images.shape) * self._scale(layer, images.dtype)
-            return [products + _at(weights.biases, layer)[..., None, None]]
+            return [products + tf.gather(weights.biases, layer)[..., None, None]]
 
         [filtered] = self._where_needed(circuit.filters, layer, convolve)
         maxima, taps = self._where_needed(circuit.maxima, layer, lambda: _max_pool(images))
-        result = tf.where(_by_network(_at(circuit.maxima, layer)), maxima, filtered)
+        result = tf.where(_by_network(tf.gather(circuit.maxima, layer)), maxima, filtered)
         return layer + 1, _replaced(tensors, layer + 1, result), _replaced(winners, layer, taps)
 
     def _backward_layer(self, layer: Tensor, slope: Tensor, activations: Activations) -> Any:
@@ -99,23 +100,20 @@ class Passes:
             return tf.reshape(tf.transpose(taps[:, :, ::-1], (0, 3, 2, 1)), kernel.shape)
 
         def convolve() -> list[Tensor]:
-            images = self._sum(_at(circuit.reads, layer), activations.tensors)
+            images = self._sum(tf.gather(circuit.reads, layer), activations.tensors)
             patches = _patches(slope * self._scale(layer, slope.dtype), self._frame.window)
-            at_sum = tf.matmul(mirrored(_at(self._weights.kernels, layer)), patches)
+            at_sum = tf.matmul(mirrored(tf.gather(self._weights.kernels, layer)), patches)
             columns = tf.transpose(tf.reshape(images, (networks, channels, -1)), (0, 2, 1))
             at_kernel = mirrored(tf.transpose(tf.matmul(patches, columns), (0, 2, 1)))
             return [tf.reshape(at_sum, slope.shape), at_kernel, tf.reduce_sum(slope, (2, 3))]
 
         def pool() -> list[Tensor]:
-            return [_max_pool_backward(slope, _at(activations.winners, layer))]
+            return [_max_pool_backward(slope, tf.gather(activations.winners, layer))]
 
         at_sum, at_kernel, at_biases = self._where_needed(circuit.filters, layer, convolve)
         [pooled] = self._where_needed(circuit.maxima, layer, pool)
-        return (
-            tf.where(_by_network(_at(circuit.maxima, layer)), pooled, at_sum),
-            at_kernel,
-            at_biases,
-        )
+        at_sum = tf.where(_by_network(tf.gather(circuit.maxima, layer)), pooled, at_sum)
+        return at_sum, at_kernel, at_biases
 
     def _sum(self, factors: Tensor, tensors: Tensor) -> Tensor:
         """(network, n) and (n, *images) -> images"""
@@ -126,13 +124,15 @@ class Passes:
         return tf.cond(
             tf.math.count_nonzero(own) > 1,
             lambda: _weighted_sum(factors, tensors),
-            lambda: tf.reduce_max(own) * _at(tensors, tf.argmax(own)),
+            lambda: tf.reduce_max(own) * tf.gather(tensors, tf.argmax(own)),
         )
 
     def _scale(self, layer: Tensor, dtype: Any) -> Tensor:
         """What turns a sum over a window into a mean over its pixels inside the image."""
         shares = tf.constant(1 / POOL.mask.sum(axis=0), dtype)
-        return tf.where(_by_network(_at(self._circuit.averages, layer)), shares, tf.ones((), dtype))
+        return tf.where(
+            _by_network(tf.gather(self._circuit.averages, layer)), shares, tf.ones((), dtype)
+        )
 
     def _where_needed(self, users: Tensor, layer: Tensor, work: Callable[[], list[Tensor]]) -> Any:
         if not self._skips:
@@ -146,7 +146,7 @@ class Passes:
         def skipped() -> list[Tensor]:
             return [tf.zeros(each.shape, each.dtype) for each in found]
 
-        return tf.cond(tf.reduce_any(_at(users, layer)), worked, skipped)
+        return tf.cond(tf.reduce_any(tf.gather(users, layer)), worked, skipped)
 
 
 def _shifted(images: Tensor, window: Window, outside: float) -> list[Tensor]:
@@ -194,10 +194,6 @@ def _weighted_sum(factors: Tensor, tensors: Tensor) -> Tensor:
 
 def _by_network(numbers: Tensor) -> Tensor:
     return tf.reshape(numbers, (-1, 1, 1, 1))
-
-
-def _at(array: Tensor, index: Tensor) -> Tensor:
-    return tf.gather(array, index)
 
 
 def _replaced(array: Tensor, index: Tensor, part: Tensor) -> Tensor:

@@ -12,16 +12,16 @@ from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.core.stop import EndOfRun
 from optlearn.nas.engines import tensorflow_step as step
-from optlearn.nas.engines.frame import Seating, Wiring
-from optlearn.nas.engines.network import Lesson, PointNetwork
+from optlearn.nas.engines.frame import Packing, Wiring
+from optlearn.nas.engines.network import Chunk, PointNetwork
 from optlearn.nas.engines.tensorflow_compiled import Compiled
 from optlearn.nas.engines.tensorflow_setup import tf, worker_device
-from optlearn.nas.engines.tensorflow_step import Lessons, Shape, State, Task
+from optlearn.nas.engines.tensorflow_step import Chunks, Shape, State, Task
 from optlearn.nas.plan import PIXELS
 from optlearn.nas.training import OutputMap, in_box
 
 # The sizes of round that are compiled. A round takes the next, and leaves the rest empty.
-SEATS = (1, 8, 32)
+CAPACITIES = (1, 8, 32)
 _ROWS_AT_ONCE = 32
 _PROBLEMS_KEPT = 4
 
@@ -36,12 +36,10 @@ class TensorFlowNetwork(PointNetwork):
         return Wiring(self.plan)
 
     def features(self, inputs: Array) -> Array:
-        seating = Seating([self.wiring], 1, self.wiring.frame.outputs, self.dtype)
-        shape = Shape(seating.frame, 1, seating.pieces, _ROWS_AT_ONCE, skips_work())
-        weights, circuit = (
-            seating.pack([self.weights], one=1)._replace(head=(), places=()),
-            seating.circuit(),
-        )
+        packing = Packing([self.wiring], 1, self.wiring.frame.outputs, self.dtype)
+        shape = Shape(packing.frame, 1, packing.pieces, _ROWS_AT_ONCE, skips_work())
+        weights = packing.pack([self.weights], one=1)._replace(head=(), places=())
+        circuit = packing.circuit()
         padded = np.pad(inputs.astype(self.dtype), [(0, -len(inputs) % _ROWS_AT_ONCE), (0, 0)])
         with tf.device(worker_device().name):
             batches = [
@@ -52,59 +50,59 @@ class TensorFlowNetwork(PointNetwork):
 
     @classmethod
     def train_together(
-        cls, objective: Objective, networks: Sequence[Self], lessons: Sequence[Lesson]
+        cls, objective: Objective, networks: Sequence[Self], chunks: Sequence[Chunk]
     ) -> list[Array]:
-        left, pupils = objective.account.reserve(sum(lesson.rows for lesson in lessons)), []
-        for network, lesson in zip(networks, lessons, strict=True):
-            pupils.append(Pupil(network, lesson._replace(rows=min(lesson.rows, left))))
-            left -= pupils[-1].lesson.rows
-        is_cut_off = not pupils[-1].lesson.rows
+        left, jobs = objective.account.reserve(sum(chunk.rows for chunk in chunks)), []
+        for network, chunk in zip(networks, chunks, strict=True):
+            jobs.append(Job(network, chunk._replace(rows=min(chunk.rows, left))))
+            left -= jobs[-1].chunk.rows
+        is_cut_off = not jobs[-1].chunk.rows
         with tf.device(worker_device().name):
-            while due := [pupil for pupil in pupils if pupil.lesson.rows]:
+            while due := [job for job in jobs if job.chunk.rows]:
                 for group in _rounds(due):
                     Round(group, objective).run()
         if is_cut_off:
             raise EndOfRun("budget", objective.account)
-        return [np.concatenate(pupil.values) for pupil in pupils]
+        return [np.concatenate(job.values) for job in jobs]
 
 
 def skips_work() -> bool:
     return worker_device().device_type != "GPU"
 
 
-class Pupil:
-    """A network, what is left of its lesson, and the values so far."""
+class Job:
+    """A network, what is left of its chunk, and the values so far."""
 
-    def __init__(self, network: TensorFlowNetwork, lesson: Lesson) -> None:
-        self.network, self.lesson = network, lesson
+    def __init__(self, network: TensorFlowNetwork, chunk: Chunk) -> None:
+        self.network, self.chunk = network, chunk
         self.values: list[Array] = []
 
     @property
     def next_rows(self) -> int:
-        size = self.lesson.batch_size
-        return min(self.lesson.rows, max(1, step.ROWS_A_CALL // size) * size)
+        size = self.chunk.batch_size
+        return min(self.chunk.rows, max(1, step.ROWS_A_CALL // size) * size)
 
     def advance(self, values: Array) -> None:
-        network, lesson = self.network, self.lesson
-        steps = -(-len(values) // lesson.batch_size)
+        network, chunk = self.network, self.chunk
+        steps = -(-len(values) // chunk.batch_size)
         network.steps += steps
         network.next_input += len(values)
-        rate = lesson.rate * lesson.decay**steps
-        self.lesson = lesson._replace(rows=lesson.rows - len(values), rate=rate)
+        rate = chunk.rate * chunk.decay**steps
+        self.chunk = chunk._replace(rows=chunk.rows - len(values), rate=rate)
         self.values.append(values)
 
 
-def _rounds(pupils: list[Pupil]) -> Iterator[list[Pupil]]:
-    """Groups that share a frame and a batch size, and that fit the seats and the head's pool."""
+def _rounds(jobs: list[Job]) -> Iterator[list[Job]]:
+    """Groups that share a frame and a batch size, and that fit the capacity and the head's pool."""
     alike = defaultdict(list)
-    for pupil in pupils:
-        alike[pupil.network.wiring.frame, pupil.lesson.batch_size].append(pupil)
+    for job in jobs:
+        alike[job.network.wiring.frame, job.chunk.batch_size].append(job)
     for (frame, _), waiting in alike.items():
         while waiting:
             # A round that is three quarters empty is slower than several smaller ones.
-            seats = max(size for size in SEATS if size == 1 or 4 * len(waiting) > size)
-            pieces = np.cumsum([len(each.network.plan.outputs) for each in waiting[:seats]])
-            count = int(np.sum(pieces <= frame.head_pieces(seats)))
+            capacity = max(size for size in CAPACITIES if size == 1 or 4 * len(waiting) > size)
+            pieces = np.cumsum([len(each.network.plan.outputs) for each in waiting[:capacity]])
+            count = int(np.sum(pieces <= frame.head_pieces(capacity)))
             yield waiting[:count]
             del waiting[:count]
 
@@ -112,22 +110,22 @@ def _rounds(pupils: list[Pupil]) -> Iterator[list[Pupil]]:
 class Round:
     """The arguments of one call."""
 
-    def __init__(self, pupils: list[Pupil], objective: Objective) -> None:
-        self._pupils, self._objective = pupils, objective
-        networks = [pupil.network for pupil in pupils]
+    def __init__(self, jobs: list[Job], objective: Objective) -> None:
+        self._jobs, self._objective = jobs, objective
+        networks = [job.network for job in jobs]
         frame, pieces = networks[0].wiring.frame, sum(len(each.plan.outputs) for each in networks)
-        seats = min(n for n in SEATS if n >= len(pupils) and frame.head_pieces(n) >= pieces)
-        pieces = 2 * seats if pieces <= 2 * seats else frame.head_pieces(seats)
+        capacity = min(n for n in CAPACITIES if n >= len(jobs) and frame.head_pieces(n) >= pieces)
+        pieces = 2 * capacity if pieces <= 2 * capacity else frame.head_pieces(capacity)
         wirings = [each.wiring for each in networks]
-        self._seating = Seating(wirings, seats, pieces, networks[0].dtype)
+        self._packing = Packing(wirings, capacity, pieces, networks[0].dtype)
         self._flats = [[each.weights for each in networks]]
         self._flats += [[each.moments[order] for each in networks] for order in (0, 1)]
-        self.shape = Shape(frame, seats, pieces, pupils[0].lesson.batch_size, skips_work())
-        self.state = State(*map(self._seating.pack, self._flats, (1, 0, 0)))
+        self.shape = Shape(frame, capacity, pieces, jobs[0].chunk.batch_size, skips_work())
+        self.state = State(*map(self._packing.pack, self._flats, (1, 0, 0)))
         box = OutputMap.of(objective)
         box = box._replace(shortest=np.float64(box.shortest))
         inputs = _on_device(_Same(networks[0].inputs), worker_device().name)
-        self.task = Task(self._seating.circuit(), self._lessons(), box, inputs)
+        self.task = Task(self._packing.circuit(), self._chunks(), box, inputs)
 
     def run(self) -> None:
         objective = self._objective
@@ -136,12 +134,11 @@ class Round:
         state, log = loop(self.shape, self.state, self.task)
         self._finish(state, log.values.numpy())
         ends = []
-        for pupil, point in zip(self._pupils, log.best_points.numpy(), strict=False):
+        for job, point in zip(self._jobs, log.best_points.numpy(), strict=False):
+            values = job.network.met(job.values[-1])
             try:
-                with pupil.network.charged(objective):
-                    objective.report(
-                        pupil.network.met(pupil.values[-1]), in_box(point, objective.space)
-                    )
+                with job.network.charged(objective):
+                    objective.report(values, in_box(point, objective.space))
             except EndOfRun as end:  # the others have been evaluated too
                 ends.append(end)
         if ends:
@@ -150,20 +147,20 @@ class Round:
 
     def _run_on_host(self, objective: Objective) -> None:
         """A problem with no TensorFlow form is called between the two halves of each step."""
-        shape, rows, size = self.shape, self.task.lessons.rows, self.shape.batch_size
+        shape, rows, size = self.shape, self.task.chunks.rows, self.shape.batch_size
         state, task = self.state, self.task
-        log = np.zeros((-(-rows.max() // size), shape.seats, size))
+        log = np.zeros((-(-rows.max() // size), shape.capacity, size))
         try:
             for index in range(len(log)):
                 points = _propose(shape, state.weights, task, np.int32(index)).numpy()
                 gradients = np.zeros_like(points)
-                for seat in np.flatnonzero(rows > index * size):
-                    network, due = self._pupils[seat].network, slice(rows[seat] - index * size)
+                for member in np.flatnonzero(rows > index * size):
+                    network, due = self._jobs[member].network, slice(rows[member] - index * size)
                     with network.charged(objective):
-                        values, gradients[seat, due] = objective.value_and_gradient(
-                            points[seat, due]
+                        values, gradients[member, due] = objective.value_and_gradient(
+                            points[member, due]
                         )
-                    log[index, seat, due] = network.met(values)
+                    log[index, member, due] = network.met(values)
                 learned = _learn(shape, state, task, np.int32(index), gradients)
                 state = tf.nest.map_structure(np.asarray, learned)
         finally:  # a limit may end the run at any step
@@ -171,22 +168,17 @@ class Round:
 
     def _finish(self, state: State, log: Array) -> None:
         for packed, flats in zip(state, self._flats, strict=True):
-            self._seating.unpack(packed, flats)
-        for seat, pupil in enumerate(self._pupils):
-            pupil.advance(log[:, seat].ravel()[: pupil.next_rows])
+            self._packing.unpack(packed, flats)
+        for member, job in enumerate(self._jobs):
+            job.advance(log[:, member].ravel()[: job.next_rows])
 
-    def _lessons(self) -> Lessons:
-        table = np.zeros((self.shape.seats, len(Lessons._fields)))
-        for row, pupil in zip(table, self._pupils, strict=False):
-            network, (_, _, *rates) = pupil.network, pupil.lesson
-            row[:] = (
-                pupil.next_rows,
-                network.next_input % len(network.inputs),
-                network.steps,
-                *rates,
-            )
+    def _chunks(self) -> Chunks:
+        table = np.zeros((self.shape.capacity, len(Chunks._fields)))
+        for row, job in zip(table, self._jobs, strict=False):
+            network, (_, _, *rates) = job.network, job.chunk
+            row[:] = job.next_rows, network.next_input % len(network.inputs), network.steps, *rates
         rows, next_input, *reals = table.T
-        return Lessons(rows.astype(np.int32), next_input.astype(np.int32), *reals)
+        return Chunks(rows.astype(np.int32), next_input.astype(np.int32), *reals)
 
 
 class _Same:

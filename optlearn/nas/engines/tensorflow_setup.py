@@ -5,9 +5,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from optlearn.base import clock
-from optlearn.nas.engines.installed import require_tensorflow
+from optlearn.nas.engines.network import require_tensorflow
+
+Tensor = Any
 
 _STDERR = 2
 _LOG_LEVEL = "TF_CPP_MIN_LOG_LEVEL"
@@ -45,7 +48,7 @@ with clock.stopped(), _log_level_for_loading(), _silenced():
 
     _GPUS = tf.config.list_physical_devices("GPU")
 
-__all__ = ["claim_gpu", "tf", "worker_device"]
+__all__ = ["Tensor", "claim_gpu", "tf", "worker_device"]
 
 
 def _worker() -> int:

@@ -6,28 +6,35 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
-from optlearn.nas.cell import NodeCell
-from optlearn.nas.graph import Architecture
-from optlearn.nas.notation import parse
+from optlearn.nas.cells import Architecture, NodeCell
+from optlearn.nas.notation import CHAIN, parse
 from optlearn.nas.space import SearchSpace
 
 _MAX_REJECTIONS = 300
-_ANY_EDGES = SearchSpace(edges=sys.maxsize)
 
 Proposal = TypeVar("Proposal", bound=Architecture)
+
+
+class SearchTask(NamedTuple):
+    """What a strategy is told before its search."""
+
+    space: SearchSpace
+    rng: np.random.Generator
+    expected: int  # about how many candidates the budget buys
+    genotype: str = CHAIN  # only `fixed` reads it
 
 
 class SearchStrategy(ABC, Generic[Proposal]):
     """Proposes architectures and learns from their scores, of which only the order counts."""
 
-    def __init__(self, space: SearchSpace) -> None:
-        self._space = space
+    def __init__(self, task: SearchTask) -> None:
+        self._space, self._rng, self._expected = task.space, task.rng, task.expected
         self.scores: dict[Proposal, float] = {}
         self._asked: dict[str, Proposal] = {}
         self._stream = self._proposals()
@@ -56,25 +63,20 @@ def ranks(scores: Iterable[float]) -> Array:
     """Each score's place between 0 (best) and 1. Ties share a place, and the mean is a half."""
     values = np.fromiter(scores, float)
     ordered = np.sort(values)
-    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / (
-        2 * len(values)
-    )
+    first, last = ordered.searchsorted(values), ordered.searchsorted(values, "right")
+    return (first + last) / (2 * len(values))
 
 
 class RandomCells(SearchStrategy[NodeCell]):
-    def __init__(self, space: SearchSpace, rng: np.random.Generator) -> None:
-        super().__init__(space)
-        self._rng = rng
-
     def _proposals(self) -> Iterator[NodeCell]:
         while True:
             yield self._space.sample(self._rng)
 
 
 class Fixed(SearchStrategy[Architecture]):
-    def __init__(self, architecture: Architecture) -> None:
-        super().__init__(_ANY_EDGES)
-        self._architecture = architecture
+    def __init__(self, task: SearchTask) -> None:
+        super().__init__(task._replace(space=SearchSpace(edges=sys.maxsize)))
+        self._architecture = parse(task.genotype)
 
     def _proposals(self) -> Iterator[Architecture]:
         yield self._architecture
@@ -83,11 +85,9 @@ class Fixed(SearchStrategy[Architecture]):
 class Proposed(SearchStrategy[Architecture]):
     """A plug-in's `propose(space, scores, rng)`, which returns a cell, its text, or None to end."""
 
-    def __init__(
-        self, space: SearchSpace, rng: np.random.Generator, propose: Callable[..., Any], name: str
-    ) -> None:
-        super().__init__(space)
-        self._rng, self._propose, self._name = rng, propose, name
+    def __init__(self, task: SearchTask, propose: Callable[..., Any], name: str) -> None:
+        super().__init__(task)
+        self._propose, self._name = propose, name
 
     def _proposals(self) -> Iterator[Architecture]:
         while (proposal := self._propose(self._space, dict(self.scores), self._rng)) is not None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from optlearn.base.arrays import Array, IntArray, Mask
-from optlearn.nas.cell import NodeCell
+from optlearn.nas.cells import NodeCell
 from optlearn.nas.space import SearchSpace
 from optlearn.nas.strategies.base import SearchStrategy, ranks
 from optlearn.optimizers.radial import fit_cubic
@@ -17,26 +17,19 @@ _HISTORY = 400  # the latest scores that are fitted, as a fit costs their number
 
 
 class MAC(SearchStrategy[NodeCell]):
-    def __init__(self, space: SearchSpace, rng: np.random.Generator, expected: int) -> None:
-        super().__init__(space)
-        self._rng = rng
-        self._random_phase = max(2, expected // 2)
-        # The gene behind each feature: an edge has one, and any other gene one for each value.
-        counts = np.where(
-            np.arange(len(space.choices)) < len(space.possible_edges), 1, space.choices
-        )
-        self._gene_of = np.repeat(np.arange(len(counts)), counts)
-
     def _proposals(self) -> Iterator[NodeCell]:
         while True:
-            informed = len(self._asked) >= self._random_phase and len(self.scores) >= 2
+            informed = len(self._asked) >= max(2, self._expected // 2) and len(self.scores) >= 2
             trials = self._trials_best_first() if informed else []
             yield next(filter(self._is_new, trials), None) or self._space.sample(self._rng)
 
     def _trials_best_first(self) -> list[NodeCell]:
         space, cells = self._space, list(self.scores)[-_HISTORY:]
         points, places = features(space, cells), ranks(self.scores[cell] for cell in cells)
-        weights = np.bincount(self._gene_of, fisher_scores(points, places < np.median(places)))
+        # The gene behind each feature: an edge has one, and any other gene one for each value.
+        genes = np.arange(len(space.choices))
+        gene_of = genes.repeat(np.where(genes < len(space.possible_edges), 1, space.choices))
+        weights = np.bincount(gene_of, fisher_scores(points, places < np.median(places)))
         best = space.genes(min(self.scores, key=self.scores.__getitem__))
         mutants = map(space.cell, mutate(best, space.choices, weights.astype(float), self._rng))
         trials = [trial for trial in mutants if not space.penalty(trial)]

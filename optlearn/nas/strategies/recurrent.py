@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from optlearn.nas.engines.tensorflow_adam import Tensor, moved, remembered, step_size
-from optlearn.nas.engines.tensorflow_setup import tf
+from optlearn.nas.engines.tensorflow_setup import Tensor, tf
+from optlearn.nas.engines.tensorflow_step import moved, remembered, step_size
 
 Shapes = dict[str, tuple[int, ...]]
 

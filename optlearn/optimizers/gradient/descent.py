@@ -9,20 +9,29 @@ from optlearn.base.arrays import Array
 from optlearn.machine.calls import call_address
 from optlearn.machine.jit import jit, part
 from optlearn.machine.ledger import Ledger, rows_left
-from optlearn.optimizers.gradient import directions, initial_step
-from optlearn.optimizers.gradient.directions import History
-from optlearn.optimizers.gradient.landscape import Landscape, precondition, zero_where_blocked
-from optlearn.optimizers.gradient.line_search import Trial, backtracking, fixed, wolfe
-from optlearn.optimizers.gradient.ray import Ray, Sample, slope_at, value_at
-from optlearn.optimizers.gradient.recipe import (
+from optlearn.optimizers.gradient import directions, line_search
+from optlearn.optimizers.gradient.descent_settings import (
     BACKTRACKING,
     CONSTANT,
     FIRST_ORDER,
     FIXED,
     INCREMENT,
-    Recipe,
+    Settings,
 )
-from optlearn.optimizers.gradient.vectors import assign, dot, norm
+from optlearn.optimizers.gradient.directions import History
+from optlearn.optimizers.gradient.geometry import (
+    Box,
+    Ray,
+    Sample,
+    assign,
+    dot,
+    norm,
+    precondition,
+    slope_at,
+    value_at,
+    zero_where_blocked,
+)
+from optlearn.optimizers.gradient.line_search import Trial, backtracking, fixed, wolfe
 
 _WINDOW = 4  # iterations over which progress is measured
 _OPTIMISM = 25  # how many more such windows a descent is believed to have in it
@@ -48,7 +57,7 @@ class Watch(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    recipe: Recipe
+    settings: Settings
     watch: Watch
     gradient: Array
     direction: Array
@@ -63,10 +72,10 @@ class Workspace(NamedTuple):
     unreported: Array  # one number: the iterations since the watch was last called
 
     @classmethod
-    def of(cls, dim: int, recipe: Recipe, watch: Watch = Watch()) -> "Workspace":  # noqa: B008
+    def of(cls, dim: int, settings: Settings, watch: Watch = Watch()) -> "Workspace":  # noqa: B008
         gradient, direction, s, y, spare = np.zeros((5, dim))
         return cls(
-            recipe,
+            settings,
             watch,
             gradient,
             direction,
@@ -75,20 +84,18 @@ class Workspace(NamedTuple):
             spare,
             Sample.of(dim),
             Sample.of(dim),
-            History.of(dim, recipe.memory),
-            np.zeros((dim, dim) if recipe.reset else (0, 0)),
+            History.of(dim, settings.memory),
+            np.zeros((dim, dim) if settings.reset else (0, 0)),
             np.zeros(_WINDOW),
             np.zeros(1),
         )
 
 
 @jit(_nrt=False)
-def minimise(
-    ledger: Ledger, land: Landscape, work: Workspace, x: Array, aim: Aim, rows: int
-) -> float:
+def minimise(ledger: Ledger, box: Box, work: Workspace, x: Array, aim: Aim, rows: int) -> float:
     """Move x downhill in place, for about `rows` evaluations at most, and return its value."""
-    recipe, gradient, kept = work.recipe, work.gradient, work.kept
-    ray = Ray(ledger, land, x, work.direction, work.latest, kept, work.watch.fetch_gradient)
+    settings, gradient, kept = work.settings, work.gradient, work.kept
+    ray = Ray(ledger, box, x, work.direction, work.latest, kept, work.watch.fetch_gradient)
     last_row = max(0, rows_left(ledger) - rows)
     for i in range(x.size):
         work.direction[i] = 0.0
@@ -104,12 +111,12 @@ def minimise(
     before = Trial(0.0, value, math.nan)
     while rows_left(ledger) > last_row:
         is_fresh = scale == 0
-        scale = _choose_direction(land, work, x, pairs, scale)
+        scale = _choose_direction(box, work, x, pairs, scale)
         origin = Trial(0.0, value, dot(gradient, work.direction))
         if is_fresh and not origin.slope < 0:
             break
-        first = recipe.step if is_fresh else _first_trial(recipe, step, before, origin)
-        step = _search(ray, recipe, origin, first / (1 + recipe.decay * iteration))
+        first = settings.step if is_fresh else _first_trial(settings, step, before, origin)
+        step = _search(ray, settings, origin, first / (1 + settings.decay * iteration))
         if not step:
             if is_fresh:
                 break
@@ -117,23 +124,23 @@ def minimise(
             continue
 
         before = origin
-        if not pairs and not recipe.natural and recipe.search != FIXED:
+        if not pairs and not settings.natural and settings.search != FIXED:
             # A direction of arbitrary length: keep what the search learnt of that in the scale.
-            stretch = step / recipe.step
-            scale, step, before = scale * stretch, recipe.step, _stretched(origin, stretch)
+            stretch = step / settings.step
+            scale, step, before = scale * stretch, settings.step, _stretched(origin, stretch)
         age += 1
-        if age == recipe.reset:
+        if age == settings.reset:
             pairs = age = 0
-        elif recipe.memory or recipe.reset:
-            pairs, scale = _learn(land, work, x, pairs, scale)
+        elif settings.memory or settings.reset:
+            pairs, scale = _learn(box, work, x, pairs, scale)
         assign(x, 1.0, kept.point)
         assign(gradient, 1.0, kept.gradient)
         work.recent[iteration % _WINDOW] = value
         value, iteration = kept.value[0], iteration + 1
 
-        if work.watch.address and _is_stopped_by_watch(land, work, x, value):
+        if work.watch.address and _is_stopped_by_watch(box, work, x, value):
             break
-        if iteration >= _WINDOW and recipe.search != FIXED:
+        if iteration >= _WINDOW and settings.search != FIXED:
             progress = work.recent[iteration % _WINDOW] - value
             needed = (value - aim.ceiling) / _OPTIMISM if value > aim.ceiling else aim.tolerance
             if progress < needed:
@@ -142,77 +149,78 @@ def minimise(
 
 
 @part
-def _choose_direction(
-    land: Landscape, work: Workspace, x: Array, pairs: int, scale: float
-) -> float:
+def _choose_direction(box: Box, work: Workspace, x: Array, pairs: int, scale: float) -> float:
     """Writes the direction, and returns the scale, which it sets if there is none."""
-    recipe, direction = work.recipe, work.direction
+    settings, direction = work.settings, work.direction
     assign(direction, -1.0, work.gradient)
-    zero_where_blocked(land, x, work.gradient, -1.0, direction)
+    zero_where_blocked(box, x, work.gradient, -1.0, direction)
     if not pairs:
-        precondition(land.metric, x, direction)
-        if recipe.natural and not (scale and recipe.memory):
-            scale = min(1.0, recipe.first_move / norm(direction))
+        precondition(box.metric, x, direction)
+        if settings.natural and not (scale and settings.memory):
+            scale = min(1.0, settings.first_move / norm(direction))
         elif not scale:
-            scale = recipe.first_move / _longest(direction)
+            scale = settings.first_move / _longest(direction)
         assign(direction, scale, direction)
-    elif recipe.memory:
-        directions.two_loop(work.history, pairs, scale, land.metric, x, direction)
+    elif settings.memory:
+        directions.two_loop(work.history, pairs, scale, box.metric, x, direction)
     else:
         directions.multiply(work.inverse, direction, work.spare)
         assign(direction, 1.0, work.spare)
-    zero_where_blocked(land, x, work.gradient, -1.0, direction)
-    zero_where_blocked(land, x, direction, 1.0, direction)
+    zero_where_blocked(box, x, work.gradient, -1.0, direction)
+    zero_where_blocked(box, x, direction, 1.0, direction)
     return scale
 
 
 @part
-def _first_trial(recipe: Recipe, step: float, before: Trial, now: Trial) -> float:
-    if recipe.first_trial == CONSTANT or not now.slope < 0:
-        return recipe.step
-    if recipe.first_trial == INCREMENT:
-        backtracks, quasi_newton = recipe.search == BACKTRACKING, recipe.memory + recipe.reset > 0
-        return initial_step.increment(step, recipe.increment, backtracks, quasi_newton)
-    if recipe.first_trial == FIRST_ORDER:
-        return initial_step.first_order(step, before, now)
-    return initial_step.quadratic(before, now)
+def _first_trial(settings: Settings, step: float, before: Trial, now: Trial) -> float:
+    if settings.first_trial == CONSTANT or not now.slope < 0:
+        return settings.step
+    if settings.first_trial == INCREMENT:
+        backtracks, quasi_newton = (
+            settings.search == BACKTRACKING,
+            settings.memory + settings.reset > 0,
+        )
+        return line_search.increment(step, settings.increment, backtracks, quasi_newton)
+    if settings.first_trial == FIRST_ORDER:
+        return line_search.first_order(step, before, now)
+    return line_search.quadratic(before, now)
 
 
 @part
-def _search(ray: Ray, recipe: Recipe, origin: Trial, step: float) -> float:
+def _search(ray: Ray, settings: Settings, origin: Trial, step: float) -> float:
     """The step that was found, whose point is then `ray.kept`; or 0."""
-    if recipe.longest_move < math.inf:
-        step = min(step, recipe.longest_move / _longest(ray.direction))
-    if recipe.search == FIXED:
+    if settings.longest_move < math.inf:
+        step = min(step, settings.longest_move / _longest(ray.direction))
+    if settings.search == FIXED:
         step = fixed(ray, value_at, step) if origin.slope else 0.0
-    elif recipe.search == BACKTRACKING:
-        step = backtracking(ray, value_at, origin, step, recipe.c1, recipe.shrink)
+    elif settings.search == BACKTRACKING:
+        step = backtracking(ray, value_at, origin, step, settings.c1, settings.shrink)
     else:
-        return wolfe(ray, value_at, slope_at, origin, step, recipe.c1, recipe.c2, recipe.growth)
+        return wolfe(
+            ray, value_at, slope_at, origin, step, settings.c1, settings.c2, settings.growth
+        )
     return step if step and not math.isnan(slope_at(ray)) else 0.0
 
 
 @part
-def _learn(
-    land: Landscape, work: Workspace, x: Array, pairs: int, scale: float
-) -> tuple[int, float]:
+def _learn(box: Box, work: Workspace, x: Array, pairs: int, scale: float) -> tuple[int, float]:
     """Take in the step from x to the kept point. Returns the count of pairs, and the scale."""
-    recipe, kept, s, y = work.recipe, work.kept, work.s, work.y
+    settings, kept, s, y = work.settings, work.kept, work.s, work.y
     for i in range(x.size):
-        moved = (kept.point[i] - x[i]) / land.unit[i]
-        s[i] = kept.step[0] * work.direction[i] if land.periodic else moved
+        moved = (kept.point[i] - x[i]) / box.unit[i]
+        s[i] = kept.step[0] * work.direction[i] if box.periodic else moved
         # On a wall, learn the curvature along it and not across it.
-        is_held = s[i] == 0 and (x[i] == land.low[i] or x[i] == land.high[i])
+        is_held = s[i] == 0 and (x[i] == box.low[i] or x[i] == box.high[i])
         y[i] = 0.0 if is_held else kept.gradient[i] - work.gradient[i]
     product = directions.curvature(s, y)
     if not product:  # the line curves downward, so longer steps will do
-        return pairs, scale if recipe.natural else 2 * scale
-    if recipe.memory or not recipe.natural:  # the thesis's BFGS starts from the identity
+        return pairs, scale if settings.natural else 2 * scale
+    if settings.memory or not settings.natural:  # the thesis's BFGS starts from the identity
         length = norm(y)
         assign(work.spare, 1 / length, y)
-        precondition(land.metric, x, work.spare)
+        precondition(box.metric, x, work.spare)
         scale = product / length / dot(y, work.spare)  # Nocedal and Wright, eqs. 6.20 and 7.20
-    if recipe.memory:
+    if settings.memory:
         directions.remember(work.history, pairs, s, y, product)
     else:
         if not pairs:
@@ -222,11 +230,11 @@ def _learn(
 
 
 @part
-def _is_stopped_by_watch(land: Landscape, work: Workspace, x: Array, value: float) -> bool:
+def _is_stopped_by_watch(box: Box, work: Workspace, x: Array, value: float) -> bool:
     watch, free = work.watch, work.spare
     for i in range(x.size):
-        free[i] = work.gradient[i] / land.unit[i]
-    zero_where_blocked(land, x, work.gradient, -1.0, free)
+        free[i] = work.gradient[i] / box.unit[i]
+    zero_where_blocked(box, x, work.gradient, -1.0, free)
     length, count = norm(free), work.unreported[0] + 1
     if count < watch.every and value > watch.target and length >= watch.least_norm:
         work.unreported[0] = count

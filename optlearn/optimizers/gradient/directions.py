@@ -11,8 +11,7 @@ import numpy as np
 from optlearn.base.arrays import Array
 from optlearn.core.shortcuts import Kernel
 from optlearn.machine.jit import part
-from optlearn.optimizers.gradient.landscape import precondition
-from optlearn.optimizers.gradient.vectors import add, assign, dot, norm
+from optlearn.optimizers.gradient.geometry import add, assign, dot, norm, precondition
 
 
 class History(NamedTuple):

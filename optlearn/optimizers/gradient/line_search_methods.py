@@ -14,22 +14,13 @@ from optlearn.base.errors import InputError
 from optlearn.base.settings import Count, NonNegative, Positive, show
 from optlearn.core.objective import Objective
 from optlearn.core.space import Space
-from optlearn.optimizers.gradient import recipe
-from optlearn.optimizers.gradient.local import LocalMethod
-from optlearn.optimizers.gradient.pace import Pace
-from optlearn.optimizers.gradient.recipe import Recipe
+from optlearn.optimizers.gradient.descent_settings import FIRST_TRIALS, FIXED, SEARCHES, Settings
+from optlearn.optimizers.gradient.local import LocalMethod, Progress
 from optlearn.optimizers.gradient.walls import FIRST_MOVE
 
 _Fraction = Annotated[float, Field(gt=0, lt=1)]
 _InitialStep = Literal["increment", "first_order", "quadratic", "constant"]
 
-_SEARCHES = {"wolfe": recipe.WOLFE, "backtracking": recipe.BACKTRACKING}
-_RULES = {
-    "constant": recipe.CONSTANT,
-    "increment": recipe.INCREMENT,
-    "first_order": recipe.FIRST_ORDER,
-    "quadratic": recipe.QUADRATIC,
-}
 _WOLFE_C1, _BACKTRACKING_C1, _WOLFE_INCREMENT = 1e-4, 0.5, 1.05
 _LONGEST_TURN = 0.15  # of a whole turn: beyond it, a longer step in an angle is no longer move
 _MOST_FOR_BFGS = 500
@@ -38,15 +29,15 @@ _MOST_FOR_BFGS = 500
 @dataclass(frozen=True, kw_only=True)
 class _CompiledMethod(LocalMethod):
     @abstractmethod
-    def _recipe(self, space: Space) -> Recipe: ...
+    def _settings(self, space: Space) -> Settings: ...
 
     def descend(self, objective: Objective, point: Array) -> None:
-        self._paced(objective)(point, None)
+        self._abandonable(objective)(point, None)
 
-    def _paced(self, objective: Objective) -> Callable[[Array, Pace | None], None]:
+    def _abandonable(self, objective: Objective) -> Callable[[Array, Progress | None], None]:
         from optlearn.optimizers.gradient.watched import WatchedDescent  # numba is slow to import
 
-        return WatchedDescent(objective, self._recipe(objective.space))
+        return WatchedDescent(objective, self._settings(objective.space))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +63,7 @@ class _LineSearchMethod(_CompiledMethod):
     @property
     def label(self) -> str:
         parts = ["decreasing"] if self.line_search == "decreasing" else []
-        if self.line_search in _SEARCHES:
+        if self.line_search in SEARCHES:
             parts.append(f"{self.line_search[0]}({self._rule[0]})".upper())
         if self.step != 1 or not parts:
             parts.append(f"step={show(self.step)}")
@@ -83,21 +74,21 @@ class _LineSearchMethod(_CompiledMethod):
         usual = "increment" if self.line_search == "backtracking" else self._usual_rule
         return self.initial_step or usual
 
-    def _recipe(self, space: Space) -> Recipe:
-        if self.line_search not in _SEARCHES:
+    def _settings(self, space: Space) -> Settings:
+        if self.line_search not in SEARCHES:
             decay = float(self.decay) if self.line_search == "decreasing" else 0.0
-            return Recipe(search=recipe.FIXED, step=float(self.step), decay=decay, natural=True)
+            return Settings(search=FIXED, step=float(self.step), decay=decay, natural=True)
         backtracks = self.line_search == "backtracking"
         # After one shrinking, eq. 2.7's step for backtracking is still longer than the last.
         increment = self.increment or (2 / self.shrink - 1 if backtracks else _WOLFE_INCREMENT)
         diagonal = float(np.linalg.norm(np.ptp(space.bounds, axis=1)))
-        return Recipe(
-            search=_SEARCHES[self.line_search],
+        return Settings(
+            search=SEARCHES.index(self.line_search),
             c1=self.c1 or (_BACKTRACKING_C1 if backtracks else _WOLFE_C1),
             c2=self.c2,
             growth=float(self.growth),
             shrink=self.shrink,
-            first_trial=_RULES[self._rule],
+            first_trial=FIRST_TRIALS.index(self._rule),
             step=float(self.step),
             increment=float(increment),
             natural=space.natural_units,
@@ -126,8 +117,8 @@ class BFGS(_LineSearchMethod):
     def _state_size(self, dim: int) -> int:
         return dim * dim
 
-    def _recipe(self, space: Space) -> Recipe:
-        return super()._recipe(space)._replace(reset=self.reset)
+    def _settings(self, space: Space) -> Settings:
+        return super()._settings(space)._replace(reset=self.reset)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,14 +133,14 @@ class LBFGS(_LineSearchMethod):
     def _state_size(self, dim: int) -> int:
         return 2 * self.memory * dim
 
-    def _recipe(self, space: Space) -> Recipe:
-        return super()._recipe(space)._replace(memory=self.memory)
+    def _settings(self, space: Space) -> Settings:
+        return super()._settings(space)._replace(memory=self.memory)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(_CompiledMethod):
     """BFGS up to 500 variables, and L-BFGS above."""
 
-    def _recipe(self, space: Space) -> Recipe:
+    def _settings(self, space: Space) -> Settings:
         method = BFGS if space.dim <= _MOST_FOR_BFGS else LBFGS  # thesis section 5.3.2
-        return method(initial_step="increment")._recipe(space)
+        return method(initial_step="increment")._settings(space)

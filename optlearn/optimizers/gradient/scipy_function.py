@@ -9,12 +9,71 @@ from optlearn.base.arrays import Array
 from optlearn.core.differences import DOUBLE
 from optlearn.core.evaluations import EQUALITY_TOLERANCE
 from optlearn.core.objective import Objective
-from optlearn.optimizers.gradient.scipy_chart import Chart
+from optlearn.core.space import Space
 from optlearn.optimizers.gradient.walls import Walls
 
+# scipy's first steps are about 1 long, which is then a tenth of the box.
+_SCALED_WIDTH = 10.0
+_MIRROR_MARGIN = 0.01  # of the box
+
 # scipy ends on either side of a constraint, so it is told of one this far inside the true one.
-_MARGIN = 1e-9
+_CONSTRAINT_MARGIN = 1e-9
 _REMEMBERED_POINTS = 64
+
+
+class Scaling:
+    """The variables that scipy sees: the box as [0, 10] if asked, and mirrored for no bounds."""
+
+    def __init__(self, space: Space, rescales: bool, mirrors: bool) -> None:
+        origin, width = space.bounds[:, 0], np.ptp(space.bounds, axis=1)
+        self._origin = origin if rescales else np.zeros(space.dim)
+        self.unit = width / _SCALED_WIDTH if rescales else np.ones(space.dim)
+        self._walls = space.walls
+        self.low, self.high = (self._walls - self._origin) / self.unit
+        has_walls = np.isfinite(self._walls).any()
+        margin = _MIRROR_MARGIN * width / self.unit
+        self._mirror = Mirror(self.low, self.high, margin) if mirrors and has_walls else None
+
+    def point(self, z: Array) -> tuple[Array, Array]:
+        """The point, and the derivative of each of its coordinates."""
+        z, slope = self._mirror.point(z) if self._mirror else (z, 1.0)
+        point = np.where(z >= self.high, self._walls[1], self._origin + z * self.unit)
+        return np.maximum(point, self._walls[0]), slope * self.unit
+
+    def locate(self, point: Array) -> Array:
+        z = ((point - self._origin) / self.unit).clip(self.low, self.high)
+        return self._mirror.locate(z) if self._mirror else z
+
+
+class Mirror:
+    """All of space mapped smoothly onto the inside of the walls.
+
+    It is the identity except in a thin margin, where a parabola turns back at the wall. So a
+    minimum on a wall becomes an ordinary one, where clipping would leave a plateau beyond it.
+    """
+
+    def __init__(self, low: Array, high: Array, margin: Array) -> None:
+        self._low, self._high, self._margin = low, high, margin
+
+    def point(self, z: Array) -> tuple[Array, Array]:
+        first, last, margin = self._low - self._margin, self._high + self._margin, self._margin
+        with np.errstate(invalid="ignore"):  # of the open sides
+            period = 2 * (last - first)
+            is_far = np.isfinite(period) & ((z < first) | (z > last))
+            z = np.where(is_far, first + (z - first) % period, z)
+            is_mirrored = (z < first) | (z > last)
+            z = np.where(z < first, 2 * first - z, np.where(z > last, 2 * last - z, z))
+        below = np.maximum(0.0, self._low + margin - z)
+        above = np.maximum(0.0, z - self._high + margin)
+        slope = np.where(is_mirrored, -1.0, 1.0) * (1 - (below + above) / (2 * margin))
+        return z + (below**2 - above**2) / (4 * margin), slope
+
+    def locate(self, point: Array) -> Array:
+        below, above = (
+            (np.sqrt(self._margin) - np.sqrt(room.clip(0, self._margin))) ** 2
+            for room in (point - self._low, self._high - point)
+        )
+        return point - below + above
 
 
 class NotFiniteError(Exception):
@@ -27,14 +86,14 @@ class ScipyFunction:
     If it `rescales`, values are divided by the first gradient's length, or by the first value.
     """
 
-    def __init__(self, objective: Objective, chart: Chart, rescales: bool) -> None:
-        self._objective, self._walls, self._chart = objective, Walls(objective.space), chart
+    def __init__(self, objective: Objective, scaling: Scaling, rescales: bool) -> None:
+        self._objective, self._walls, self._scaling = (objective, Walls(objective.space), scaling)
         self._unit = None if rescales else 1.0
         self._highest = -math.inf
         self._latest: tuple[Array, Array] | None = None  # z, and the gradient with respect to it
 
     def value(self, z: Array) -> float:
-        value = self._finite(self._objective.value(_point(self._chart, z)[0]).item())
+        value = self._finite(self._objective.value(_point(self._scaling, z)[0]).item())
         self._unit = self._unit or abs(value) or 1.0
         return value / self._unit
 
@@ -65,13 +124,13 @@ class ScipyFunction:
         objective.end_iteration(norm)
 
     def _evaluate(self, z: Array) -> tuple[float, Array]:
-        point, stretch = _point(self._chart, z)
+        point, stretch = _point(self._scaling, z)
         values, gradients = self._objective.value_and_gradient(point)
         value, gradient = values.item(), gradients[0] * stretch
         if not math.isfinite(value + gradient.sum()):
             value, gradient = math.inf, np.zeros_like(z)
         value = self._finite(value)
-        self._unit = self._unit or math.hypot(*gradients[0] * self._chart.unit) or 1.0
+        self._unit = self._unit or math.hypot(*gradients[0] * self._scaling.unit) or 1.0
         return value / self._unit, gradient / self._unit
 
     def _finite(self, value: float) -> float:
@@ -90,8 +149,8 @@ class ConstrainedFunction:
     Each is divided by the length of its gradient at the start, which frees it of its units.
     """
 
-    def __init__(self, objective: Objective, chart: Chart, start: Array) -> None:
-        self._objective, self._chart = objective, chart
+    def __init__(self, objective: Objective, scaling: Scaling, start: Array) -> None:
+        self._objective, self._scaling = objective, scaling
         self._row = lru_cache(_REMEMBERED_POINTS)(self._evaluate_row)
         self._slopes = lru_cache(2)(self._evaluate_slopes)
         self._inequalities = 0
@@ -117,18 +176,19 @@ class ConstrainedFunction:
         """The least and the most of each constraint. An equality is exact, or else a band."""
         units = self._units[1:]
         is_equality = np.arange(len(units)) >= self._inequalities
-        band = np.maximum(0.0, uses_tolerance * EQUALITY_TOLERANCE / units - _MARGIN)
-        return np.where(is_equality, -band, -np.inf), np.where(is_equality, band, -_MARGIN)
+        band = np.maximum(0.0, uses_tolerance * EQUALITY_TOLERANCE / units - _CONSTRAINT_MARGIN)
+        return np.where(is_equality, -band, -np.inf), np.where(
+            is_equality, band, -_CONSTRAINT_MARGIN
+        )
 
     def _evaluate_row(self, z: tuple[float, ...]) -> Array:
-        return self._rows(_point(self._chart, np.array(z))[0])[0]
+        return self._rows(_point(self._scaling, np.array(z))[0])[0]
 
     def _evaluate_slopes(self, z: tuple[float, ...]) -> Array:
-        point, stretch = _point(self._chart, np.array(z))
+        point, stretch = _point(self._scaling, np.array(z))
         steps = self._objective.differences.steps_at(point)
-        probes = (point + np.vstack([np.diag(steps), -np.diag(steps)])).clip(
-            *self._objective.space.walls
-        )
+        moves = np.vstack([np.diag(steps), -np.diag(steps)])
+        probes = (point + moves).clip(*self._objective.space.walls)
         ahead, behind = np.split(self._rows(probes), 2)
         spans = np.diag(np.subtract(*np.split(probes, 2)))
         return np.nan_to_num((ahead - behind).T * stretch / spans, posinf=0.0, neginf=0.0)
@@ -139,7 +199,7 @@ class ConstrainedFunction:
         return found.outputs
 
 
-def _point(chart: Chart, z: Array) -> tuple[Array, Array]:
+def _point(scaling: Scaling, z: Array) -> tuple[Array, Array]:
     if not math.isfinite(z.sum()):
         raise NotFiniteError
-    return chart.point(z)
+    return scaling.point(z)

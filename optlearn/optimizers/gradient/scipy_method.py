@@ -11,11 +11,12 @@ import scipy.optimize
 from optlearn.base.arrays import Array
 from optlearn.base.settings import NonNegative
 from optlearn.core.objective import Objective
-from optlearn.optimizers.gradient.local import CONVERGED, NOT_FINITE, STALLED, LocalMethod
-from optlearn.optimizers.gradient.scipy_chart import Chart
+from optlearn.optimizers.gradient.convergence import CONVERGED, NOT_FINITE, STALLED
+from optlearn.optimizers.gradient.local import LocalMethod
 from optlearn.optimizers.gradient.scipy_function import (
     ConstrainedFunction,
     NotFiniteError,
+    Scaling,
     ScipyFunction,
 )
 
@@ -76,15 +77,15 @@ class ScipyMethod(LocalMethod):
     def _descend_freely(self, objective: Objective, point: Array) -> str | None:
         takes = _METHODS[self.method].takes
         rescales = self.tol is None and not objective.space.natural_units
-        chart = Chart(objective.space, rescales, mirrors="bounds" not in takes)
-        function = ScipyFunction(objective, chart, rescales)
+        scaling = Scaling(objective.space, rescales, mirrors="bounds" not in takes)
+        function = ScipyFunction(objective, scaling, rescales)
         offered = {"jac": True, "hess": function.hessian, "hessp": function.hessian_product}
         options: dict[str, Any] = {}
         if rescales and self.method == "Nelder-Mead":
-            options = {"fatol": math.inf, "initial_simplex": _simplex(chart, point)}
+            options = {"fatol": math.inf, "initial_simplex": _simplex(scaling, point)}
         succeeded = self._call_scipy(
             function.value_and_gradient if "jac" in takes else function.value,
-            chart,
+            scaling,
             point,
             options,
             tol=_METHODS[self.method].tolerance if rescales else self.tol,
@@ -96,14 +97,14 @@ class ScipyMethod(LocalMethod):
     def _descend_within_constraints(self, objective: Objective, point: Array) -> str:
         """Rounds, each scaled afresh, until one stays where the last ended. The first holds the
         equalities exactly, and the others use their tolerance."""
-        chart, method = Chart(objective.space, True, mirrors=False), _METHODS[self.method]
+        scaling, method = (Scaling(objective.space, True, mirrors=False), _METHODS[self.method])
         most = {"maxiter": _CONSTRAINED_ITERATIONS_PER_DIM * objective.dim}
         has_succeeded = False
         for round_ in range(_CONSTRAINED_ROUNDS):
-            function = ConstrainedFunction(objective, chart, chart.locate(point))
+            function = ConstrainedFunction(objective, scaling, scaling.locate(point))
             has_succeeded |= self._call_scipy(
                 lambda z, function=function: function.row(z)[0],
-                chart,
+                scaling,
                 point,
                 most if "jac" in method.takes else {},
                 tol=method.tolerance if self.tol is None else self.tol,
@@ -112,31 +113,33 @@ class ScipyMethod(LocalMethod):
             )
             moved = np.abs(objective.best.point - point) / objective.space.lengths_at(point)
             if round_ and moved.max() <= _SETTLED:
-                return (
-                    CONVERGED
-                    if has_succeeded and not objective.best.standing.violation
-                    else STALLED
-                )
+                is_feasible = not objective.best.standing.violation
+                return CONVERGED if has_succeeded and is_feasible else STALLED
             point = objective.best.point
         return STALLED
 
     def _call_scipy(
-        self, function: Any, chart: Chart, point: Array, options: dict[str, Any], **arguments: Any
+        self,
+        function: Any,
+        scaling: Scaling,
+        point: Array,
+        options: dict[str, Any],
+        **arguments: Any,
     ) -> bool:
         method = _METHODS[self.method]
-        if "bounds" in method.takes and np.isfinite([chart.low, chart.high]).any():
-            arguments["bounds"] = scipy.optimize.Bounds(chart.low, chart.high)
+        if "bounds" in method.takes and np.isfinite([scaling.low, scaling.high]).any():
+            arguments["bounds"] = scipy.optimize.Bounds(scaling.low, scaling.high)
         options = dict.fromkeys(method.limits, _NO_LIMIT) | options
         with warnings.catch_warnings(action="ignore"):
             return scipy.optimize.minimize(
-                function, chart.locate(point), method=self.method, options=options, **arguments
+                function, scaling.locate(point), method=self.method, options=options, **arguments
             ).success
 
 
-def _simplex(chart: Chart, point: Array) -> Array:
+def _simplex(scaling: Scaling, point: Array) -> Array:
     """scipy's own has edges of 5% of each coordinate, so it would depend on the origin."""
-    z = chart.locate(point)
-    return np.vstack([z, z + np.diag(np.where(z + 1 <= chart.high, 1.0, -1.0))])
+    z = scaling.locate(point)
+    return np.vstack([z, z + np.diag(np.where(z + 1 <= scaling.high, 1.0, -1.0))])
 
 
 def _constraint_arguments(

@@ -13,8 +13,7 @@ from scipy.linalg.lapack import dposv
 from optlearn.base.arrays import Array, Mask
 from optlearn.base.settings import Positive
 from optlearn.core.objective import Objective
-from optlearn.optimizers.gradient.local import LocalMethod
-from optlearn.optimizers.gradient.pace import Creep
+from optlearn.optimizers.gradient.local import Creep, LocalMethod
 from optlearn.optimizers.gradient.walls import FIRST_MOVE, Walls
 
 _ACCEPT, _POOR, _GOOD = 1e-4, 0.25, 0.75

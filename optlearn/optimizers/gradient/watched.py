@@ -9,10 +9,10 @@ from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.machine.ledger import Bookkeeper
 from optlearn.optimizers.gradient.descent import Aim, Watch, Workspace, minimise
-from optlearn.optimizers.gradient.landscape import Landscape
+from optlearn.optimizers.gradient.descent_settings import BACKTRACKING, FIXED, Settings
+from optlearn.optimizers.gradient.geometry import Box
 from optlearn.optimizers.gradient.line_search import MOST_TRIALS
-from optlearn.optimizers.gradient.pace import Creep, Pace
-from optlearn.optimizers.gradient.recipe import BACKTRACKING, FIXED, Recipe
+from optlearn.optimizers.gradient.local import Creep, Progress
 
 _QUIET_ITERATIONS = 25  # between reports, where no limit counts iterations
 _ROWS = 2 * MOST_TRIALS * _QUIET_ITERATIONS + 1  # an iteration may search twice
@@ -22,17 +22,17 @@ _GO_ON, _STOP = 0.0, 1.0
 class WatchedDescent:
     """Set up once a run, and called for each descent."""
 
-    def __init__(self, objective: Objective, recipe: Recipe) -> None:
+    def __init__(self, objective: Objective, settings: Settings) -> None:
         self._objective = objective
-        self._pace: Pace | None = None
+        self._progress: Progress | None = None
         self._x = np.empty(objective.dim)
-        self._land = Landscape.of(objective)
-        if recipe.search == FIXED:  # the user's step is in the user's units
-            self._land = self._land._replace(unit=np.ones(objective.dim))
+        self._box = Box.of(objective)
+        if settings.search == FIXED:  # the user's step is in the user's units
+            self._box = self._box._replace(unit=np.ones(objective.dim))
         # Backtracking needs one gradient an iteration, and Wolfe's search nearly one a trial.
-        is_eager = recipe.search != BACKTRACKING and objective.account.row_cost <= 2
-        self._books = Bookkeeper(objective, _ROWS, gradients=is_eager)
-        address_of, number = self._books.callbacks.address_of, ctypes.c_double
+        is_eager = settings.search != BACKTRACKING and objective.account.row_cost <= 2
+        self._bookkeeper = Bookkeeper(objective, _ROWS, gradients=is_eager)
+        address_of, number = self._bookkeeper.callbacks.address_of, ctypes.c_double
         stop, optimum = objective.account.stop, objective.optimum
         self._every = 1 if objective.watches_iterations else _QUIET_ITERATIONS
         self._only_recorded = 0  # iterations since the last report
@@ -43,41 +43,44 @@ class WatchedDescent:
             float(stop.gradient_norm or 0),
             0 if is_eager else address_of(self._fetch_gradient, number),
         )
-        self._work = Workspace.of(objective.dim, recipe, watch)
+        self._work = Workspace.of(objective.dim, settings, watch)
 
-    def __call__(self, point: Array, pace: Pace | None = None) -> None:
-        self._x[:], self._pace, self._creep = point, pace, Creep(self._objective, point)
+    def __call__(self, point: Array, progress: Progress | None = None) -> None:
+        self._x[:], self._progress, self._creep = point, progress, Creep(self._objective, point)
         try:
-            with self._books.running() as ledger:
-                minimise(ledger, self._land, self._work, self._x, Aim(), _ROWS)
+            with self._bookkeeper.running() as ledger:
+                minimise(ledger, self._box, self._work, self._x, Aim(), _ROWS)
         finally:
-            self._objective.account.count_iterations(
-                int(self._work.unreported[0]) + self._only_recorded
-            )
+            uncounted = int(self._work.unreported[0]) + self._only_recorded
+            self._objective.account.count_iterations(uncounted)
             self._work.unreported[0] = self._only_recorded = 0
-        self._books.renew()  # ends the run if it was the budget that ended the descent
+        self._bookkeeper.renew()  # ends the run if it was the budget that ended the descent
 
     def _record(self, _: float, value: float, norm: float, step: float) -> float:
         """It reports just when an unrecorded descent would, so that the run stays the same."""
         watch, count = self._work.watch, self._only_recorded + 1
-        self._objective.record_step(count, self._books.uncharged, norm, self._x, value)
+        self._objective.record_step(count, self._bookkeeper.uncharged, norm, self._x, value)
         is_quiet = count < self._every and value > watch.target and norm >= watch.least_norm
         self._only_recorded = count if is_quiet else 0
         return _GO_ON if is_quiet else self._report(count, value, norm, step)
 
     def _report(self, iterations: float, value: float, norm: float, step: float) -> float:
-        objective, pace = self._objective, self._pace
+        objective, progress = self._objective, self._progress
         objective.account.count_iterations(int(iterations) - 1)
-        self._books.charge()
-        objective.count_iteration(math.nan if pace else norm)
-        self._books.renew()
+        self._bookkeeper.charge()
+        objective.count_iteration(math.nan if progress else norm)
+        self._bookkeeper.renew()
         if self._creep.has_begun(int(iterations), self._x):
             return _STOP
-        return _STOP if pace and pace.gives_up(int(iterations), self._x, value, norm) else _GO_ON
+        return (
+            _STOP
+            if progress and progress.gives_up(int(iterations), self._x, value, norm)
+            else _GO_ON
+        )
 
     def _fetch_gradient(self, _step: float) -> None:
         latest = self._work.latest
-        self._books.charge()
+        self._bookkeeper.charge()
         latest.gradient[:] = self._objective.gradient(latest.point)[0]
         if self._objective.remaining >= 1:
-            self._books.renew()
+            self._bookkeeper.renew()

@@ -7,10 +7,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
-from optlearn.optimizers.hybrid.contest import contest, is_gain
-from optlearn.optimizers.hybrid.memetic_moves import Move, Moves
+from optlearn.optimizers.hybrid import axes
+from optlearn.optimizers.hybrid.contest import BaseMoves, Found, contest, is_gain
+from optlearn.optimizers.hybrid.local_search import descend
 from optlearn.optimizers.population.shade import JSO, Evolution
 
 # Shares of the budget. jSO's is large, as it looks unpromising until late even where it wins.
@@ -53,10 +55,45 @@ def _evolve(objective: Objective, rng: np.random.Generator, budget: float) -> No
 
 
 def _contest(objective: Objective, rng: np.random.Generator, patience: float) -> None:
-    moves = Moves(objective, rng)
-    moves.polish(objective.best.point)
+    moves = _Moves(objective, rng)
+    moves.descend(objective.best.point)
+    contest(objective, moves.available(), patience)
 
-    def from_best(move: Move) -> Callable[[], object]:
-        return lambda: move((objective.best.point, objective.best.value))
 
-    contest(objective, list(map(from_best, moves.available())), patience)
+class _Moves(BaseMoves):
+    @property
+    def _can_scan(self) -> bool:
+        return self._objective.dim <= axes.MOST_DIMENSIONS
+
+    def available(self) -> list[Callable[[], object]]:
+        scans = [self.scan_far, self.scan_near, self.scan_coordinates] if self._can_scan else []
+        return [*scans, self.hop, self.smooth, self.smooth_finely, self.explore]
+
+    def descend(self, point: Array, ceiling: float = math.inf) -> Found:
+        return descend(self._objective, point, rows=100 + 10 * self._objective.dim)
+
+    def scan_far(self) -> None:
+        self._scan_axes(self._best, self._scale(0.4, 1.2))
+
+    def scan_near(self) -> None:
+        self._scan_axes(self._best, self._scale(0.01, 0.4))
+
+    def scan_coordinates(self) -> None:
+        self._scan(self._best, self._scale(1e-8, 1) * np.diag(self._width))
+
+    def explore(self) -> None:
+        """Start afresh, and scan for as long as two more such gains would set a record."""
+        record, start = self._objective.best.value, self._objective.space.draw_start(self._rng)
+        found = self.descend(self._smoothed(start, self._scale(0.03, 1 / 3), fall=4))
+        while self._can_scan:
+            before, found = found[1], self._scan_axes(found, self._scale(0.4, 1.2))
+            if not 0 < found[1] - record < 2 * (before - found[1]):
+                break
+
+    def _scan_axes(self, origin: Found, reach: float) -> Found:
+        spread = self._scale(0.002, 0.05)
+        first, second = self._near(origin[0], spread), self._near(origin[0], spread)
+        return self._scan(origin, reach * axes.separating_axes(self._objective, first, second))
+
+    def _scan(self, origin: Found, lines: Array) -> Found:
+        return self.descend(axes.scan(self._objective, self._rng, *origin, lines))

@@ -11,8 +11,8 @@ from optlearn.machine.calls import call_address
 from optlearn.machine.jit import jit
 from optlearn.machine.ledger import Ledger, open_ledger, rows_left
 from optlearn.optimizers.gradient.descent import Aim, Workspace, minimise
-from optlearn.optimizers.gradient.landscape import Landscape
-from optlearn.optimizers.hybrid.local_search import landscape, workspace
+from optlearn.optimizers.gradient.geometry import Box
+from optlearn.optimizers.hybrid.local_search import box_in_widths, workspace
 
 _HOP_MEMORY, _POLISH_MEMORY = 6, 20
 _ROUGHNESS = 0.02  # a hop's descent stops at this progress, as a share of the temperature
@@ -33,7 +33,7 @@ class Walk:
         self, objective: Objective, rng: np.random.Generator, temperature: float | None
     ) -> None:
         self._objective, self._rng = objective, rng
-        self._landscape = landscape(objective)
+        self._box = box_in_widths(objective)
         self._temperature = temperature or objective.shortcuts.hop_temperature or 0.0
         self._adapts = not self._temperature
         self._hop_work = workspace(objective.dim, _HOP_MEMORY)
@@ -49,7 +49,7 @@ class Walk:
         """Descend to the last digit."""
         x, rows = point.copy(), self._descent_rows
         with open_ledger(self._objective, rows) as ledger:
-            value = minimise(ledger, self._landscape, self._polish_work, x, Aim(), rows)
+            value = minimise(ledger, self._box, self._polish_work, x, Aim(), rows)
         return Minimum(value, x)
 
     def cool(self, start: Minimum, hot: float, cold: float, hops: int) -> Minimum:
@@ -67,7 +67,7 @@ class Walk:
         rises, rows = np.zeros(self._round), self._descent_rows
         seed = int(self._rng.integers(2**32))
         with open_ledger(self._objective, rows * self._round) as ledger:
-            search = ledger, self._landscape, self._hop_work
+            search = ledger, self._box, self._hop_work
             _hop(*search, points, values, rises, temperature, rows, seed)
         if self._adapts:
             self._adapt(rises, values[0])
@@ -84,7 +84,7 @@ class Walk:
 @jit
 def _hop(
     ledger: Ledger,
-    land: Landscape,
+    box: Box,
     work: Workspace,
     points: Array,
     values: Array,
@@ -99,13 +99,13 @@ def _hop(
     for hop in range(len(rises)):
         if not rows_left(ledger):
             return
-        if land.move.address:
-            call_address(land.move.address, x, trial, land.move.reals, land.move.integers)
+        if box.move.address:
+            call_address(box.move.address, x, trial, box.move.reals, box.move.integers)
         else:
-            _displace(x, trial, land.width)
+            _displace(x, trial, box.width)
         # Metropolis's draw comes first, so that a descent can stop once it cannot pass.
         ceiling = values[0] - temperature * math.log(1 - np.random.random())
-        value = minimise(ledger, land, work, trial, Aim(ceiling, _ROUGHNESS * temperature), rows)
+        value = minimise(ledger, box, work, trial, Aim(ceiling, _ROUGHNESS * temperature), rows)
         rises[hop] = value - values[0]
         for row in range(2):
             if value <= ceiling and (row == 0 or value < values[1]):

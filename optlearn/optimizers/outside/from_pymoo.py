@@ -62,7 +62,7 @@ class Pymoo(OutsideOptimizer):
 
         has_constraints = search.is_constrained and self.algorithm in _KNOW_CONSTRAINTS
 
-        class Posed(Problem):
+        class PymooProblem(Problem):
             def _evaluate(self, points: Array, out: dict[str, Array], *_: Any, **__: Any) -> None:
                 if has_constraints:
                     out["F"], excesses = search.values_and_excesses(points)
@@ -70,7 +70,7 @@ class Pymoo(OutsideOptimizer):
                 else:
                     out["F"] = search.values(points)
 
-        problem = Posed(
+        problem = PymooProblem(
             len(search.start), n_ieq_constr=int(has_constraints), xl=search.low, xu=search.high
         )
         is_local = self.algorithm in _LOCAL

@@ -1,34 +1,31 @@
 """The artificial bee colony with internal feedback (Li, Li and Gong 2014)."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from optlearn.base.arrays import Array, IntArray
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Needs
-from optlearn.optimizers.population.start import (
+from optlearn.optimizers.population.base import (
+    PopulationMethod,
     first_population,
-    population_needs,
     search_walls,
     uniform_points,
 )
 
 
 @dataclass(frozen=True)
-class IFABC:
+class IFABC(PopulationMethod):
     """IF-ABC: a bee colony in which a point's run of failures sets how it is moved."""
 
     population: Annotated[int, Field(ge=2)] = 20
 
-    label: ClassVar[str] = "IF-ABC"
-    labelled: ClassVar[tuple[str, ...]] = ()
+    label = "IF-ABC"
 
-    @property
-    def needs(self) -> Needs:
-        return population_needs(lambda dim: 8 * self.population * dim)
+    def _state_size(self, dim: int) -> int:
+        return 8 * self.population * dim
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         colony = _Colony(objective, rng, first_population(objective, rng, self.population))

@@ -9,8 +9,8 @@ from pydantic import Field
 from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.machine.jit import jit
-from optlearn.optimizers.population.noise import draw_position, noise
-from optlearn.optimizers.population.start import first_population
+from optlearn.optimizers.population.base import first_population
+from optlearn.optimizers.population.draws import draw_position, noise
 
 Bits = Annotated[int, Field(ge=1, le=32)]
 Codes = NDArray[np.uint32]

@@ -11,8 +11,8 @@ from optlearn.base.arrays import Array
 from optlearn.base.errors import MAX_STATE_BYTES
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
+from optlearn.optimizers.population.base import uniform_points
 from optlearn.optimizers.population.gaussian import Gaussian, state_size, usual_size
-from optlearn.optimizers.population.start import uniform_points
 
 _MOST_GROWTH = 512
 
@@ -45,12 +45,10 @@ class CMAES:
     def first_size(self, dim: int) -> int:
         return self.population or usual_size(dim)
 
-    def minimize(
-        self, objective: Objective, rng: np.random.Generator, mean: Array | None = None
-    ) -> None:
-        """The first run is about `mean`, or else about the problem's start if it has one."""
-        if mean is None and objective.space.start is not None:
-            mean = objective.start
+    def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
+        """The first run is about the most promising known point, if there is one."""
+        mean = next(iter(objective.known.points), None)
+        if mean is not None:
             objective.value(mean)
         large = first = self.first_size(objective.dim)
         self._run(objective, rng, mean, self.sigma, first)

@@ -1,7 +1,7 @@
 """Plain differential evolution (Storn and Price 1997)."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -9,19 +9,13 @@ from pydantic import Field
 from optlearn.base.arrays import Array, IntArray, Mask
 from optlearn.base.settings import Positive, Probability
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Needs
-from optlearn.optimizers.population.start import (
-    first_population,
-    halfway_inside,
-    population_needs,
-    search_walls,
-)
+from optlearn.optimizers.population.base import PopulationMethod, first_population, search_walls
 
 _LEAST_SIZE = 6  # a parent and the five others of rand/2
 
 
 @dataclass(frozen=True)
-class DifferentialEvolution:
+class DifferentialEvolution(PopulationMethod):
     """Plain differential evolution with a fixed F and CR. By default it is DE/rand/1/bin."""
 
     population: Annotated[int, Field(ge=_LEAST_SIZE)] | None = None
@@ -31,12 +25,10 @@ class DifferentialEvolution:
     mutation: Literal["rand1", "rand2", "best1", "best2", "current_to_best1"] = "rand1"
     crossover: Literal["binomial", "exponential"] = "binomial"
 
-    label: ClassVar[str] = "DE"
-    labelled: ClassVar[tuple[str, ...]] = ()
+    label = "DE"
 
-    @property
-    def needs(self) -> Needs:
-        return population_needs(lambda dim: 8 * self.size(dim) * dim)
+    def _state_size(self, dim: int) -> int:
+        return 8 * self.size(dim) * dim
 
     def size(self, dim: int) -> int:
         return self.population or max(_LEAST_SIZE, round(self.population_per_dim * dim))
@@ -84,3 +76,9 @@ def distinct_others(size: int, count: int, rng: np.random.Generator) -> IntArray
             index += index >= excluded
         chosen = np.vstack([chosen, index])
     return chosen[1:]
+
+
+def halfway_inside(trials: Array, parents: Array, walls: Array) -> Array:
+    """A coordinate past a wall goes to the midpoint of that wall and its parent's."""
+    nearest = trials.clip(*walls)
+    return np.where(nearest == trials, trials, (nearest + parents) / 2)

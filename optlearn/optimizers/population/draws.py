@@ -1,7 +1,8 @@
-"""Random numbers for compiled loops that cannot know how many they will need.
+"""Random numbers for compiled loops.
 
-Handing numpy's generator to numba takes longer than a small generation does, so these come from
-SplitMix64 (Steele, Lea and Flood 2014), whose whole state is a counter.
+Handing numpy's generator to numba takes longer than a small generation does. So a stream is
+SplitMix64 (Steele, Lea and Flood 2014), whose whole state is a counter. `noise` is a hash of its
+position, so a loop over bits or pairs of bodies keeps no state and the compiler can vectorise it.
 """
 
 import math
@@ -63,3 +64,20 @@ def linear_rank(stream: Stream, count: int, size: int) -> int:
     top = size + 0.5
     drawn = uniform(stream) * count * (top - count / 2)
     return min(int(top - math.sqrt(top * top - 2 * drawn)), count - 1)
+
+
+def draw_position(rng: np.random.Generator) -> int:
+    """Where in the sequence a call's numbers begin."""
+    return int(rng.random() * 2**32)
+
+
+@part(forceinline=True)
+def noise(position: int) -> np.int32:
+    """Uniform on [0, 2^31), by Chris Wellons's lowbias32 hash.
+
+    numba widens each result to 64 bits. Casting it back lets LLVM use twice as many lanes.
+    """
+    x = np.uint32(position)
+    x = np.uint32(np.uint32(x ^ (x >> np.uint32(16))) * np.uint32(0x7FEB352D))
+    x = np.uint32(np.uint32(x ^ (x >> np.uint32(15))) * np.uint32(0x846CA68B))
+    return np.int32(np.uint32(x ^ (x >> np.uint32(16))) >> np.uint32(1))

@@ -6,7 +6,7 @@ whatever the units. A population that has collapsed is drawn anew.
 """
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -15,17 +15,10 @@ from optlearn.base.arrays import Array
 from optlearn.base.settings import Count, Positive, Probability
 from optlearn.core.evaluations import Evaluations
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Needs
-from optlearn.optimizers.population.epsilon_de_ledger import (
-    CONSTRAINTS,
-    VIOLATION,
-    as_results,
-    open_batches,
-)
-from optlearn.optimizers.population.epsilon_de_steps import Group, Rules, Workspace, evolve
-from optlearn.optimizers.population.start import (
+from optlearn.optimizers.population import epsilon_de_steps as steps
+from optlearn.optimizers.population.base import (
+    PopulationMethod,
     first_population,
-    population_needs,
     search_walls,
     uniform_points,
 )
@@ -35,7 +28,7 @@ _FIRST_RANK = 0.2  # the first epsilon is the violation this far down the first 
 
 
 @dataclass(frozen=True)
-class EpsilonDE:
+class EpsilonDE(PopulationMethod):
     """Epsilon-DE, the winner of CEC 2006: for cheap problems with constraints.
 
     Where there are equalities, small violations count as none for the first `relaxed_share` of the
@@ -52,12 +45,11 @@ class EpsilonDE:
     elites: Annotated[int, Field(ge=0)] = 3
     restarts: bool = True
 
-    label: ClassVar[str] = "epsilon-DE"
-    labelled: ClassVar[tuple[str, ...]] = ()
+    label = "epsilon-DE"
+    _needs_budget = True
 
-    @property
-    def needs(self) -> Needs:
-        return population_needs(lambda dim: (4 * self.population + dim) * dim, budget=True)
+    def _state_size(self, dim: int) -> int:
+        return (4 * self.population + dim) * dim
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> str:
         points = first_population(objective, rng, self.population)
@@ -72,19 +64,17 @@ class EpsilonDE:
             points = uniform_points(objective, rng, self.population)
 
     def _evolve_until_collapse(
-        self,
-        objective: Objective,
-        points: Array,
-        found: Evaluations,
-        rng: np.random.Generator,
+        self, objective: Objective, points: Array, found: Evaluations, rng: np.random.Generator
     ) -> None:
-        results, size, began = as_results(found), len(points), objective.cost
-        members = np.r_[:size, np.argsort(results[:, VIOLATION], kind="stable")[: self.elites]]
-        pool, rules = Group(points[members], results[members]), self._rules(objective, found)
-        reals, constraints = len(rules.real), results.shape[1] - CONSTRAINTS
-        work = Workspace(
-            trials=Group.empty(size, pool),
-            probes=Group.empty(reals, pool),
+        results, size, began = steps.as_results(found), len(points), objective.cost
+        members = np.r_[
+            :size, np.argsort(results[:, steps.VIOLATION], kind="stable")[: self.elites]
+        ]
+        pool, rules = steps.Group(points[members], results[members]), self._rules(objective, found)
+        reals, constraints = len(rules.real), results.shape[1] - steps.CONSTRAINTS
+        work = steps.Workspace(
+            trials=steps.Group.empty(size, pool),
+            probes=steps.Group.empty(reals, pool),
             jacobian=np.empty((constraints, reals)),
             misses=np.empty(constraints),
             step=np.empty(reals),
@@ -94,18 +84,20 @@ class EpsilonDE:
         has_collapsed = False
         while not has_collapsed:
             spent = float(objective.cost - began)
-            with open_batches(objective, rows + longest_generation, found) as ledger:
-                generations, has_collapsed = evolve(ledger, pool, work, rules, spent, rows, rng)
+            with steps.open_batches(objective, rows + longest_generation, found) as ledger:
+                generations, has_collapsed = steps.evolve(
+                    ledger, pool, work, rules, spent, rows, rng
+                )
             objective.account.count_iterations(generations - 1)
             objective.end_iteration(population=pool.points[:size])
 
-    def _rules(self, objective: Objective, found: Evaluations) -> Rules:
+    def _rules(self, objective: Objective, found: Evaluations) -> steps.Rules:
         violations, epsilon = np.sort(found.violations[np.isfinite(found.values)]), 0.0
         if found.equalities.size and self.relaxed_share:
             epsilon = violations[max(0, round(_FIRST_RANK * len(violations)) - 1)]
         variables = objective.space.variables
         is_discrete = variables.is_discrete if variables else np.zeros(objective.dim, bool)
-        return Rules(
+        return steps.Rules(
             f=float(self.f),
             cr=float(self.cr),
             repair_rate=float(self.repair_rate),

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -10,14 +10,17 @@ from pydantic import Field
 from optlearn.base.arrays import Array, IntArray
 from optlearn.base.settings import Positive, Probability
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Needs
+from optlearn.optimizers.population.base import (
+    PopulationMethod,
+    first_population,
+    search_walls,
+    shares,
+)
 from optlearn.optimizers.population.binary import BitGrid, Bits, Codes, sample_codes
-from optlearn.optimizers.population.fitness import shares
-from optlearn.optimizers.population.start import first_population, population_needs, search_walls
 
 
 @dataclass(frozen=True)
-class GeneticAlgorithm:
+class GeneticAlgorithm(PopulationMethod):
     """Selection, crossover and mutation, without elitism (thesis Algorithm 8).
 
     Binary vectors mutate by bit flips, and real ones by Gaussian noise of the given variance. By
@@ -34,12 +37,10 @@ class GeneticAlgorithm:
     mutation_chance: Probability = 0.05
     variance: Positive | None = None
 
-    label: ClassVar = "GA"
-    labelled: ClassVar = ()
+    label = "GA"
 
-    @property
-    def needs(self) -> Needs:
-        return population_needs(lambda dim: (4 * self.population + self.bits) * dim)
+    def _state_size(self, dim: int) -> int:
+        return (4 * self.population + self.bits) * dim
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         evolve = self._evolve_bits if self.encoding == "binary" else self._evolve_reals

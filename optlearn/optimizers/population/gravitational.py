@@ -11,11 +11,9 @@ from pydantic import Field
 from optlearn.base.arrays import Array, IntArray
 from optlearn.base.settings import NonNegative, Positive
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Needs
 from optlearn.machine.jit import jit
-from optlearn.optimizers.population.fitness import shares
-from optlearn.optimizers.population.noise import draw_position, noise
-from optlearn.optimizers.population.start import first_population, population_needs
+from optlearn.optimizers.population.base import PopulationMethod, first_population, shares
+from optlearn.optimizers.population.draws import draw_position, noise
 
 _USUAL_ITERATIONS = 10_000
 _THESIS_WIDTH = 100.0  # of the box for which its gravity was chosen
@@ -23,7 +21,7 @@ _EPSILON = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True)
-class GravitationalSearch:
+class GravitationalSearch(PopulationMethod):
     """Bodies fall towards better ones, under a gravity that fades (thesis Algorithm 16).
 
     It fades over the iteration limit or the budget, whichever would end the run first. `gravity` is
@@ -34,20 +32,16 @@ class GravitationalSearch:
     gravity: Positive = 100.0
     decay: NonNegative = 20.0
 
-    label: ClassVar = "GSA"
-    labelled: ClassVar = ()
+    label = "GSA"
     revision: ClassVar = 2
 
-    @property
-    def needs(self) -> Needs:
-        return population_needs(lambda dim: 4 * self.population * dim)
+    def _state_size(self, dim: int) -> int:
+        return 4 * self.population * dim
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         size, horizon = self.population, self._horizon(objective)
-        origin, unit = (
-            objective.bounds.mean(axis=1),
-            np.ptp(objective.bounds, axis=1) / _THESIS_WIDTH,
-        )
+        origin = objective.bounds.mean(axis=1)
+        unit = np.ptp(objective.bounds, axis=1) / _THESIS_WIDTH
         if objective.space.natural_units:
             origin, unit = np.zeros_like(origin), np.ones_like(unit)
         box = (objective.bounds - origin[:, None]) / unit[:, None]
@@ -66,9 +60,8 @@ class GravitationalSearch:
             points = origin + unit * bodies.T
 
     def _horizon(self, objective: Objective) -> float:
-        limit = min(
-            objective.account.stop.iterations or math.inf, objective.remaining / self.population
-        )
+        iterations = objective.account.stop.iterations or math.inf
+        limit = min(iterations, objective.remaining / self.population)
         return _USUAL_ITERATIONS if limit == math.inf else limit
 
 

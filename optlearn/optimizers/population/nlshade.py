@@ -5,33 +5,50 @@ point's index is its rank. t is the part of the budget spent.
 """
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
+from optlearn.base.arrays import Array
 from optlearn.base.settings import Count, NonNegative, Positive, Probability
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Needs
-from optlearn.optimizers.population import nlshade_steps as steps
-from optlearn.optimizers.population.adaptation import Fraction, Size, Slots, round_half_up
-from optlearn.optimizers.population.draws import new_stream
-from optlearn.optimizers.population.start import first_population, population_needs, search_walls
+from optlearn.machine.jit import jit
+from optlearn.optimizers.population.adaptation import (
+    Fraction,
+    ShrinkingPopulation,
+    Slots,
+    largest_finite,
+    round_half_up,
+)
+from optlearn.optimizers.population.base import first_population, search_walls
+from optlearn.optimizers.population.draws import (
+    Stream,
+    cauchy,
+    exponential_rank,
+    index_below,
+    new_stream,
+    normal,
+    uniform,
+)
 
 Power = Annotated[float, Field(ge=0, le=100)]
 
+_SPREAD = 0.1  # of F and CR around their memory
+_DRAWS = 25  # at most, of an index that clashes with another
+_POWER_GAP = 1.5  # between the two sums of a generalised Lehmer mean
+_NEUTRAL = 0.5  # the F or CR that stands in where nothing was learnt
+
 
 @dataclass(frozen=True)
-class NLSHADELBC:
+class NLSHADELBC(ShrinkingPopulation):
     """NL-SHADE-LBC, first at D = 10 in CEC 2022: L-SHADE with a population that shrinks early, and
     a memory whose bias toward large F and small CR fades.
 
     The powers are those of the memory's Lehmer means, and move linearly to their final values.
     """
 
-    population: Size | None = None
     population_per_dim: Positive = 23.0
-    final_population: Size = 4
     memory_size: Slots | None = None  # 20 D
     first_f: Fraction = 0.5
     first_cr: Probability = 0.9
@@ -45,16 +62,11 @@ class NLSHADELBC:
     final_cr_power: Power = 1.5
     attempts: Annotated[Count, Field(le=10_000)] = 100
 
-    label: ClassVar[str] = "NL-SHADE-LBC"
-    labelled: ClassVar[tuple[str, ...]] = ()
+    label = "NL-SHADE-LBC"
 
-    @property
-    def needs(self) -> Needs:
+    def _state_size(self, dim: int) -> int:
         copies = 4 + self.archive_rate
-        return population_needs(lambda dim: int(copies * self.first_size(dim) * dim), budget=True)
-
-    def first_size(self, dim: int) -> int:
-        return self.population or max(self.final_population, round(self.population_per_dim * dim))
+        return int(copies * self.first_size(dim) * dim)
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         evolution = BiasedEvolution(self, objective, rng)
@@ -84,9 +96,9 @@ class BiasedEvolution:
         """One generation."""
         given, stream, size, t = self._settings, self._stream, len(self.values), self._progress()
         controls, trials = np.empty((size, 2)), np.empty_like(self.points)
-        steps.draw_controls(controls, stream, self.memory)
+        draw_controls(controls, stream, self.memory)
         controls[:, 1].sort()  # the better a point, the less of it changes
-        steps.build_trials(
+        build_trials(
             trials,
             controls,
             stream,
@@ -102,9 +114,9 @@ class BiasedEvolution:
         f_power = _between(given.f_power, given.final_f_power, t)
         cr_power = _between(given.cr_power, given.final_cr_power, t)
         slot = self.memory[self._next_slot]
-        if steps.learn(slot, controls, self.values - values, f_power, cr_power):
+        if learn(slot, controls, self.values - values, f_power, cr_power):
             self._next_slot = (self._next_slot + 1) % len(self.memory)
-        self._archived = steps.select(
+        self._archived = select(
             stream, self.points, self.values, trials, values, self._archive, self._archived
         )
         planned = _between(self._first_size, given.final_population, t ** (1 - t))
@@ -123,3 +135,127 @@ class BiasedEvolution:
 
 def _between(first: float, final: float, t: float) -> float:
     return first + (final - first) * t
+
+
+@jit(_nrt=False)
+def draw_controls(controls: Array, stream: Stream, memory: Array) -> None:
+    """For each point, the mean of F in a random slot of the memory, and a CR about that slot's."""
+    for i in range(len(controls)):
+        slot = index_below(stream, len(memory))
+        controls[i, 0] = memory[slot, 0]
+        controls[i, 1] = min(max(memory[slot, 1] + _SPREAD * normal(stream), 0.0), 1.0)
+
+
+@jit(_nrt=False)
+def build_trials(
+    trials: Array,
+    controls: Array,
+    stream: Stream,
+    points: Array,
+    archive: Array,
+    walls: Array,
+    elite_count: int,
+    archive_chance: float,
+    attempts: int,
+) -> None:
+    """Current-to-pbest/1 with binomial crossover, built again while it leaves the box.
+
+    A row of `controls` arrives as (the mean of F, CR), and leaves as the (F, CR) that were used.
+    """
+    size, dim = points.shape
+    last_mean = controls[size - 1, 0]  # the authors' program uses it for all later attempts
+    for i in range(size):
+        mean_f, cr = controls[i, 0], controls[i, 1]
+        for attempts_left in range(attempts - 1, -1, -1):
+            f, leader, first, second = 0.0, 0, 0, 0
+            while f <= 0:
+                f = min(mean_f + _SPREAD * cauchy(stream), 1.0)
+            for _ in range(_DRAWS):
+                leader = index_below(stream, elite_count)
+                if leader != i:
+                    break
+            for _ in range(_DRAWS):
+                first = index_below(stream, size)
+                if first != leader:
+                    break
+            is_archived = uniform(stream) < archive_chance and len(archive) > 0
+            if is_archived:
+                second = index_below(stream, len(archive))
+            else:
+                for _ in range(_DRAWS):
+                    second = exponential_rank(stream, 1.0, size)
+                    if (second != i) & (second != leader) & (second != first):
+                        break
+
+            forced, is_inside = index_below(stream, dim), True
+            for j in range(dim):
+                x = v = points[i, j]
+                if uniform(stream) < cr or j == forced:
+                    away = archive[second, j] if is_archived else points[second, j]
+                    v = x + f * (points[leader, j] - x) + f * (points[first, j] - away)
+                wall = min(max(v, walls[0, j]), walls[1, j])
+                if wall != v and attempts_left:
+                    is_inside = False
+                    break
+                trials[i, j] = v if wall == v else (wall + x) / 2
+            if is_inside:
+                break
+            mean_f = last_mean
+        controls[i, 0] = f
+
+
+@jit(_nrt=False)
+def learn(slot: Array, controls: Array, gains: Array, f_power: float, cr_power: float) -> bool:
+    """Move a memory slot halfway to the generalised Lehmer means of the controls that succeeded.
+
+    With no success it is reset, and the result is False. An infinite gain is left out.
+    """
+    largest = largest_finite(gains)
+    for column in range(2):
+        power = cr_power if column else f_power
+        total = upper = lower = 0.0
+        for i in range(len(gains)):
+            weight = gains[i] / largest
+            if 0 < weight <= 1:
+                total += weight
+                upper += weight * controls[i, column] ** power
+                lower += weight * controls[i, column] ** (power - _POWER_GAP)
+        mean = upper / lower if lower > 1e-6 * total else _NEUTRAL
+        slot[column] = (slot[column] + mean) / 2 if largest else _NEUTRAL
+    return largest > 0
+
+
+@jit(_nrt=False)
+def select(
+    stream: Stream,
+    points: Array,
+    values: Array,
+    trials: Array,
+    trial_values: Array,
+    archive: Array,
+    archived: int,
+) -> int:
+    """A trial that is no worse replaces its parent, which goes to the archive with its value.
+
+    In a full archive it seeks out an entry that is no better. Returns how many rows are in use.
+    """
+    size, dim = points.shape
+    for i in range(size):
+        if trial_values[i] > values[i]:
+            continue
+        row = archived
+        if archived < len(archive):
+            archived += 1
+        else:
+            for _ in range(archived):
+                row = index_below(stream, archived)
+                if archive[row, dim] >= values[i]:
+                    break
+        if archived:
+            archive[row, dim] = values[i]
+            for j in range(dim):
+                archive[row, j] = points[i, j]
+        values[i] = trial_values[i]
+        for j in range(dim):
+            points[i, j] = trials[i, j]
+    return archived

@@ -1,20 +1,18 @@
 """Population-based incremental learning (thesis section 3.2)."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
 from optlearn.base.arrays import Array
 from optlearn.base.settings import Count, Probability
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Needs
+from optlearn.optimizers.population.base import PopulationMethod
 from optlearn.optimizers.population.binary import BitGrid, Bits, distinct, sample_codes
-from optlearn.optimizers.population.start import population_needs
 
 
 @dataclass(frozen=True)
-class PBIL:
+class PBIL(PopulationMethod):
     """Learns the chance of each bit being 1 from the best sample of each generation.
 
     Thesis Algorithm 15. By default one chance mutates in a generation, on average.
@@ -26,12 +24,10 @@ class PBIL:
     mutation_chance: Probability | None = None
     mutation_rate: Probability = 0.05
 
-    label: ClassVar = "PBIL"
-    labelled: ClassVar = ()
+    label = "PBIL"
 
-    @property
-    def needs(self) -> Needs:
-        return population_needs(lambda dim: 3 * (self.population + self.bits) * dim)
+    def _state_size(self, dim: int) -> int:
+        return 3 * (self.population + self.bits) * dim
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         dim, grid = objective.dim, BitGrid(objective.bounds, self.bits)

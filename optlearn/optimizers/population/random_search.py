@@ -1,28 +1,24 @@
 """Random search, the floor that any other method should clear."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
 from optlearn.base.settings import Count
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Needs
-from optlearn.optimizers.population.start import first_population, population_needs
+from optlearn.optimizers.population.base import PopulationMethod, first_population
 
 
 @dataclass(frozen=True)
-class RandomSearch:
+class RandomSearch(PopulationMethod):
     """Draws every point uniformly from the box."""
 
     population: Count = 100
 
-    label: ClassVar = "Random"
-    labelled: ClassVar = ()
+    label = "Random"
 
-    @property
-    def needs(self) -> Needs:
-        return population_needs(lambda dim: 3 * self.population * dim)
+    def _state_size(self, dim: int) -> int:
+        return 3 * self.population * dim
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         points = first_population(objective, rng, self.population)

@@ -10,17 +10,16 @@ from pydantic import Field
 
 from optlearn.base.arrays import Array, IntArray
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Needs
 from optlearn.machine.jit import REORDER, jit
-from optlearn.optimizers.population.gaussian import VALUE_NOISE, Gaussian, state_size, usual_size
-from optlearn.optimizers.population.sgde_genes import DONORS, FIRST_RANDOM_DONOR, GenePool
-from optlearn.optimizers.population.sgde_surrogate import Surrogate
-from optlearn.optimizers.population.start import (
+from optlearn.optimizers.population.base import (
+    PopulationMethod,
     first_population,
-    population_needs,
     search_walls,
     uniform_points,
 )
+from optlearn.optimizers.population.gaussian import VALUE_NOISE, Gaussian, state_size, usual_size
+from optlearn.optimizers.population.sgde_genes import DONORS, FIRST_RANDOM_DONOR, GenePool
+from optlearn.optimizers.radial import fit_cubic
 
 _WINDOW = 96  # points that the surrogate passes through
 _ELITE = 0.2  # the top part of the population
@@ -34,9 +33,11 @@ _CMA_STEP = 0.5  # its first step, as a part of the elite's spread
 _DONORS = len(DONORS)
 _COIN_SIDES = 2**16
 
+_RIDGE = 1e-6  # just enough to let points coincide
+
 
 @dataclass(frozen=True)
-class SGDE:
+class SGDE(PopulationMethod):
     """A reconstruction of SGDE: differential evolution for small budgets, in which a surrogate
     picks among trials from evolving configurations, with help from CMA-ES.
 
@@ -46,16 +47,12 @@ class SGDE:
     population: Annotated[int, Field(ge=5)] = 24
     trials: Annotated[int, Field(ge=1, le=32)] = 8
 
-    label: ClassVar[str] = "SGDE"
-    labelled: ClassVar[tuple[str, ...]] = ()
+    label = "SGDE"
     revision: ClassVar[int] = 3
 
-    @property
-    def needs(self) -> Needs:
+    def _state_size(self, dim: int) -> int:
         trials = _MOST_GROWTH * self.population * self.trials
-        return population_needs(
-            lambda dim: state_size(usual_size(dim), dim) + trials * (3 * dim + _WINDOW)
-        )
+        return state_size(usual_size(dim), dim) + trials * (3 * dim + _WINDOW)
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         points = first_population(objective, rng, self.population)
@@ -202,3 +199,32 @@ def build_trials(
                 mutant = mutant if wall == mutant else 0.5 * (own + wall)
                 crossed = (coins[parent, k, j] < threshold) | (j == forced)
                 trials[parent, k, j] = mutant if crossed else own
+
+
+class Surrogate:
+    """A cubic radial basis function through the most recent points.
+
+    It models the ranks of the values, so that 1e30 and infinity do not flatten all else.
+    Distances are measured in the `widths` of the box.
+    """
+
+    def __init__(self, window: int, widths: Array) -> None:
+        self._points, self._values = np.empty((window, len(widths))), np.empty(window)
+        self._widths, self._seen = widths, 0
+
+    def remember(self, points: Array, values: Array) -> None:
+        window = len(self._values)
+        points, values = points[-window:], values[-window:]
+        slots = np.arange(self._seen, self._seen + len(values)) % window
+        self._points[slots], self._values[slots] = points, values
+        self._seen += len(values)
+
+    def predict_ranks(self, candidates: Array) -> Array:
+        values = self._values[: self._seen]
+        ranks = np.sort(values).searchsorted(values).astype(float)
+        points = self._points[: self._seen]
+        centre = points.sum(axis=0) / len(points)
+        points = (points - centre) / self._widths
+        radius = math.sqrt(np.vdot(points, points) / len(points)) or 1.0
+        predict = fit_cubic(points / radius, ranks, _RIDGE)
+        return predict((candidates - centre) / (radius * self._widths))

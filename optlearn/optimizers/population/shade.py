@@ -1,28 +1,45 @@
 """L-SHADE (Tanabe and Fukunaga 2014) and jSO (Brest, Maucec and Boskovic 2017).
 
 One engine serves both. Where a paper and its authors' C++ code differ, this follows the code,
-which produced the published results.
+which produced the published results. The compiled steps get their random numbers in bulk: where
+the authors redraw until a condition holds, one draw is mapped onto the same distribution.
 """
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
-from optlearn.base.arrays import IntArray
+from optlearn.base.arrays import Array, IntArray
 from optlearn.base.settings import NonNegative, Positive, Probability
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Needs
-from optlearn.optimizers.population import shade_steps as steps
+from optlearn.machine.jit import jit
 from optlearn.optimizers.population.adaptation import Fraction, Size, Slots, round_half_up
-from optlearn.optimizers.population.start import first_population, population_needs, search_walls
+from optlearn.optimizers.population.base import PopulationMethod, first_population, search_walls
+
+Coins = NDArray[np.uint32]
+
+# The columns of `draws`: what each of an individual's uniform numbers decides.
+_SLOT, _F, _ELITE, _FIRST, _SECOND, _FORCED, _EVICTED = range(7)
+DRAWS = 7
+_SPREAD = 0.1  # of F and CR around their memory
+
+
+class Rules(NamedTuple):
+    """What jSO changes as the budget is spent."""
+
+    least_cr: float
+    most_f: float
+    elite_pull: float  # Fw / F
+    elite_is_other: bool
 
 
 @dataclass(frozen=True)
-class _Shade(ABC):
+class _Shade(PopulationMethod):
     """Differential evolution with a memory of successful F and CR, and a shrinking population.
 
     `progress` is the part of the budget spent when a generation starts.
@@ -36,15 +53,13 @@ class _Shade(ABC):
     archive_rate: NonNegative = 2.6
     elite_rate: Fraction = 0.11
 
-    labelled: ClassVar[tuple[str, ...]] = ()
-    label: ClassVar[str]
-    fixed_memory: ClassVar[tuple[tuple[float, float], ...]]  # (F, CR) of slots that never learn
-    memory_inertia: ClassVar[float]  # the old value's weight in an update
+    _needs_budget = True
+    fixed_memory: ClassVar[tuple[tuple[float, float], ...]] = ()  # (F, CR) that never learn
+    memory_inertia: ClassVar[float] = 0.0  # the old value's weight in an update
 
-    @property
-    def needs(self) -> Needs:
+    def _state_size(self, dim: int) -> int:
         copies = 4 + self.archive_rate  # parents, trials, a copy of each, and the archive
-        return population_needs(lambda dim: int(copies * self.first_size(dim) * dim), budget=True)
+        return int(copies * self.first_size(dim) * dim)
 
     def first_size(self, dim: int) -> int:
         return self.population or max(self.final_population, round_half_up(self.usual_size(dim)))
@@ -52,12 +67,12 @@ class _Shade(ABC):
     @abstractmethod
     def usual_size(self, dim: int) -> float: ...
 
-    @abstractmethod
     def elite_rate_at(self, progress: float) -> float:
         """p: the top part of the population that trials are drawn toward."""
+        return self.elite_rate
 
-    @abstractmethod
-    def rules(self, progress: float) -> steps.Rules: ...
+    def rules(self, progress: float) -> Rules:
+        return Rules(least_cr=0.0, most_f=1.0, elite_pull=1.0, elite_is_other=False)
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         spent_before, budget = objective.cost, objective.remaining
@@ -73,17 +88,9 @@ class LSHADE(_Shade):
     population_per_dim: Positive = 18.0
 
     label = "L-SHADE"
-    fixed_memory = ()
-    memory_inertia = 0.0
 
     def usual_size(self, dim: int) -> float:
         return self.population_per_dim * dim
-
-    def elite_rate_at(self, progress: float) -> float:
-        return self.elite_rate
-
-    def rules(self, progress: float) -> steps.Rules:
-        return steps.Rules(least_cr=0.0, most_f=1.0, elite_pull=1.0, elite_is_other=False)
 
 
 @dataclass(frozen=True)
@@ -112,8 +119,8 @@ class JSO(_Shade):
     def elite_rate_at(self, progress: float) -> float:
         return self.elite_rate + (self.final_elite_rate - self.elite_rate) * progress
 
-    def rules(self, progress: float) -> steps.Rules:
-        return steps.Rules(
+    def rules(self, progress: float) -> Rules:
+        return Rules(
             least_cr=0.7 if progress < 0.25 else 0.6 if progress < 0.5 else 0.0,
             most_f=0.7 if progress < 0.6 else 1.0,
             elite_pull=0.7 if progress < 0.2 else 0.8 if progress < 0.4 else 1.2,
@@ -124,12 +131,7 @@ class JSO(_Shade):
 class Evolution:
     """One run's state. The caller keeps the clock, so other work can come between generations."""
 
-    def __init__(
-        self,
-        variant: _Shade,
-        objective: Objective,
-        rng: np.random.Generator,
-    ) -> None:
+    def __init__(self, variant: _Shade, objective: Objective, rng: np.random.Generator) -> None:
         self._variant, self._objective, self._rng = variant, objective, rng
         dim = objective.dim
         size = self._first_size = variant.first_size(dim)
@@ -152,11 +154,11 @@ class Evolution:
         if self._generations:
             ranking = self._shrink(ranking, progress)
         size, dim = self.points.shape
-        draws = self._rng.random((size, steps.DRAWS))
+        draws = self._rng.random((size, DRAWS))
         rules = self._variant.rules(progress)
         normals = self._rng.standard_normal(len(draws))
-        controls = steps.draw_controls(self.memory, draws, normals, rules.least_cr, rules.most_f)
-        trials = steps.build_trials(
+        controls = draw_controls(self.memory, draws, normals, rules.least_cr, rules.most_f)
+        trials = build_trials(
             self.points,
             self._archive[: self._archived],
             ranking[: max(2, round_half_up(self._elite_rate * size))],
@@ -168,14 +170,14 @@ class Evolution:
             rules.elite_is_other,
         )
         values = self._objective.value(trials)
-        self._learn(*steps.successful_means(controls, self.values, values))
-        self._archived = steps.select(
+        self._learn(*successful_means(controls, self.values, values))
+        self._archived = select(
             self.points, self.values, trials, values, self._archive, self._archived, draws
         )
         self._generations += 1
         self._objective.end_iteration(population=self.points)
 
-    def _coins(self, size: int, dim: int) -> steps.Coins:
+    def _coins(self, size: int, dim: int) -> Coins:
         """Crossover needs most of the random numbers, so each raw word gives two."""
         words = self._rng.bit_generator.random_raw((size, (dim + 1) // 2))
         return words.view(np.uint32)
@@ -184,7 +186,7 @@ class Evolution:
         if math.isnan(mean_f):
             return
         slot, inertia = self._next_slot, self._variant.memory_inertia
-        # A fixed slot takes its turn too, and that generation's lesson is lost.
+        # A fixed slot takes its turn too, and that generation's means are lost.
         if slot < self._learning_slots:
             old_f, old_cr = self.memory[slot].tolist()
             self.memory[slot, 0] = inertia * old_f + (1 - inertia) * mean_f
@@ -202,3 +204,113 @@ class Evolution:
         self._archived = min(self._archived, len(self._archive))
         self._elite_rate = self._variant.elite_rate_at(progress)
         return np.arange(size)
+
+
+@jit
+def draw_controls(
+    memory: Array, draws: Array, normals: Array, least_cr: float, most_f: float
+) -> Array:
+    """A row of (F, CR) for each individual: a positive Cauchy and a clipped normal."""
+    angle_of_zero = np.empty(len(memory))
+    for slot in range(len(memory)):
+        angle_of_zero[slot] = math.atan(-memory[slot, 0] / _SPREAD)
+    controls = np.empty((len(draws), 2))
+    for i in range(len(draws)):
+        slot = int(draws[i, _SLOT] * len(memory))
+        angle = math.pi / 2 - draws[i, _F] * (math.pi / 2 - angle_of_zero[slot])
+        controls[i, 0] = min(memory[slot, 0] + _SPREAD * math.tan(angle), most_f)
+        cr = 0.0 if memory[slot, 1] < 0 else memory[slot, 1] + _SPREAD * normals[i]
+        controls[i, 1] = min(max(cr, least_cr), 1.0)
+    return controls
+
+
+@jit
+def build_trials(
+    points: Array,
+    archive: Array,
+    elite: IntArray,
+    controls: Array,
+    draws: Array,
+    coins: Coins,
+    walls: Array,
+    elite_pull: float,
+    elite_is_other: bool,
+) -> Array:
+    """Mutation (current-to-pbest/1), binomial crossover, and repair halfway to a crossed wall."""
+    size, dim = points.shape
+    trials = np.empty((size, dim))
+    own_rank = np.full(size, len(elite))
+    if elite_is_other:
+        for rank in range(len(elite)):
+            own_rank[elite[rank]] = rank
+    for i in range(size):
+        leader = elite[_other_index(draws[i, _ELITE], len(elite), own_rank[i])]
+        first = _other_index(draws[i, _FIRST], size, i)
+        second = _other_index(draws[i, _SECOND], size + len(archive) - 1, min(i, first))
+        second += second >= max(i, first)
+        away = points[second] if second < size else archive[second - size]
+        f, threshold = controls[i, 0], int(controls[i, 1] * 2.0**32)
+        forced = int(draws[i, _FORCED] * dim)
+        for j in range(dim):
+            x, low, high = points[i, j], walls[0, j], walls[1, j]
+            v = x + elite_pull * f * (points[leader, j] - x) + f * (points[first, j] - away[j])
+            v = (low + x) / 2 if v < low else v
+            v = (high + x) / 2 if v > high else v
+            trials[i, j] = v if (coins[i, j] < threshold) | (j == forced) else x
+    return trials
+
+
+@jit
+def _other_index(uniform: float, count: int, excluded: int) -> int:
+    """Uniform on the indices below `count`, without `excluded` if it is among them."""
+    index = int(uniform * (count - (excluded < count)))
+    return index + (index >= excluded)
+
+
+@jit
+def successful_means(controls: Array, old: Array, new: Array) -> tuple[float, float]:
+    """Lehmer means of the F and CR that succeeded, weighted by the gain. F is NaN if none did.
+
+    An infinite gain has no weight that compares with others, and is left out.
+    """
+    largest = 0.0
+    for i in range(len(old)):
+        if largest < old[i] - new[i] < np.inf:
+            largest = old[i] - new[i]
+    f_sum = f_squares = cr_sum = cr_squares = 0.0
+    for i in range(len(old)):
+        if 0 < old[i] - new[i] < np.inf:
+            weight, f, cr = (old[i] - new[i]) / largest, controls[i, 0], controls[i, 1]
+            f_sum += weight * f
+            f_squares += weight * f * f
+            cr_sum += weight * cr
+            cr_squares += weight * cr * cr
+    return f_squares / f_sum, cr_squares / cr_sum if cr_sum else -1.0
+
+
+@jit
+def select(
+    points: Array,
+    values: Array,
+    trials: Array,
+    trial_values: Array,
+    archive: Array,
+    archived: int,
+    draws: Array,
+) -> int:
+    """A trial that is no worse replaces its parent, and a beaten parent goes to the archive.
+
+    Returns how many rows of the archive are now in use.
+    """
+    size, dim = points.shape
+    for i in range(size):
+        if trial_values[i] < values[i] and len(archive):
+            row = archived if archived < len(archive) else int(draws[i, _EVICTED] * archived)
+            archived = min(archived + 1, len(archive))
+            for j in range(dim):
+                archive[row, j] = points[i, j]
+        if trial_values[i] <= values[i]:
+            values[i] = trial_values[i]
+            for j in range(dim):
+                points[i, j] = trials[i, j]
+    return archived

@@ -1,8 +1,7 @@
 """L-SRTDE (Stanovov and Semenkin 2024) and RDEx (Tao et al. 2025), which adds to it.
 
 Both follow a description of their authors' programs, quirks included, since those produced the
-published results. A generation has twelve steps: 1 to 8 are compiled, in `success_rate_plan`
-and `success_rate_steps`.
+published results. A generation has twelve steps: 1 to 8 are compiled, in `success_rate_steps`.
 """
 
 import math
@@ -15,17 +14,15 @@ from pydantic import Field
 from optlearn.base.errors import InputError
 from optlearn.base.settings import NonNegative, Positive, Probability
 from optlearn.core.objective import Objective
-from optlearn.core.optimizer import Needs
 from optlearn.machine.ledger import open_ledger
 from optlearn.optimizers.population import success_rate_steps as steps
-from optlearn.optimizers.population.adaptation import Fraction, Size, Slots
+from optlearn.optimizers.population.adaptation import Fraction, ShrinkingPopulation, Slots
+from optlearn.optimizers.population.base import first_population, search_walls
 from optlearn.optimizers.population.draws import new_stream
-from optlearn.optimizers.population.start import first_population, population_needs, search_walls
-from optlearn.optimizers.population.success_rate_plan import Odds, Plan, draw_plan
 
 
 @dataclass(frozen=True)
-class LSRTDE:
+class LSRTDE(ShrinkingPopulation):
     """L-SRTDE, the winner of CEC 2024: differential evolution steered by its rate of success.
 
     At a rate s, F is about f_base + f_gain tanh(f_steepness s), and trials are drawn toward the
@@ -33,9 +30,6 @@ class LSRTDE:
     published, unless the problem's calls run in parallel: a generation is then one batch.
     """
 
-    population: Size | None = None
-    population_per_dim: Positive = 20.0
-    final_population: Size = 4
     memory_size: Slots = 5
     f_base: Probability = 0.4
     f_gain: Probability = 0.25
@@ -47,20 +41,15 @@ class LSRTDE:
     rank_pressure: Annotated[float, Field(gt=0, le=20)] = 3.0
     sequential: bool | None = None
 
-    label: ClassVar[str] = "L-SRTDE"
-    labelled: ClassVar[tuple[str, ...]] = ()
+    label = "L-SRTDE"
     revision: ClassVar[int] = 2
 
     def __post_init__(self) -> None:
         if self.f_base + self.f_gain > 1:
             raise InputError("'f_base' and 'f_gain' may add up to at most 1, the largest F")
 
-    @property
-    def needs(self) -> Needs:
-        return population_needs(lambda dim: 7 * self.first_size(dim) * dim, budget=True)
-
-    def first_size(self, dim: int) -> int:
-        return self.population or max(self.final_population, round(self.population_per_dim * dim))
+    def _state_size(self, dim: int) -> int:
+        return 7 * self.first_size(dim) * dim
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         """It schedules by what remains of the budget."""
@@ -87,7 +76,7 @@ class RDEx(LSRTDE):
     ordered_chance: Probability = 0.7
     ordered_elite_rate: Fraction = 0.17
 
-    label: ClassVar[str] = "RDEx"
+    label = "RDEx"
 
     def begin(self, objective: Objective, rng: np.random.Generator) -> "TwoPopulations":
         return _TwoBranches(self, objective, rng)
@@ -112,14 +101,14 @@ class TwoPopulations:
         self.success_rate = 0.5
         self._next_slot = 0
         self._walls, self._shake = search_walls(objective), np.zeros(dim)
-        self._stream, self._plan = new_stream(rng), Plan.empty(size, dim)
+        self._stream, self._plan = new_stream(rng), steps.Plan.empty(size, dim)
         self._results = steps.Results.empty(size, dim)
 
     def advance(self) -> None:
         """One generation."""
         size = self.size
         order = self.pools.newest_values[:size].argsort(kind="stable")
-        draw_plan(self._plan, self._stream, self._odds(), self.memory, order, self._shake)
+        steps.draw_plan(self._plan, self._stream, self._odds(), self.memory, order, self._shake)
         self._try_plan()
         successes = int(self._results.counters[steps.FREE_ROW]) - size
         self.success_rate = successes / size
@@ -132,10 +121,10 @@ class TwoPopulations:
     def _spent(self) -> float:
         return self._objective.cost - self._spent_before
 
-    def _odds(self) -> Odds:
+    def _odds(self) -> steps.Odds:
         given, rate = self._settings, self.success_rate
         elite = given.elite_rate * self.size * math.exp(-given.elite_decay * rate)
-        return Odds(
+        return steps.Odds(
             mean_f=given.f_base + given.f_gain * math.tanh(given.f_steepness * rate),
             f_spread=float(given.f_spread),
             cr_spread=float(given.cr_spread),
@@ -149,10 +138,8 @@ class TwoPopulations:
         if self._in_turn:
             with open_ledger(objective, size, gradients=False) as ledger:
                 steps.run_in_turn(ledger, results, self.pools, plan, size, self._walls)
-            if len(ledger.values) < size:
-                objective.account.reserve(
-                    1, gradient=False
-                )  # the budget is spent, so this ends the run
+            if len(ledger.values) < size:  # the budget is spent, so this ends the run
+                objective.account.reserve(1, gradient=False)
         else:
             steps.build_all(results.trials[:size], self.pools, plan, self._walls)
             results.values[:size] = objective.value(results.trials[:size])
@@ -194,7 +181,7 @@ class _TwoBranches(TwoPopulations):
         self._last_values = np.full(self.size, np.inf)
         self._was_ordered = np.zeros(self.size, np.int64)
 
-    def _odds(self) -> Odds:
+    def _odds(self) -> steps.Odds:
         given, plain = self._settings, super()._odds()
         elite = given.ordered_elite_rate * self.size * (1 - self._spent / self._budget / 2)
         return plain._replace(

@@ -1,7 +1,7 @@
 """Particle swarm optimization (Kennedy and Eberhart 1995)."""
 
-from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -10,16 +10,16 @@ from optlearn.base.arrays import Array, IntArray
 from optlearn.base.settings import NonNegative, Positive
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
-from optlearn.optimizers.population.start import (
+from optlearn.optimizers.population.base import (
+    PopulationMethod,
     first_population,
-    population_needs,
     search_walls,
     uniform_points,
 )
 
 
 @dataclass(frozen=True)
-class ParticleSwarm:
+class ParticleSwarm(PopulationMethod):
     """Particles are drawn to their own best point and their neighbours'.
 
     The default weights are those of Clerc and Kennedy's constriction. With `final_inertia`, the
@@ -34,13 +34,14 @@ class ParticleSwarm:
     topology: Literal["global", "ring"] = "global"
     max_speed: Positive = 0.5
 
-    label: ClassVar[str] = "PSO"
-    labelled: ClassVar[tuple[str, ...]] = ()
+    label = "PSO"
 
     @property
     def needs(self) -> Needs:
-        is_scheduled = self.final_inertia is not None
-        return population_needs(lambda dim: 8 * self.population * dim, budget=is_scheduled)
+        return replace(super().needs, budget=self.final_inertia is not None)
+
+    def _state_size(self, dim: int) -> int:
+        return 8 * self.population * dim
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         walls, budget = search_walls(objective), objective.remaining

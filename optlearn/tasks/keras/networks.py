@@ -10,8 +10,7 @@ import numpy as np
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
 from optlearn.core.registry import PROBLEMS
-from optlearn.nas.plan import SIDE
-from optlearn.nas.stored import stored_plan
+from optlearn.nas.plan import SIDE, stored_plan
 from optlearn.nas.training import OutputMap, draw_inputs
 
 _INPUTS = 100

@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from optlearn.optimizers.gradient import line_search
-from optlearn.optimizers.gradient.initial_step import first_order, increment, quadratic
-from optlearn.optimizers.gradient.line_search import Trial
+from optlearn.optimizers.gradient.line_search import Trial, first_order, increment, quadratic
 
 
 def backtracking(curve, step, shrink=0.5):

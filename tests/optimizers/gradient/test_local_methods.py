@@ -10,7 +10,7 @@ from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.optimizers.gradient.line_search import MOST_TRIALS
-from optlearn.optimizers.gradient.scipy_chart import Mirror
+from optlearn.optimizers.gradient.scipy_function import Mirror
 from optlearn.problems.function.problem import from_function
 
 RULES = ["increment", "first_order", "quadratic", "constant"]

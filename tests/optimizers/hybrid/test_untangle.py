@@ -10,7 +10,7 @@ from optlearn.core.objective import Objective
 from optlearn.core.stop import Stop
 from optlearn.optimizers.hybrid.untangle import structure
 from optlearn.optimizers.hybrid.untangle.descent import Descent
-from optlearn.optimizers.hybrid.untangle.groups import cost_of_separating, separate
+from optlearn.optimizers.hybrid.untangle.structure import cost_of_separating, separate
 
 SEEDS = st.integers(0, 10**6)
 

@@ -109,7 +109,8 @@ def test_bipop_gives_small_runs_as_much_as_large_ones(monkeypatch):
 def test_another_optimizer_can_give_the_mean_and_the_step():
     objective = objective_of(ellipsoid, [(-1, 2)] * 3)
     with objective.share(7) as share:
-        CMAES(sigma=1e-6).minimize(share, np.random.default_rng(0), np.ones(3))
+        share.begin_at(np.ones((1, 3)))
+        CMAES(sigma=1e-6).minimize(share, np.random.default_rng(0))
     assert objective.best.point == pytest.approx(np.ones(3), abs=1e-4)
 
 

@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 
 from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
-from optlearn.optimizers.population.sgde import SGDE, build_trials
+from optlearn.optimizers.population.sgde import SGDE, Surrogate, build_trials
 from optlearn.optimizers.population.sgde_genes import DONORS, GenePool, express
-from optlearn.optimizers.population.sgde_surrogate import Surrogate
 from optlearn.optimizers.population.shade import LSHADE
 from optlearn.problems.cec.cec17 import CEC17
 from optlearn.problems.cec.problem import CecFunction

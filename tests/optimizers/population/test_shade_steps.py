@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from optlearn.optimizers.population import shade_steps as steps
+from optlearn.optimizers.population import shade as steps
 
 OPEN = np.array([[-np.inf], [np.inf]])
 

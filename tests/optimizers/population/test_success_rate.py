@@ -6,10 +6,10 @@ from optlearn.base.errors import InputError
 from optlearn.core.objective import Objective
 from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
-from optlearn.optimizers.population import success_rate
+from optlearn.optimizers.population import success_rate_steps
 from optlearn.optimizers.population.draws import new_stream
 from optlearn.optimizers.population.success_rate import LSRTDE, RDEx
-from optlearn.optimizers.population.success_rate_plan import Odds, Plan, draw_plan
+from optlearn.optimizers.population.success_rate_steps import Odds, Plan, draw_plan
 from optlearn.problems.cec.problem import cec17
 from optlearn.problems.function.problem import from_function
 
@@ -74,7 +74,9 @@ def test_controls_and_shakes_have_their_distributions():
 @both
 def test_a_run_is_the_published_loop_given_the_same_draws(method, monkeypatch):
     dim, first, budget, drawn, draw = 3, 20, 600, [], draw_plan
-    monkeypatch.setattr(success_rate, "draw_plan", lambda *all: draw(*all) or drawn.append(all))
+    monkeypatch.setattr(
+        success_rate_steps, "draw_plan", lambda *all: draw(*all) or drawn.append(all)
+    )
     objective = Objective(from_function(bumpy, [(-1, 3)] * dim), Stop(budget=budget), np.zeros(dim))
     run = method(first, sequential=True).begin(objective, np.random.default_rng(0))
     top = list(run.pools.top[:first].copy())

@@ -11,8 +11,8 @@ from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.run import Solver
 from optlearn.core.space import Space
 from optlearn.core.stop import Stop
+from optlearn.optimizers.population.base import shares
 from optlearn.optimizers.population.binary import BitGrid, distinct, sample_codes
-from optlearn.optimizers.population.fitness import shares
 from optlearn.optimizers.population.genetic import one_point, roulette, tournament
 from optlearn.optimizers.population.gravitational import accelerate
 

@@ -9,8 +9,8 @@ from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.machine.ledger import Bookkeeper
 from optlearn.optimizers.gradient.descent import Aim, Watch, Workspace, minimise
-from optlearn.optimizers.gradient.recipe import BACKTRACKING, Recipe
-from optlearn.optimizers.hybrid.local_search import FIRST_MOVE, LONGEST_MOVE, landscape
+from optlearn.optimizers.gradient.descent_settings import BACKTRACKING, Settings
+from optlearn.optimizers.hybrid.local_search import FIRST_MOVE, LONGEST_MOVE, box_in_widths
 
 _MOST_DENSE = 100  # variables; beyond, L-BFGS
 _MEMORY, _NEVER = 20, 2**62
@@ -21,15 +21,17 @@ _ROUGH = 1e-9  # a part of the value: progress below it is left to central diffe
 class Descent:
     def __init__(self, objective: Objective) -> None:
         self._objective, dim = objective, objective.dim
-        self._land, self._is_precise = landscape(objective), False
+        self._box, self._is_precise = box_in_widths(objective), False
         self._rows = _TRIALS_A_STEP * (100 + 10 * dim)
         is_eager = objective.account.row_cost <= 2  # a gradient then comes with each trial
-        self._books = Bookkeeper(objective, self._rows, gradients=is_eager)
-        recipe = Recipe(search=BACKTRACKING, first_move=FIRST_MOVE, longest_move=LONGEST_MOVE)
+        self._bookkeeper = Bookkeeper(objective, self._rows, gradients=is_eager)
+        settings = Settings(search=BACKTRACKING, first_move=FIRST_MOVE, longest_move=LONGEST_MOVE)
         is_dense = dim <= _MOST_DENSE
-        recipe = recipe._replace(reset=_NEVER) if is_dense else recipe._replace(memory=_MEMORY)
-        fetch = self._books.callbacks.address_of(self._fetch_gradient, ctypes.c_double)
-        self._work = Workspace.of(dim, recipe, Watch(fetch_gradient=0 if is_eager else fetch))
+        settings = (
+            settings._replace(reset=_NEVER) if is_dense else settings._replace(memory=_MEMORY)
+        )
+        fetch = self._bookkeeper.callbacks.address_of(self._fetch_gradient, ctypes.c_double)
+        self._work = Workspace.of(dim, settings, Watch(fetch_gradient=0 if is_eager else fetch))
 
     def __call__(self, point: Array, ceiling: float = math.inf) -> tuple[Array, float]:
         """It gives up where it seems unlikely to get below `ceiling`. A record is taken to the
@@ -50,12 +52,12 @@ class Descent:
 
     def _minimise(self, x: Array, aim: Aim) -> float:
         self._steps_left = self._rows // _TRIALS_A_STEP
-        with self._books.running() as ledger:
-            return minimise(ledger, self._land, self._work, x, aim, self._rows)
+        with self._bookkeeper.running() as ledger:
+            return minimise(ledger, self._box, self._work, x, aim, self._rows)
 
     def _fetch_gradient(self, _step: float) -> float:
         objective, latest = self._objective, self._work.latest
-        self._books.charge()
+        self._bookkeeper.charge()
         self._steps_left -= 1
         if self._steps_left < 0:
             return 1.0
@@ -63,7 +65,7 @@ class Descent:
             latest.gradient[:] = objective.gradient(latest.point)[0]
         else:
             latest.gradient[:] = forward_slopes(objective, latest.point, latest.value[0])
-        self._books.renew()
+        self._bookkeeper.renew()
         return 0.0
 
 

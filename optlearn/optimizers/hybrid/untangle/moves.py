@@ -1,4 +1,4 @@
-"""Ways to improve on the best point. Each draws its own scale, as a part of the box."""
+"""The moves of `untangle`, which keep the axes that separate and need only values."""
 
 import math
 from collections.abc import Callable
@@ -8,30 +8,26 @@ import numpy as np
 from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.optimizers.hybrid import axes
-from optlearn.optimizers.hybrid.smoothing import smoothed_descent
+from optlearn.optimizers.hybrid.contest import BaseMoves, Found
 from optlearn.optimizers.hybrid.untangle import structure
 from optlearn.optimizers.hybrid.untangle.descent import Descent
 from optlearn.optimizers.hybrid.untangle.structure import Tools, charged_to_structure
 from optlearn.optimizers.population.gaussian import Gaussian, usual_size
 
-Found = tuple[Array, float]
-
 # Entanglements below which axes are kept as separating, and below which they get one scan.
 _SEPARATE, _WORTH_A_SCAN = 0.01, 0.08
 _REUSE = 0.75  # the chance that a scan takes the kept axes, and measures no new ones
 _MOVED = 0.01  # of the box: CMA-ES starts anew if another move takes the best point this far
-_TURN_PER_DIM = 50  # evaluations, for a move that could go on for ever
-_TRAVEL = 12.0  # spreads: far enough to cross the box in one short descent
+_REFINING_PER_DIM = 50  # evaluations at a time, as CMA-ES could go on for ever
 
 
-class Moves:
+class Moves(BaseMoves):
     def __init__(self, objective: Objective, tools: Tools) -> None:
-        self._objective, self._tools, self._rng = objective, tools, tools.rng
-        self._width = np.ptp(objective.bounds, axis=1)
-        self.descend = Descent(objective)
+        super().__init__(objective, tools.rng)
+        self._tools, self.descent = tools, Descent(objective)
         self._separating: Array | None = None
         self._gaussian: Gaussian | None = None
-        self._refined = objective.best.point  # the best after CMA-ES's last turn
+        self._refined = objective.best.point  # the best after CMA-ES last ran
         self._can_scan = tools.axes and objective.dim <= axes.MOST_DIMENSIONS
 
     def available(self, refines: bool = True) -> list[Callable[[], object]]:
@@ -47,6 +43,9 @@ class Moves:
         }
         return [move for move, is_available in moves.items() if is_available]
 
+    def descend(self, point: Array, ceiling: float = math.inf) -> Found:
+        return self.descent(point, ceiling)
+
     def finds_separating_axes(self) -> bool:
         self._axes_near(self._objective.best.point)
         return self._separating is not None
@@ -60,20 +59,6 @@ class Moves:
     def scan_coordinates(self) -> None:
         least = 1e-8 if self._rng.random() < 0.3 else 0.03
         self._scan_lines(self._best, self._scale(least, 1) * np.diag(self._width))
-
-    def hop(self) -> None:
-        """Shake some of the coordinates."""
-        (point, record), dim = self._best, self._objective.dim
-        chosen = self._rng.permutation(dim) < self._scale(1, dim)
-        self.descend(np.where(chosen, self._near(point, self._scale(0.02, 0.5)), point), record)
-
-    def smooth(self) -> None:
-        point, record = self._best
-        self.descend(self._smoothed(point, self._scale(0.003, 0.1), fall=4), record)
-
-    def smooth_finely(self) -> None:
-        point, record = self._best
-        self.descend(self._smoothed(point, self._scale(1e-8, 0.003), fall=100), record)
 
     def explore(self) -> None:
         """Start afresh, and scan for as long as two more such gains would set a record."""
@@ -95,14 +80,10 @@ class Moves:
             size = int(usual_size(objective.dim) * self._scale(1, 4))
             sigma = self._scale(1e-6, 0.1)
             self._gaussian = Gaussian(objective, self._rng, objective.best.point, sigma, size)
-        end = objective.cost + _TURN_PER_DIM * objective.dim
+        end = objective.cost + _REFINING_PER_DIM * objective.dim
         while objective.cost < end and not self._gaussian.has_ended:
             self._gaussian.advance()
         self._refined = objective.best.point
-
-    @property
-    def _best(self) -> Found:
-        return self._objective.best.point, self._objective.best.value
 
     def _axes_near(self, point: Array) -> Array | None:
         """Lines that are worth a scan, if there are any and the budget pays for both."""
@@ -130,14 +111,3 @@ class Moves:
     def _scan_lines(self, origin: Found, lines: Array) -> Found:
         point = axes.scan(self._objective, self._rng, *origin, lines)
         return origin if np.array_equal(point, origin[0]) else self.descend(point, origin[1])
-
-    def _smoothed(self, point: Array, spread: float, fall: float) -> Array:
-        objective, spreads = self._objective, (spread, spread / fall)
-        cost = min(2 * _TURN_PER_DIM * objective.dim, objective.remaining / 2)
-        return smoothed_descent(objective, self._rng, point, spreads, _TRAVEL, cost)
-
-    def _near(self, point: Array, spread: float) -> Array:
-        return self._rng.normal(point, spread * self._width)
-
-    def _scale(self, least: float, most: float) -> float:
-        return math.exp(self._rng.uniform(math.log(least), math.log(most)))

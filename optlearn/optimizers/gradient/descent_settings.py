@@ -3,11 +3,13 @@
 import math
 from typing import NamedTuple
 
+SEARCHES = "wolfe", "backtracking"
 WOLFE, BACKTRACKING, FIXED = range(3)
+FIRST_TRIALS = "constant", "increment", "first_order", "quadratic"
 CONSTANT, INCREMENT, FIRST_ORDER, QUADRATIC = range(4)
 
 
-class Recipe(NamedTuple):
+class Settings(NamedTuple):
     # The direction is L-BFGS's with a memory, BFGS's with a reset, and the steepest with neither.
     memory: int = 0
     reset: int = 0

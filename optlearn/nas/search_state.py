@@ -1,8 +1,7 @@
 """What both kinds of search share: making networks, and the record of those that were trained."""
 
 import math
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +9,10 @@ import numpy as np
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
 from optlearn.core.objective import Objective
+from optlearn.nas.cells import Architecture
 from optlearn.nas.engines.network import PointNetwork
-from optlearn.nas.graph import Architecture
 from optlearn.nas.plan import build_plan
-from optlearn.nas.schedule import Course, take_courses
+from optlearn.nas.schedule import Training, run_trainings
 from optlearn.nas.strategies.base import SearchStrategy
 from optlearn.nas.training import OutputMap, draw_inputs, fresh_weights
 
@@ -25,7 +24,7 @@ class Trained(NamedTuple):
     weights: Array
 
 
-class Workshop:
+class SearchState:
     def __init__(
         self,
         objective: Objective,
@@ -63,31 +62,23 @@ class Workshop:
     def train(
         self,
         architectures: Mapping[PointNetwork, Architecture],
-        courses: Mapping[PointNetwork, Course],
+        trainings: Mapping[PointNetwork, Training],
     ) -> None:
         """Train a round and keep the best weights, even when the run ends within it."""
         try:
-            take_courses(self.objective, courses)
+            run_trainings(self.objective, trainings)
         finally:
             for network, architecture in architectures.items():
                 if not self.best or network.lowest < self.best.value:
-                    self.best = Trained(
-                        network.lowest, architecture, network, network.weights.copy()
-                    )
+                    weights = network.weights.copy()
+                    self.best = Trained(network.lowest, architecture, network, weights)
 
     def log(self, architecture: Architecture, cost: float, lowest: float) -> None:
         if cost:
             score = lowest if math.isfinite(lowest) else None
             self._log.append({"architecture": str(architecture), "cost": cost, "score": score})
 
-    @contextmanager
-    def leaving_records(self) -> Iterator[None]:
-        try:
-            yield
-        finally:  # the objective ends the run by raising
-            self._leave_records()
-
-    def _leave_records(self) -> None:
+    def leave_records(self) -> None:
         objective, best = self.objective, self.best
         objective.notes.update(candidates=len(self._log), engine_used=self._engine.engine)
         if best:

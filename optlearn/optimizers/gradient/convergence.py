@@ -5,20 +5,20 @@ with a wrong gradient, and with differences that are too short or too long for t
 So the curvature is measured, and Newton's step from the point is tried.
 """
 
+import itertools
 import math
 
 import numpy as np
 
-from optlearn.base.arrays import Array, Mask
+from optlearn.base.arrays import Array, IntArray, Mask
 from optlearn.core.differences import DOUBLE, rounding_of
 from optlearn.core.objective import Objective
-from optlearn.optimizers.gradient.ladder import Ladder
 from optlearn.optimizers.gradient.walls import Walls
 
 CONVERGED, STALLED, NOT_FINITE = "converged", "stalled", "not_finite"
 
 _MOST_PRODUCTS = 50  # of the Hessian with a vector, each of which costs a gradient
-_MOST_LADDER_DIMENSIONS = 1000
+_MOST_PROBED_DIMENSIONS = 1000
 _RESIDUAL = 1e-6  # of the gradient, at which Newton's equations count as solved
 # A gain below these shares of the value is rounding, for 64 and for 32 bits.
 _DOUBLE_NOISE, _SINGLE_NOISE = 1e-12, 2e-7
@@ -26,9 +26,15 @@ _DOUBLE_NOISE, _SINGLE_NOISE = 1e-12, 2e-7
 _DOUBLE_STEPS, _SINGLE_STEPS = (1e-12, 1e-6), (2e-7, 1e-4)
 _ESCAPES = 10.0 ** -np.arange(1, 7)  # moves along a direction that curves downward
 
+_DISTANCES = 10.0 ** -np.arange(1, 12)  # as shares of the box
+_AXES_AT_ONCE = 256
+# From one distance to the next, a parabola's bend falls 100 times and a kink's 10 times.
+_SMOOTH_FALL, _KINK_FALLS = 30, (8, 12.5)
+_CLEAR = 100  # a bend of this many rounding errors is not one of them
+
 
 def examine(objective: Objective) -> str | None:
-    """The verdict on the best point, or None if a clearly better one has been found near it."""
+    """The reason to end at the best point, or None if a clearly better one was found near it."""
     if objective.is_constrained and objective.best.standing.violation:  # it is not feasible
         return STALLED
     if objective.has_gradient:
@@ -50,29 +56,29 @@ def _by_gradient(objective: Objective) -> str | None:
     if level.any() and not here.curves_upward(level):
         if here.is_improved:
             return None
-        if not here.gradient.any() and objective.dim <= _MOST_LADDER_DIMENSIONS:
-            is_flat = Ladder(objective).is_flat
+        if not here.gradient.any() and objective.dim <= _MOST_PROBED_DIMENSIONS:
+            is_flat = AxisProbes(objective).is_flat
             return None if here.is_improved else STALLED if is_flat else CONVERGED
     return here.try_newton()
 
 
 def _by_values(objective: Objective) -> str | None:
     value, differences = objective.best.value, objective.differences
-    ladder = Ladder(objective)
-    steps = differences.steps = ladder.difference_steps(differences.steps_at(objective.best.point))
-    if _is_gain(value, objective.best.value, ladder.rounding):
+    probes = AxisProbes(objective)
+    steps = differences.steps = probes.difference_steps(differences.steps_at(objective.best.point))
+    if _is_gain(value, objective.best.value, probes.rounding):
         return None
-    if ladder.is_flat:
+    if probes.is_flat:
         return STALLED
-    if objective.dim == 1:  # the ladder has looked everywhere nearby
+    if objective.dim == 1:  # the probes have looked everywhere nearby
         return CONVERGED
-    if not ladder.is_smooth:
+    if not probes.is_smooth:
         return STALLED
     point, value = objective.best.point, objective.best.value
     gradient = objective.gradient(point)[0]
     if not np.isfinite(gradient).all():
         return STALLED
-    return _Neighbourhood(objective, gradient, steps, ladder.rounding, (point, value)).try_newton()
+    return _Neighbourhood(objective, gradient, steps, probes.rounding, (point, value)).try_newton()
 
 
 def _is_gain(before: float, after: float, rounding: float) -> bool:
@@ -127,7 +133,7 @@ class _Neighbourhood:
             return CONVERGED
         # The value may be a small difference of large terms, and noisier than its digits show.
         is_borne_out = np.abs(gradient_there).max() <= 0.1 * np.abs(self.gradient).max()
-        is_smooth = is_borne_out or not self._objective.has_gradient  # by the ladder
+        is_smooth = is_borne_out or not self._objective.has_gradient  # by the probes
         return CONVERGED if length <= short_step and is_smooth else STALLED
 
     def curves_upward(self, axes: Mask) -> bool:
@@ -178,3 +184,71 @@ class _Neighbourhood:
         slope = self.gradient @ direction
         shares = -np.sign(slope) * _ESCAPES if slope else [*_ESCAPES, *-_ESCAPES]
         self._objective.value(self._point + np.outer(shares, move))
+
+
+class AxisProbes:
+    """Values along each axis at ever shorter distances from the best point.
+
+    A bend is f(x + h) + f(x - h) - 2 f(x). It is NaN where a wall is in the way.
+    """
+
+    def __init__(self, objective: Objective) -> None:
+        point, value = objective.best.point, objective.best.value
+        self._lengths = _DISTANCES[:, None] * objective.space.lengths_at(point)
+        rises = np.full((len(_DISTANCES), 2, objective.dim), np.nan)
+        axes = np.arange(objective.dim)
+        self._rises_anywhere = False
+        for level, lengths in enumerate(self._lengths):
+            wanted = np.stack([point + lengths, point - lengths])
+            ends = wanted.clip(*objective.space.walls)
+            found = _along_axes(objective, point, axes, ends) - value
+            self._rises_anywhere |= bool((found > 0).any())
+            is_whole = (ends == wanted)[:, axes] & (found < np.inf)
+            rises[level][:, axes] = np.where(is_whole, found, np.nan)
+            axes = axes[(found != 0).any(axis=0)]  # on the others, nothing finer can be seen
+            if not len(axes):
+                break
+        self.rounding = rounding_of(np.append(rises[np.isfinite(rises)] + value, value))
+        self._noise = self.rounding * abs(value)
+        self._bends = rises.sum(axis=1)
+        self._slopes = (rises[:, 0] - rises[:, 1]) / (2 * self._lengths)
+
+    @property
+    def is_flat(self) -> bool:
+        return not self._rises_anywhere
+
+    @property
+    def is_smooth(self) -> bool:
+        """False at a kink, and on a step of a staircase."""
+        return all(map(self._is_smooth_along, self._bends.T))
+
+    def difference_steps(self, usual: Array) -> Array:
+        """For each axis, the length at which central differences agree best with the next."""
+        # A probe is rounded by its own size, which near a minimum of 0 is far above the point's.
+        blurs = (self._noise + self.rounding * np.abs(self._bends)) / self._lengths
+        errors = np.abs(np.diff(self._slopes, axis=0)) + np.maximum(blurs[:-1], blurs[1:])
+        errors[~(self._bends[1:] > 0) | np.isnan(errors)] = np.inf
+        best = self._lengths[errors.argmin(axis=0), np.arange(len(usual))] / 3
+        coarsest = np.where(self._bends[0] > 0, self._lengths[0] / 3, usual)
+        return np.where(errors.min(axis=0) < np.inf, best, coarsest)
+
+    def _is_smooth_along(self, bends: Array) -> bool:
+        clear = bends[bends > _CLEAR * self._noise]
+        falls = clear[:-1] / clear[1:]
+        smooth = np.flatnonzero(falls >= _SMOOTH_FALL)
+        if not len(smooth):  # then rounding must be what hides the parabola
+            return len(clear) < 2 and bool((clear < _CLEAR**2 * self._noise).all())
+        is_kink = (_KINK_FALLS[0] < falls) & (falls < _KINK_FALLS[1])
+        return not any(a and b for a, b in itertools.pairwise(is_kink[smooth[-1] :]))
+
+
+def _along_axes(objective: Objective, point: Array, axes: IntArray, ends: Array) -> Array:
+    """The values with one coordinate at a time moved to each of its two ends."""
+    values = np.full((2, len(axes)), objective.best.value)
+    sides, columns = np.nonzero(ends[:, axes] != point[axes])
+    for first in range(0, len(sides), _AXES_AT_ONCE):
+        side, column = (each[first : first + _AXES_AT_ONCE] for each in (sides, columns))
+        probes = np.tile(point, (len(side), 1))
+        probes[np.arange(len(side)), axes[column]] = ends[side, axes[column]]
+        values[side, column] = objective.value(probes)
+    return values
