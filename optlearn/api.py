@@ -10,17 +10,23 @@ from typing import TYPE_CHECKING, Any, Literal
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.seeds import Instance
 from optlearn.base.settings import Count, Setting, Whole, find_setting, settings_of
+from optlearn.core.objective import Objective as Objective
+from optlearn.core.optimizer import Needs as Needs
 from optlearn.core.optimizer import Optimizer, needs_of, without_gradient
 from optlearn.core.problem import Problem
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEMS, STRATEGIES
 from optlearn.core.run import GradientCost, Solver
 from optlearn.core.scipy_result import iteration_reporter, scipy_result
 from optlearn.core.stop import Stop, with_hard_limit
+from optlearn.core.suite import Suite as Suite
 from optlearn.experiment.file.experiment import read_experiment
 from optlearn.experiment.folder_name import Input
 from optlearn.experiment.grid import Grid
 from optlearn.experiment.plugins.loading import Plugins
 from optlearn.experiment.problems import build_problem
+from optlearn.learning.datasets.arrays import from_arrays as from_arrays
+from optlearn.learning.datasets.dataset import Dataset as Dataset
+from optlearn.problems.function.problem import from_function as from_function
 from optlearn.runner.execution import Runner, Watcher
 
 if TYPE_CHECKING:
