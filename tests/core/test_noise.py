@@ -13,7 +13,7 @@ from scipy import stats
 
 import optlearn
 from optlearn.base import clock
-from optlearn.report.build import write_report
+from optlearn.report import write
 from optlearn.store.results import open_results
 from tests.lab import Lab, NoWorkers
 
@@ -219,7 +219,7 @@ def test_a_program_s_records_have_the_measured_design(tmp_path, monkeypatch):
     (tmp_path / "sim.sh").write_text(PROGRAM)
     (tmp_path / "calls").touch()
     optlearn.run(lab.config, lab.out, jobs=1, report=False)
-    write_report(open_results(lab.folder), lab.folder, figures=False)
+    write(open_results(lab.folder), lab.folder, figures=False)
     runs, calls = lab.runs(), pd.read_csv(lab.folder / "evaluations.csv")
     points = pd.read_csv(lab.folder / "best_points.csv")
     for point in points.itertuples():

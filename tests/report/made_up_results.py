@@ -13,6 +13,7 @@ from optlearn.core.suite import checkpoint_costs
 from optlearn.core.trace import USUAL_CHECKPOINTS
 from optlearn.store.columns import COLUMNS
 from optlearn.store.results import Results
+from optlearn.store.results.facts import OptimizerFacts, read_problem
 
 Samples = Mapping[tuple[str, str], Sequence[float]]
 
@@ -56,17 +57,14 @@ def made_up(problems: dict[str, dict[str, Any]], samples: Samples) -> Results:
         for (problem, optimizer), values in samples.items()
         for run, value in enumerate(values, start=1)
     ]
-    optimizers = {
-        label: {"name": label, "settings": {}, "stop": {}, "gradient_cost": 1}
-        for _, label in samples
-    }
+    optimizers = {label: OptimizerFacts.read({"name": label}) for _, label in samples}
     runs = pd.DataFrame(rows).reindex(columns=COLUMNS)
     machine = {"python": "3.11", "processor": "made up"}
     return MadeUpResults(
         name="made up",
         runs=runs,
         planned=len(runs),
-        problems=problems,
+        problems={label: read_problem(facts) for label, facts in problems.items()},
         optimizers=optimizers,
         command="optlearn run",
         environments=[machine],

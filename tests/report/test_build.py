@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from optlearn.report.build import write_index, write_report
+from optlearn.report import write
+from optlearn.report.build import write_index
 from tests.report.samples import AWKWARD, of_every_kind, on_cec
 
 SPREAD = np.arange(1.0, 11)
@@ -17,7 +18,7 @@ def files(folder):
 
 def test_the_summary_says_who_won_by_how_much_and_where_the_files_are(tmp_path):
     results = on_cec({"slow": 100 * SPREAD, "quick": SPREAD}, functions=(1, *range(3, 9)))
-    summary = " ".join(write_report(results, tmp_path, figures=False).summary.split())
+    summary = " ".join(write(results, tmp_path, figures=False).summary.split())
     for part in [
         "F5 Rastrigin 5.50e+02 5.50e+00 +",
         "quick ranks first, with a mean rank of 1.00 against 2.00 for slow",
@@ -40,11 +41,11 @@ def test_the_summary_says_who_won_by_how_much_and_where_the_files_are(tmp_path):
     ],
 )
 def test_a_verdict_claims_no_more_than_the_tests(tmp_path, samples, verdict):
-    assert verdict in write_report(on_cec(samples), tmp_path, figures=False).verdicts[0]
+    assert verdict in write(on_cec(samples), tmp_path, figures=False).verdicts[0]
 
 
 def test_labels_stay_text_in_the_page_and_spreadsheets(tmp_path):
-    report = write_report(of_every_kind([*AWKWARD, "<script>"]), tmp_path, figures=False)
+    report = write(of_every_kind([*AWKWARD, "<script>"]), tmp_path, figures=False)
     page = report.page.read_text("utf-8")
     assert "<td>&lt;b&gt;" in page
     assert "<script" not in page
@@ -56,13 +57,13 @@ def test_labels_stay_text_in_the_page_and_spreadsheets(tmp_path):
 
 def test_stale_files_go_and_the_users_stay(tmp_path):
     folder = tmp_path / "experiment"
-    write_report(on_cec({"a": SPREAD, "b": SPREAD}, functions=(1, 3)), folder, figures=False)
+    write(on_cec({"a": SPREAD, "b": SPREAD}, functions=(1, 3)), folder, figures=False)
     for name in ("tables/mine.csv", "../outside.txt"):
         (folder / name).write_text("kept")
     with (folder / ".written").open("a") as manifest:
         manifest.write("\n../outside.txt")
     before = files(tmp_path)
-    write_report(on_cec({"a": SPREAD}, functions=(1, 3)), folder, figures=False)
+    write(on_cec({"a": SPREAD}, functions=(1, 3)), folder, figures=False)
     contests = ("mean_ranks", "friedman", "u_score", "effect_sizes")
     gone = {f"experiment/tables/{name}.{kind}" for name in contests for kind in ("csv", "tex")}
     assert before - files(tmp_path) == gone
@@ -72,7 +73,7 @@ def test_stale_files_go_and_the_users_stay(tmp_path):
 def test_a_report_without_results_says_so(tmp_path, kept):
     results = on_cec({"a": [np.nan], "b": [np.nan]})
     results.runs = results.runs.iloc[:kept]
-    report = write_report(results, tmp_path)
+    report = write(results, tmp_path)
     assert (
         report.notes == [["Unfinished: 0 of 2 runs are stored."], ["2 of 2 runs failed."]][kept > 0]
     )
@@ -83,7 +84,7 @@ def test_the_page_holds_its_figures_and_files_repeat_exactly(tmp_path):
     contents = []
     for folder in (tmp_path / "one" / "x", tmp_path / "two" / "x"):
         results = on_cec({"$^$": SPREAD, "_b": SPREAD + 1})
-        page = write_report(results, folder).page.read_text("utf-8")
+        page = write(results, folder).page.read_text("utf-8")
         contents.append(
             {name: (folder / name).read_bytes() for name in files(folder) - {".written"}}
         )
@@ -98,9 +99,7 @@ def test_the_page_holds_its_figures_and_files_repeat_exactly(tmp_path):
 
 def test_the_index_links_each_report(tmp_path):
     names = ["plain", "R&D #1"]
-    reports = [
-        write_report(on_cec({"a": [1], "b": [2]}), tmp_path / n, figures=False) for n in names
-    ]
+    reports = [write(on_cec({"a": [1], "b": [2]}), tmp_path / n, figures=False) for n in names]
     page = write_index(tmp_path, reports).read_text("utf-8")
     assert '<a href="R%26D%20%231/report.html">R&amp;D #1</a>' in page
     assert page.count("a has the lowest median") == 2

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from optlearn.base.errors import InputError
+from optlearn.report import write
 from optlearn.report.analysis.selection import select
 from optlearn.report.analysis.ties import Ties
-from optlearn.report.build import write_report
 from optlearn.report.figures import convergence, targets
 from tests.report.made_up_results import made_up, traced
 from tests.report.samples import on_cec, own_problem, tables
@@ -65,7 +65,7 @@ def test_a_maximised_problem_keeps_its_sign():
     assert "Higher is better" in table.panels[0].caption
     assert [cell.bold for cell in table.panels[0].rows[1][2:]] == [False, True]
     rising = traced(own_problem(0.0), {"a": [[(1, -5), (10, 2), (100, 3)]]})
-    rising.problems["p"].update(optimum=None, maximize=True)
+    rising.problems["p"].optimum, rising.problems["p"].maximize = None, True
     rising.runs["gap"] = np.nan
     assert list(drawn(rising, convergence)[0].axes[0].lines[0].get_ydata()) == [-5, 2, 3]
 
@@ -96,7 +96,7 @@ def test_an_infeasible_run_is_no_solution_and_ranks_below_every_feasible_one(tmp
     assert list(select(results).comparisons[0].mean_ranks.index) == list(samples)
     assert list(found["feasibility"].data["feasible_share"]) == [1, 0, 0, 0]
     assert list(found["feasibility"].data["mean_violation"][:3]) == pytest.approx([0, 0.1, 5])
-    report = write_report(results, tmp_path, figures=False)
+    report = write(results, tmp_path, figures=False)
     assert "safe has the lowest median, 104.50 against an infeasible one" in report.verdicts[-1]
 
 

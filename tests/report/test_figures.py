@@ -16,6 +16,7 @@ from optlearn.report.figures import (
     targets,
 )
 from optlearn.report.figures.shown import MAX_SERIES
+from optlearn.store.results.facts import OptimizerFacts, read_problem
 from tests.report.made_up_results import made_up, traced
 from tests.report.samples import cec_problem, on_cec, own_problem, protein
 
@@ -107,7 +108,7 @@ def test_ensemble_size_has_a_line_for_each_method():
     grid = {f"{name} of {size}": (name, size) for name in ("bag", "stack") for size in (1, 4)}
     results = on_cec({label: QUARTERS / size for label, (_, size) in grid.items()})
     for label, (name, size) in grid.items():
-        results.optimizers[label].update(name=name, settings={"members": size})
+        results.optimizers[label] = OptimizerFacts(name=name, settings={"members": size})
     figure, _ = drawn(results, by_setting, "ensemble_size_cec_d30")
     assert [text.get_text() for text in figure.legends[0].texts] == ["bag", "stack"]
     assert list(10 ** figure.axes[0].lines[0].get_ydata()) == pytest.approx([100, 25])
@@ -117,7 +118,7 @@ def test_two_settings_get_a_heat_map():
     grid = {f"{f} {cr}": {"f": f, "cr": cr} for f in (2, 1) for cr in (1, 2, 3)}
     results = on_cec({label: [10 * each["cr"] + each["f"]] for label, each in grid.items()})
     for label, own in grid.items():
-        results.optimizers[label].update(name="de", settings=own)
+        results.optimizers[label] = OptimizerFacts(name="de", settings=own)
     (axes,) = drawn(results, sensitivity, "sensitivity_de_cec_d30_map")[0].axes
     assert axes.collections[0].get_array().tolist() == [[1, 3, 5], [2, 4, 6]]
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("cr", "f")
@@ -132,7 +133,7 @@ def test_a_box_spans_the_quartiles():
 def test_a_data_profile_counts_runs_in_units_of_the_dimension():
     paths = {"a": [[(1, 100), (22, 5), (110, 0.01)], [(1, 100), (22, 50), (110, 5)]]}
     results = traced(cec_problem(5, 10), paths)
-    results.problems["q"] = cec_problem(7, 10) | {"optimum": 500.0}
+    results.problems["q"] = read_problem(cec_problem(7, 10) | {"optimum": 500.0})
     results.runs["problem"] = ["p", "q"]
     loose, tight, *_ = drawn(results, targets, "data_profile", x_axis="linear")[0].axes
     assert loose.lines[0].get_xydata().tolist() == [[1 / 11, 0], [2, 0.5], [10, 1]]

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from optlearn.report import write
 from optlearn.report.analysis.selection import select
 from optlearn.report.analysis.statistics import Moments, extreme_samples
-from optlearn.report.build import write_report
 from optlearn.report.figures import boxes, convergence, ranks, targets
 from optlearn.store.results.imported import ImportedResults, Rival, RivalRun, RivalSummary
 from optlearn.store.results.merged import merge
@@ -107,5 +107,5 @@ def test_another_budget_gets_a_warning(budget, warning):
 
 @pytest.mark.parametrize("rival", [with_runs(), summarised()], ids=["runs", "summary"])
 def test_a_rival_alone_has_a_report(rival, tmp_path):
-    report = write_report(beside(rival, own=False), tmp_path, figures=bool(rival.summaries))
+    report = write(beside(rival, own=False), tmp_path, figures=bool(rival.summaries))
     assert "Theirs‡" in report.summary

@@ -5,7 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from optlearn.report.build import write_report
+from optlearn.report import write
 from optlearn.report.published.cec17 import FUNCTIONS
 from optlearn.report.render import latex
 from optlearn.report.render import two_column as journal
@@ -64,8 +64,8 @@ def test_a_journals_table_holds_eight_optimizers_and_a_row_for_each_function(opt
 @pytest.mark.parametrize("style", ["default", "journal"])
 def test_the_paper_compiles_and_stays_on_the_page(style, tmp_path):
     long = on_cec({label: np.arange(5.0) for label in ["jso", *AWKWARD[-3:]]}, FUNCTIONS)
-    write_report(long, tmp_path / "long", style=style, figures=False)
-    write_report(of_every_kind(AWKWARD), tmp_path, style=style, figures=False)
+    write(long, tmp_path / "long", style=style, figures=False)
+    write(of_every_kind(AWKWARD), tmp_path, style=style, figures=False)
     paper = tmp_path / "paper.tex"
     more = r"\input{long/tables/cec_summary}\end{document}"
     source = paper.read_text("ascii").replace(r"\end{document}", more)

@@ -1,10 +1,10 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from optlearn.report.analysis.model_choice import choose_model
+from optlearn.store.results.facts import OptimizerFacts, read_problem
+from tests.report.made_up_results import MadeUpResults
 
 
 def choice(scores, sizes, test_rows=20, errors=None):
@@ -19,10 +19,15 @@ def choice(scores, sizes, test_rows=20, errors=None):
     dataset = {"name": "csv", "label": "table", "task": "classification", "splits_vary": True}
     dataset |= {"rows": 5 * test_rows, "training_rows": 4 * test_rows, "test_rows": test_rows}
     problems = {
-        name: {"dataset": dataset, "model": {"name": name, "label": name}} for name in runs.problem
+        name: read_problem(
+            {"dataset": dataset, "model": {"name": name, "label": name}, "error": {}}
+        )
+        for name in runs.problem
     }
-    optimizers = {name: {"name": name} for name in runs.optimizer}
-    results = SimpleNamespace(runs=runs, problems=problems, optimizers=optimizers)
+    optimizers = {name: OptimizerFacts(name=name) for name in runs.optimizer}
+    results = MadeUpResults(
+        name="made up", planned=len(runs), runs=runs, problems=problems, optimizers=optimizers
+    )
     return choose_model(results, None, None, None)
 
 

@@ -11,6 +11,7 @@ from scipy import stats
 from optlearn.report.analysis import scores, statistics
 from optlearn.report.analysis.selection import select
 from optlearn.report.build import make_tables
+from optlearn.store.results.facts import OptimizerFacts
 from tests.report.made_up_results import made_up, traced
 from tests.report.samples import cec_problem, on_cec, own_problem, tables
 
@@ -143,7 +144,7 @@ def test_a_grid_of_settings_has_its_main_effects():
     gaps = {label: [10 * each["cr"] + each["f"]] for label, each in grid.items()}
     results = on_cec(gaps | {"rival": [15]}, functions=(1, 3))
     for label, own in grid.items():
-        results.optimizers[label].update(name="de", settings=own)
+        results.optimizers[label] = OptimizerFacts(name="de", settings=own)
     data = tables(results)["sensitivity"].data
     assert data[["setting", "value", "mean_rank", "effect"]].to_numpy().tolist() == [
         ["f", "0.1", 3, -0.5], ["f", "0.9", 4, 0.5],

@@ -55,7 +55,7 @@ def test_trees_tuning_and_regression():
     problems = {m: training_problem("houses", m, "tuned", "regression") for m in ("MLP", "Tree")}
     samples = {("MLP", "auto"): [0.1, 0.1, 0.1], ("Tree", "none"): [0.2, 0.2, 0.2]}
     results = trained(problems, samples)
-    results.optimizers["none"]["gradient_cost"] = None
+    results.optimizers["none"].gradient_cost = None
     results.runs["tuned"] = ["hidden=3", "hidden=9", "hidden=9", None, None, None]
     found = tables(results)
     assert next(iter(found)) == "model_comparison"
@@ -74,7 +74,7 @@ def hinge_grid():
     problems = {f"{d}/{m}": training_problem(d, m, "HL") for d, m in grid}
     results = trained(problems, {(p, o): [0.3] for p in problems for o in ("GA", "mine")})
     for facts in results.optimizers.values():
-        facts["stop"] = {"gradient_norm": 4e-4, "iterations": 10_000, "patience": 200}
+        facts.stop = {"gradient_norm": 4e-4, "iterations": 10_000, "patience": 200}
     return results
 
 
@@ -87,10 +87,8 @@ def test_table_5_2_is_set_beside_ours(hinge_grid):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda results: results.optimizers["GA"]["stop"].update(iterations=100),
-        lambda results: results.problems["iris/LinReg"]["dataset"]["settings"].update(
-            split="random"
-        ),
+        lambda results: results.optimizers["GA"].stop.update(iterations=100),
+        lambda results: results.problems["iris/LinReg"].dataset.settings.update(split="random"),
         lambda results: setattr(results, "runs", results.runs.drop(index=0)),
     ],
     ids=["stop", "split", "grid"],

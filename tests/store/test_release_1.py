@@ -11,8 +11,7 @@ from optlearn.core.registry import MODELS, OPTIMIZERS, PROBLEMS
 from optlearn.experiment.file.experiment import read_experiment
 from optlearn.experiment.grid import Grid
 from optlearn.experiment.plugins.loading import Plugins
-from optlearn.report import write_runs
-from optlearn.report.build import write_report
+from optlearn.report import write, write_runs
 from optlearn.runner.execution import Runner, Watcher
 from optlearn.store.results import open_results
 
@@ -43,7 +42,7 @@ def test_it_opens_whole(stores, name):
     pd.testing.assert_frame_equal(written[expected.columns], expected)
     assert [trace[-1, 1] for _, trace in results.traces()] == pytest.approx(list(expected["best"]))
     assert len(dict(results.points())) == len(expected)
-    assert write_report(results, stores / name, figures=False).page.exists()
+    assert write(results, stores / name, figures=False).page.exists()
 
 
 def test_the_search_keeps_its_network(stores):

@@ -8,8 +8,7 @@ import pandas as pd
 import pytest
 
 import optlearn
-from optlearn.report import write_runs
-from optlearn.report.build import write_report
+from optlearn.report import write, write_runs
 from optlearn.store.results import open_results
 
 FORMAT_1 = Path(__file__).parent / "stores/format_1"
@@ -37,7 +36,7 @@ def test_a_store_of_the_first_format_opens_whole(store):
         assert traces[run.Index][-1].tolist() == [run.cost, run.best]
     searched = results.runs.query("candidates > 0").index[0]
     assert results.artifacts(searched)["weights"].size > 1000
-    assert write_report(results, results.folder, figures=False).page.exists()
+    assert write(results, results.folder, figures=False).page.exists()
 
 
 def test_the_runs_of_the_first_format_still_count_as_done(store):

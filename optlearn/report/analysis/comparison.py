@@ -10,14 +10,12 @@ import numpy as np
 import pandas as pd
 
 from optlearn.report.analysis import marks, statistics
-from optlearn.report.analysis.family import Family, Kind, with_settings
 from optlearn.report.analysis.statistics import ALPHA
 from optlearn.report.analysis.ties import Ties
 from optlearn.report.analysis.values import CELL, standings
 from optlearn.store.report_options import ReportOptions
 from optlearn.store.results import Results
-
-__all__ = ["CELL", "Comparison"]
+from optlearn.store.results.facts import Family, Kind, ProblemFacts, TrainingFacts
 
 Result = TypeVar("Result")
 
@@ -71,7 +69,7 @@ class Comparison:
 
     @cached_property
     def imported(self) -> list[str]:
-        return [x for x in self.optimizers if self.results.optimizers[x].get("imported")]
+        return [x for x in self.optimizers if self.results.optimizers[x].imported]
 
     @cached_property
     def gradient_users(self) -> set[str]:
@@ -86,9 +84,9 @@ class Comparison:
     def problems_named(self, typed: object) -> list[str]:
         def names(problem: str) -> list[object]:
             facts = self.facts(problem)
-            data = [facts["dataset"]["label"]] if self.kind == "training" else []
-            known = [facts.get(key) for key in ("function", "title", "sequence")]
-            return [problem, f"F{facts.get('function')}", *data, *filter(None, known)]
+            data = [facts.dataset.label] if isinstance(facts, TrainingFacts) else []
+            known = [facts.function, facts.title, facts.described("sequence")]
+            return [problem, f"F{facts.function}", *data, *filter(None, known)]
 
         wanted = str(typed).casefold()
         return [p for p in self.problems if wanted in (str(x).casefold() for x in names(p))]
@@ -100,15 +98,15 @@ class Comparison:
     def _positions(self) -> dict[Any, Any]:
         return self.runs.groupby("problem", sort=False).indices
 
-    def facts(self, problem: str) -> dict[str, Any]:
-        return with_settings(self.results.problems[self.members[problem][0]])
+    def facts(self, problem: str) -> ProblemFacts:
+        return self.results.problems[self.members[problem][0]]
 
     def has_optimum(self, problem: str) -> bool:
-        return self.results.problems[self.members[problem][0]].get("optimum") is not None
+        return self.facts(problem).optimum is not None
 
     def sign(self, problem: str) -> int:
         """The factor that turns a value into the figure shown. A gap is shown as it is."""
-        return 1 if self.has_optimum(problem) else self.results.sign(self.members[problem][0])
+        return 1 if self.has_optimum(problem) else self.facts(problem).sign
 
     @cached_property
     def resolution(self) -> float | None:

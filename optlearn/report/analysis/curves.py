@@ -62,7 +62,7 @@ def read_curves(results: Results, runs: pd.DataFrame, ties: Mapping[str, Ties]) 
             values = results.sign(problem) * trace[:, 1] - ties[problem].optimum
             # Subtracting the optimum again may round otherwise than the run's own gap did.
             values[values == values[-1]] = finals[run]
-            if results.problems[problem].get("optimum") is not None:
+            if results.problems[problem].optimum is not None:
                 values[np.abs(values) <= ties[problem].zero] = 0.0
             traces[run] = np.column_stack([trace[:, 0], values])
             if run in hits and finals[run] == 0:

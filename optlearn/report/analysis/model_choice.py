@@ -1,8 +1,8 @@
 """Which score says how good a model is, and which model of an experiment to use."""
 
 import math
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.settings import name_key
 from optlearn.store.results import Results
+from optlearn.store.results.facts import DataFacts, TrainingFacts
 
 # Where always giving the commonest class scores more than this, accuracy says little.
 _LOPSIDED = 0.8
@@ -49,10 +50,10 @@ class ChosenModel(NamedTuple):
 
 
 def deciding_measure(runs: pd.DataFrame, is_classification: bool) -> Measure:
-    """For the runs on one data set. Those stored by the first release have only `test_score`."""
+    """For the runs on one data set. A measure decides only if all have it."""
     if not is_classification:
-        return RMSE if _all_have(runs, "rmse") else SQUARED_ERROR
-    if _all_have(runs, "balanced_accuracy") and runs["baseline_score"].mean() > _LOPSIDED:
+        return RMSE if runs["rmse"].notna().all() else SQUARED_ERROR
+    if runs["balanced_accuracy"].notna().all() and runs["baseline_score"].mean() > _LOPSIDED:
         return BALANCED_ACCURACY
     return ACCURACY
 
@@ -60,22 +61,21 @@ def deciding_measure(runs: pd.DataFrame, is_classification: bool) -> Measure:
 def baseline_scores(runs: pd.DataFrame, measure: Measure) -> pd.Series:
     """For each run, what the commonest class or the mean scores. NaN where it was not kept."""
     column = "baseline_score" if measure.column == "test_score" else f"baseline_{measure.column}"
-    return runs.reindex(columns=[column])[column].astype(float)
+    return runs[column]
 
 
-def is_testable(facts: Mapping[str, Any], splits: int) -> bool:
-    """`facts` are the data set's."""
-    return bool(facts.get("splits_vary")) and splits >= FEWEST_SPLITS
+def is_testable(facts: DataFacts, splits: int) -> bool:
+    return facts.splits_vary and splits >= FEWEST_SPLITS
 
 
-def beats(first: pd.Series, second: pd.Series, measure: Measure, facts: Mapping[str, Any]) -> bool:
+def beats(first: pd.Series, second: pd.Series, measure: Measure, facts: DataFacts) -> bool:
     """From scores by split: by more than noise, or where that cannot be tested, at all."""
     leads = measure.sign * (first - second).dropna().to_numpy()
     if not len(leads) or leads.mean() <= ROUNDING * second.abs().mean():
         return False
     if not is_testable(facts, len(first)):
         return True
-    return corrected_t_test(leads, facts["test_rows"] / facts["training_rows"]) < _LEVEL
+    return corrected_t_test(leads, facts.test_rows / facts.training_rows) < _LEVEL
 
 
 def corrected_t_test(leads: Array, test_per_training_row: float) -> float:
@@ -95,25 +95,24 @@ def choose_model(
     results: Results, dataset: str | None, model: str | None, optimizer: str | None
 ) -> ChosenModel:
     """Of those with these labels or names, the simplest that tests as well as any."""
-    problems = {label: facts for label, facts in results.problems.items() if "dataset" in facts}
+    problems = results.problems_of(TrainingFacts)
     if not problems:
         raise InputError(
             f"'{results.name}' has no data sets and models, so there is nothing to fit"
         )
     for part, typed in (("dataset", dataset), ("model", model)):
-        names = {facts[part]["label"]: facts[part]["name"] for facts in problems.values()}
+        parts = {label: getattr(facts, part) for label, facts in problems.items()}
+        names = {each.label: each.name for each in parts.values()}
         if part == "model" and typed in problems and typed not in names:  # as in runs.csv
             problems = {typed: problems[typed]}
             continue
         kept = _matching(part, typed, names)
-        problems = {
-            label: facts for label, facts in problems.items() if facts[part]["label"] in kept
-        }
-    datasets = {facts["dataset"]["label"]: facts["dataset"] for facts in problems.values()}
+        problems = {label: facts for label, facts in problems.items() if parts[label].label in kept}
+    datasets = {facts.dataset.label: facts.dataset for facts in problems.values()}
     if len(datasets) > 1:
         raise InputError(f"give --dataset, with one of: {', '.join(datasets)}")
-    names = {label: facts["name"] for label, facts in results.optimizers.items()}
-    runs, optimizers = results.runs, _matching("optimizer", optimizer, names)
+    names = {label: facts.name for label, facts in results.optimizers.items()}
+    runs, optimizers = results.with_notes(), _matching("optimizer", optimizer, names)
     runs = runs[runs["problem"].isin(problems) & runs["optimizer"].isin(optimizers)]
     [facts] = datasets.values()
     return _chosen(_with_best_optimizers(_without_failures(runs)), facts)
@@ -146,12 +145,12 @@ def _with_best_optimizers(runs: pd.DataFrame) -> pd.DataFrame:
     return runs[runs["optimizer"] == runs["problem"].map(best)]
 
 
-def _chosen(runs: pd.DataFrame, facts: Mapping[str, Any]) -> ChosenModel:
-    measure = deciding_measure(runs, facts["task"] == "classification")
+def _chosen(runs: pd.DataFrame, facts: DataFacts) -> ChosenModel:
+    measure = deciding_measure(runs, facts.is_classification)
     splits = [runs["run"], runs["fold"].fillna(0)]
     scores = runs[measure.column].groupby([*splits, runs["problem"]]).mean().unstack()
     # Weights or nodes. A plug-in that fits itself need not say, and then counts as the largest.
-    sizes = runs.groupby("problem", sort=False)["dim"].mean().astype(float)
+    sizes = runs.groupby("problem", sort=False)["dim"].mean()
     sizes = sizes.where(sizes > 0, math.inf)
     scores = scores[sizes.index].dropna()
     if scores.empty:
@@ -174,7 +173,7 @@ def _chosen(runs: pd.DataFrame, facts: Mapping[str, Any]) -> ChosenModel:
 
 
 def _leaders(
-    scores: pd.DataFrame, sizes: pd.Series, measure: Measure, facts: Mapping[str, Any]
+    scores: pd.DataFrame, sizes: pd.Series, measure: Measure, facts: DataFacts
 ) -> list[str]:
     """The best model and all that it does not lead. The smallest come first, then the better."""
     merits = measure.sign * scores.mean()
@@ -183,13 +182,13 @@ def _leaders(
     return sorted(tied, key=lambda name: (sizes[name], -merits[name]))
 
 
-def _leads(first: pd.Series, second: pd.Series, measure: Measure, facts: Mapping[str, Any]) -> bool:
+def _leads(first: pd.Series, second: pd.Series, measure: Measure, facts: DataFacts) -> bool:
     """With too few splits to compare, the noise is judged from the number of test rows."""
-    is_truth_table = facts["test_rows"] == facts["rows"]
+    is_truth_table = facts.test_rows == facts.rows
     if is_truth_table or is_testable(facts, len(first)):
         return beats(first, second, measure, facts)
     score = (first.mean() + second.mean()) / 2
-    rows = facts["test_rows"] * (len(first) if facts.get("splits_vary") else 1)
+    rows = facts.test_rows * (len(first) if facts.splits_vary else 1)
     if measure.sign > 0:
         variance = score * (1 - score) / rows
     else:  # as for normal residuals
@@ -199,7 +198,7 @@ def _leads(first: pd.Series, second: pd.Series, measure: Measure, facts: Mapping
 
 
 def _left_out(
-    scores: pd.DataFrame, sizes: pd.Series, measure: Measure, facts: Mapping[str, Any]
+    scores: pd.DataFrame, sizes: pd.Series, measure: Measure, facts: DataFacts
 ) -> pd.Series | None:
     """For each fold, the score of the model that its run's other folds choose.
 
@@ -211,7 +210,3 @@ def _left_out(
             chosen, *_ = _leaders(folds.drop(split), sizes, measure, facts)
             found[split] = folds.loc[split, chosen]
     return pd.Series(found).reindex(scores.index).dropna() if found else None
-
-
-def _all_have(runs: pd.DataFrame, column: str) -> bool:
-    return column in runs and bool(runs[column].notna().all())

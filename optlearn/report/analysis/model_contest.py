@@ -1,9 +1,8 @@
 """The models on one data set: their scores on the same splits, and which leads are noise."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 
@@ -19,22 +18,23 @@ from optlearn.report.analysis.model_choice import (
 )
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.prose.wording import listing, sentences
+from optlearn.store.results.facts import DataFacts, TrainingFacts
 
 
 @dataclass
 class ModelContest:
-    facts: Mapping[str, Any]  # of the data set
+    facts: DataFacts
     # A row of `tables.models.scores` for each model, by the name that it goes by here.
     models: pd.DataFrame
     runs: pd.DataFrame  # the successful ones, with that name in `entrant`
 
     @property
     def label(self) -> str:
-        return self.facts["label"]
+        return self.facts.label
 
     @property
     def is_classification(self) -> bool:
-        return self.facts.get("task") != "regression"
+        return self.facts.is_classification
 
     @cached_property
     def measure(self) -> Measure:
@@ -139,7 +139,7 @@ def contests(selection: Selection, rows: pd.DataFrame) -> Iterator[ModelContest]
             entrant=_by_problem(runs, models.assign(name=models.index), "name"),
             split=runs.groupby(["run", "fold"], dropna=False).ngroup(),
         )
-        facts = selection.results.problems[models["problem"].iloc[0]]["dataset"]
+        facts = selection.results.problems_of(TrainingFacts)[models["problem"].iloc[0]].dataset
         yield ModelContest(facts, models, runs)
 
 

@@ -1,6 +1,6 @@
 """Which runs a report covers, and the comparisons that they fall into."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,15 +10,16 @@ import pandas as pd
 
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError, unknown
+from optlearn.base.safe_text import file_stem
 from optlearn.report.analysis import values
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.curves import Curves, read_curves
-from optlearn.report.analysis.family import Kind, family_of, group_of, pooled_labels
 from optlearn.report.analysis.ties import Ties
 from optlearn.report.prose import cautions
 from optlearn.report.prose.wording import counted
 from optlearn.store.report_options import ReportOptions, check_report_options
 from optlearn.store.results import Results
+from optlearn.store.results.facts import Kind, ProblemFacts, ProteinFacts
 
 
 @dataclass
@@ -77,9 +78,8 @@ def select_with(results: Results, options: ReportOptions) -> Selection:
     baseline = named or next(iter(optimizers), None)
     kept = {*(_label(typed, results) for typed in options.only), baseline}
 
-    families = {label: family_of(facts) for label, facts in results.problems.items()}
-    pooled = pooled_labels(results.problems, families)
-    ties = values.ties_of(results, families, options.resolution)
+    pooled = _pooled_labels(results.problems)
+    ties = values.ties_of(results, options.resolution)
     runs = values.compared_runs(results, ties, pooled)
     summaries = values.compared_summaries(results, ties, pooled)
     if options.only:
@@ -87,7 +87,7 @@ def select_with(results: Results, options: ReportOptions) -> Selection:
 
     groups: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for label, facts in results.problems.items():
-        groups[group_of(families[label], facts)][pooled[label]].append(label)
+        groups[_group_of(facts)][pooled[label]].append(label)
     comparisons = []
     for (key, title), members in groups.items():
         own = runs[runs["problem"].isin(members) & runs["optimizer"].isin(optimizers)]
@@ -96,7 +96,7 @@ def select_with(results: Results, options: ReportOptions) -> Selection:
         if present:
             comparisons.append(
                 Comparison(
-                    family=families[next(iter(members.values()))[0]],
+                    family=results.problems[next(iter(members.values()))[0]].family,
                     key=key,
                     title=title,
                     runs=own,
@@ -140,3 +140,27 @@ def _notes(results: Results, runs: pd.DataFrame, kept: int) -> Iterator[str]:
     count = sum(not results.fits_itself(label) for label in results.optimizers)
     if 0 < kept < count:
         yield f"Narrowed to {kept} of the {count} optimizers."
+
+
+def _group_of(facts: ProblemFacts) -> tuple[str, str]:
+    """A key for file names and a title, shared by the problems that are ranked together."""
+    family = facts.family
+    if isinstance(facts, ProteinFacts):
+        return f"protein_{facts.space}", f"{family.title} in {facts.space.upper()}"
+    apart = {"D" if name == "dim" else name: facts.described(name) for name in family.ranked_apart}
+    apart = {name: value for name, value in apart.items() if value is not None}
+    keys = [file_stem(f"{name.lower()}{value}") for name, value in apart.items()]
+    titles = [f"{name} = {value}" for name, value in apart.items()]
+    return "_".join([family.key, *keys]), ", ".join([family.title, *titles])
+
+
+def _pooled_labels(problems: dict[str, ProblemFacts]) -> dict[str, str]:
+    """For each problem, one label that it shares with its repeats, or else its own."""
+    names = {}
+    for label, facts in problems.items():
+        kept = {k: v for k, v in facts.settings.items() if k not in facts.family.pooled}
+        given = ", ".join(f"{key}={value}" for key, value in kept.items() if value is not None)
+        shared = f"{facts.name}({given})" if given else facts.name
+        names[label] = shared if len(kept) < len(facts.settings) else label
+    uses = Counter(names.values())
+    return {label: name if uses[name] > 1 else label for label, name in names.items()}

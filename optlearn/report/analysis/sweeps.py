@@ -70,8 +70,8 @@ def variants_by_name(comparison: Comparison) -> dict[str, dict[str, dict[str, An
     variants: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
     for label in comparison.optimizers:
         facts = comparison.results.optimizers[label]
-        if not facts.get("imported"):
-            variants[facts["name"]][label] = _flat(facts["settings"])
+        if not facts.imported:
+            variants[facts.name][label] = _flat(facts.settings)
     return variants
 
 

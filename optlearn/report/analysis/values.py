@@ -5,31 +5,22 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from optlearn.report.analysis.family import Family
 from optlearn.report.analysis.ties import Ties, noise_of
 from optlearn.store.results import Results
 
 CELL = ["problem", "optimizer"]
 
-_NUMBERS = [
-    "best", "gap", "budget", "gradient_cost", "values", "gradients", "cost", "dim", "fold",
-    "gradient_norm", "train_score", "test_score", "seconds",
-    # The notes that the runner itself leaves.
-    "source_cost", "invalid", "best_se", "solved_at", "violation",
-]  # fmt: skip
 _INFEASIBLE = 1e300
 
 
-def ties_of(
-    results: Results, families: Mapping[str, Family], resolution: float | None
-) -> dict[str, Ties]:
+def ties_of(results: Results, resolution: float | None) -> dict[str, Ties]:
     """By the labels of the grid. A given resolution takes the place of each family's."""
     found = {label: each.to_numpy() for label, each in results.runs.groupby("problem")["best"]}
     return {
         label: Ties(
-            families[label].resolution if resolution is None else resolution,
+            facts.family.resolution if resolution is None else resolution,
             noise_of(found.get(label, np.empty(0))),
-            results.sign(label) * (facts.get("optimum") or 0.0),
+            facts.sign * (facts.optimum or 0.0),
         )
         for label, facts in results.problems.items()
     }
@@ -38,22 +29,20 @@ def ties_of(
 def compared_runs(
     results: Results, ties: Mapping[str, Ties], pooled: Mapping[str, str]
 ) -> pd.DataFrame:
-    """The runs with every column that a report reads.
+    """`Results.with_notes`, with the columns by which runs are compared.
 
     `value` is the gap where the optimum is known, and else the best value, negated if it was
     maximised. `problem` is shared by the repeats of a problem, and `member` is the grid's label.
     """
-    runs = results.runs
-    runs = runs.reindex(columns=runs.columns.union([*_NUMBERS, "tuned"], sort=False))
-    runs[_NUMBERS] = runs[_NUMBERS].apply(pd.to_numeric, errors="coerce").astype(float)
+    runs = results.with_notes()
     member = runs["problem"]
     zero = member.map({label: each.zero for label, each in ties.items()}).astype(float)
     signs = member.map({label: results.sign(label) for label in ties}).astype(float)
     value = runs["gap"].mask(runs["gap"].abs() <= zero, 0.0).fillna(runs["best"] * signs)
-    constrained = [label for label, facts in results.problems.items() if facts.get("constrained")]
+    constrained = [label for label, facts in results.problems.items() if facts.constrained]
     runs["violation"] = runs["violation"].where(member.isin(constrained))
     is_solution = (runs["status"] == "ok") & ~(runs["violation"] > 0)
-    imported = [label for label, facts in results.optimizers.items() if facts.get("imported")]
+    imported = [label for label, facts in results.optimizers.items() if facts.imported]
     return runs.assign(
         problem=member.map(pooled),
         member=member,
@@ -71,7 +60,7 @@ def compared_summaries(
     rows = results.summaries
     rows = rows.astype(dict.fromkeys(rows.columns.drop(CELL), float) | {"runs": int})
     for at, label in rows["problem"].items():
-        is_gap = results.problems[label].get("optimum") is not None
+        is_gap = results.problems[label].optimum is not None
         for name in ("mean", "best", "worst", "median"):
             figure = rows.at[at, name] * (1 if is_gap else results.sign(label))
             rows.at[at, name] = 0.0 if is_gap and abs(figure) <= ties[label].zero else figure

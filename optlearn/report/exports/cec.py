@@ -31,7 +31,7 @@ def write(results: Results, output: Output) -> None:
         own = comparison.runs[~comparison.runs["imported"]]
         for (problem, optimizer), runs in own.groupby(CELL, sort=False):
             facts = comparison.facts(str(problem))
-            parts = optimizer, facts.get("function", problem), facts["dim"]
+            parts = optimizer, problem if facts.function is None else facts.function, facts.dim
             # The organisers' scripts split a file's name at underscores.
             name = "_".join(file_stem(str(part), allow_underscore=False) for part in parts) + ".txt"
             if folder + name in files:  # the problems differ in a setting that the name lacks

@@ -23,7 +23,7 @@ def points(results: Results) -> pd.DataFrame:
 def traces(results: Results) -> pd.DataFrame:
     """A row for each mark of each run's trace. `gap` is empty where no optimum is known."""
     frame = _long(results, results.traces(), ["cost", "best"])
-    optima = {label: facts.get("optimum") for label, facts in results.problems.items()}
+    optima = {label: facts.optimum for label, facts in results.problems.items()}
     gaps = frame["best"] - frame["problem"].map(optima).astype(float)
     return frame.assign(gap=gaps * frame["problem"].map(results.sign).astype(float) + 0.0)
 

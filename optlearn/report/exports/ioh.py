@@ -10,7 +10,6 @@ import pandas as pd
 
 from optlearn.base.arrays import Array
 from optlearn.base.safe_text import file_stem
-from optlearn.report.analysis.family import family_of, with_settings
 from optlearn.report.output import Output
 from optlearn.store.results import Results
 
@@ -73,22 +72,23 @@ def _functions(results: Results) -> dict[str, _Function]:
     suites: dict[str, int] = {}
     ids: dict[str, int] = {}  # by what a function is, apart from its dimension and instance
     for spare_id, (label, facts) in enumerate(results.problems.items(), start=_FIRST_OWN_ID):
-        family, known = family_of(facts), with_settings(facts)
-        sign = results.sign(label) if facts.get("optimum") is None else 1
+        family, sign = facts.family, facts.sign if facts.optimum is None else 1
         if family.kind != "suite":
             functions[label] = _Function(spare_id, label, "optlearn", 1, sign)
             continue
-        suite, number = re.sub(r"\s", "", family.title), known.get("function")
-        settings = {k: v for k, v in facts["settings"].items() if k not in ("dim", *family.pooled)}
-        function = repr([facts["name"], settings, number])
+        suite, number = re.sub(r"\s", "", family.title), facts.function
+        settings = {k: v for k, v in facts.settings.items() if k not in ("dim", *family.pooled)}
+        function = repr([facts.name, settings, number])
         if function not in ids:
             offset = _IDS_A_SUITE * suites.setdefault(suite, len(suites))
             own = number + offset if type(number) is int else -1
             ids[function] = (
                 own if 0 <= own < _FIRST_OWN_ID and own not in ids.values() else spare_id
             )
-        instance = next((known[key] for key in family.pooled if type(known.get(key)) is int), 1)
-        name = str(known.get("title") or number or label)
+        instance = next(
+            (each for each in map(facts.described, family.pooled) if type(each) is int), 1
+        )
+        name = str(facts.title or number or label)
         functions[label] = _Function(ids[function], name, suite, instance, sign)
     return functions
 
@@ -104,10 +104,8 @@ def _improvements(trace: Array) -> Array:
 
 def _gaps(results: Results, problem: str, trace: Array) -> Array:
     """To be minimised, and from the first feasible point on. A reader needs a row at cost 1."""
-    gaps = (trace - [0, results.problems[problem].get("optimum") or 0.0]) * [
-        1,
-        results.sign(problem),
-    ]
+    facts = results.problems[problem]
+    gaps = (trace - [0, facts.optimum or 0.0]) * [1, facts.sign]
     is_known = np.isfinite(gaps[:, 1])
     if not is_known.any():
         return gaps[:0]
@@ -116,7 +114,7 @@ def _gaps(results: Results, problem: str, trace: Array) -> Array:
 
 def _info(results: Results, runs: pd.DataFrame, kept: int) -> str:
     failed = int((runs["status"] != "ok").sum())
-    source = results.optimizers[runs["optimizer"].iloc[0]].get("imported")
+    source = results.optimizers[runs["optimizer"].iloc[0]].imported
     remarks = [
         f"imported from {source}" if source else "",
         f"{failed} failed, left out" if failed else "",

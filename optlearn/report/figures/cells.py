@@ -20,8 +20,7 @@ _POOLS = ("max", "avg")
 
 def charts(selection: Selection) -> Iterator[Chart]:
     for comparison in selection.comparisons:
-        searches = comparison.runs.reindex(columns=["candidates"])["candidates"].notna()
-        best = comparison.best_runs(among=searches)
+        best = comparison.best_runs(among=comparison.runs["candidates"].notna())
         problems, fewer_problems = shown_problems(comparison, best["problem"])
         plots = [
             Plot(found_by(comparison, run), partial(_draw, graph))

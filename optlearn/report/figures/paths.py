@@ -45,7 +45,7 @@ def charts(runs: Recorded) -> Iterator[Chart]:
         runs.remark,
     )
     title = f"{captions.problem_title(runs.comparison, runs.problem)}: paths"
-    names = [*runs.comparison.facts(runs.problem).get("variables", ()), "x₁", "x₂"]
+    names = [*(runs.comparison.facts(runs.problem).described("variables") or ()), "x₁", "x₂"]
     options, labels = runs.comparison.options, (names[0], names[1])
     for chart in paneled(options, f"paths_{runs.name}", title, caption, plots, (), labels, 0.85):
         yield chart._replace(frames=partial(_frames, list(scenes.values())))

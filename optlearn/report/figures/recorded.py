@@ -23,7 +23,7 @@ class Recorded(NamedTuple):
 
 def recorded(selection: Selection) -> Iterator[Recorded]:
     results = selection.results
-    if not any(each.get("record") for each in results.optimizers.values()):
+    if not any(each.record for each in results.optimizers.values()):
         return
     for comparison in selection.comparisons:
         runs = comparison.runs[comparison.runs["status"] == "ok"]

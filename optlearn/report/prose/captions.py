@@ -11,6 +11,7 @@ from optlearn.report.prose import cautions
 from optlearn.report.prose.wording import MAX_NAMED, counted, listing, power, sentences, span
 from optlearn.report.table import FAILED
 from optlearn.store.results import Results
+from optlearn.store.results.facts import ProteinFacts, TrainingFacts
 
 BOLD = "Bold: the best, and any that tie with it."
 IMPORTED = "‡"
@@ -25,7 +26,7 @@ _LIMITS = {
 
 def starred(comparison: Comparison, optimizer: str) -> str:
     """A label with its marks, for the use of gradients and for results made elsewhere."""
-    if comparison.results.optimizers[optimizer].get("imported"):
+    if comparison.results.optimizers[optimizer].imported:
         return f"{optimizer}{IMPORTED}"
     return f"{optimizer}*" if optimizer in comparison.gradient_users else optimizer
 
@@ -44,7 +45,7 @@ def problem_title(comparison: Comparison, problem: str) -> str:
 def short_titles(comparison: Comparison) -> dict[str, str]:
     """F5 for F5 Rastrigin, where the numbers alone tell the problems apart."""
     titles = comparison.remembered(problem_titles)
-    numbers = {problem: comparison.facts(problem).get("function") for problem in titles}
+    numbers = {problem: comparison.facts(problem).function for problem in titles}
     is_numbered = comparison.kind == "suite" and all(type(n) is int for n in numbers.values())
     if is_numbered and len(set(numbers.values())) == len(numbers):
         return {problem: f"F{number}" for problem, number in numbers.items()}
@@ -59,15 +60,15 @@ def row_titles(comparison: Comparison) -> dict[str, str]:
 
 def _title(comparison: Comparison, problem: str) -> str:
     facts = comparison.facts(problem)
-    if comparison.kind == "training":
-        return f"{facts['dataset']['label']}, {facts['model']['label']}"
-    if comparison.kind == "protein":
-        return str(facts["sequence"])
-    if comparison.kind == "own" or facts.get("function") is None:
+    if isinstance(facts, TrainingFacts):
+        return f"{facts.dataset.label}, {facts.model.label}"
+    if isinstance(facts, ProteinFacts):
+        return str(facts.sequence)
+    if comparison.kind == "own" or facts.function is None:
         return problem
-    if isinstance(facts["function"], int):
-        return f"F{facts['function']} {facts.get('title', '')}".strip()
-    return str(facts.get("title") or facts["function"])
+    if isinstance(facts.function, int):
+        return f"F{facts.function} {facts.title or ''}".strip()
+    return str(facts.title or facts.function)
 
 
 def measure(comparison: Comparison) -> str:
@@ -209,7 +210,7 @@ def _imported(runs: pd.DataFrame, summaries: pd.DataFrame | None, results: Resul
     if summaries is not None:
         sizes = pd.concat([sizes, summaries.set_index(CELL)["runs"]])
     rivals = [
-        f"{label} ({results.optimizers[str(label)]['imported']}; {span(counts)} runs)"
+        f"{label} ({results.optimizers[str(label)].imported}; {span(counts)} runs)"
         for label, counts in sizes.groupby("optimizer", sort=False)
     ]
     return f"{IMPORTED} Imported, not run here: {', '.join(rivals)}." if rivals else ""

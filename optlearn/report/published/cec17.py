@@ -35,7 +35,7 @@ def tables(selection: Selection) -> Iterator[Table | Absent]:
     own = [each for each in selection.of_kind("suite") if each.family.title == _TITLE]
     means, scored, has_contest = {}, [], False
     for comparison in own:
-        cells, dim = by_the_rules(comparison), comparison.facts(comparison.problems[0])["dim"]
+        cells, dim = by_the_rules(comparison), comparison.facts(comparison.problems[0]).dim
         has_contest |= cells["optimizer"].nunique() > 1
         wide = cells.pivot_table("mean", "function", "optimizer", sort=False)
         wide = wide.reindex(FUNCTIONS, columns=cells["optimizer"].unique()).dropna(axis=1)

@@ -9,7 +9,6 @@ import pandas as pd
 
 from optlearn.base.settings import name_key
 from optlearn.report.analysis.comparison import Comparison
-from optlearn.report.analysis.family import family_of
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import counted, sentences
@@ -61,7 +60,7 @@ def tables(selection: Selection) -> Iterator[Table | Absent]:
 def by_the_rules(comparison: Comparison) -> pd.DataFrame:
     """The cells whose runs had the suite's budget and no other help or limit."""
     results, runs = comparison.results, comparison.runs[comparison.runs["status"] == "ok"]
-    budgets = {each: family_of(results.problems[each]).budget for each in runs["member"].unique()}
+    budgets = {each: results.problems[each].family.budget for each in runs["member"].unique()}
     regular = (runs["budget"] == runs["member"].map(budgets)) & ~(runs["source_cost"] > 0)
     largest_gap = max(comparison.family.gap or 0, comparison.family.resolution or 0)
     labels = [
@@ -80,7 +79,7 @@ def _is_plain(stop: dict[str, Any], largest_gap: float) -> bool:
 
 def _with_function(comparison: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
     facts = [comparison.facts(problem) for problem in rows["problem"]]
-    return rows.assign(**{key: [each.get(key) for each in facts] for key in ("function", "dim")})
+    return rows.assign(function=[each.function for each in facts], dim=[each.dim for each in facts])
 
 
 def _published(comparison: Comparison) -> pd.DataFrame:
@@ -88,7 +87,7 @@ def _published(comparison: Comparison) -> pd.DataFrame:
     rows = []
     for problem in comparison.problems:
         facts = [comparison.results.problems[label] for label in comparison.members[problem]]
-        if all(lists := [family_of(each).published for each in facts]):
+        if all(lists := [each.family.published for each in facts]):
             rows += [{**row, "problem": problem, "optimizer": row["algorithm"]} for row in lists[0]]
     frame = pd.DataFrame(rows, columns=["problem", "optimizer", "runs", "mean", "std", "source"])
     for name in ("runs", "mean", "std"):
@@ -145,7 +144,7 @@ def _beside(
     panel = Panel(title, caption, ["Function", *labels, *published], [rows], footer)
     places = {name: place for place, name in enumerate(published)}
     theirs = theirs.assign(place=theirs["optimizer"].map(places))
-    sources = [comparison.results.optimizers[x].get("imported", "ours") for x in ours["optimizer"]]
+    sources = [comparison.results.optimizers[x].imported or "ours" for x in ours["optimizer"]]
     data = pd.concat([ours.assign(source=sources), theirs.sort_values(["place", "function"])])
     return data[[*_KEYS, "source"]], panel
 
@@ -156,17 +155,17 @@ def _agreements(
     """For each built-in optimizer that has the name of a published algorithm."""
     for label, cells in ours[ours["runs"] > 1].groupby("optimizer", sort=False):
         facts = comparison.results.optimizers[str(label)]
-        namesake = theirs[theirs["optimizer"].map(name_key) == name_key(facts["name"])]
+        namesake = theirs[theirs["optimizer"].map(name_key) == name_key(facts.name)]
         namesake = namesake.dropna(subset=["std", "runs"]).set_index("problem")
         frame = cells.join(namesake.add_prefix("published_"), on="problem", how="inner")
-        if len(frame) and not facts.get("plugin"):
+        if len(frame) and not facts.plugin:
             variance = frame["std"] ** 2 / frame["runs"]
             variance += frame["published_std"] ** 2 / frame["published_runs"].astype(float)
             rounding = np.maximum(_ROUNDING, 5 * 10.0**-_DIGITS * frame["published_mean"].abs())
             frame["tolerance"] = _STANDARD_ERRORS * np.sqrt(variance) + rounding
             frame["agrees"] = (frame["mean"] - frame["published_mean"]).abs() <= frame["tolerance"]
             columns = [*_KEYS, "std", "published_mean", "published_std", "tolerance", "agrees"]
-            yield facts["name"], frame[columns], _agreement_panel(comparison, str(label), frame)
+            yield facts.name, frame[columns], _agreement_panel(comparison, str(label), frame)
 
 
 def _agreement_panel(comparison: Comparison, label: str, frame: pd.DataFrame) -> Panel:

@@ -9,6 +9,7 @@ from optlearn.report.analysis.selection import Selection
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import sentences
 from optlearn.report.table import Panel, Row, Table, contest, number, published_energy
+from optlearn.store.results.facts import ProteinFacts
 
 _COLUMNS = ["sequence", "space", "optimizer", "best", "lowest_published", "difference", "source"]
 
@@ -22,12 +23,12 @@ def tables(selection: Selection) -> Iterator[Table]:
 
 
 def _records(comparison: Comparison) -> pd.DataFrame:
-    rows = []
+    proteins, rows = comparison.results.problems_of(ProteinFacts), []
     for run in comparison.best_runs().itertuples():
-        facts = comparison.facts(run.problem)
-        if (lowest := facts.get("lowest_published")) is not None:
-            found = [facts["sequence"], facts["space"], run.optimizer, run.value]
-            rows.append([*found, lowest, run.value - lowest, facts["published_source"]])
+        facts = proteins[run.problem]
+        if (lowest := facts.lowest_published) is not None:
+            found = [facts.sequence, facts.space, run.optimizer, run.value]
+            rows.append([*found, lowest, run.value - lowest, facts.published_source])
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 

@@ -24,6 +24,7 @@ from optlearn.report.table import (
 )
 from optlearn.report.tables import models
 from optlearn.report.tables.training import averages
+from optlearn.store.results.facts import DataFacts, OptimizerFacts, TrainingFacts
 
 _CITATION = (
     "J. Lovinger, A Tutorial on Supervised Learning from the Perspective of Mathematical "
@@ -49,25 +50,26 @@ def tables(selection: Selection) -> Iterator[Table]:
         yield _models(selection, scores)
 
 
-def _is_prepared_alike(dataset: dict[str, Any]) -> bool:
-    scale = "standard" if dataset["name"] in _IMAGE_SETS else "range"
+def _is_prepared_alike(dataset: DataFacts) -> bool:
+    scale = "standard" if dataset.name in _IMAGE_SETS else "range"
     usual = {"split": "thesis", "scale": scale}
-    return all(dataset["settings"].get(key, value) == value for key, value in usual.items())
+    return all(dataset.settings.get(key, value) == value for key, value in usual.items())
 
 
 def _has_thesis_grid(comparison: Comparison) -> bool:
     """Table 5.2 holds means, which compare only over the very same problems."""
-    facts = [comparison.facts(problem) for problem in comparison.averages.index]
-    error = comparison.facts(comparison.problems[0])["error"]["label"]
+    problems = comparison.results.problems_of(TrainingFacts)
+    facts = [problems[label] for label in comparison.averages.index]
+    error = problems[comparison.problems[0]].error.label
     grid = [(name, model) for name in _CLASSIFICATION_SETS for model in _CLASSIFIERS]
     grid += [] if error == "HL" else [("california", model) for model in _REGRESSORS]
-    ours = [(each["dataset"]["name"], each["model"]["label"]) for each in facts]
-    return sorted(ours) == sorted(grid) and all(_is_prepared_alike(f["dataset"]) for f in facts)
+    ours = [(each.dataset.name, each.model.label) for each in facts]
+    return sorted(ours) == sorted(grid) and all(_is_prepared_alike(f.dataset) for f in facts)
 
 
-def _is_run_alike(optimizer: dict[str, Any]) -> bool:
-    stop = {key: limit for key, limit in (optimizer["stop"] or _STOP).items() if limit is not None}
-    return stop == _STOP and optimizer["gradient_cost"] == 1
+def _is_run_alike(optimizer: OptimizerFacts) -> bool:
+    stop = {key: limit for key, limit in (optimizer.stop or _STOP).items() if limit is not None}
+    return stop == _STOP and optimizer.gradient_cost == 1
 
 
 def _beside_table_5_2(comparison: Comparison) -> pd.DataFrame:
@@ -117,15 +119,15 @@ def _optimizers(frames: list[tuple[Comparison, pd.DataFrame]]) -> Table:
     )
 
 
-def _printed_row(facts: dict[str, Any]) -> list[Any] | None:
+def _printed_row(facts: TrainingFacts) -> list[Any] | None:
     """The row of Table 5.3 for a model that was tuned, as there, or given the values printed."""
-    dataset, model, error = facts["dataset"], facts["model"], facts["error"]["name"]
-    row = load("thesis")["models"].get(dataset["name"], {}).get(model["name"])
+    dataset, model, error = facts.dataset, facts.model, facts.error.name
+    row = load("thesis")["models"].get(dataset.name, {}).get(model.name)
     if row is None or not _is_prepared_alike(dataset):
         return None
-    given = {**model["settings"], "error": error}
+    given = {**model.settings, "error": error}
     is_printed = all(given.get(key) == value for key, value in row[2].items())
-    is_tuned = error == "tuned" or (dataset["name"] == "california" and error == "mse")
+    is_tuned = error == "tuned" or (dataset.name == "california" and error == "mse")
     ranges = all(isinstance(given.get(key), dict) for key in row[2].keys() & {"hidden", "clusters"})
     return row if is_printed or (is_tuned and ranges) else None
 
@@ -134,7 +136,8 @@ def _beside_table_5_3(selection: Selection) -> pd.DataFrame:
     scores = models.scores(selection)
     if scores.empty or scores["contenders"].max() > 1:
         return pd.DataFrame()
-    rows = {label: _printed_row(selection.results.problems[label]) for label in scores["problem"]}
+    problems = selection.results.problems_of(TrainingFacts)
+    rows = {label: _printed_row(problems[label]) for label in scores["problem"]}
     theirs = pd.DataFrame.from_dict(
         {
             label: [*row[:2], ", ".join(f"{key}={show(value)}" for key, value in row[2].items())]
@@ -161,7 +164,8 @@ def _models(selection: Selection, scores: pd.DataFrame) -> Table:
             )
         ]
         groups.append(group([str(dataset)], rows["model"], *columns))
-    names = {selection.results.problems[label]["dataset"]["name"] for label in scores["problem"]}
+    problems = selection.results.problems_of(TrainingFacts)
+    names = {problems[label].dataset.name for label in scores["problem"]}
     runs = selection.runs[selection.runs["problem"].isin(scores["problem"])]
     caption = sentences(
         f"Accuracy, or mean squared error for regression, beside Table 5.3 of {_CITATION}.",

@@ -44,7 +44,7 @@ def _templates() -> jinja2.Environment:
     )
     environment.tests["figure"] = lambda cell: isinstance(cell, Number)
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
-    environment.filters["concealed"] = concealed  # earlier releases stored full paths
+    environment.filters["concealed"] = concealed
     environment.filters["yaml"] = _yaml
     return environment
 
@@ -68,6 +68,7 @@ def report_page(
     return template.render(
         selection=selection,
         results=selection.results,
+        optimizers={label: each.stored for label, each in selection.results.optimizers.items()},
         verdicts=verdicts,
         ranks=ranks,
         main=[shown for table in main for shown in _main_panels(table)],

@@ -65,7 +65,9 @@ def cells_with_facts(comparisons: list[Comparison], *facts: str) -> pd.DataFrame
         cells = each.shown_cells.join(each.feasibility[_FEASIBILITY]).reset_index()
         cells["imported"] = cells["optimizer"].isin(each.imported)
         for fact in facts:
-            cells[fact] = cells["problem"].map({p: each.facts(p).get(fact) for p in each.problems})
+            cells[fact] = cells["problem"].map(
+                {p: each.facts(p).described(fact) for p in each.problems}
+            )
         frames.append(cells)
     return pd.concat(frames)
 

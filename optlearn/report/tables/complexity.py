@@ -23,7 +23,7 @@ def tables(selection: Selection) -> Iterator[Table | Absent]:
         if (function := comparison.family.timed_function) is None:
             continue
         runs = comparison.runs[(comparison.runs["status"] == "ok") & ~comparison.runs["imported"]]
-        problems = [p for p in comparison.problems if comparison.facts(p)["function"] == function]
+        problems = [p for p in comparison.problems if comparison.facts(p).function == function]
         runs = runs[runs["problem"].isin(problems) & (runs["cost"] > 0)]
         if len(frame := _times(comparison, runs)):
             timed.append(comparison)

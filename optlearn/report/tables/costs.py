@@ -11,16 +11,7 @@ from optlearn.report.prose.wording import sentences
 from optlearn.report.table import Panel, Table, group, number, significant, whole
 from optlearn.report.tables.standings import stacked
 
-# The table's columns, and the field or note of a run that each shows.
-_COUNTS = {
-    "budget": "budget",
-    "values": "values",
-    "gradients": "gradients",
-    "cost": "cost",
-    "candidates": "candidates",
-    "source_cost": "source_cost",
-}
-_TEXTS = {"engine": "engine_used"}
+_COUNTS = ["budget", "values", "gradients", "cost", "candidates", "source_cost"]
 
 
 def tables(selection: Selection) -> Iterator[Table]:
@@ -33,12 +24,10 @@ def _costs(comparison: Comparison) -> pd.DataFrame:
     runs = comparison.runs
     frame = comparison.cells[["runs", "failed"]].groupby("optimizer").sum()
     finished = runs[runs["status"] == "ok"]
-    counts = finished.reindex(columns=list(_COUNTS)).apply(pd.to_numeric, errors="coerce")
-    frame = frame.join(counts.astype(float).groupby(finished["optimizer"]).median())
-    for column, note in _TEXTS.items():
-        texts = runs.reindex(columns=[note])[note].dropna().astype(str)
-        used = texts.groupby(runs["optimizer"]).agg(lambda each: ", ".join(each.unique()))
-        frame[column] = used.reindex(frame.index, fill_value="")
+    frame = frame.join(finished.groupby("optimizer")[_COUNTS].median())
+    engines = runs["engine_used"].dropna().astype(str).groupby(runs["optimizer"])
+    used = engines.agg(lambda each: ", ".join(each.unique()))
+    frame["engine"] = used.reindex(frame.index, fill_value="")
     frame["seconds"] = finished.groupby("optimizer")["seconds"].median()
     if runs["invalid"].any():
         frame["invalid"] = runs.groupby("optimizer")["invalid"].sum().astype(int)
@@ -52,7 +41,7 @@ def _panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
     for name in frame.columns.drop("optimizer"):
         form = significant if name == "seconds" else whole
         if frame[name].any():
-            cells = [each if name in _TEXTS else number(each, form) for each in frame[name]]
+            cells = [each if name == "engine" else number(each, form) for each in frame[name]]
             columns[name.replace("_", " ").capitalize()] = cells
     caption = sentences(
         "Runs and invalid values are totals;" if "invalid" in frame else "Runs are totals;",

@@ -44,17 +44,13 @@ class Designs:
 
     def __init__(self, selection: Selection) -> None:
         self._results = results = selection.results
-        self._problems = {
-            label: facts
-            for label, facts in results.problems.items()
-            if "variables" in facts or "journal" in facts
-        }
-        has_journal = any("journal" in facts for facts in self._problems.values())
+        self._problems = {k: v for k, v in results.problems.items() if v.variables or v.journal}
+        has_journal = any(facts.journal for facts in self._problems.values())
         self._calls: list[RunCalls] = []
         if has_journal and isinstance(results, StoredResults):
             self._calls = read_calls(results.folder)
         measured = results.runs.reindex(columns=["problem", "race_mean"]).dropna()["problem"]
-        self._noisy = {*measured, *(k for k, facts in self._problems.items() if facts.get("noisy"))}
+        self._noisy = {*measured, *(k for k, facts in self._problems.items() if facts.noisy)}
         finished = list(self._finished()) if self._problems else []
         self._bests = [*finished, *self._unfinished({each[:3] for each in finished})]
         # Records are whole, as runs.csv is. The table has only the optimizers that were asked for.
@@ -63,7 +59,7 @@ class Designs:
         feasible = [each for each in winners if not each.violation]
         panels = list(map(self._panel, feasible))
         # On a benchmark, or on many problems, the comparison is the point.
-        is_own = not any("suite" in facts for facts in self._problems.values())
+        is_own = not any(facts.family.kind == "suite" for facts in self._problems.values())
         self.comes_first = is_own and len(winners) <= _MAX_BRIEF_PROBLEMS
         table = Table("best_design", _best_frame(feasible), panels, panels * self.comes_first)
         self.tables = [table] if panels else []
@@ -90,7 +86,9 @@ class Designs:
             for call in each.calls
             if call.status == "ok" and each.problem not in self._noisy
         }
-        named = {label: _naming(facts) for label, facts in self._problems.items()}
+        named = {
+            k: Variables(v.variables) if v.variables else None for k, v in self._problems.items()
+        }
         columns = [*_RUN, "best", "violation", "best_se", "race_mean"]
         runs = self._results.runs.reindex(columns=columns).fillna({"violation": 0.0})
         rows = runs[runs["problem"].isin(named)].to_dict("index")
@@ -124,7 +122,7 @@ class Designs:
             f"Found by {best.optimizer} in run {best.run}"
             + ("." if best.finished else ", which has not finished."),
             noise,
-            "It meets the constraints." if self._problems[best.problem].get("constrained") else "",
+            "It meets the constraints." if self._problems[best.problem].constrained else "",
             "best_points.csv has every digit"
             + (f", and evaluations.csv has the {counted(calls, 'call')}." if calls else "."),
         )
@@ -155,10 +153,6 @@ def _miss(nearest: _Best) -> str:
         f"No design of {nearest.problem} meets the constraints: the nearest misses them by "
         f"{nearest.violation:.3g}."
     )
-
-
-def _naming(facts: Mapping[str, Any]) -> Variables | None:
-    return Variables(facts["variables"]) if "variables" in facts else None
 
 
 def _design(variables: Variables | None, x: Array) -> dict[str, Any]:

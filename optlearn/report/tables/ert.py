@@ -46,7 +46,7 @@ def _final_target(comparison: Comparison, problem: str) -> float | None:
 
 def _reference(comparison: Comparison, problem: str) -> dict[float, float]:
     """Published running times by target, which the problem's facts may hold."""
-    known = comparison.facts(problem).get("reference_ert")
+    known = comparison.facts(problem).described("reference_ert")
     if not isinstance(known, dict):
         return {}
     times = (math.inf if time is None else time for time in known["evaluations"])
@@ -64,9 +64,8 @@ def _rows(comparison: Comparison, problem: str, final: float, curves: Curves) ->
             rows.append((label, target, len(runs), count, total / count if count else math.inf))
     frame = pd.DataFrame(rows, columns=["optimizer", "target", "runs", "successes", "ert"])
     frame.insert(4, "success_rate", frame["successes"] / frame["runs"])
-    for name, fact in {"dim": facts.get("dim"), "function": facts.get("function")}.items():
+    for name, fact in {"dim": facts.dim, "function": facts.function, "problem": problem}.items():
         frame.insert(0, name, fact)
-    frame.insert(0, "problem", problem)
     if reference:
         frame["reference_ert"] = frame["target"].map(reference)
         frame["ratio"] = frame["ert"] / frame["reference_ert"]
@@ -105,7 +104,8 @@ def _panel(
         rows.append([titles[str(problem)], *gap, *reference, *cells])
     totals = frame.groupby("optimizer")[["successes", "runs"]].sum().reindex(labels)
     rates = contest(totals["successes"] / totals["runs"], Digits(".{}%", 1), highest=True)
-    source = comparison.facts(frame["problem"].iloc[0])["reference_ert"] if has_reference else None
+    facts = comparison.facts(frame["problem"].iloc[0])
+    source = facts.described("reference_ert") if has_reference else None
     own = comparison.runs[~comparison.runs["imported"]]
     uncounted = int(own["cost"].isna().sum())
     caption = sentences(

@@ -67,8 +67,7 @@ def _summary(contest: ModelContest) -> pd.DataFrame:
     measures = (ACCURACY, BALANCED_ACCURACY) if contest.is_classification else (RMSE, SQUARED_ERROR)
     guessed = {measure.column: contest.baseline(measure) for measure in measures}
     for score in _OF_CLASSES if contest.is_classification else _OF_VALUES:
-        values = contest.runs.reindex(columns=[score.column])[score.column].astype(float)
-        by_model = values.groupby(contest.runs["entrant"])
+        by_model = contest.runs.groupby("entrant")[score.column]
         summary[score.name], summary[f"{score.name}_std"] = by_model.mean(), by_model.std()
         if len(each := guessed.get(score.column, ())):
             baseline |= {score.name: each.mean(), f"{score.name}_std": each.std()}
@@ -99,10 +98,7 @@ def _captions(contests: Sequence[ModelContest]) -> tuple[str, str]:
     """For the terminal, and for the page."""
     is_repeated = any(contest.models["runs"].max() > 1 for contest in contests)
     has_failed = any(contest.models["failed"].any() for contest in contests)
-    has_old_runs = any(
-        contest.runs.reindex(columns=["baseline_score"]).isna().any(axis=None)
-        for contest in contests
-    )
+    has_old_runs = any(contest.runs["baseline_score"].hasnans for contest in contests)
     brief = sentences(
         "Means ± standard deviations over folds and runs." if is_repeated else "",
         f"The baseline always gives {contests[0].guess} of the training rows.",
@@ -128,7 +124,7 @@ def confusion_tables(selection: Selection, contests: Sequence[ModelContest]) -> 
             if not (matrices := [matrix for matrix in found if matrix is not None]):
                 continue
             counts = np.sum(matrices, axis=0)
-            labels = np.array(contest.facts.get("class_names") or range(len(counts)), dtype=object)
+            labels = np.array(contest.facts.class_names or range(len(counts)), dtype=object)
             true, predicted = counts.nonzero()
             cells = {
                 "true": labels[true],

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import pandas as pd
 
 from optlearn.report.analysis.comparison import CELL
-from optlearn.report.analysis.family import error_label
 from optlearn.report.analysis.model_contest import contests
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.analysis.ties import rounded
@@ -25,6 +24,7 @@ from optlearn.report.table import (
     whole,
 )
 from optlearn.report.tables.model_scores import confusion_tables, scores_table
+from optlearn.store.results.facts import TrainingFacts
 
 _COLUMNS = [
     "dataset", "model", "error", "optimizer", "runs", "metric", "training", "testing",
@@ -37,7 +37,6 @@ _DATASET_COLUMNS = {
     "attributes": "Attributes",
     "classes_or_outputs": "Classes or outputs",
 }
-_DATASET_FACTS = ["type", "rows", "training_rows", "attributes", "outputs"]
 
 
 def tables(selection: Selection) -> Iterator[Table]:
@@ -61,9 +60,7 @@ percent = Digits(".{}%", 2)
 
 def scores(selection: Selection) -> pd.DataFrame:
     """A row for each model. The training error picks its optimizer; no test score does."""
-    problems = {
-        key: facts for key, facts in selection.results.problems.items() if "name" not in facts
-    }
+    problems = selection.results.problems_of(TrainingFacts)
     runs = selection.runs[selection.runs["problem"].isin(problems)]
     if runs.empty:
         return pd.DataFrame()
@@ -84,11 +81,12 @@ def scores(selection: Selection) -> pd.DataFrame:
         hyperparameters=tuned.astype(str).reindex(rows.index, fill_value="")
     ).reset_index()
     facts = [problems[label] for label in rows["problem"]]
-    for part in ("dataset", "model"):
-        rows[part] = [each[part]["label"] for each in facts]
-    rows["error"] = list(map(error_label, facts))
-    tasks = [each["dataset"].get("task") for each in facts]
-    return rows.assign(metric=["mse" if task == "regression" else "accuracy" for task in tasks])
+    return rows.assign(
+        dataset=[each.dataset.label for each in facts],
+        model=[each.model.label for each in facts],
+        error=[each.error_label for each in facts],
+        metric=["accuracy" if each.dataset.is_classification else "mse" for each in facts],
+    )
 
 
 def _commonest(choices: pd.Series) -> str:
@@ -152,8 +150,9 @@ def _comparison(selection: Selection, rows: pd.DataFrame) -> Table:
 
 
 def _datasets(selection: Selection, rows: pd.DataFrame) -> Table:
-    sets = [selection.results.problems[label]["dataset"] for label in rows["problem"]]
-    facts = {each["label"]: [each.get(fact) for fact in _DATASET_FACTS] for each in sets}
+    problems = selection.results.problems_of(TrainingFacts)
+    sets = [problems[label].dataset for label in rows["problem"]]
+    facts = {d.label: (d.type, d.rows, d.training_rows, d.attributes, d.outputs) for d in sets}
     body: list[Row] = [
         [label, kind, *(number(size, whole) for size in sizes)]
         for label, (kind, *sizes) in facts.items()

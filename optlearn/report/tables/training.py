@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import pandas as pd
 
 from optlearn.report.analysis.comparison import CELL, Comparison
-from optlearn.report.analysis.family import error_label
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import sentences
@@ -22,6 +21,7 @@ from optlearn.report.table import (
     significant,
     whole,
 )
+from optlearn.store.results.facts import TrainingFacts
 
 _PARTS = ["dataset", "error", "model"]
 _MEASURES = ["evaluations", "error_value", "gradient_norm"]
@@ -43,12 +43,10 @@ def details(comparison: Comparison) -> pd.DataFrame:
     """A row for each problem and optimizer, of means over its successful runs."""
     finished = comparison.runs[comparison.runs["status"] == "ok"].groupby(CELL, sort=False)
     cells = comparison.cells.join(finished[["cost", "gradient_norm"]].mean()).reset_index()
-    for part in ("dataset", "model"):
-        labels = {
-            problem: comparison.facts(problem)[part]["label"] for problem in comparison.problems
-        }
-        cells[part] = cells["problem"].map(labels)
-    cells["error"] = error_label(comparison.facts(comparison.problems[0]))
+    problems = comparison.results.problems_of(TrainingFacts)
+    cells["dataset"] = [problems[label].dataset.label for label in cells["problem"]]
+    cells["model"] = [problems[label].model.label for label in cells["problem"]]
+    cells["error"] = problems[comparison.problems[0]].error_label
     return cells.rename(columns={"cost": "evaluations", "mean": "error_value"})
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 
 from optlearn.base.arrays import Array
 from optlearn.store.columns import COLUMNS, DESCRIBED
+from optlearn.store.results.facts import OptimizerFacts, ProblemFacts
 from optlearn.store.results.interface import SUMMARY_COLUMNS, Results
 from optlearn.store.results.runs_table import with_types
 
@@ -71,7 +72,7 @@ class ImportedResults(Results):
 
     @classmethod
     def of(
-        cls, rivals: Sequence[Rival], problems: dict[str, dict[str, Any]], first_id: int = 0
+        cls, rivals: Sequence[Rival], problems: dict[str, ProblemFacts], first_id: int = 0
     ) -> "ImportedResults":
         rows, checkpoints = [], []
         for rival in rivals:
@@ -93,7 +94,9 @@ class ImportedResults(Results):
             runs=with_types(table).astype({"solved_at": float}),
             planned=len(rows),
             problems=problems,
-            optimizers={rival.label: terms | {"imported": rival.source} for rival in rivals},
+            optimizers={
+                r.label: OptimizerFacts.read(terms | {"imported": r.source}) for r in rivals
+            },
             summaries=pd.DataFrame(summaries, columns=list(SUMMARY_COLUMNS)),
             _checkpoints=dict(zip(ids, checkpoints, strict=True)),
         )
@@ -107,8 +110,8 @@ class ImportedResults(Results):
                 yield run.Index, np.concatenate([trace, end])
 
 
-def _row(run: RivalRun, facts: Mapping[str, Any]) -> dict[str, Any]:
-    row = {name: facts[name] for name in DESCRIBED if name in facts}
+def _row(run: RivalRun, facts: ProblemFacts) -> dict[str, Any]:
+    row = {name: facts.stored[name] for name in DESCRIBED if name in facts.stored}
     row |= {"budget": run.budget, "imported": True}
     if not math.isfinite(run.final):
         return row | {"status": "failed"}
@@ -116,13 +119,11 @@ def _row(run: RivalRun, facts: Mapping[str, Any]) -> dict[str, Any]:
     return row | {
         "status": "ok",
         "best": _value(run.final, facts),
-        "gap": None if facts.get("optimum") is None else run.final,
+        "gap": None if facts.optimum is None else run.final,
         "cost": cost,
         "solved_at": run.solved_at,
     }
 
 
-def _value(figures: Any, facts: Mapping[str, Any]) -> Any:
-    if facts.get("optimum") is None:
-        return figures
-    return facts["optimum"] + (-figures if facts.get("maximize") is True else figures)
+def _value(figures: Any, facts: ProblemFacts) -> Any:
+    return figures if facts.optimum is None else facts.optimum + facts.sign * figures

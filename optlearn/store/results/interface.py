@@ -4,12 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import pandas as pd
 
 from optlearn.base.arrays import Array
 from optlearn.base.digest import digest
+from optlearn.store.results.facts import OptimizerFacts, ProblemFacts
+
+Problem = TypeVar("Problem", bound=ProblemFacts)
 
 WHOLE_COLUMNS = (
     *("function", "dim", "run", "fold", "seed", "budget", "values", "gradients", "iterations"),
@@ -18,6 +21,15 @@ SUMMARY_COLUMNS = (
     *("problem", "optimizer", "runs", "mean", "std", "best", "worst", "median"),
     *("budget", "rounding"),
 )
+_NUMBERS = [
+    "best", "gap", "budget", "gradient_cost", "values", "gradients", "cost", "dim", "fold",
+    "gradient_norm", "train_score", "test_score", "seconds",
+    # Only some runs note these.
+    "source_cost", "invalid", "best_se", "race_mean", "solved_at", "violation", "candidates",
+    "balanced_accuracy", "f1", "auc", "rmse", "r2",
+    "baseline_score", "baseline_balanced_accuracy", "baseline_rmse",
+]  # fmt: skip
+_TEXTS = ["tuned", "engine_used"]
 
 
 class Identity(NamedTuple):
@@ -38,24 +50,15 @@ class Results(ABC):
 
     `runs` is runs.csv. Its index is the id that `traces`, `points` and `artifacts` speak of.
     `problem` and `optimizer` hold labels, which are the keys of `problems` and `optimizers`.
-    A problem has:
-
-    - `name` and `settings`, for a registered problem, with the facts of its `describe()` and
-      `optimum`, and where they apply `maximize` and `suite`; or
-    - `dataset`, `model` and `error`, each with `name`, `label` and `settings`. The data set also
-      has the facts of its `describe()`.
-
-    An optimizer has `name`, `settings` (defaults included), `stop` and `gradient_cost`, which is
-    None for a model that fits itself. One whose results were made elsewhere has `imported`, which
-    says where. `summaries` has a row for each result of which only statistics are known.
+    `summaries` has a row for each result of which only statistics are known.
     """
 
     name: str
     folder: Path = Path()  # where its report belongs
     runs: pd.DataFrame
     planned: int
-    problems: dict[str, dict[str, Any]]
-    optimizers: dict[str, dict[str, Any]]
+    problems: dict[str, ProblemFacts]
+    optimizers: dict[str, OptimizerFacts]
     summaries: pd.DataFrame = field(default_factory=no_summaries)
     experiment: dict[str, Any] = field(default_factory=dict)  # the file, after --set
     command: str = ""
@@ -84,25 +87,33 @@ class Results(ABC):
 
     def problem_identity(self, label: str) -> Identity:
         facts = self.problems[label]
-        return Identity(digest([facts["name"], facts["settings"]] if "name" in facts else facts))
+        return Identity(digest([facts.name, facts.settings] if facts.name else facts.stored))
 
     def optimizer_identity(self, label: str) -> Identity:
         facts = self.optimizers[label]
-        return Identity(digest(facts["name"], facts["settings"], facts.get("imported")))
+        return Identity(digest(facts.name, facts.settings, facts.imported))
 
     def stop(self, problem: str, optimizer: str) -> dict[str, Any]:
         """The limits of an optimizer's runs on a problem."""
-        usual = self.optimizers[optimizer].get("stop") or {}
-        limits = self.problems[problem].get("stops", {}).get(optimizer, usual)
+        limits = self.problems[problem].stops.get(optimizer, self.optimizers[optimizer].stop or {})
         return {name: limit for name, limit in limits.items() if limit is not None}
+
+    def problems_of(self, kind: type[Problem]) -> dict[str, Problem]:
+        return {label: each for label, each in self.problems.items() if isinstance(each, kind)}
 
     def sign(self, problem: str) -> int:
         """The factor that turns the problem's values into ones to be minimised, and back."""
-        return -1 if self.problems[problem].get("maximize") is True else 1
+        return self.problems[problem].sign
 
     def fits_itself(self, optimizer: str) -> bool:
         """Whether the label stands for no optimizer at all, as for a tree."""
-        return self.optimizers[optimizer]["gradient_cost"] is None
+        return self.optimizers[optimizer].gradient_cost is None
+
+    def with_notes(self) -> pd.DataFrame:
+        """`runs` with every column that a report reads, empty where no run noted it."""
+        runs = self.runs.reindex(columns=self.runs.columns.union([*_NUMBERS, *_TEXTS], sort=False))
+        runs[_NUMBERS] = runs[_NUMBERS].apply(pd.to_numeric, errors="coerce").astype(float)
+        return runs
 
     def runs_csv(self) -> pd.DataFrame:
         """`runs`, with no decimals in its counts."""

@@ -62,7 +62,7 @@ class _Member:
     """A problem or an optimizer of the merged results."""
 
     identity: Identity
-    facts: dict[str, Any]
+    facts: Any
     experiment: str  # the first that had it
     terms: dict[str, _Terms] = field(default_factory=dict)  # an optimizer's, by problem
 
@@ -182,7 +182,7 @@ def _optimizers(part: Results, problem_labels: dict[str, str]) -> dict[str, _Mem
         stop = part.stop(problem, optimizer)
         # A budget is the same whether it was given whole or for each dimension.
         limits = {name: limit for name, limit in stop.items() if not name.startswith("budget")}
-        others = digest(limits, part.optimizers[optimizer]["gradient_cost"], float(source_cost))
+        others = digest(limits, part.optimizers[optimizer].gradient_cost, float(source_cost))
         members[optimizer].terms[problem_labels[problem]] = _Terms(budget, others)
     return members
 

@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from optlearn.store.columns import COLUMNS, short_names
@@ -63,13 +62,4 @@ def with_types(table: pd.DataFrame) -> pd.DataFrame:
         if numbers.count() == table[name].count():  # a function may have a name for a number
             is_complete = numbers.notna().all() and is_whole(numbers)
             table[name] = numbers.astype(int if is_complete else float)
-    return table
-
-
-def without_invalid_results(table: pd.DataFrame) -> pd.DataFrame:
-    """The first release stored a run that met minus infinity as a success."""
-    invalid = np.isinf(table["best"])
-    if invalid.any():
-        table.loc[invalid, "status"] = "failed"
-        table.loc[invalid, ["best", "gap", "gradient_norm", "train_score", "test_score"]] = np.nan
     return table

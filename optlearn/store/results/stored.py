@@ -15,10 +15,10 @@ from optlearn.store.database import open_store
 from optlearn.store.finding import store_version
 from optlearn.store.packing import unpack_array, unpack_artifacts
 from optlearn.store.results import runs_table
+from optlearn.store.results.facts import OptimizerFacts, ProblemFacts, read_problem
 from optlearn.store.results.imported import ImportedResults, read_rivals
 from optlearn.store.results.interface import Identity, Results
-
-_INVALID = "its best value was infinite, which is never a result"
+from optlearn.store.results.migration import NO_RESULT, migrated_problem, migrated_runs
 
 
 @dataclass(kw_only=True)
@@ -48,7 +48,10 @@ class StoredResults(Results):
 
     def failures(self) -> Iterator[tuple[int, str]]:
         for run, text in self._read("traceback", "failed"):
-            yield run, text or (_INVALID if run in self._invalid else "it has since been run again")
+            yield (
+                run,
+                text or (NO_RESULT if run in self._invalid else "it has since been run again"),
+            )
 
     def problem_identity(self, label: str) -> Identity:
         parts = self._manifest["problems"][label]["parts"]
@@ -93,18 +96,18 @@ def open_results(folder: Path, verify: bool = True) -> StoredResults:
         stored = runs_table.current_runs(store, cells)
         machines = store.environments()
         versions = [each for owned in store.versions().values() for each in owned]
-    problems = {label: _own_sign(each["facts"]) for label, each in manifest["problems"].items()}
-    runs = runs_table.without_invalid_results(runs_table.with_columns(stored, manifest))
+    problems = {label: _problem(each["facts"]) for label, each in manifest["problems"].items()}
+    runs = migrated_runs(runs_table.with_columns(stored, manifest))
     invalid = runs.index[runs["status"] != stored["status"]]
-    maximised = [label for label, facts in problems.items() if facts.get("maximize") is True]
+    maximised = [label for label, facts in problems.items() if facts.sign < 0]
     runs["best"] = runs["best"].mask(runs["problem"].isin(maximised), 0.0 - runs["best"])
-    if any(facts.get("constrained") or facts.get("variables") for facts in problems.values()):
+    if any(facts.constrained or facts.variables for facts in problems.values()):
         noted = runs.reindex(columns=["violation"])["violation"]
         runs["violation"] = noted.fillna(0.0).where(runs["status"] == "ok")
     imported = ImportedResults.of(read_rivals(manifest), problems, first_id=len(runs))
     if len(imported.runs):
         runs = runs_table.with_types(pd.concat([runs.assign(imported=False), imported.runs]))
-    optimizers = {label: each["facts"] for label, each in manifest["optimizers"].items()}
+    optimizers = {k: OptimizerFacts.read(v["facts"]) for k, v in manifest["optimizers"].items()}
     return StoredResults(
         name=folder.resolve().name,
         runs=runs,
@@ -127,8 +130,8 @@ def open_results(folder: Path, verify: bool = True) -> StoredResults:
     )
 
 
-def _own_sign(facts: dict[str, Any]) -> dict[str, Any]:
-    """The store holds the negatives of a maximised function's values."""
-    if facts.get("maximize") is True and facts.get("optimum") is not None:
-        return facts | {"optimum": 0.0 - facts["optimum"]}
+def _problem(stored: dict[str, Any]) -> ProblemFacts:
+    facts = read_problem(migrated_problem(stored))
+    if facts.sign < 0 and facts.optimum is not None:
+        facts.optimum = 0.0 - facts.optimum  # the store holds the negatives of its values
     return facts

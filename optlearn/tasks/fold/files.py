@@ -18,6 +18,7 @@ from optlearn.report.prose.wording import shortened
 from optlearn.report.render import terminal
 from optlearn.report.table import Number, Panel, Row, number, published_energy
 from optlearn.store.results import Results
+from optlearn.store.results.facts import ProteinFacts
 from optlearn.tasks.fold.pdb import pdb_text
 
 _SAME_ENERGY = 1e-4
@@ -30,7 +31,7 @@ _CAVEAT = (
 class _Fold(NamedTuple):
     name: str
     letters: str
-    facts: dict[str, Any]
+    facts: ProteinFacts
     energy: float
     runs: int
     reached: int
@@ -50,13 +51,14 @@ def write_folds(
             _write_files(output, fold, stem)
         output.csv("folds.csv", pd.DataFrame(map(_record, folds, stems)))
     header = ["Chain", "Residues", "Lowest energy", "Reached by", "Lowest published"]
-    title = f"AB off-lattice model in {folds[0].facts['space'].upper()}"
+    title = f"AB off-lattice model in {folds[0].facts.space.upper()}"
     [table] = terminal.tables([Panel(title, _CAVEAT, header, [list(map(_row, folds))])])
     return table, list(output.contents)
 
 
 def _folds(results: Results, records: Sequence[NamedSequence]) -> Iterator[_Fold]:
-    labels = {facts["sequence"]: label for label, facts in results.problems.items()}
+    proteins = results.problems_of(ProteinFacts)
+    labels = {facts.sequence: label for label, facts in proteins.items()}
     energies = dict(iter(results.runs.groupby("problem")["best"]))
     lowest = {label: each.idxmin() for label, each in energies.items() if each.notna().any()}
     wanted = set(lowest.values())
@@ -65,8 +67,7 @@ def _folds(results: Results, records: Sequence[NamedSequence]) -> Iterator[_Fold
         if (label := labels[record.sequence]) in lowest:
             found, run = energies[label], lowest[label]
             reached = int((found <= found[run] + _SAME_ENERGY).sum())
-            facts = results.problems[label]
-            yield _Fold(*record, facts, found[run], len(found), reached, points[run])
+            yield _Fold(*record, proteins[label], found[run], len(found), reached, points[run])
 
 
 def _stems(folds: Sequence[_Fold]) -> list[str]:
@@ -78,7 +79,7 @@ def _stems(folds: Sequence[_Fold]) -> list[str]:
 
 
 def _write_files(output: Output, fold: _Fold, stem: str) -> None:
-    chain, space = fold.facts["chain"], fold.facts["space"]
+    chain, space = fold.facts.chain, fold.facts.space
     letters = chain if fold.letters in NAMED_CHAINS else fold.letters
     title = f"{shortened(fold.name, 40)}: energy {published_energy(fold.energy)}"
     output.text(f"{stem}.angles.txt", "".join(f"{angle!r}\n" for angle in fold.angles.tolist()))
@@ -89,22 +90,22 @@ def _write_files(output: Output, fold: _Fold, stem: str) -> None:
 def _record(fold: _Fold, stem: str) -> dict[str, Any]:
     return {
         "name": fold.name,
-        "chain": fold.facts["chain"],
-        "space": fold.facts["space"],
+        "chain": fold.facts.chain,
+        "space": fold.facts.space,
         "energy": fold.energy,
         "runs": fold.runs,
         "reached": fold.reached,
-        "lowest_published": fold.facts["lowest_published"],
-        "published_source": fold.facts["published_source"],
+        "lowest_published": fold.facts.lowest_published,
+        "published_source": fold.facts.published_source,
         "file": stem,
     }
 
 
 def _row(fold: _Fold) -> Row:
-    published = fold.facts["lowest_published"]
+    published = fold.facts.lowest_published
     return [
         fold.name,
-        Number(f"{len(fold.facts['chain']):,}"),
+        Number(f"{len(fold.facts.chain):,}"),
         number(fold.energy, published_energy),
         Number(f"{fold.reached} of {fold.runs} runs"),
         Number("") if published is None else number(published, published_energy),

@@ -3,7 +3,6 @@
 import io
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -12,21 +11,22 @@ from optlearn.base.errors import InputError
 from optlearn.core.registry import PROBLEMS
 from optlearn.nas.plan import SIDE, stored_plan
 from optlearn.nas.training import OutputMap, draw_inputs
+from optlearn.store.results.facts import ProblemFacts
 
 _INPUTS = 100
 
 
-def network_files(facts: dict[str, Any], artifacts: dict[str, Any]) -> dict[str, bytes]:
+def network_files(facts: ProblemFacts, artifacts: ProblemFacts) -> dict[str, bytes]:
     """By suffix: the model, and some inputs with the points that our engine gives for them."""
     from optlearn.nas.engines.native import NativeNetwork
     from optlearn.nas.keras_model import keras_model
 
     output_map = _output_map(facts, artifacts)
-    plan, weights = stored_plan(artifacts, output_map.shape[1]), np.asarray(artifacts["weights"])
+    plan, weights = stored_plan(artifacts, output_map.shape[1]), np.asarray(artifacts.weights)
     with tempfile.TemporaryDirectory() as folder:
         keras_model(plan, weights, output_map).save(path := Path(folder, "model.keras"))
         model = path.read_bytes()
-    inputs = draw_inputs(int(artifacts["input_seed"]), _INPUTS)
+    inputs = draw_inputs(int(artifacts.input_seed), _INPUTS)
     network = NativeNetwork(plan, weights, inputs, weights.dtype.name)
     centre, scale, low, high = output_map
     points = OutputMap(centre, scale, low, high, 0.0).points(network.outputs(inputs))
@@ -35,10 +35,10 @@ def network_files(facts: dict[str, Any], artifacts: dict[str, Any]) -> dict[str,
     return {".keras": model, ".npz": arrays.getvalue()}
 
 
-def _output_map(facts: dict[str, Any], artifacts: dict[str, Any]) -> Array:
+def _output_map(facts: ProblemFacts, artifacts: ProblemFacts) -> Array:
     """Runs of revision 1 do not store it, so their problem is built again."""
     if "output_map" in artifacts:
-        return np.asarray(artifacts["output_map"])
-    if facts.get("name", "") not in PROBLEMS.built_in or facts.get("plugin"):
+        return np.asarray(artifacts.output_map)
+    if facts.name not in PROBLEMS.built_in or facts.plugin:
         raise InputError("these runs are too old to hold their problem's box: run the search again")
-    return np.array(OutputMap.of(PROBLEMS.built_in.create(facts["name"], **facts["settings"]))[:4])
+    return np.array(OutputMap.of(PROBLEMS.built_in.create(facts.name, **facts.settings))[:4])

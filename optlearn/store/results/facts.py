@@ -1,0 +1,161 @@
+"""What a store knows of each problem and optimizer, read from the JSON of its manifest."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, Self
+
+from optlearn.base.safe_text import file_stem
+
+Json = dict[str, Any]
+Kind = Literal["suite", "protein", "training", "own"]
+
+# Of energies and of errors on scaled data, both of which are near 1 by their nature.
+_NATURAL_RESOLUTION = 1e-8
+
+
+@dataclass(kw_only=True)
+class Facts:
+    """Of anything that is registered by name."""
+
+    name: str = ""
+    settings: Json = field(default_factory=dict)  # defaults included
+    plugin: bool = False
+    label: str = ""  # only the parts of a training problem have one here
+    stored: Json = field(default_factory=dict)  # the JSON itself
+
+    @classmethod
+    def read(cls, stored: Json) -> Self:
+        return cls(**_fields_in(stored, cls) | {"stored": stored})
+
+
+@dataclass(kw_only=True)
+class OptimizerFacts(Facts):
+    stop: Json = field(default_factory=dict)
+    gradient_cost: float | Literal["dim"] | None = 1  # None for a model that fits itself
+    record: bool = False
+    imported: str = ""  # where its results came from, if they were made elsewhere
+
+
+@dataclass(kw_only=True)
+class DataFacts(Facts):
+    """See `Dataset.describe`."""
+
+    task: str = ""
+    type: str = ""
+    rows: int = 0
+    training_rows: int = 0
+    test_rows: int = 0
+    attributes: int = 0
+    outputs: int = 0
+    class_names: Sequence[str] = ()
+    splits_vary: bool = False
+
+    @property
+    def is_classification(self) -> bool:
+        return self.task != "regression"
+
+
+@dataclass(frozen=True)
+class Family:
+    """The rules by which a problem is grouped, compared and exported.
+
+    A family is a suite, the proteins, the models under one error, or all the rest. The fields
+    after `kind` are those of `core.suite.Suite.facts`, for one problem.
+    """
+
+    kind: Kind
+    key: str
+    title: str
+    ranked_apart: Sequence[str] = ()
+    pooled: Sequence[str] = ()
+    budget: int | None = None
+    gap: float | None = None
+    checkpoints: Sequence[float] = ()
+    samples: int = 0
+    exports_solved_at: bool = False
+    timed_function: int | str | None = None
+    resolution: float | None = None
+    published: Sequence[Mapping[str, str]] = ()
+
+
+@dataclass(kw_only=True)
+class ProblemFacts(Facts):
+    family: Family = Family("own", "problems", "Problems")
+    optimum: float | None = None  # in the user's own sign
+    maximize: bool = False
+    constrained: bool = False
+    noisy: bool = False
+    variables: Json | None = None
+    journal: str | None = None  # the key of its paid calls
+    stops: dict[str, Json] = field(default_factory=dict)  # where not the optimizer's own
+
+    def described(self, name: str) -> Any:
+        """What the problem's `describe()` gave this name, or else its setting, or else None."""
+        return self.stored.get(name, self.settings.get(name))
+
+    @property
+    def function(self) -> Any:
+        return self.described("function")
+
+    @property
+    def title(self) -> Any:
+        return self.described("title")
+
+    @property
+    def dim(self) -> Any:
+        return self.described("dim")
+
+    @property
+    def sign(self) -> int:
+        """The factor that turns its values into ones to be minimised, and back."""
+        return -1 if self.maximize is True else 1
+
+
+@dataclass(kw_only=True)
+class ProteinFacts(ProblemFacts):
+    sequence: str  # as it was typed
+    chain: str  # of A and B
+    space: str
+    lowest_published: float | None = None
+    published_source: str | None = None
+
+
+@dataclass(kw_only=True)
+class TrainingFacts(ProblemFacts):
+    dataset: DataFacts
+    model: Facts
+    error: Facts
+
+    @property
+    def error_label(self) -> str:
+        return "tuned" if self.error.name == "tuned" else self.error.label
+
+
+def read_problem(stored: Json) -> ProblemFacts:
+    is_registered = "name" in stored  # a training problem has three parts in place of a name
+    if not is_registered:
+        return _training(stored)
+    is_protein = stored["name"] == "protein" and not stored.get("plugin")
+    kind = ProteinFacts if is_protein else ProblemFacts
+    # A user's `describe()` may have used a field's name for something else.
+    facts = kind(**_fields_in(stored, kind) | {"stored": stored, "family": ProblemFacts.family})
+    if is_protein:
+        facts.family = Family("protein", "protein", "AB proteins", resolution=_NATURAL_RESOLUTION)
+    elif suite := stored.get("suite"):
+        rules = _fields_in(suite, Family) | {"key": file_stem(suite["key"])}
+        facts.family = Family("suite", **rules)
+    return facts
+
+
+def _training(stored: Json) -> TrainingFacts:
+    data = DataFacts.read(stored["dataset"])
+    parts = {"dataset": data} | {part: Facts.read(stored[part]) for part in ("model", "error")}
+    facts = TrainingFacts(**_fields_in(stored, TrainingFacts) | parts, stored=stored)
+    has_units = not data.is_classification and data.settings.get("scale") == "none"
+    names = f"training_{file_stem(facts.error_label)}", f"Training, {facts.error_label}"
+    facts.family = Family("training", *names, resolution=None if has_units else _NATURAL_RESOLUTION)
+    return facts
+
+
+def _fields_in(stored: Json, kind: type) -> Json:
+    return {each.name: stored[each.name] for each in fields(kind) if each.name in stored}
