@@ -82,18 +82,18 @@ def test_only_what_has_changed_is_made_again(stores, monkeypatch):
     folder, drawn = stores / "first", []
     monkeypatch.setattr(gallery, "_files", lambda draw: drawn.append(draw) or (b"png", b"pdf"))
 
-    def update(**options):
+    def again(**options):
         drawn.clear()
         update([folder], folder, **options)
         return len(drawn), (folder / "report.html").stat().st_mtime_ns
 
-    count, written = update()
+    count, written = again()
     assert count == len(list(folder.glob("figures/*.pdf"))) > 4
-    assert update() == (0, written)
-    assert update(baseline="A")[0] == 0
-    assert update(figures=False)[0] == update()[0] == 0
-    assert update(y_axis="linear")[0] == 2
+    assert again() == (0, written)
+    assert again(baseline="A")[0] == 0
+    assert again(figures=False)[0] == again()[0] == 0
+    assert again(y_axis="linear")[0] == 2
     (folder / "figures/ecdf_classic_d2.pdf").unlink()
-    assert update(y_axis="linear")[0] == 1
+    assert again(y_axis="linear")[0] == 1
     shutil.copy(stores / "renamed/runs.sqlite", folder)
-    assert update(y_axis="linear")[0] == count
+    assert again(y_axis="linear")[0] == count

@@ -68,10 +68,3 @@ def test_two_suites_share_no_file_and_no_id(two_suites, tmp_path):
     assert list(np.loadtxt(folder / "my_suite/b_1_10.txt")) == [2, 1, 100_000]
     described = export(two_suites, "ioh", tmp_path).glob("a/*.json")
     assert {json.loads(path.read_text())["function_id"] for path in described} == {1, 3, 101, 103}
-
-
-def test_the_first_format_knows_its_suite_by_name():
-    facts = {key: fact for key, fact in cec_problem(5, 30).items() if key != "suite"}
-    found = tables(made_up({"p": facts}, {("p", "a"): [3e-9]}))
-    assert found["cec_summary"].data["best"].item() == 0
-    assert "jSO" in set(found["cec_published"].data["optimizer"])

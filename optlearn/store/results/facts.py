@@ -24,8 +24,8 @@ class Facts:
     stored: Json = field(default_factory=dict)  # the JSON itself
 
     @classmethod
-    def read(cls, stored: Json) -> Self:
-        return cls(**_fields_in(stored, cls) | {"stored": stored})
+    def read(cls, stored: Json, **typed: Any) -> Self:
+        return cls(**_fields_in(stored, cls) | typed | {"stored": stored})
 
 
 @dataclass(kw_only=True)
@@ -135,16 +135,13 @@ def read_problem(stored: Json) -> ProblemFacts:
     is_registered = "name" in stored  # a training problem has three parts in place of a name
     if not is_registered:
         return _training(stored)
-    is_protein = stored["name"] == "protein" and not stored.get("plugin")
-    kind = ProteinFacts if is_protein else ProblemFacts
-    # A user's `describe()` may have used a field's name for something else.
-    facts = kind(**_fields_in(stored, kind) | {"stored": stored, "family": ProblemFacts.family})
-    if is_protein:
-        facts.family = Family("protein", "protein", "AB proteins", resolution=_NATURAL_RESOLUTION)
-    elif suite := stored.get("suite"):
-        rules = _fields_in(suite, Family) | {"key": file_stem(suite["key"])}
-        facts.family = Family("suite", **rules)
-    return facts
+    if stored["name"] == "protein" and not stored.get("plugin"):
+        family = Family("protein", "protein", "AB proteins", resolution=_NATURAL_RESOLUTION)
+        return ProteinFacts.read(stored, family=family)
+    family = Family("own", "problems", "Problems")
+    if suite := stored.get("suite"):
+        family = Family("suite", **_fields_in(suite, Family) | {"key": file_stem(suite["key"])})
+    return ProblemFacts.read(stored, family=family)
 
 
 def _training(stored: Json) -> TrainingFacts:

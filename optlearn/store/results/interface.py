@@ -112,7 +112,8 @@ class Results(ABC):
     def with_notes(self) -> pd.DataFrame:
         """`runs` with every column that a report reads, empty where no run noted it."""
         runs = self.runs.reindex(columns=self.runs.columns.union([*_NUMBERS, *_TEXTS], sort=False))
-        runs[_NUMBERS] = runs[_NUMBERS].apply(pd.to_numeric, errors="coerce").astype(float)
+        for name in runs[_NUMBERS].select_dtypes(exclude="float64"):
+            runs[name] = pd.to_numeric(runs[name], errors="coerce").astype(float)
         return runs
 
     def runs_csv(self) -> pd.DataFrame:
