@@ -38,7 +38,7 @@ def test_accounts_and_trace_equal_a_tally_of_single_rows(budget, price, batches)
     assert objective.cost == totals[len(seen)] <= budget < totals[len(seen) + 1]
     assert objective.best.value == min(seen)
     known_at = totals[: len(seen)] + 1
-    for cost, best in objective.trace.finish(objective.cost, objective.best.value):
+    for cost, best in objective.best.result("budget", False).trace:
         assert best == np.array(seen)[known_at <= cost].min()
 
 
@@ -70,7 +70,7 @@ def test_a_suites_samples_can_be_read_from_a_trace_that_skips_repeats():
     problem = optlearn.from_function(lambda x: values[int(x[0])], [(0, 5000)], suite=suite)
     objective = Objective(problem, Stop(budget=5000), np.zeros(1))
     objective.value(np.arange(5000.0)[:, None])
-    costs, bests = objective.trace.finish(objective.cost, objective.best.value).T
+    costs, bests = objective.best.result("budget", False).trace.T
     read = bests[costs.searchsorted(np.arange(5, 5001, 5), side="right") - 1]
     assert np.array_equal(read, np.minimum.accumulate(values)[4::5])
     assert len(costs) < 120

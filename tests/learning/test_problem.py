@@ -50,7 +50,7 @@ def test_gradients_match_central_differences(model, settings, error):
     points = points_for(problem)
     values, gradients = problem.value_and_gradient(points)
     np.testing.assert_allclose(values, problem.value(points), rtol=1e-13)
-    expected = Differences(problem).gradients(problem.value, points)
+    expected = Differences(problem.space).gradients(problem.value, points)
     np.testing.assert_allclose(gradients, expected, atol=1e-7)
 
 

@@ -17,7 +17,7 @@ def test_values_constraints_and_boxes_are_pygmo_s(function):
     assert np.array_equal(ours.bounds.T, theirs.get_bounds())
     points = np.random.default_rng(function).uniform(*ours.bounds.T, (100, ours.dim))
     points[0] = definition.best_known()
-    values, inequalities, equalities = found = ours.evaluate(points)
+    _, values, inequalities, equalities, *_ = found = ours.evaluate(points)
     assert (inequalities.shape[1], equalities.shape[1]) == (theirs.get_nic(), theirs.get_nec())
     expected = np.array([theirs.fitness(point) for point in points])
     errors = np.abs(np.column_stack([values, equalities, inequalities]) - expected)

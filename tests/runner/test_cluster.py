@@ -92,7 +92,7 @@ def test_a_program_is_sent_to_workers_that_lack_it_and_its_calls_are_kept(client
     )
     [kept] = read_calls(lab.folder)
     assert [call.value for call in kept.calls] == list(map(float, values))
-    assert len(set(values)) == len(values) > 8
+    assert len(set(values)) == len(values) - 1 > 8  # one repeat, to look for noise
     assert not any(place.startswith(str(tmp_path)) for place in places)
 
 

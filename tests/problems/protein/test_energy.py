@@ -9,6 +9,7 @@ from scipy.spatial.distance import pdist
 
 import optlearn
 from optlearn.base.chain import coordinates
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.objective import Objective
 from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
@@ -139,7 +140,7 @@ def crosses_itself(angles):
 
 @given(st.integers(3, 300), spaces, seeds)
 def test_a_random_start_is_bent_and_clear_of_itself(length, space, seed):
-    angles = protein("A" * length, space).draw_start(np.random.default_rng(seed))
+    angles = protein("A" * length, space).space.draw_start(np.random.default_rng(seed))
     assert pdist(coordinates(angles, space)).min() > 0.9
     assert angles.all()
 
@@ -157,7 +158,7 @@ def test_no_reported_fold_crosses_itself(name, length, budget):
 def test_a_crossed_fold_is_discarded_even_if_its_energy_is_low():
     """A long, packed chain can gain more elsewhere than one crossing costs."""
     problem, loop = protein("A" * 8), np.full(6, 1.4)
-    problem._value = lambda points: -np.abs(points).sum(axis=1)
+    problem.evaluate = lambda x, *_: Evaluations(x, -np.abs(x).sum(axis=1), gradients=x)
     problem.space.start = loop
     outcome = Solver(RandomSearch(), Stop(budget=1)).solve(problem)
     assert crosses_itself(loop)
