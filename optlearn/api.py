@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -19,15 +18,14 @@ from optlearn.core.run import GradientCost, Solver
 from optlearn.core.scipy_result import iteration_reporter, scipy_result
 from optlearn.core.stop import Stop, with_hard_limit
 from optlearn.core.suite import Suite as Suite
-from optlearn.experiment.file.experiment import read_experiment
 from optlearn.experiment.folder_name import Input
-from optlearn.experiment.grid import Grid
-from optlearn.experiment.plugins.loading import Plugins
+from optlearn.experiment.grid import plan
 from optlearn.experiment.problems import build_problem
 from optlearn.learning.datasets.arrays import from_arrays as from_arrays
 from optlearn.learning.datasets.dataset import Dataset as Dataset
 from optlearn.problems.function.problem import from_function as from_function
-from optlearn.runner.execution import Runner, Watcher
+from optlearn.runner.execution import Runner
+from optlearn.runner.supervisor import Watcher
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -124,26 +122,19 @@ def run(
     `overrides` are the texts of `--set`. `scheduler` is an address or a Dask cluster.
     A failed run is a warning, and a row with that status.
     """
-    from optlearn.report import write_runs
+    from optlearn.report import write, write_runs
     from optlearn.store.results import open_results
 
     jobs = Setting("jobs", Count | None).check(jobs)
     source = config if isinstance(config, Mapping) else Path(config)
     overrides = [overrides] if isinstance(overrides, str) else overrides
     words = [harmless] if isinstance(harmless, str) else harmless
-    with closing(Plugins()) as plugins:
-        grid = Grid(read_experiment(source, overrides, plugins), plugins)
-        runner = Runner(
-            plugins, _Warner(), Path(out), jobs, scheduler, fresh, words, command="Python API"
-        )
-        name = Input.of(grid).settle(runner.out, name, runner.watcher.notice)
-        results = open_results(runner.run(grid, name), verify=False)
-    if report:
-        from optlearn.report.build import write_report
-
-        write_report(results, results.folder)
-    else:
-        write_runs(results)
+    runner = Runner(_Warner(), Path(out), jobs, scheduler, fresh, words, command="Python API")
+    with plan(source, overrides) as grid:
+        folder = Input.of(grid).folder(runner.out, name, runner.watcher.notice)
+        runner.complete(grid, folder)
+    results = open_results(folder, verify=False)
+    (write if report else write_runs)(results)
     return results.runs
 
 

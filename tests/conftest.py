@@ -21,7 +21,7 @@ def lab(tmp_path):
 def no_workers(monkeypatch):
     from tests.lab import NoWorkers
 
-    monkeypatch.setattr("optlearn.runner.execution.LocalPool", NoWorkers)
+    monkeypatch.setattr("optlearn.runner.pools.local.LocalPool", NoWorkers)
 
 
 @pytest.fixture(autouse=True)

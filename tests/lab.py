@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -17,10 +16,8 @@ from click.testing import CliRunner
 
 from optlearn.base.errors import InputError
 from optlearn.cli.main import commands
-from optlearn.experiment.file.experiment import read_experiment
-from optlearn.experiment.grid import Grid
-from optlearn.experiment.plugins.loading import Plugins
-from optlearn.runner.pools.dispatch import Letter
+from optlearn.experiment.grid import plan
+from optlearn.runner.messages import RemoteParent
 from optlearn.runner.worker.serving import run_batch
 from optlearn.store.database import open_store
 
@@ -43,8 +40,9 @@ class NoWorkers:
     def capacity(self):
         return 1
 
-    def submit(self, tasks):
-        return self._thread.submit(run_batch, tasks, self._inputs, self)
+    def submit(self, runs):
+        parent = RemoteParent(self._send, lambda: self._answers.get(timeout=30))
+        return self._thread.submit(run_batch, runs, self._inputs, parent)
 
     def collect(self, future):
         return future.result()
@@ -53,12 +51,8 @@ class NoWorkers:
         self._answers.put([])
         self._thread.shutdown()
 
-    def tell(self, note):
-        self.inbox.put(Letter(note, None))
-
-    def ask(self, question):
-        self.inbox.put(Letter(question, self._answers.put))
-        return self._answers.get(timeout=30)
+    def _send(self, message):
+        self.inbox.put(message._replace(reply=self._answers.put if message.is_awaited else None))
 
 
 class Lab:
@@ -68,11 +62,9 @@ class Lab:
         self.plugin = Path(shutil.copy(Path(__file__).with_name("toy_plugin.py"), root))
         self.config.write_text(text)
 
-    @contextmanager
     def open_grid(self, *overrides):
         """A grid while its plug-ins are loaded."""
-        with closing(Plugins()) as plugins:
-            yield Grid(read_experiment(self.config, overrides, plugins), plugins)
+        return plan(self.config, overrides)
 
     def grid(self, *overrides):
         with self.open_grid(*overrides) as grid:

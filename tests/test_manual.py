@@ -62,7 +62,7 @@ def study(tmp_path, monkeypatch):
     (tmp_path / "new.csv").write_text(*blocks(MODEL_GUIDE, "csv"))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("optlearn.report.figures.gallery.write_figures", lambda *_: [])
-    monkeypatch.setattr("optlearn.runner.execution.LocalPool", NoWorkers)
+    monkeypatch.setattr("optlearn.runner.pools.local.LocalPool", NoWorkers)
     return tmp_path
 
 

@@ -23,6 +23,8 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 
 # A setting annotated with this keeps each `Typed` inside it.
 AS_TYPED = "as typed"
+# For a factory's parameter that gets the experiment file's folder. No user sees or sets it.
+FileFolder = Annotated[Path, "the experiment file's folder"]
 REQUIRED = inspect.Parameter.empty
 _RULES = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, arbitrary_types_allowed=True)
 
@@ -97,6 +99,10 @@ class Setting:
         literals = [kind for kind in self._types if typing.get_origin(kind) is Literal]
         words = [choice for kind in literals for choice in typing.get_args(kind)]
         return [False, True, *words] if words and bool in self._types else words
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.annotation == FileFolder
 
     @cached_property
     def is_list(self) -> bool:

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,7 +33,7 @@ def list_names(kind: str | None, files: tuple[Path, ...]) -> None:
     """
     from optlearn.base.settings import name_key
     from optlearn.core.registry import REGISTRIES
-    from optlearn.experiment.plugins.loading import PluginFile, Plugins
+    from optlearn.experiment.plugins.loading import loaded_plugins
 
     kinds = [
         each
@@ -43,9 +42,7 @@ def list_names(kind: str | None, files: tuple[Path, ...]) -> None:
     ]
     if not kinds:
         raise InputError(unknown("kind", kind, REGISTRIES))
-    with closing(Plugins()) as plugins:
-        for file in files:
-            plugins.load(PluginFile.read(file))
+    with loaded_plugins(files):
         for each in kinds:
             click.secho(f"{each}:", bold=True)
             click.echo("\n".join(_listing(REGISTRIES[each])) + "\n")
@@ -55,7 +52,8 @@ def _listing(registry: "Registry") -> Iterator[str]:
     for name in registry:
         heading = f"{name}: {registry.summary(name)}".removesuffix(": ")
         yield textwrap.fill(heading, _WIDTH, initial_indent="  ", subsequent_indent="    ")
-        yield from (f"      {_setting(each)}" for each in registry.settings(name).values())
+        settings = registry.settings(name).values()
+        yield from (f"      {_setting(each)}" for each in settings if not each.is_hidden)
 
 
 def _setting(setting: "Setting") -> str:

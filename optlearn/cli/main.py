@@ -10,14 +10,12 @@ import click
 
 from optlearn.base.errors import InputError
 from optlearn.base.version import __version__
-from optlearn.cli.audit import audit
 from optlearn.cli.catalog import init, list_names
 from optlearn.cli.fold import fold
 from optlearn.cli.models import fit, predict
 from optlearn.cli.nas import nas
 from optlearn.cli.report import export, report
-from optlearn.cli.run import run
-from optlearn.cli.tune import tune
+from optlearn.cli.run import audit, run, tune
 
 BAD_INPUT, INTERRUPTED = 2, 130
 

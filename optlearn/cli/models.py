@@ -1,7 +1,6 @@
 """`optlearn fit` and `optlearn predict`: from a finished experiment to a model in use."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,6 +48,7 @@ def fit(
     with_rows: bool,
 ) -> None:
     """Fit an experiment's best model on all its rows, and save it."""
+    from optlearn.experiment.plugins.loading import loaded_plugins
     from optlearn.learning.model_file import is_model_file, save_model
     from optlearn.report.analysis.model_choice import choose_model
     from optlearn.store.finding import experiment_folders
@@ -62,7 +62,7 @@ def fit(
     results = open_results(folder)
     chosen = choose_model(results, dataset, model, optimizer)
     destination = checked_output(output, (), "a model that `fit` saved", is_model_file)
-    with _loaded(plugins):
+    with loaded_plugins(plugins):
         fitted, notices = refit(results, chosen, data)
         save_model(fitted, destination, with_rows)
     for notice in notices:
@@ -98,13 +98,14 @@ def predict(
     """Predict each row of a table with a saved model. The columns may come in any order."""
     from optlearn.base.errors import naming
     from optlearn.base.safe_text import write_csv
+    from optlearn.experiment.plugins.loading import loaded_plugins
     from optlearn.learning.datasets.new_rows import read_like
     from optlearn.learning.model_file import load_model
     from optlearn.learning.predictions_file import is_predictions, with_unused_columns
 
     if output.suffix.lower() in (".xlsx", ".xls", ".parquet"):
         raise InputError(f"the predictions are written as CSV: give --output {output.stem}.csv")
-    with _loaded(plugins):
+    with loaded_plugins(plugins):
         model = load_model(model_path)
         kind, is_of_kind = "a table that `predict` wrote", partial(is_predictions, model.schema)
         destination = checked_output(output, [path], kind, is_of_kind)
@@ -134,13 +135,3 @@ def _why(chosen: "ChosenModel", label: str) -> str:
     guess = "the commonest class" if measure.sign > 0 else "the mean"
     text += f" Always giving {guess} scores {measure.shown(chosen.baseline)}"
     return text + ("." if chosen.beats_baseline else ", and the model may be no better than that.")
-
-
-@contextmanager
-def _loaded(paths: Sequence[Path]) -> Iterator[None]:
-    from optlearn.experiment.plugins.loading import PluginFile, Plugins
-
-    with closing(Plugins()) as plugins:
-        for path in paths:
-            plugins.load(PluginFile.read(path))
-        yield

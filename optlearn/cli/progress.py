@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from optlearn.runner.watcher import Evaluations, Watcher
+from optlearn.runner.supervisor import CallCount, Watcher
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -22,7 +22,7 @@ class ProgressBar(Watcher):
         self._messages: set[str] = set()
         self._has_compiled = False
         self._runs = self._due = 0
-        self._evaluations: Evaluations | None = None
+        self._calls: CallCount | None = None
 
     def notice(self, text: str) -> None:
         if self._bar is None:
@@ -37,38 +37,42 @@ class ProgressBar(Watcher):
                 self._while_compiling()
         self._has_compiled = True
 
-    def started(
-        self, name: str, planned: int, due: int, evaluations: Evaluations | None = None
-    ) -> None:
+    def started(self, name: str, planned: int, due: int, calls: CallCount | None = None) -> None:
         self.close()
         if not due:
             self.notice(f"{name}: nothing to run, as all {planned:,} runs are stored.")
             return
         if due < planned:
             self.notice(f"{name}: {planned - due:,} of {planned:,} runs are stored; {due:,} to go.")
-        self._runs, self._due, self._evaluations = 0, due, evaluations
-        total, unit = (evaluations.planned, "eval") if evaluations else (due, "run")
-        self._bar = _new_bar(name, total, unit)
+        from tqdm import tqdm
 
-    def evaluated(self, so_far: Evaluations) -> None:
-        assert self._bar is not None
-        self._evaluations = so_far
-        parts = [f"{so_far.failed:,} failed"] if so_far.failed else []
-        if so_far.best is not None:
-            best = f"best {so_far.best:.6g}"
-            parts.insert(0, f"infeasible by {so_far.violation:.3g}" if so_far.violation else best)
-        if self._due > 1:
-            parts.append(f"{self._runs:,}/{self._due:,} runs")
-        self._bar.total = so_far.planned
-        self._bar.set_postfix_str(", ".join(parts), refresh=False)
-        self._bar.update(so_far.done - self._bar.n)
+        self._runs, self._due, self._calls = 0, due, calls
+        self._bar = tqdm(
+            desc=name,
+            total=calls.planned if calls else due,
+            unit="eval" if calls else "run",
+            smoothing=0.05,
+            dynamic_ncols=sys.stderr.isatty(),
+            mininterval=0.2 if sys.stderr.isatty() else _LOG_SECONDS,
+            maxinterval=2 * _LOG_SECONDS,
+            miniters=0,
+        )
 
     def advanced(self, runs: int) -> None:
+        assert self._bar is not None
         self._runs += runs
-        if self._evaluations:
-            self.evaluated(self._evaluations)
-        elif self._bar is not None:
+        if not (calls := self._calls):
             self._bar.update(runs)
+            return
+        parts = [f"{calls.failed:,} failed"] if calls.failed else []
+        if calls.best is not None:
+            best = f"best {calls.best:.6g}"
+            parts.insert(0, f"infeasible by {calls.violation:.3g}" if calls.violation else best)
+        if self._due > 1:
+            parts.append(f"{self._runs:,}/{self._due:,} runs")
+        self._bar.total = calls.planned
+        self._bar.set_postfix_str(", ".join(parts), refresh=False)
+        self._bar.update(calls.done - self._bar.n)
 
     def failed(self, run: str, message: str) -> None:
         """Each message once: a broken optimizer fails in the same way on every run."""
@@ -80,18 +84,3 @@ class ProgressBar(Watcher):
         if self._bar is not None:
             self._bar.close()
         self._bar = None
-
-
-def _new_bar(name: str, total: int | None, unit: str) -> "tqdm":
-    from tqdm import tqdm
-
-    return tqdm(
-        desc=name,
-        total=total,
-        unit=unit,
-        smoothing=0.05,
-        dynamic_ncols=sys.stderr.isatty(),
-        mininterval=0.2 if sys.stderr.isatty() else _LOG_SECONDS,
-        maxinterval=2 * _LOG_SECONDS,
-        miniters=0,
-    )

@@ -1,4 +1,4 @@
-"""What `run`, `nas` and `fold` share: their options, and running an experiment in a terminal."""
+"""What the commands that make runs share: their options, and an experiment in a terminal."""
 
 import re
 import shlex
@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from optlearn.experiment.grid import Grid
     from optlearn.runner.execution import Forecast, Runner
 
 SOME_FAILED = 1
@@ -67,39 +66,18 @@ def runner_options(command: Command) -> Command:
     return command
 
 
-def typed_command() -> str:
-    """For the store, so without the name of a machine."""
-    return re.sub(r"(--scheduler[ =])\S+", r"\1ADDRESS", shlex.join(["optlearn", *sys.argv[1:]]))
-
-
 @contextmanager
-def prepared(
-    config: Path | Mapping[str, Any],
-    overrides: Sequence[str] = (),
-    while_compiling: Callable[[], None] | None = None,
-    **options: Any,
-) -> Iterator[tuple["Runner", "Grid"]]:
-    """A checked grid, and a runner with these options that shows its progress."""
+def terminal_runner(
+    while_compiling: Callable[[], None] | None = None, **options: Any
+) -> Iterator["Runner"]:
+    """A runner with these options that shows its progress."""
     from optlearn.cli.progress import ProgressBar
-    from optlearn.experiment.file.experiment import read_experiment
-    from optlearn.experiment.grid import Grid
-    from optlearn.experiment.plugins.loading import Plugins
     from optlearn.runner.execution import Runner
 
-    with closing(Plugins()) as plugins, closing(ProgressBar(while_compiling)) as bar:
-        grid = Grid(read_experiment(config, overrides, plugins), plugins)
-        yield Runner(plugins, bar, command=typed_command(), **options), grid
-
-
-def subfolder(runner: "Runner", config: Path, name: str | None, part: str, dry_run: bool) -> Path:
-    """Within the folder of the experiment file's own results."""
-    from optlearn.experiment.folder_name import Input
-    from optlearn.store.folder import experiment_folder
-
-    own, out = Input(config.stem, [config]), runner.out
-    if not name:
-        name = own.folder_name(out) if dry_run else own.settle(out, None, runner.watcher.notice)
-    return experiment_folder(runner.out, name) / part
+    typed = shlex.join(["optlearn", *sys.argv[1:]])
+    command = re.sub(r"(--scheduler[ =])\S+", r"\1ADDRESS", typed)  # the store names no machine
+    with closing(ProgressBar(while_compiling)) as bar:
+        yield Runner(bar, command=command, **options)
 
 
 def _forecast_lines(forecast: "Forecast") -> Iterator[str]:
@@ -125,15 +103,19 @@ def run_due(
     For a mapping, `stem` is the folder's default name, and `files` are what it was made from.
     """
     from optlearn.experiment.folder_name import Input
+    from optlearn.experiment.grid import plan
 
-    with prepared(config, overrides, **options) as (runner, grid):
+    with plan(config, overrides) as grid, terminal_runner(**options) as runner:
         own = Input(stem, files, grid) if stem else Input.of(grid)
-        if not dry_run:
-            return runner.run(grid, own.settle(runner.out, name, runner.watcher.notice))
-        name = name or own.folder_name(runner.out, click.echo)
-        for forecast in runner.forecast(grid, name):
-            click.echo("\n".join(_forecast_lines(forecast)))
-        return runner.out / name
+        folder = own.folder(
+            runner.out, name, click.echo if dry_run else runner.watcher.notice, dry_run
+        )
+        if dry_run:
+            for forecast in runner.forecast(grid, folder):
+                click.echo("\n".join(_forecast_lines(forecast)))
+        else:
+            runner.complete(grid, folder)
+    return folder
 
 
 def show_report(folder: Path) -> bool:

@@ -15,6 +15,7 @@ from optlearn.base.private_paths import concealed_facts
 from optlearn.experiment.grid import Grid
 from optlearn.store.database import open_store
 from optlearn.store.folder import claim, experiment_folder
+from optlearn.store.manifest import DATA, PROBLEM_SETTINGS
 
 _MARK_FILE = ".input"
 
@@ -36,7 +37,17 @@ class Input(NamedTuple):
     def of(cls, grid: Grid) -> "Input":
         return cls(grid.experiment.name, grid.experiment.files, grid)
 
-    def folder_name(self, out: Path, notice: Callable[[str], None] = lambda _: None) -> str:
+    def folder(
+        self, out: Path, name: str | None, notice: Callable[[str], None], is_dry: bool = False
+    ) -> Path:
+        """It is called `name` if there is one, and is marked as this input's."""
+        folder = experiment_folder(out, name) if name else self.default_folder(out, notice)
+        if not is_dry and _read_mark(folder) != (mark := self._mark(folder)):
+            with claim(folder), replacing(folder / _MARK_FILE) as temporary:
+                temporary.write_text(json.dumps(mark._asdict()), "utf-8")
+        return folder
+
+    def default_folder(self, out: Path, notice: Callable[[str], None] = lambda _: None) -> Path:
         first = experiment_folder(out, self.name)
         numbered = re.compile(re.escape(self.name) + r"_\d+")
         marked = [mark.parent for mark in sorted(out.glob(f"*/{_MARK_FILE}"))]
@@ -54,15 +65,7 @@ class Input(NamedTuple):
                 f"{first} holds the results of another input, so these go to {folder}. "
                 f"To continue those instead, give the name {self.name} with --name."
             )
-        return folder.name
-
-    def settle(self, out: Path, name: str | None, notice: Callable[[str], None]) -> str:
-        """The folder's name, which is `name` if there is one. The folder is then this input's."""
-        folder = experiment_folder(out, name or self.folder_name(out, notice))
-        if _read_mark(folder) != (mark := self._mark(folder)):
-            with claim(folder), replacing(folder / _MARK_FILE) as temporary:
-                temporary.write_text(json.dumps(mark._asdict()), "utf-8")
-        return folder.name
+        return folder
 
     def _mark(self, folder: Path) -> Mark:
         folder = folder.resolve()
@@ -94,7 +97,7 @@ class Input(NamedTuple):
             return True
         if self._mark(folder).relative == []:
             return _problems(stored) <= self._problems()
-        return any(subject.label in stored["problems"] for subject in self.grid.subjects)
+        return any(problem.label in stored["problems"] for problem in self.grid.problems)
 
     def _problems(self) -> set[str]:
         return _problems(self.grid.manifest("") if self.grid else None)
@@ -127,4 +130,4 @@ def _manifest(folder: Path) -> dict[str, Any] | None:
 
 def _problems(manifest: Mapping[str, Any] | None) -> set[str]:
     entries = concealed_facts(manifest["problems"]).values() if manifest else ()
-    return {digest(e["parts"]["the problem's settings"], e["parts"]["the data"]) for e in entries}
+    return {digest(each["parts"][PROBLEM_SETTINGS], each["parts"][DATA]) for each in entries}

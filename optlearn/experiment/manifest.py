@@ -6,9 +6,9 @@ from typing import Any
 
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.stop import Stop
-from optlearn.experiment.keys import describe
 from optlearn.experiment.optimizers import PlannedOptimizer, deciding_limits
-from optlearn.experiment.problems import PlannedProblem
+from optlearn.experiment.problems import PlannedProblem, describe
+from optlearn.store import manifest
 
 
 def optimizer_entry(
@@ -27,18 +27,24 @@ def stand_in_entry() -> dict[str, Any]:
 
 
 def problem_entry(
-    subject: PlannedProblem, seed: int, runs: int | None, stops: Mapping[str, Stop]
+    problem: PlannedProblem,
+    seed: int,
+    runs: int | None,
+    stops: Mapping[str, Stop],
+    version_keys: Mapping[str, str],
 ) -> dict[str, Any]:
     """`runs` and `stops` are given where they differ from the grid's and the optimizers' own."""
-    facts, identity = dict(subject.facts), dict(subject.identity)
+    facts, identity = dict(problem.facts), dict(problem.identity)
+    if problem.costly:
+        facts["journal"] = problem.journal_key(version_keys)
     if runs:
         facts["runs"] = runs
     if stops:
         facts["stops"] = {label: deciding_limits(stop) for label, stop in stops.items()}
     parts = {
-        "the data": identity.pop("data", None) if "dataset" in facts else None,
-        "the problem's settings": identity,
-        "the problem's code or files": subject.versions,
-        "the seed": seed,
+        manifest.DATA: identity.pop("data", None) if "dataset" in facts else None,
+        manifest.PROBLEM_SETTINGS: identity,
+        manifest.PROBLEM_CODE: problem.versions,
+        manifest.SEED: seed,
     }
-    return {"facts": facts, "columns": subject.columns, "parts": parts}
+    return {"facts": facts, "columns": problem.columns, "parts": parts}

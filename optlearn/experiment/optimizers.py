@@ -4,21 +4,18 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from optlearn.base.digest import replaced
 from optlearn.base.errors import InputError
 from optlearn.base.settings import Spec, Tune
 from optlearn.core.optimizer import Needs, needs_of
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.run import GradientCost
 from optlearn.core.stop import Stop, with_hard_limit
-from optlearn.experiment.cells import Method
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.variants import Variant
 from optlearn.experiment.keys import version
 from optlearn.experiment.plugins.loading import Plugins
 from optlearn.experiment.problems import PlannedProblem
-
-STOP_PART = "the stop"
+from optlearn.store import manifest
 
 
 @dataclass(frozen=True)
@@ -35,32 +32,29 @@ class PlannedOptimizer:
     gradient_cost: GradientCost
     record: bool
 
-    def method_on(self, subject: PlannedProblem) -> Method:
-        """An impossible pair is refused."""
+    def stop_on(self, problem: PlannedProblem) -> Stop:
+        """Its limits on this problem. An impossible pair is refused."""
         stop = self.limits
         with located(self.place, self.label):
             if with_hard_limit(stop) != stop:
-                stop = with_hard_limit(stop, subject.default_stop())
+                stop = with_hard_limit(stop, problem.default_stop())
             self.needs.check_stop(stop)
-        if subject.dim is not None:
-            with located(self.place, f"{self.label} on {subject.label}"):
+        if problem.dim is not None:
+            with located(self.place, f"{self.label} on {problem.label}"):
                 self.needs.check_problem(
-                    subject.dim, subject.has_gradient, subject.is_open, subject.is_constrained
+                    problem.dim, problem.has_gradient, problem.is_open, problem.is_constrained
                 )
-        return Method(self.spec, stop, self.gradient_cost, self.record)
-
-    def filed_under(self, keys: Mapping[str, str]) -> "PlannedOptimizer":
-        return replace(self, versions=replaced(self.versions, keys))
+        return stop
 
     def key_parts(self, stop: Stop) -> dict[str, Any]:
         """Named, so that a dry run can say which of them changed. Keys hash them by position."""
         parts = {
-            "the optimizer's settings": self.identity,
-            "the optimizer's code": self.versions,
-            STOP_PART: deciding_limits(stop),
-            "the gradient's cost": self.gradient_cost,
+            manifest.OPTIMIZER_SETTINGS: self.identity,
+            manifest.OPTIMIZER_CODE: self.versions,
+            manifest.STOP: deciding_limits(stop),
+            manifest.GRADIENT_COST: self.gradient_cost,
         }
-        return parts | {"the recording": True} if self.record else parts
+        return parts | {manifest.RECORDING: True} if self.record else parts
 
 
 def deciding_limits(stop: Stop) -> Mapping[str, Any]:
@@ -69,7 +63,7 @@ def deciding_limits(stop: Stop) -> Mapping[str, Any]:
     return {name: limit for name, limit in limits.items() if limit is not None}
 
 
-def check_optimizer(
+def plan_optimizer(
     label: str, variant: Variant, plugins: Plugins, record: bool = False
 ) -> PlannedOptimizer:
     spec, limits = variant.spec, dict(variant.terms)
@@ -94,3 +88,8 @@ def refuse_ranges(variant: Variant) -> None:
                     f"'{name}' of {variant.spec.name} is left to be tuned: "
                     "`optlearn tune` on this file finds a value for it"
                 )
+
+
+def is_made_elsewhere(variant: Variant) -> bool:
+    """A rival, whose results are read and not run."""
+    return getattr(OPTIMIZERS.factory(variant.spec.name), "made_elsewhere", False)

@@ -1,46 +1,44 @@
 """The problem axis of a grid."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from optlearn.base.digest import digest, replaced
+from optlearn.base.digest import replaced
 from optlearn.base.errors import InputError
 from optlearn.base.settings import Spec, plain
 from optlearn.core import noise
 from optlearn.core.equalities import RELATIVE_TOLERANCE
 from optlearn.core.problem import Problem
-from optlearn.core.registry import PROBLEMS
+from optlearn.core.registry import PROBLEMS, Registry
 from optlearn.core.stop import BUDGET_STOP, Stop
 from optlearn.core.suite import Suite
 from optlearn.core.trace import USUAL_CHECKPOINTS
-from optlearn.experiment.cells import Training
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.variants import Variant
-from optlearn.experiment.keys import describe, program_mark, version
+from optlearn.experiment.keys import journal_key, program_placeholder, version
 from optlearn.experiment.labels import by_label, setting_columns
 from optlearn.experiment.plugins.hooks import misspelt_hooks
 from optlearn.experiment.plugins.loading import Plugins
+from optlearn.experiment.runs import Training
 from optlearn.learning.training import THESIS_STOP
 from optlearn.store.columns import DESCRIBED, as_cell
 
 if TYPE_CHECKING:
+    from optlearn.problems.command.problem import CommandProblem
     from optlearn.problems.costly.problem import CostlyProblem
 
 # Reports read these as the runner's, so a problem's `describe()` cannot set them.
 _RESERVED_FACTS = (
-    "suite",
-    "runs",
-    "stops",
-    "maximize",
-    "constrained",
-    "variables",
-    "plugin",
-    "dataset",
+    *("suite", "runs", "stops", "maximize", "constrained", "variables", "plugin", "dataset"),
     "journal",
 )
+
+
+# They change no call's outputs. Seeds do without them, so a run then asks for the same designs.
+_INCIDENTAL = ("timeout", "parallel", "give_up_after", "files")
 
 
 @dataclass
@@ -49,7 +47,7 @@ class PlannedProblem:
 
     label: str
     folds: Sequence[Spec | Training]
-    size: int  # its dimension, or the cells of its training table: a guide to a run's time
+    size: int  # its dimension, or the values in its training table: a guide to a run's time
     identity: Any
     versions: list[Any]
     facts: dict[str, Any]
@@ -61,23 +59,21 @@ class PlannedProblem:
     is_open: bool = False
     is_constrained: bool = False
     costly: "CostlyProblem | None" = None
-    journal_versions: list[Any] | None = None  # those of `versions` that a call depends on
+    program: "CommandProblem | None" = None  # the same, if it runs a program
+    call_versions: Sequence[Any] = ()  # those of `versions` that a paid call depends on
 
-    def journal_key(self, keys: Mapping[str, str]) -> str:
-        return digest(self.identity, replaced(self.journal_versions, keys))
+    @property
+    def spec(self) -> Spec | None:
+        """None for a training."""
+        return self.folds[0] if isinstance(self.folds[0], Spec) else None
 
-    def file_under(self, keys: Mapping[str, str]) -> None:
-        """Put the key of each version at hand in place of its checksum."""
-        self.versions = replaced(self.versions, keys)
-        if self.costly:
-            self.facts["journal"] = self.journal_key(keys)
+    def journal_key(self, version_keys: Mapping[str, str]) -> str:
+        return journal_key(self.identity, replaced(list(self.call_versions), version_keys))
 
     def default_stop(self) -> Stop:
-        if isinstance(self.folds[0], Training):
+        if self.spec is None:
             return THESIS_STOP
-        if self.suite is None:
-            return BUDGET_STOP
-        return self.suite.stop_at(self.size)
+        return self.suite.stop_at(self.size) if self.suite else BUDGET_STOP
 
     @property
     def default_runs(self) -> int:
@@ -94,15 +90,15 @@ def build_problem(spec: Spec) -> Problem:
     return problem
 
 
-def registered_subjects(variants: Sequence[Variant], plugins: Plugins) -> Iterator[PlannedProblem]:
+def registered_problems(variants: Sequence[Variant], plugins: Plugins) -> Iterator[PlannedProblem]:
     labelled = by_label(PROBLEMS, variants)
     settings = setting_columns(PROBLEMS, labelled)
     for label, variant in labelled.items():
         with located(variant.place):
-            yield _subject(label, variant.spec, settings[label], plugins)
+            yield _plan(label, variant.spec, settings[label], plugins)
 
 
-def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins) -> PlannedProblem:
+def _plan(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins) -> PlannedProblem:
     # Before building, which may fill caches among the values that a plug-in reads.
     versions = version(PROBLEMS, spec, plugins)
     problem = build_problem(spec)
@@ -117,7 +113,7 @@ def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins
     columns = {**varied, **{f"problem.{name}": as_cell(settings[name]) for name in pooled}}
     described = {name: facts[name] for name in DESCRIBED if name in facts}
     columns = {k: v for k, v in columns.items() if k.partition(".")[2] not in described}
-    subject = PlannedProblem(
+    planned = PlannedProblem(
         label=label,
         folds=[spec],
         size=problem.dim,
@@ -132,13 +128,34 @@ def _subject(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins
         is_constrained=problem.is_constrained,
     )
     if problem.costly:
-        subject = with_journal(subject, problem)
-    subject.versions = [*subject.versions, *problem.run_versions]
+        _add_journal(planned, problem)
+    planned.versions += problem.run_versions
     if problem.equality_units:
-        subject.versions.append({"equalities": RELATIVE_TOLERANCE})
+        planned.versions.append({"equalities": RELATIVE_TOLERANCE})
     if noise.may_be_noisy(problem):  # after the journal's key, as no call depends on it
-        subject.versions.append({"noise": noise.REVISION})
-    return subject
+        planned.versions.append({"noise": noise.REVISION})
+    return planned
+
+
+def _add_journal(planned: PlannedProblem, problem: Problem) -> None:
+    # Most experiments have no costly problem, and need not load these.
+    from optlearn.problems.command.problem import CommandProblem
+    from optlearn.problems.costly.problem import CostlyProblem
+
+    if not isinstance(problem, CostlyProblem):
+        return
+    planned.costly, planned.call_versions = problem, list(planned.versions)
+    if isinstance(problem, CommandProblem):
+        identity = {key: value for key, value in planned.identity.items() if key not in _INCIDENTAL}
+        planned.program, planned.identity = problem, identity
+        planned.call_versions = [PROBLEMS.revision(identity["name"]), program_placeholder(identity)]
+        planned.versions = [*planned.call_versions, problem.terms.timeout, problem.terms.parallel]
+    planned.facts |= {"journal": planned.journal_key({}), "noisy": problem.terms.noisy}
+
+
+def describe(registry: Registry, spec: Spec) -> dict[str, Any]:
+    facts = {"name": spec.name, "settings": plain(registry.resolved(spec).settings)}
+    return facts if registry.is_built_in(spec.name) else facts | {"plugin": True}
 
 
 def _facts(problem: Problem, settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -160,30 +177,3 @@ def _facts(problem: Problem, settings: Mapping[str, Any]) -> dict[str, Any]:
             facts.setdefault("function", as_cell(settings["function"]))
         facts["suite"] = problem.suite.facts(facts.get("function"), problem.dim)
     return facts
-
-
-# They change no call's outputs. Seeds do without them, so a run then asks for the same designs.
-_INCIDENTAL = ("timeout", "parallel", "give_up_after", "files")
-
-
-def with_journal(subject: PlannedProblem, problem: Problem) -> PlannedProblem:
-    """With the key that its calls are kept under, which no optimizer or budget enters."""
-    from optlearn.problems.command.problem import CommandProblem
-    from optlearn.problems.costly.problem import CostlyProblem
-
-    if not isinstance(problem, CostlyProblem):
-        return subject
-    identity, versions, terms = subject.identity, subject.versions, []
-    if isinstance(problem, CommandProblem):
-        identity = {key: value for key, value in identity.items() if key not in _INCIDENTAL}
-        versions = [PROBLEMS.revision(identity["name"]), program_mark(identity)]
-        terms = [problem.terms.timeout, problem.terms.parallel]
-    facts = subject.facts | {"journal": digest(identity, versions), "noisy": problem.terms.noisy}
-    return replace(
-        subject,
-        identity=identity,
-        versions=versions + terms,
-        facts=facts,
-        costly=problem,
-        journal_versions=versions,
-    )

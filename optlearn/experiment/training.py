@@ -9,29 +9,23 @@ from typing import Any
 from optlearn.base.digest import digest
 from optlearn.base.settings import Spec, Tune, plain, show
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, Registry
-from optlearn.experiment.cells import Training
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.experiment import Experiment
 from optlearn.experiment.file.variants import Variant
-from optlearn.experiment.keys import describe, version
+from optlearn.experiment.keys import version
 from optlearn.experiment.labels import by_label, setting_columns
 from optlearn.experiment.plugins.loading import Plugins
-from optlearn.experiment.problems import PlannedProblem
+from optlearn.experiment.problems import PlannedProblem, describe
+from optlearn.experiment.runs import Training
 from optlearn.learning.datasets.dataset import Unavailable
-from optlearn.learning.training import (
-    Dataset,
-    applies,
-    fits_itself,
-    load_dataset,
-    weight_count,
-)
+from optlearn.learning.training import Dataset, applies, fits_itself, load_dataset, weight_count
 
 _MAX_NAMED = 4
 
 
 @dataclass
-class SupervisedSubjects:
-    subjects: list[PlannedProblem] = field(default_factory=list)
+class TrainingProblems:
+    problems: list[PlannedProblem] = field(default_factory=list)
     datasets: dict[str, Dataset] = field(default_factory=dict)  # by digest
     checksums: dict[str, str] = field(default_factory=dict)  # by label
     notices: list[str] = field(default_factory=list)
@@ -39,7 +33,7 @@ class SupervisedSubjects:
 
 @dataclass
 class _Ingredient:
-    """A data set, model or error, as it enters each of its subjects."""
+    """A data set, model or error, as it enters each of its problems."""
 
     spec: Any
     identity: Any
@@ -48,8 +42,8 @@ class _Ingredient:
     columns: dict[str, Any]
 
 
-def supervised_subjects(experiment: Experiment, plugins: Plugins) -> SupervisedSubjects:
-    found = SupervisedSubjects()
+def training_problems(experiment: Experiment) -> TrainingProblems:
+    found, plugins = TrainingProblems(), experiment.plugins
     if not experiment.datasets:
         return found
     models = _ingredients(MODELS, by_label(MODELS, experiment.models), plugins)
@@ -65,7 +59,7 @@ def supervised_subjects(experiment: Experiment, plugins: Plugins) -> SupervisedS
             else:
                 left_out.append(_label(data, model, error))
         for error in suited[:1] if fits_itself(model.spec) else suited:
-            found.subjects.append(_combine(data, model, error, experiment))
+            found.problems.append(_combine(data, model, error, experiment))
     found.notices += _rbf_notices(experiment)
     if left_out:
         found.notices.append(_left_out_notice(left_out))
@@ -121,7 +115,7 @@ def _tuned(errors: Sequence[_Ingredient]) -> _Ingredient:
     return _Ingredient(options, identity, [error.versions for error in errors], facts, {})
 
 
-def _load(variants: Sequence[Variant], into: SupervisedSubjects) -> list[_Ingredient]:
+def _load(variants: Sequence[Variant], into: TrainingProblems) -> list[_Ingredient]:
     loaded: dict[int, Dataset] = {}
     for variant in variants:
         with located(variant.place):

@@ -1,34 +1,31 @@
-"""Running a grid: its source first, then whatever its store lacks."""
+"""Completing a grid: its source first, then whatever its store lacks."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from optlearn.base.errors import InputError
-from optlearn.base.settings import Spec
-from optlearn.core.registry import PROBLEMS
 from optlearn.core.source import SourceRun
-from optlearn.experiment.cells import RunId
 from optlearn.experiment.folder_name import Input
 from optlearn.experiment.grid import Grid
 from optlearn.experiment.plugins.loading import Plugins
+from optlearn.experiment.problems import PlannedProblem
+from optlearn.learning.training import Dataset
 from optlearn.runner.messages import RunInputs
-from optlearn.runner.missing import Due, planned_runs
+from optlearn.runner.missing import Missing
 from optlearn.runner.pools.dispatch import Pool, dispatch
-from optlearn.runner.pools.local import LocalPool, usable_cores
-from optlearn.runner.watcher import Correspondent, Watcher
+from optlearn.runner.supervisor import Supervisor, Watcher
+from optlearn.store.columns import RunId
 from optlearn.store.database import FILE_NAME, Store, open_store
-from optlearn.store.folder import claim, experiment_folder, set_aside
+from optlearn.store.folder import claim, set_aside
+from optlearn.store.manifest import planned_runs
 from optlearn.store.packing import unpack_array, unpack_artifacts
 
-__all__ = ["Forecast", "Runner", "Watcher"]
 
-
-@dataclass(frozen=True)
-class Forecast:
+class Forecast(NamedTuple):
     folder: Path
     planned: int
     notices: list[str]
@@ -37,7 +34,8 @@ class Forecast:
 
 @dataclass(frozen=True)
 class Runner:
-    plugins: Plugins
+    """How runs are made. No result depends on it."""
+
     watcher: Watcher
     out: Path = Path("results")
     jobs: int | None = None
@@ -47,159 +45,126 @@ class Runner:
     fail_fast: bool = False
     command: str = ""
 
-    def forecast(self, grid: Grid, name: str, heir: Grid | None = None) -> Iterator[Forecast]:
-        """What `run` would do, without writing anything."""
-        if grid.source:
-            source = Input.of(grid.source).folder_name(self.out)
-            yield from self.forecast(grid.source, source, grid)
-        folder, stored, old = experiment_folder(self.out, name), {}, None
+    def complete(self, grid: Grid, folder: Path) -> None:
+        """Bring the folder's store up to the grid."""
+        source = grid.source and Input.of(grid.source).default_folder(self.out)
+        source_folder = source or grid.experiment.source
+        if isinstance(source_folder, Path) and source_folder.resolve() == folder.resolve():
+            raise InputError(
+                f"'{folder.name}' is also the folder of its source: use another --name"
+            )
+        with self.claimed_store(folder, grid.experiment.root) as store:
+            self._choose_source_versions(grid)
+            grid.choose_versions(store, self.out, self.harmless)
+            manifest, missing = grid.manifest(self.command), Missing(grid, store.statuses())
+            self.require_programs(missing.problems)
+            self.watcher.notices([*grid.notices, *grid.provenance.notices])
+            if (old := store.manifest()) and (before := planned_runs(old)) > grid.planned:
+                self.watcher.notice(
+                    f"This grid of {grid.planned:,} runs replaces the larger tables of {before:,} "
+                    f"in {folder}. The earlier runs stay in the store."
+                )
+            self._make(grid, missing, store, store.add_grid(manifest, make_current=True))
+
+    def forecast(self, grid: Grid, folder: Path, user: Grid | None = None) -> Iterator[Forecast]:
+        """What `complete` would do, without writing anything. `user` has this grid as source."""
+        if source := grid.source:
+            yield from self.forecast(source, Input.of(source).default_folder(self.out), grid)
         path = folder / FILE_NAME
-        is_read = path.exists() and path.stat().st_size and not (self.fresh and heir is None)
+        is_read = path.exists() and path.stat().st_size and (user or not self.fresh)
         with open_store(folder) if is_read else nullcontext() as store:
-            notices = self._settle(grid, store, is_dry=True)
-            if store:
-                stored, old = store.statuses(), store.manifest()
-        due = Due(grid, stored, _drawn_on(heir) if heir else None)
-        reasons = due.reasons(grid.manifest(self.command), old)
-        self._check_programs(grid, due)
-        yield Forecast(folder, due.planned, [*grid.notices, *notices], reasons)
-
-    def _settle(self, grid: Grid, store: Store | None, is_dry: bool = False) -> list[str]:
-        """Give the grid the keys of the versions at hand. Returns what to say of that."""
-        keys = grid.provenance.settle(store, self.out, self.harmless, is_dry)
-        if keys or grid.source:
-            grid.file_under(keys)
-        return grid.provenance.notices
-
-    def _settle_source(self, grid: Grid) -> None:
-        if (source := grid.source) is None:
-            return
-        self._settle_source(source)
-        with self._source_store(source) if source.provenance.is_needed else nullcontext() as store:
-            for notice in self._settle(source, store):
-                self.watcher.notice(notice)
+            grid.choose_versions(store, self.out, self.harmless, is_dry=True)
+            stored, old = (store.statuses(), store.manifest()) if store else ({}, None)
+        if user:
+            user.plan_pairs()  # with this grid's final keys
+        wanted = {run.key for pair in user.pairs for run in pair.sources} if user else None
+        missing = Missing(grid, stored, wanted)
+        self.require_programs(missing.problems)
+        reasons = missing.reasons(grid.manifest(self.command), old)
+        yield Forecast(folder, missing.planned, [*grid.notices, *grid.provenance.notices], reasons)
 
     @contextmanager
-    def _source_store(self, source: Grid) -> Iterator[Store]:
-        folder = self.out / Input.of(source).settle(self.out, None, self.watcher.notice)
-        with claim(folder), open_store(folder, create=True, root=source.experiment.root) as store:
-            yield store
-
-    def run(self, grid: Grid, name: str) -> Path:
-        """Bring an experiment's store up to its grid. Returns the folder."""
-        folder = experiment_folder(self.out, name)
-        source = grid.experiment.source
-        is_own = source.resolve() == folder.resolve() if isinstance(source, Path) else False
-        if is_own or (grid.source and Input.of(grid.source).folder_name(self.out) == name):
-            raise InputError(f"'{name}' is also the folder of its source: use another --name")
+    def claimed_store(self, folder: Path, root: Path | None = None) -> Iterator[Store]:
         with claim(folder):
             if self.fresh and (place := set_aside(folder)):
                 self.watcher.notice(f"The earlier results are now in {place}.")
-            with open_store(folder, create=True, root=grid.experiment.root) as store:
-                self._settle_source(grid)
-                self._settle(grid, store)
-                manifest = grid.manifest(self.command)
-                due = Due(grid, store.statuses())
-                self._check_programs(grid, due)
-                self._announce(grid, store, due)
-                self._complete(grid, store, store.add_grid(manifest, make_current=True), due)
-        return folder
+            with open_store(folder, create=True, root=root) as store:
+                yield store
 
-    def _announce(self, grid: Grid, store: Store, due: Due) -> None:
-        for notice in (*grid.notices, *grid.provenance.notices):
-            self.watcher.notice(notice)
-        old = store.manifest()
-        if old and (before := planned_runs(old)) > grid.planned:
-            self.watcher.notice(
-                f"This grid of {grid.planned:,} runs replaces the larger tables of {before:,} in "
-                f"{store.folder}. The earlier runs stay in the store."
-            )
-
-    def _complete(self, grid: Grid, store: Store, number: int, due: Due) -> None:
-        sources = self._sources(grid, due) if due.count else {}
-        correspondent = Correspondent(grid, due, store, self.watcher)
-        self.watcher.started(store.folder.name, due.planned, due.count, correspondent.expected)
-        if not due.count:
-            return
-        inputs = RunInputs(self.plugins.bundle(), grid.datasets, sources, self._files(grid, due))
-        with grid.provenance.observing(store), closing(self.pool(inputs)) as pool:
-            for records, environment in dispatch(
-                due.tasks(), due.count, pool, correspondent.answer
-            ):
-                store.add(records, number, environment)
-                correspondent.finished(records)
-                self.watcher.advanced(len(records))
-                for record in filter(lambda record: record.traceback, records):
-                    slot = due.slots[record.id.cell]
-                    run = f"{slot.optimizer} on {slot.problem}, run {record.id.run}"
-                    self.watcher.failed(run, str(record.traceback).splitlines()[-1])
-                    if self.fail_fast:
-                        return
-
-    def _check_programs(self, grid: Grid, due: Due) -> None:
+    def require_programs(self, problems: Sequence[PlannedProblem]) -> None:
         """On a cluster, only the workers need them."""
-        if self.scheduler is None and (specs := _journalled(grid, due)):
-            from optlearn.runner.worker.costly import require_programs
+        for problem in problems:
+            if problem.program and self.scheduler is None:
+                problem.program.caller.require_program()
 
-            require_programs(specs)
-
-    def _files(self, grid: Grid, due: Due) -> Mapping[str, Any]:
-        if self.scheduler is None or not (specs := _journalled(grid, due)):
-            return {}
-        from optlearn.runner.worker.costly import pack_files
-
-        return pack_files(specs)
-
-    def pool(self, inputs: RunInputs) -> Pool:
+    def pool(
+        self,
+        plugins: Plugins,
+        problems: Sequence[PlannedProblem],
+        datasets: Mapping[str, Dataset],
+        sources: Mapping[RunId, SourceRun],
+    ) -> Pool:
+        """Each kind is loaded only once there is something to run."""
         if self.scheduler is None:
-            return LocalPool(self.jobs or usable_cores(), inputs)
+            from optlearn.runner.pools.local import LocalPool
+
+            return LocalPool(self.jobs, RunInputs(plugins.bundle(), datasets, sources, {}))
+        from optlearn.runner.worker.program_files import pack_files
+
         try:
             from optlearn.runner.pools.cluster import ClusterPool
         except ModuleNotFoundError as error:
             raise InputError(
                 f"--scheduler needs the extra 'cluster' ({error}): pip install 'dask[distributed]'"
             ) from None
+        inputs = RunInputs(plugins.bundle(), datasets, sources, pack_files(problems))
         return ClusterPool(self.scheduler, inputs, self.watcher.notice)
 
-    def _sources(self, grid: Grid, due: Due) -> Mapping[RunId, SourceRun]:
-        """The source's runs that the due ones build on, made now if they are missing."""
-        needed = {run for slot in due.slots.values() for run in slot.cell.sources}
-        if needed and isinstance(folder := grid.experiment.source, Path):
-            with open_store(folder) as store:
-                cells = grid.stored_source
-                return {
-                    run: _source_run(cells[run.cell].problem, run, store.succeeded(run))
-                    for run in needed
-                }
-        if not needed or grid.source is None:
+    def _make(self, grid: Grid, missing: Missing, store: Store, grid_number: int) -> None:
+        sources = self._source_runs(grid, missing)
+        supervisor = Supervisor(grid, missing, store, self.watcher)
+        self.watcher.started(store.folder.name, missing.planned, missing.count, supervisor.calls)
+        if not missing.count:
+            return
+        inputs = grid.experiment.plugins, missing.problems, grid.datasets, sources
+        with grid.provenance.observing(store), closing(self.pool(*inputs)) as pool:
+            for records, environment in dispatch(missing.runs(), missing.count, pool, supervisor):
+                store.add(records, grid_number, environment)
+                supervisor.finished(records)
+                if self.fail_fast and any(record.traceback for record in records):
+                    return
+
+    def _choose_source_versions(self, grid: Grid) -> None:
+        if (source := grid.source) is None:
+            return
+        self._choose_source_versions(source)
+        with self._source_store(source) if source.provenance.is_needed else nullcontext() as store:
+            source.choose_versions(store, self.out, self.harmless)
+        self.watcher.notices(source.provenance.notices)
+
+    @contextmanager
+    def _source_store(self, source: Grid) -> Iterator[Store]:
+        folder = Input.of(source).folder(self.out, None, self.watcher.notice)
+        with claim(folder), open_store(folder, create=True, root=source.experiment.root) as store:
+            yield store
+
+    def _source_runs(self, grid: Grid, missing: Missing) -> dict[RunId, SourceRun]:
+        """Those that the missing runs build on. A source that is an experiment makes them now."""
+        needed = {run for pair in missing.pairs.values() for run in pair.sources}
+        if not needed:
             return {}
-        with self._source_store(source := grid.source) as store:
-            missing = Due(source, store.statuses(), {run.cell for run in needed})
-            if missing.count:
+        source, found = grid.source, {}
+        folder: Any = grid.experiment.source
+        with self._source_store(source) if source else open_store(folder) as store:
+            keys = {run.key for run in needed}
+            if source and (lacking := Missing(source, store.statuses(), keys)).count:
                 # Tables that the source already has keep their own grid.
                 number = store.add_grid(source.manifest(self.command), store.manifest() is None)
-                self._complete(source, store, number, missing)
-            problems = {
-                slot.cell.key: PROBLEMS.resolved(posed)
-                for slot in source.slots
-                if isinstance(posed := slot.cell.subject, Spec)
-            }
-            found = {run: store.succeeded(run) for run in needed}
-        return {run: _source_run(problems[run.cell], run, row) for run, row in found.items() if row}
-
-
-def _journalled(grid: Grid, due: Due) -> list[Spec]:
-    labels = {slot.problem for slot in due.slots.values()}
-    subjects = [each for each in grid.subjects if each.label in labels and "journal" in each.facts]
-    return [spec for each in subjects if isinstance(spec := each.folds[0], Spec)]
-
-
-def _drawn_on(grid: Grid) -> set[str]:
-    grid.file_under({})  # its source's keys may have changed
-    return {run.cell for slot in grid.slots for run in slot.cell.sources}
-
-
-def _source_run(problem: Spec, run: RunId, row: Any) -> SourceRun:
-    best, cost, point, artifacts = row
-    point, artifacts = unpack_array(point), unpack_artifacts(artifacts)
-    return SourceRun(problem, run.run, best, cost, point, artifacts)
+                self._make(source, lacking, store, number)
+            for run in needed:
+                if row := store.succeeded(run):
+                    best, cost, point, artifacts = row
+                    payload = unpack_array(point), unpack_artifacts(artifacts)
+                    problem = grid.source_pairs[run.key].problem
+                    found[run] = SourceRun(problem, run.run, best, cost, *payload)
+        return found

@@ -4,49 +4,53 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from optlearn.experiment.cells import Task
-from optlearn.experiment.grid import Grid, Slot
-from optlearn.experiment.optimizers import STOP_PART
+from optlearn.experiment.grid import Grid
+from optlearn.experiment.runs import Pair, Run
+from optlearn.store.manifest import PAIRS, STOP, Manifest
 
 Statuses = Mapping[str, Mapping[int, bool]]
-Manifest = Mapping[str, Any]
 
 
-class Due:
+class Missing:
     def __init__(self, grid: Grid, stored: Statuses, wanted: Collection[str] | None = None) -> None:
-        """`wanted` narrows the grid to the cells with these keys."""
-        # Two labels for one cell share its runs.
-        slots = {s.cell.key: s for s in grid.slots if wanted is None or s.cell.key in wanted}
+        """`wanted` narrows the grid to the pairs with these keys."""
+        # Two labels for one pair share its runs.
+        pairs = {pair.key: pair for pair in grid.pairs if wanted is None or pair.key in wanted}
         self._stored = stored
-        self.planned = sum(slot.runs for slot in slots.values())
-        counts = {key: sum(1 for _ in self._missing(slot)) for key, slot in slots.items()}
-        self.slots = {key: slot for key, slot in slots.items() if counts[key]}
-        self.count = sum(counts.values())
+        self.planned = sum(pair.runs for pair in pairs.values())
+        self.pairs = {key: pair for key, pair in pairs.items() if self._numbers(pair)}
+        self.count = sum(len(self._numbers(pair)) for pair in self.pairs.values())
+        labels = {pair.problem_label for pair in self.pairs.values()}
+        self.problems = [problem for problem in grid.problems if problem.label in labels]
 
-    def _missing(self, slot: Slot) -> Iterator[int]:
-        stored = self._stored.get(slot.cell.key, {})
-        return (run for run in range(1, slot.runs + 1) if not stored.get(run))
+    def _numbers(self, pair: Pair) -> list[int]:
+        stored = self._stored.get(pair.key, {})
+        return [number for number in range(1, pair.runs + 1) if not stored.get(number)]
 
-    def tasks(self) -> Iterator[Task]:
+    def runs(self) -> Iterator[Run]:
         """Long runs first, so that no worker is left with one at the end."""
-        for slot in sorted(self.slots.values(), key=lambda slot: -slot.effort):
-            yield from (Task(slot.cell, run) for run in self._missing(slot))
+        for pair in sorted(self.pairs.values(), key=_effort, reverse=True):
+            yield from (Run(pair, number) for number in self._numbers(pair))
 
     def reasons(self, new: Manifest, old: Manifest | None) -> Counter[tuple[str, str]]:
         """The number of runs for each (optimizer, reason), from this manifest and the last."""
-        old_keys = {tuple(place): key for key, *place in old["cells"]} if old else {}
+        old_keys = {tuple(place): key for key, *place in old[PAIRS]} if old else {}
         tally: Counter[tuple[str, str]] = Counter()
-        for key, slot in self.slots.items():
-            old_key = old_keys.get((slot.problem, slot.optimizer, slot.fold), key)
-            stale = self._stored.get(old_key, {})
-            for run in self._missing(slot):
+        for key, pair in self.pairs.items():
+            old_key = old_keys.get((pair.problem_label, pair.optimizer_label, pair.fold), key)
+            for number in self._numbers(pair):
                 reason = "new"
-                if run in self._stored.get(key, {}):
+                if number in self._stored.get(key, {}):
                     reason = "failed last time"
-                elif old and run in stale:
-                    reason = _change(_parts(slot, new), _parts(slot, old))
-                tally[slot.optimizer, reason] += 1
+                elif old and number in self._stored.get(old_key, {}):
+                    reason = _change(_parts(pair, new), _parts(pair, old))
+                tally[pair.optimizer_label, reason] += 1
         return tally
+
+
+def _effort(pair: Pair) -> int:
+    """A guess at a run's time, in no unit."""
+    return pair.size * (pair.stop.budget_at(pair.size) or pair.stop.iterations or 1)
 
 
 def _change(new: Mapping[str, Any], old: Mapping[str, Any]) -> str:
@@ -54,16 +58,8 @@ def _change(new: Mapping[str, Any], old: Mapping[str, Any]) -> str:
     return f"{' and '.join(changed) or 'the source runs'} changed"
 
 
-def planned_runs(manifest: Manifest) -> int:
-    problems = manifest["problems"]
-    return sum(
-        problems[problem]["facts"].get("runs", manifest["runs"])
-        for _, problem, *_ in manifest["cells"]
-    )
-
-
-def _parts(slot: Slot, manifest: Manifest) -> dict[str, Any]:
-    problem = manifest["problems"][slot.problem]
-    parts = problem["parts"] | manifest["optimizers"][slot.optimizer]["parts"]
-    own_stop = problem["facts"].get("stops", {}).get(slot.optimizer)
-    return parts | {STOP_PART: own_stop} if own_stop else parts
+def _parts(pair: Pair, manifest: Manifest) -> dict[str, Any]:
+    problem = manifest["problems"][pair.problem_label]
+    parts = problem["parts"] | manifest["optimizers"][pair.optimizer_label]["parts"]
+    own_stop = problem["facts"].get("stops", {}).get(pair.optimizer_label)
+    return parts | {STOP: own_stop} if own_stop else parts

@@ -14,6 +14,7 @@ from optlearn.base.private_paths import concealed
 from optlearn.core.journal import Call
 
 _PAGE = 20_000
+_MAKER = "journal, seed, cell, optimizer, run"
 _CALL = ", ".join(Call._fields)
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS calls (
@@ -35,7 +36,7 @@ class Maker(NamedTuple):
 
     journal: str  # the problem's key
     seed: int  # the run's, which stays when its limits change
-    cell: str
+    key: str  # the resume key
     optimizer: str  # its label at the time
     run: int
 
@@ -49,7 +50,7 @@ class CallTable:
 
     def add(self, maker: Maker, calls: Sequence[Call]) -> None:
         calls = [call._replace(message=concealed(call.message, self._root)) for call in calls]
-        rows = [(*maker, True, *call._replace(outputs=_text(call.outputs))) for call in calls]
+        rows = [(*maker, True, *call._replace(outputs=json.dumps(call.outputs))) for call in calls]
         marks = ", ".join("?" * len(rows[0]))
         with self._connection as connection:
             connection.executemany(f"INSERT INTO calls VALUES (NULL, {marks})", rows)
@@ -69,7 +70,7 @@ class CallTable:
 
     def all_of(self, journal: str) -> Iterator[tuple[Maker, Call]]:
         width = len(Maker._fields)
-        for _, *row in self._rows(", ".join(Maker._fields), "", journal) if self._exists() else ():
+        for _, *row in self._rows(_MAKER, "", journal) if self._exists() else ():
             yield Maker(*row[:width]), _call(row[width:])
 
     def _exists(self) -> bool:
@@ -86,10 +87,6 @@ class CallTable:
 
     def _query(self, query: str, *arguments: Any) -> list[Any]:
         return self._connection.execute(query, arguments).fetchall()
-
-
-def _text(outputs: Any) -> Any:
-    return json.dumps(outputs)
 
 
 def _call(row: Sequence[Any]) -> Call:

@@ -1,4 +1,7 @@
-"""The columns of runs.csv."""
+"""A run as a row: the columns of the store, and those of runs.csv.
+
+A run's `notes` become columns of runs.csv by themselves. A new field needs a new store format.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -7,6 +10,12 @@ from typing import Any, NamedTuple
 
 from optlearn.base.settings import show
 
+# Of the table `runs`. Most are filled from the attribute of an `Outcome` that has their name.
+FIELDS = (
+    *("seed", "budget", "status", "stop", "best", "gap", "values", "gradients"),
+    *("cost", "iterations", "gradient_norm", "seconds"),
+)
+# Of runs.csv, before the settings that vary and the notes.
 COLUMNS = (
     *("problem", "dataset", "model", "error", "function", "sequence", "space", "dim"),
     *("optimizer", "run", "fold", "seed", "budget", "gradient_cost", "status", "stop", "best"),
@@ -32,7 +41,7 @@ def short_names(columns: Iterable[str], taken: Iterable[str]) -> dict[str, str]:
 
 
 class RunId(NamedTuple):
-    cell: str
+    key: str  # the resume key, which the store's tables call `cell`
     run: int
 
 

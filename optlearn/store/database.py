@@ -17,15 +17,12 @@ from optlearn.base.errors import InputError
 from optlearn.base.evidence.versions import Version
 from optlearn.base.private_paths import concealed
 from optlearn.store.call_table import CallTable
-from optlearn.store.columns import Record, RunId
+from optlearn.store.columns import FIELDS, Record, RunId
 from optlearn.store.finding import FILE_NAME
 from optlearn.store.packing import to_json
 
 FORMAT = 1
-FIELDS = (
-    *("seed", "budget", "status", "stop", "best", "gap", "values", "gradients"),
-    *("cost", "iterations", "gradient_norm", "seconds"),
-)
+
 
 _APPLICATION_ID = int.from_bytes(b"optl")
 _BUSY_SECONDS = 120
@@ -130,15 +127,15 @@ class Store:
         self._connection.execute("REPLACE INTO payloads VALUES (?, ?, ?, ?, ?)", payload)
 
     def statuses(self) -> dict[str, dict[int, bool]]:
-        """For each cell, whether each of its stored runs succeeded."""
+        """For each resume key, whether each of its stored runs succeeded."""
         found: dict[str, dict[int, bool]] = {}
         for page in self.pages("cell, run, status = 'ok'"):
-            for _, cell, run, is_ok in page:
-                found.setdefault(cell, {})[run] = is_ok
+            for _, key, run, is_ok in page:
+                found.setdefault(key, {})[run] = is_ok
         return found
 
     def rows(self) -> Iterator[list[Any]]:
-        """Pages of (id, cell, run, environment, notes, *FIELDS)."""
+        """Pages of (id, key, run, environment, notes, *FIELDS)."""
         return self.pages(f"cell, run, environment, notes, {_FIELD_LIST}")
 
     def pages(self, columns: str, size: int = 20_000) -> Iterator[list[Any]]:

@@ -1,4 +1,4 @@
-"""The file in which an experiment keeps the choices of `core.choices`."""
+"""The file in which an experiment keeps the choices of `base.shared_choices`."""
 
 import json
 from collections.abc import Callable
@@ -16,7 +16,7 @@ class KeptChoices:
         self._path, self._notice = folder / CHOICES_FILE, notice
         self._told: set[tuple[str, str]] = set()
 
-    def settle(self, optimizer: str, name: str, proposal: Choice | None) -> list[Choice]:
+    def settle(self, optimizer: str, name: str, proposal: Choice | None) -> Choice | None:
         """The choice that stands, if any does. The first proposal wins."""
         kept = self._read()
         if (optimizer, name) not in kept and proposal:
@@ -24,12 +24,11 @@ class KeptChoices:
             rows = [{"optimizer": label, **each._asdict()} for (label, _), each in kept.items()]
             with replacing(self._path) as temporary:
                 temporary.write_text(json.dumps(rows, indent=2) + "\n", encoding="utf-8")
-        if not (choice := kept.get((optimizer, name))):
-            return []
-        if choice.reason and (optimizer, name) not in self._told:
+        choice = kept.get((optimizer, name))
+        if choice and choice.reason and (optimizer, name) not in self._told:
             self._told.add((optimizer, name))
             self._notice(f"{optimizer} uses the {name} '{choice.value}': {choice.reason}.")
-        return [choice]
+        return choice
 
     def _read(self) -> dict[tuple[str, str], Choice]:
         if not self._path.exists():

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from optlearn.core.journal import Call
 from optlearn.store.call_table import Maker
 from optlearn.store.database import open_store
+from optlearn.store.manifest import PAIRS, runs_of
 
 
 class RunCalls(NamedTuple):
@@ -23,22 +24,21 @@ def read_calls(folder: Path) -> list[RunCalls]:
     """In an order that does not depend on which call or run ended first."""
     found = []
     with open_store(folder, verify=False) as store:
-        manifest = store.manifest() or {"problems": {}, "cells": []}
-        labels = {cell: optimizer for cell, _, optimizer, _ in manifest["cells"]}
+        manifest = store.manifest() or {"problems": {}, PAIRS: []}
+        labels = {key: optimizer for key, _, optimizer, _ in manifest[PAIRS]}
         for problem, entry in manifest["problems"].items():
             by_seed: dict[int, list[Call]] = defaultdict(list)
             makers: dict[int, Maker] = {}
             for maker, call in store.calls.all_of(entry["facts"].get("journal", "")):
                 by_seed[maker.seed].append(call)
-                if maker.seed not in makers or maker.cell in labels:
+                if maker.seed not in makers or maker.key in labels:
                     makers[maker.seed] = maker
-            last_run = entry["facts"].get("runs", manifest["runs"])
             runs = [
                 RunCalls(
                     problem,
-                    labels.get(maker.cell, maker.optimizer),
+                    labels.get(maker.key, maker.optimizer),
                     maker.run,
-                    maker.cell in labels and maker.run <= last_run,
+                    maker.key in labels and maker.run <= runs_of(manifest, problem),
                     sorted(by_seed[seed], key=lambda call: call.number),
                 )
                 for seed, maker in sorted(makers.items())

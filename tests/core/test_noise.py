@@ -214,7 +214,7 @@ runs: 3
 
 
 def test_a_program_s_records_have_the_measured_design(tmp_path, monkeypatch):
-    monkeypatch.setattr("optlearn.runner.execution.LocalPool", NoWorkers)
+    monkeypatch.setattr("optlearn.runner.pools.local.LocalPool", NoWorkers)
     lab = Lab(tmp_path, STUDY)
     (tmp_path / "sim.sh").write_text(PROGRAM)
     (tmp_path / "calls").touch()

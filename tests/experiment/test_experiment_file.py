@@ -23,14 +23,14 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
 )
 
 
-def slots(lab, text, *overrides):
+def pairs(lab, text, *overrides):
     lab.config.write_bytes(text.encode())
-    return [(s.cell.key, s.problem, s.optimizer) for s in lab.grid(*overrides).slots]
+    return [(s.key, s.problem_label, s.optimizer_label) for s in lab.grid(*overrides).pairs]
 
 
 def labels(lab, optimizers, *overrides):
     text = f"plugins: toy_plugin.py\nproblems: sphere\noptimizers: {optimizers}"
-    return [label for _, _, label in slots(lab, text, *overrides)]
+    return [label for _, _, label in pairs(lab, text, *overrides)]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def labels(lab, optimizers, *overrides):
     ],
 )
 def test_other_spellings_give_the_same_grid(lab, old, new):
-    assert slots(lab, CLEAN.replace(old, new)) == slots(lab, CLEAN)
+    assert pairs(lab, CLEAN.replace(old, new)) == pairs(lab, CLEAN)
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_other_spellings_give_the_same_grid(lab, old, new):
 )
 def test_bad_files_are_refused_with_the_cause(lab, text, message):
     with pytest.raises(InputError, match=message):
-        slots(lab, text)
+        pairs(lab, text)
 
 
 def test_the_shared_yaml_loader_is_left_alone():
@@ -157,7 +157,7 @@ def test_a_bad_set_is_named(lab, assignment, message):
 
 def test_stops_merge_and_always_have_a_hard_limit(lab):
     def stop(*overrides):
-        return lab.grid(*overrides).slots[0].cell.method.stop
+        return lab.grid(*overrides).pairs[0].stop
 
     assert stop("stop.budget_per_dim=7").budget_at(3) == 21
     own = stop("optimizers.blind.stop.gap=0.1")
@@ -167,8 +167,8 @@ def test_stops_merge_and_always_have_a_hard_limit(lab):
 
 def test_hidden_is_an_axis_unless_nested(lab):
     text = "datasets: xor\noptimizers: bfgs\nmodels: {name: mlp, hidden: %s}"
-    assert len(slots(lab, text % "[16, 8]")) == 2
-    assert len(slots(lab, text % "[[16, 8]]")) == 1
+    assert len(pairs(lab, text % "[16, 8]")) == 2
+    assert len(pairs(lab, text % "[[16, 8]]")) == 1
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import pytest
 
 import optlearn
 from optlearn.base.errors import InputError
-from optlearn.runner.missing import Due, planned_runs
+from optlearn.runner.missing import Missing
+from optlearn.store.manifest import planned_runs
 
 PLUGIN = """
 SUITE = optlearn.Suite(
@@ -60,15 +61,15 @@ def lab(lab):
 
 
 def limits(grid):
-    stops = [slot.cell.method.stop for slot in grid.slots]
+    stops = [pair.stop for pair in grid.pairs]
     return [(stop.budget or stop.budget_per_dim, stop.gap) for stop in stops]
 
 
 def test_a_suite_gives_the_limits_and_runs_that_the_experiment_does_not(lab):
     grid = lab.grid()
     assert limits(grid) == [(50, 1e-9), (100, 1e-9), (10_000, None)]
-    assert [slot.runs for slot in grid.slots] == [3, 3, 1]
-    assert grid.planned == Due(grid, {}).count == len(list(Due(grid, {}).tasks())) == 7
+    assert [pair.runs for pair in grid.pairs] == [3, 3, 1]
+    assert grid.planned == Missing(grid, {}).count == len(list(Missing(grid, {}).runs())) == 7
 
     assert limits(lab.grid("stop.budget=9")) == [(9, None)] * 3
     assert limits(lab.grid("stop.gap=0.5")) == [(50, 0.5), (100, 0.5), (10_000, 0.5)]
@@ -137,16 +138,16 @@ def test_a_librarys_version_is_in_the_key_and_the_manifest(lab, monkeypatch):
     with lab.open_grid("optimizers=wrapper") as grid:
         assert grid.manifest("")["checksums"]["pytest"] == pytest.__version__
     monkeypatch.setattr("optlearn.core.traits._installed_version", lambda name: "0.1")
-    assert lab.grid("optimizers=wrapper").slots[0].cell.key != grid.slots[0].cell.key
+    assert lab.grid("optimizers=wrapper").pairs[0].key != grid.pairs[0].key
 
 
 def test_only_recording_enters_the_key_and_it_leaves_the_seeds(lab):
-    cell = lab.grid().slots[0].cell
+    pair = lab.grid().pairs[0]
     for change in ("record=false", "report.style=journal", "stop.kill_after=5"):
-        assert lab.grid(change).slots[0].cell.key == cell.key
-    recorded = lab.grid("record=true").slots[0].cell
-    assert (recorded.method.record, recorded.stream) == (True, cell.stream)
-    assert recorded.key != cell.key
+        assert lab.grid(change).pairs[0].key == pair.key
+    recorded = lab.grid("record=true").pairs[0]
+    assert (recorded.record, recorded.stream) == (True, pair.stream)
+    assert recorded.key != pair.key
 
 
 def test_a_tree_does_not_take_the_place_of_an_optimizer_labelled_none(lab):
@@ -164,6 +165,6 @@ def test_two_files_have_their_own_names_and_what_is_left_out_is_named(lab):
         )
     lab.config.write_text("datasets: {name: csv, path: [a.csv, b.csv], target: y}\nmodels: linear")
     grid = lab.grid("optimizers=bfgs")
-    assert [subject.columns["dataset"] for subject in grid.subjects] == ["a", "b"]
+    assert [problem.columns["dataset"] for problem in grid.problems] == ["a", "b"]
     [notice] = lab.grid("optimizers=bfgs", "errors=[mse, hinge]", "datasets.csv.path=a.csv").notices
     assert notice.startswith("Left out a/LinReg/HL: ")

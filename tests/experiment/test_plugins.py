@@ -44,9 +44,9 @@ def test_a_listed_helper_file_can_be_imported_and_counts_as_code(lab):
     (lab.root / "my_helper.py").write_text("SIZE = 1")
     assert "List my_helper.py under 'plugins'" in lab.forecast()
     both = "plugins=[my_helper.py, toy_plugin.py]"
-    key = lab.grid(both).slots[0].cell.key
+    key = lab.grid(both).pairs[0].key
     (lab.root / "my_helper.py").write_text("SIZE = 2")
-    assert lab.grid(both).slots[0].cell.key != key
+    assert lab.grid(both).pairs[0].key != key
 
 
 def test_what_the_calling_program_registers_reaches_the_workers(lab):

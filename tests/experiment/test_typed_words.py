@@ -12,9 +12,9 @@ from optlearn.experiment.problems import build_problem
 SCRIPT = 'printf "%s " "$@" > words; cat > input; echo 1'
 
 
-def cell(lab, entry, *overrides):
+def pair(lab, entry, *overrides):
     lab.config.write_text(f"problems: [{entry}]\noptimizers: random\n")
-    return lab.grid(*overrides).slots[0].cell
+    return lab.grid(*overrides).pairs[0]
 
 
 def command(words, variables, more=""):
@@ -24,7 +24,7 @@ def command(words, variables, more=""):
 
 def first_call(lab, entry, *overrides):
     """The program's arguments and its standard input, at the start or else the lowest design."""
-    problem = build_problem(cell(lab, entry, *overrides).subject)
+    problem = build_problem(pair(lab, entry, *overrides).problem)
     problem.value(problem.bounds[:, 0] if problem.space.start is None else problem.space.start)
     words, given = ((lab.config.parent / name).read_text() for name in ("words", "input"))
     return words.split(), json.loads(given)
@@ -54,7 +54,7 @@ def test_a_start_may_spell_a_choice_otherwise(lab):
 def test_a_spelling_redoes_the_runs_only_if_the_program_sees_it(lab):
     def keys(words, choice):
         variables = f"a: {{choices: [{choice}, 2]}}, x: {{low: {choice}, high: 9}}"
-        key = cell(lab, command(words, variables)).key
+        key = pair(lab, command(words, variables)).key
         return key, lab.grid().manifest("run")["problems"]["p"]["facts"]["journal"]
 
     assert keys("{x}", "1.50") == keys("{x}", "1.5")
@@ -62,7 +62,7 @@ def test_a_spelling_redoes_the_runs_only_if_the_program_sees_it(lab):
     assert run != other_run
     assert journal == other_journal  # the calls with a = 2 still hold
     orders = [command("{a}", f"a: {{choices: {each}}}") for each in ("[3.1, 3.10]", "[3.10, 3.1]")]
-    assert len({cell(lab, entry).key for entry in orders}) == 2
+    assert len({pair(lab, entry).key for entry in orders}) == 2
 
 
 def test_variables_keep_their_names(lab):
@@ -85,7 +85,7 @@ def test_a_plug_in_s_settings_are_read_by_their_types(lab):
 
     try:
         entry = "{name: pipe, d: 010, Mesh: 1, tag: ~, other: [[1e3, True]]}"
-        spec = cell(lab, entry, "problems.pipe.D=2", "problems.pipe.mesh=1.10").subject
+        spec = pair(lab, entry, "problems.pipe.D=2", "problems.pipe.mesh=1.10").problem
     finally:
         PROBLEMS.remove("pipe")
     expected = {"d": 10, "D": 2, "mesh": "1.10", "tag": None, "other": [1000.0, True]}

@@ -151,7 +151,7 @@ def test_auto_takes_the_faster_engine_says_so_and_keeps_to_it(faster, tmp_path, 
     monkeypatch.setattr(engines, "seconds_for", lambda engine, *_: times.pop(engine.engine))
     for _ in range(2):  # the second resumes, and would fail if it timed them again
         kept = KeptChoices(tmp_path, notices.append)
-        with kept_by(lambda *asked, kept=kept: next(iter(kept.settle("MAC", *asked)), None)):
+        with kept_by(lambda *asked, kept=kept: kept.settle("MAC", *asked)):
             assert chosen() == chosen() == faster
     assert len(notices) == 2
     assert (
@@ -161,8 +161,8 @@ def test_auto_takes_the_faster_engine_says_so_and_keeps_to_it(faster, tmp_path, 
 
 def test_the_first_workers_choice_stands(tmp_path):
     kept, first = KeptChoices(tmp_path, print), Choice("engine", "native")
-    assert kept.settle("MAC", "engine", first) == [first]
-    assert kept.settle("MAC", "engine", Choice("engine", "tensorflow")) == [first]
+    assert kept.settle("MAC", "engine", first) == first
+    assert kept.settle("MAC", "engine", Choice("engine", "tensorflow")) == first
 
 
 def test_the_runner_keeps_the_choice_in_the_folder(folder):

@@ -9,7 +9,7 @@ import pytest
 
 from optlearn.base import clock
 from optlearn.core.stop import Stop
-from optlearn.runner.messages import Line
+from optlearn.runner.messages import Parent
 from optlearn.runner.worker.run_clock import Countdown, kill_limit
 from tests.lab import Lab
 
@@ -74,23 +74,23 @@ def test_global_generators_are_seeded_and_noise_is_noticed(lab):
     assert set(first["values"]) == {30}
 
 
-class Heard(Line):
+class Heard(Parent):
     def __init__(self):
         self.seconds = []
 
-    def tell(self, note):
-        self.seconds.append(note.seconds)
+    def time_left(self, seconds, limit):
+        self.seconds.append(seconds)
 
 
 def test_seconds_bring_a_default_kill_that_loading_does_not_use_up():
     assert kill_limit(Stop(budget=10)) == math.inf
     assert kill_limit(Stop(seconds=5, kill_after=1)) == 1
-    with Countdown(Stop(seconds=5), line := Heard()) as countdown:
+    with Countdown(Stop(seconds=5), parent := Heard()) as countdown:
         time.sleep(0.01)
         with clock.stopped():
             time.sleep(0.01)
         countdown.restart(longest_call=7)
-    at_start, loading, loaded, next_fit, at_end = line.seconds
+    at_start, loading, loaded, next_fit, at_end = parent.seconds
     assert (at_start, next_fit, at_end) == (40, 47, math.inf)
     assert loaded == pytest.approx(loading - 600, abs=1e-9)
     assert loaded < 40

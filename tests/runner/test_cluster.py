@@ -17,7 +17,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import optlearn
-from optlearn.runner.worker import costly
+from optlearn.runner.worker import program_files
 from optlearn.store.paid_calls import read_calls
 from tests.lab import Lab, wait_until
 
@@ -74,7 +74,7 @@ def test_a_program_is_sent_to_workers_that_lack_it_and_its_calls_are_kept(client
     (folder / "sim.sh").write_text(f'echo "$1 $PWD" >> "{tmp_path}/calls"; echo $1')
     problem = "{name: command, folder: model, run: [sh, sim.sh, '{x}'], variables: {x: [0, 1]}}"
     lab = Lab(tmp_path, f"problems: [{problem}]\noptimizers: de\nstop: {{budget: 8}}")
-    pack_files = costly.pack_files
+    pack_files = program_files.pack_files
 
     def pack_and_hide(specs):
         packed = pack_files(specs)
@@ -83,7 +83,7 @@ def test_a_program_is_sent_to_workers_that_lack_it_and_its_calls_are_kept(client
 
     for budget in (8, 12):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(costly, "pack_files", pack_and_hide)
+            patch.setattr(program_files, "pack_files", pack_and_hide)
             flags = ["--scheduler", client.scheduler.address]
             assert lab.run(f"stop.budget={budget}", flags=flags).exit_code == 0
         (tmp_path / "hidden").rename(folder)

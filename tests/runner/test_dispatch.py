@@ -5,12 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from optlearn.base.settings import Spec
-from optlearn.experiment.cells import Cell, RunId, Task
-from optlearn.runner.messages import Delivery
+from optlearn.core.stop import Stop
+from optlearn.experiment.runs import Pair, Run
+from optlearn.runner.messages import Delivery, Parent
 from optlearn.runner.pools.dispatch import WorkerLost, dispatch
 from optlearn.store.columns import Record
 
-CELL = Cell("key", Spec("sphere"), None, 0, "stream")
+PAIR = Pair("key", Spec("sphere"), None, Stop(), 1, 0, "stream")
 
 
 class FicklePool:
@@ -24,25 +25,27 @@ class FicklePool:
     def capacity(self):
         return self.size
 
-    def submit(self, tasks):
+    def submit(self, runs):
         self.flying, self.batches = self.flying + 1, self.batches + 1
         self.most_flying = max(self.most_flying, self.flying)
         future = Future()
-        future.set_result(tasks)
+        future.set_result(runs)
         return future
 
     def collect(self, future):
         self.flying -= 1
-        tasks = future.result()
-        if any(task.run in self.deadly for task in tasks):
+        runs = future.result()
+        if any(run.number in self.deadly for run in runs):
             raise WorkerLost("died")
-        done = tasks[: self.chance.randint(1, len(tasks))] if self.chance else tasks
-        return Delivery([Record(RunId("key", task.run), {}) for task in done], {})
+        done = runs[: self.chance.randint(1, len(runs))] if self.chance else runs
+        return Delivery([Record(run.id, {}) for run in done], {})
 
 
 def deliver(count, pool):
-    tasks = (Task(CELL, run) for run in range(count))
-    return [record for delivery in dispatch(tasks, count, pool) for record in delivery.records]
+    runs = (Run(PAIR, run) for run in range(count))
+    return [
+        record for delivery in dispatch(runs, count, pool, Parent()) for record in delivery.records
+    ]
 
 
 @given(st.integers(0, 200), st.integers(1, 5), st.sets(st.integers(0, 200)), st.randoms())

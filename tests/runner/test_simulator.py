@@ -45,7 +45,7 @@ echo "{\\"mass\\": $1, \\"stress\\": $1}"
 # Loads optlearn once, and forks a command for each line that it reads.
 FORKER = """
 import os, sys
-import optlearn.optimizers.population.differential, optlearn.runner.worker.costly
+import optlearn.optimizers.population.differential, optlearn.problems.command.problem
 import optlearn.cli.progress
 from optlearn.cli.main import main
 for _ in sys.stdin:

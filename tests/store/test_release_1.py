@@ -1,18 +1,16 @@
 """Stores made at commit 1c80157: a plug-in, a tuned model, a search and a transfer."""
 
 import shutil
-from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from optlearn.core.registry import MODELS, OPTIMIZERS, PROBLEMS
-from optlearn.experiment.file.experiment import read_experiment
-from optlearn.experiment.grid import Grid
-from optlearn.experiment.plugins.loading import Plugins
+from optlearn.experiment.grid import plan
 from optlearn.report import write, write_runs
-from optlearn.runner.execution import Runner, Watcher
+from optlearn.runner.execution import Runner
+from optlearn.runner.supervisor import Watcher
 from optlearn.store.results import open_results
 
 
@@ -23,9 +21,8 @@ def stores(tmp_path):
 
 def due(stores, name, *overrides):
     """What a dry run would say: (optimizer, reason) -> runs."""
-    with closing(Plugins()) as plugins:
-        grid = Grid(read_experiment(stores / f"{name}.yaml", overrides, plugins), plugins)
-        *_, forecast = Runner(plugins, Watcher(), stores).forecast(grid, name)
+    with plan(stores / f"{name}.yaml", overrides) as grid:
+        *_, forecast = Runner(Watcher(), stores).forecast(grid, stores / name)
     return dict(forecast.due)
 
 

@@ -49,21 +49,21 @@ def lab(lab, no_workers):
 
 @pytest.fixture
 def made(monkeypatch):
-    """The tasks that are run. Ctrl-C arrives when there are `made.limit` of them."""
+    """The runs that are run. Ctrl-C arrives when there are `made.limit` of them."""
 
     class Made(list):
         limit = None
 
-    tasks, solve = Made(), worker._solve
+    runs, solve = Made(), worker._solve
 
-    def noting(task, *others):
-        if len(tasks) == tasks.limit:
+    def noting(run, *others):
+        if len(runs) == runs.limit:
             raise KeyboardInterrupt
-        tasks.append(task)
-        return solve(task, *others)
+        runs.append(run)
+        return solve(run, *others)
 
     monkeypatch.setattr(worker, "_solve", noting)
-    return tasks
+    return runs
 
 
 def tune(lab, *overrides, flags=()):
@@ -86,7 +86,7 @@ def test_it_beats_the_defaults_on_unseen_instances_with_an_entry_that_runs(lab, 
     assert 0.1 < entry["step"] < 5
 
     unseen = pd.read_csv(lab.folder / "tuning/tables/unseen.csv")
-    instances = [task.cell.subject.settings["instance"] for task in made]
+    instances = [run.pair.problem.settings["instance"] for run in made]
     raced = pd.read_csv(lab.folder / "tuning/tables/candidates.csv")["runs"].sum()
     assert min(instances) > 2000
     assert raced <= 100

@@ -43,10 +43,11 @@ def _take(section: Section, name: str) -> Any:
 
 
 def _read_axes(registry: Registry, name: str, section: Section, folder: Path) -> Axes:
-    axes = {}
+    settings, axes = registry.settings(name), {}
+    visible = {key: each for key, each in settings.items() if not each.is_hidden}
     for key, value in section.items():
         with located(section.places[key]):
-            setting = find_setting(registry.settings(name), key, name)
+            setting = find_setting(visible, key, name)
             if setting.name in axes and not is_override(section.places[key]):
                 raise InputError(f"'{setting.name}' is given twice")
             if isinstance(value, Section) and value.find("tune") and not setting.is_mapping:
@@ -54,11 +55,8 @@ def _read_axes(registry: Registry, name: str, section: Section, folder: Path) ->
             else:
                 value = section.typed[key]
             axes[setting.name] = _axis(setting, value, folder)
-    implied = {
-        key: [(folder / each).absolute() if isinstance(each, Path) else each for each in values]
-        for key, values in registry.traits(name).axes.items()
-    }
-    return implied | axes
+    implied = {key: list(values) for key, values in registry.traits(name).axes.items()}
+    return implied | axes | {key: [folder.absolute()] for key in settings if key not in visible}
 
 
 def _axis(setting: Setting, value: Any, folder: Path | None = None) -> list[Any]:

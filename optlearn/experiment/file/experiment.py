@@ -1,10 +1,11 @@
 """An experiment file, checked whole."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.settings import (
@@ -20,15 +21,12 @@ from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEM
 from optlearn.experiment.file.document import Section, adopt, listed, located, read_document
 from optlearn.experiment.file.entries import read_entries
 from optlearn.experiment.file.overrides import apply_override, overlay
-from optlearn.experiment.file.race_limits import RaceLimits
 from optlearn.experiment.file.variants import Entry, Variant, expand, refuse_large_grid
-from optlearn.experiment.plugins.loading import PluginFile, Plugins
+from optlearn.experiment.plugins.loading import PluginFile, Plugins, loaded_plugins
 from optlearn.learning.training import Tuning
 from optlearn.store.report_options import check_report_options
 
 MAX_SOURCE_DEPTH = 5
-
-Limits = TypeVar("Limits", Tuning, RaceLimits)
 
 _NO_FILE = Path("experiment")
 _KEYS = (
@@ -38,7 +36,16 @@ _KEYS = (
 
 
 @dataclass(frozen=True)
+class RaceLimits:
+    """What an experiment's `tuning` says to `optlearn tune`."""
+
+    max_runs: Count = 1000  # of the races, for each optimizer
+    test_runs: Count | None = None  # of each contestant on each problem in the final test
+
+
+@dataclass(frozen=True)
 class Experiment:
+    plugins: Plugins
     name: str
     files: list[Path]  # its own, unless it is a mapping
     root: Path  # where its relative paths start
@@ -59,21 +66,21 @@ class Experiment:
     source: "Experiment | Path | None"  # a path is a results folder
 
 
-def read_experiment(
-    config: Path | Mapping[str, Any],
-    overrides: Sequence[str],
-    plugins: Plugins,
-    needs_problems: bool = True,
-) -> Experiment:
-    """Check a file, or a mapping of the same shape, and load its plug-ins."""
+@contextmanager
+def open_experiment(
+    config: Path | Mapping[str, Any], overrides: Sequence[str] = (), needs_problems: bool = True
+) -> Iterator[Experiment]:
+    """A checked file, or a mapping of the same shape, whose plug-ins are loaded meanwhile."""
     if isinstance(config, Mapping):
         document, path = adopt(config, ""), _NO_FILE
     else:
         document, path = read_document(config), config
     for assignment in overrides:
         apply_override(document, assignment)
-    with located("" if isinstance(config, Mapping) else str(path)):
-        return _Reader(document, path, plugins).read(needs_problems)
+    with loaded_plugins() as plugins:
+        with located("" if isinstance(config, Mapping) else str(path)):
+            experiment = _Reader(document, path, plugins).read(needs_problems)
+        yield experiment
 
 
 class _Reader:
@@ -107,6 +114,7 @@ class _Reader:
         refuse_large_grid(pairs * max(1, _size(optimizers)) * (runs or 1))
         datasets, models, errors = map(expand, supervised)
         return Experiment(
+            plugins=self._plugins,
             name=self._path.stem,
             files=[] if self._path is _NO_FILE else [self._path],
             root=self._path.parent.absolute(),
@@ -176,7 +184,7 @@ class _Reader:
             [errors] = listed(errors, place)[0][0].values()
         return [datasets, models, read_entries(ERRORS, errors or "mse", place, self._path.parent)]
 
-    def _tuning(self, kind: type[Limits]) -> Limits:
+    def _tuning(self, kind: type) -> Any:
         """The one mapping has the limits for models and those for optimizers."""
         section, place = self._get("tuning")
         known = settings_of(Tuning) | settings_of(RaceLimits)

@@ -6,7 +6,8 @@ import linecache
 import sys
 import traceback
 import types
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -152,6 +153,14 @@ class Plugins:
             if found is None or Path(found.origin or "").resolve() == file.path:
                 return stem
         return f"optlearn_plugin_{digest(str(file.path), id(self))}"
+
+
+@contextmanager
+def loaded_plugins(paths: Iterable[Path] = ()) -> Iterator[Plugins]:
+    with closing(Plugins()) as plugins:
+        for path in paths:
+            plugins.load(PluginFile.read(path))
+        yield plugins
 
 
 def _names() -> Iterator[Registered]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from optlearn.base.errors import InputError
-from optlearn.base.settings import AS_TYPED, Count, Positive
+from optlearn.base.settings import AS_TYPED, Count, FileFolder, Positive
 from optlearn.core.journal import Journal
 from optlearn.core.problem import Problem
 from optlearn.core.space import Space
@@ -42,7 +42,6 @@ class CommandProblem(CostlyProblem):
 
 
 @declare(
-    axes={"root": [Path()]},
     labelled=(
         *("run", "variables", "files", "objective", "maximize", "constraints", "timeout"),
         *("parallel", "noisy", "start", "optimum", "give_up_after", "folder", "root"),
@@ -62,7 +61,7 @@ def command(
     optimum: float | None = None,
     give_up_after: Count = GIVE_UP_AFTER,
     folder: str = ".",
-    root: Path = Path(),  # an experiment gives its own folder. A path is in no key, so it can move
+    root: FileFolder = Path(),  # a path is in no key, so the experiment can move
 ) -> Problem:
     """A program of yours with named variables. Its last line is a number or a JSON object."""
     arguments, home = Arguments(run, variables), (root / Path(folder).expanduser()).resolve()

@@ -19,15 +19,16 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import cloudpickle
 import distributed
 
 from optlearn.base.errors import InputError
 from optlearn.base.settings import NonNegative, Setting
 from optlearn.base.version import __version__
-from optlearn.experiment.cells import Task
-from optlearn.runner.messages import Delivery, RunInputs
-from optlearn.runner.pools.dispatch import Letter, WorkerLost
-from optlearn.runner.pools.local import Worker, pickled
+from optlearn.experiment.runs import Run
+from optlearn.runner.messages import Delivery, Message, RunInputs
+from optlearn.runner.pools.dispatch import WorkerLost
+from optlearn.runner.pools.local import Worker
 
 _CONNECT_SECONDS = 10
 _CENSUS_SECONDS = 5
@@ -63,10 +64,10 @@ class ClusterPool:
         for name in _LOGGERS:
             logging.getLogger(name).addFilter(self._quiet)
         try:
-            self._take_census()
+            self._count_workers()
             self._client.subscribe_topic(self._name, self._receive)
             # The scheduler keeps a plugin, and hands it to each worker that joins later.
-            self._client.register_plugin(_Parcel(self._name, inputs), name=self._name)
+            self._client.register_plugin(_InputsPlugin(self._name, inputs), name=self._name)
         except BaseException:
             self._disconnect()
             raise
@@ -75,13 +76,13 @@ class ClusterPool:
         if self._client.status != "running":
             raise self._gone()
         if time.monotonic() > self._counted + _CENSUS_SECONDS:
-            self._take_census()
+            self._count_workers()
         return _BATCHES_PER_THREAD * max(1, sum((self._threads or {}).values()))
 
-    def submit(self, tasks: Sequence[Task]) -> Any:
+    def submit(self, runs: Sequence[Run]) -> Any:
         try:
             return self._client.submit(
-                _run_here, self._name, __version__, pickled(tasks), pure=False
+                _run_here, self._name, __version__, cloudpickle.dumps(runs), pure=False
             )
         except Exception:
             if self._client.status != "running":
@@ -114,9 +115,9 @@ class ClusterPool:
                 logging.getLogger(name).removeFilter(self._quiet)
 
     def _receive(self, event: tuple[float, Any]) -> None:
-        letter = event[1]
-        reply = partial(self._reply, letter["from"], letter["ticket"]) if letter["ticket"] else None
-        self.inbox.put(Letter(pickle.loads(letter["message"]), reply))
+        sent = event[1]
+        reply = partial(self._reply, sent["from"], sent["ticket"]) if sent["ticket"] else None
+        self.inbox.put(Message(*pickle.loads(sent["call"]), reply))
 
     def _reply(self, worker: str, ticket: str, answer: Any) -> None:
         # If the worker has left, Dask gives its run to another. A lost scheduler shows elsewhere.
@@ -126,7 +127,7 @@ class ClusterPool:
     def _gone(self) -> InputError:
         return _resumable(f"lost the scheduler at {self._address}")
 
-    def _take_census(self) -> None:
+    def _count_workers(self) -> None:
         try:
             threads = self._client.nthreads()
             new = [worker for worker in threads if worker not in (self._threads or {})]
@@ -165,9 +166,9 @@ def _require_version(worker: str, found: object, wanted: str) -> None:
         raise InputError(f"{worker} has {has}, and this machine {wanted}: install the same on both")
 
 
-class _Parcel(distributed.WorkerPlugin):
+class _InputsPlugin(distributed.WorkerPlugin):
     def __init__(self, name: str, inputs: RunInputs) -> None:
-        self.name, self.content = name, pickled(inputs)
+        self.name, self.content = name, cloudpickle.dumps(inputs)
 
     def teardown(self, worker: Any) -> None:
         for name, each in list(_workers.values()):
@@ -175,7 +176,7 @@ class _Parcel(distributed.WorkerPlugin):
                 each.close()
 
 
-def _run_here(name: str, version: str, tasks: bytes) -> bytes:
+def _run_here(name: str, version: str, runs: bytes) -> bytes:
     _require_version("a worker", pkgutil.resolve_name(_VERSION_NAME), version)
     host, thread = distributed.get_worker(), threading.get_ident()
     key = host.get_current_task()
@@ -185,18 +186,18 @@ def _run_here(name: str, version: str, tasks: bytes) -> bytes:
         number = [*_workers, thread].index(thread)
         _workers[thread] = name, Worker(host.plugins[name].content, number)
 
-    def post(letter: Letter) -> None:
-        ticket = uuid.uuid4().hex if letter.reply else ""
-        if letter.reply:
-            _replies[ticket] = letter.reply
-        message = pickle.dumps(letter.message)
-        host.log_event(name, {"from": host.address, "ticket": ticket, "message": message})
+    def post(message: Message) -> None:
+        ticket = uuid.uuid4().hex if message.reply else ""
+        if message.reply:
+            _replies[ticket] = message.reply
+        call = pickle.dumps((message.method, message.arguments))
+        host.log_event(name, {"from": host.address, "ticket": ticket, "call": call})
 
     def is_wanted() -> bool:
         """Not once the command that asked for it has ended, even by a kill."""
         return getattr(host.state.tasks.get(key), "state", "cancelled") != "cancelled"
 
-    return pickle.dumps(_workers[thread][1].run(tasks, post, is_wanted))
+    return pickle.dumps(_workers[thread][1].run(runs, post, is_wanted))
 
 
 def _hand_over(ticket: str, answer: Any) -> None:

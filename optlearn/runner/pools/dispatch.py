@@ -1,13 +1,14 @@
-"""Feeding tasks to workers, local or remote, through a bounded window."""
+"""Feeding runs to workers, local or remote, through a bounded window."""
 
 import queue
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
 
-from optlearn.experiment.cells import Task
-from optlearn.runner.messages import Delivery
+from optlearn.experiment.runs import Run
+from optlearn.runner.messages import Delivery, Message, Parent
 from optlearn.runner.worker.records import environment, failure
+from optlearn.store.columns import RunId
 
 _MAX_BATCH = 512
 _POLL_SECONDS = 1.0
@@ -23,20 +24,15 @@ class RunKilled(Exception):
     """The first run of a batch has outlasted its limit, which is the argument."""
 
 
-class Letter(NamedTuple):
-    """A message from a run that is under way."""
-
-    message: Any
-    reply: Callable[[Any], None] | None  # if the run waits for one
-
-
 class Pool(Protocol):
-    inbox: "queue.SimpleQueue[Any]"  # for letters, and for futures once they are done
+    """A kind of worker pool is a module of this folder, which `Runner.pool` chooses."""
+
+    inbox: "queue.SimpleQueue[Any]"  # for messages, and for futures once they are done
 
     def capacity(self) -> int:
         """How many batches to keep in flight."""
 
-    def submit(self, tasks: Sequence[Task]) -> Any:
+    def submit(self, runs: Sequence[Run]) -> Any:
         """A future with `add_done_callback`."""
 
     def collect(self, future: Any) -> Delivery:
@@ -46,15 +42,13 @@ class Pool(Protocol):
         """End or cancel all work at once."""
 
 
-def dispatch(
-    tasks: Iterator[Task], count: int, pool: Pool, answer: Callable[[Any], Any] = lambda _: []
-) -> Iterator[Delivery]:
-    """Run `count` tasks in about the order given, and yield records as they arrive.
+def dispatch(runs: Iterator[Run], count: int, pool: Pool, parent: Parent) -> Iterator[Delivery]:
+    """Make `count` runs in about the order given, and yield records as they arrive.
 
-    `answer` is given the runs' messages, in this thread. By default no journal is kept.
+    Their messages go to `parent`, in this thread.
     """
-    backlog = _Backlog(tasks, count)
-    flying: dict[Any, list[Task]] = {}
+    backlog = _Backlog(runs, count)
+    flying: dict[Any, list[Run]] = {}
     delivery = None
     while True:
         capacity = pool.capacity()
@@ -71,36 +65,36 @@ def dispatch(
             arrival = pool.inbox.get(timeout=_POLL_SECONDS)
         except queue.Empty:
             continue
-        if isinstance(arrival, Letter):
-            response = answer(arrival.message)
+        if isinstance(arrival, Message):
+            response = getattr(parent, arrival.method)(*arrival.arguments)
             if arrival.reply:
                 arrival.reply(response)
             continue
         batch = flying.pop(arrival)
         try:
             delivery = pool.collect(arrival)
-            backlog.settle(batch, len(delivery.records))
+            backlog.put_back(batch, len(delivery.records))
         except RunKilled as killing:
             [limit] = killing.args
             text = f"it had not ended after {limit:g} s, and was killed: see stop.kill_after"
             delivery = Delivery([failure(batch[0], text, limit)], environment())
-            backlog.settle(batch, 1)
+            backlog.put_back(batch, 1)
         except WorkerLost as loss:
             delivery = backlog.retry_after_death(batch, str(loss))
 
 
 class _Backlog:
-    """The tasks not yet in flight. Batches grow while workers finish them within their slice."""
+    """The runs not yet in flight. Batches grow while workers finish them within their slice."""
 
-    def __init__(self, tasks: Iterator[Task], count: int) -> None:
-        self._fresh = tasks
+    def __init__(self, runs: Iterator[Run], count: int) -> None:
+        self._fresh = runs
         self._waiting = count
-        self._returned: deque[Task] = deque()
-        self._suspects: deque[Task] = deque()
-        self._deaths: dict[tuple[str, int], int] = {}
+        self._returned: deque[Run] = deque()
+        self._suspects: deque[Run] = deque()
+        self._deaths: Counter[RunId] = Counter()
         self._size = 1
 
-    def take(self, capacity: int) -> list[Task]:
+    def take(self, capacity: int) -> list[Run]:
         if self._suspects:
             return [self._suspects.popleft()]
         size = min(self._size, self._waiting, max(1, self._waiting // (2 * capacity)))
@@ -109,17 +103,17 @@ class _Backlog:
             self._returned.popleft() if self._returned else next(self._fresh) for _ in range(size)
         ]
 
-    def settle(self, batch: Sequence[Task], done: int) -> None:
+    def put_back(self, batch: Sequence[Run], done: int) -> None:
+        """All but the first `done` of a batch."""
         self._returned.extendleft(reversed(batch[done:]))
         self._waiting += len(batch) - done
         self._size = min(2 * done, _MAX_BATCH) if done == len(batch) else max(1, done)
 
-    def retry_after_death(self, batch: Sequence[Task], cause: str) -> Delivery | None:
-        """Retry a dead worker's tasks one at a time, and fail the one that kills again."""
-        culprits: list[Task] = []
-        for task in batch:
-            run = task.cell.key, task.run
-            self._deaths[run] = self._deaths.get(run, 0) + 1
-            (culprits if self._deaths[run] >= _DEATHS_ALLOWED else self._suspects).append(task)
-        records = [failure(task, cause) for task in culprits]
+    def retry_after_death(self, batch: Sequence[Run], cause: str) -> Delivery | None:
+        """Retry a dead worker's runs one at a time, and fail the one that kills again."""
+        culprits: list[Run] = []
+        for run in batch:
+            self._deaths[run.id] += 1
+            (culprits if self._deaths[run.id] >= _DEATHS_ALLOWED else self._suspects).append(run)
+        records = [failure(run, cause) for run in culprits]
         return Delivery(records, environment()) if records else None

@@ -6,14 +6,15 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from optlearn.experiment.cells import Task
-from optlearn.runner.messages import Delivery, OutOfMemory, Question, RunInputs, TimeLeft
-from optlearn.runner.pools.dispatch import Letter, RunKilled, WorkerLost
+import cloudpickle
+import loky
 
-if TYPE_CHECKING:
-    from optlearn.base.processes.child import Channel, Child
+from optlearn.base.processes.child import Channel, Child, ChildDied
+from optlearn.experiment.runs import Run
+from optlearn.runner.messages import Delivery, Message, RunInputs
+from optlearn.runner.pools.dispatch import RunKilled, WorkerLost
 
 ONE_THREAD = dict.fromkeys(
     (
@@ -28,8 +29,6 @@ _POLL_SECONDS = 0.2
 
 
 def usable_cores() -> int:
-    import loky
-
     return loky.cpu_count()
 
 
@@ -45,15 +44,13 @@ class Worker:
 
     def run(
         self,
-        tasks: bytes,
-        post: Callable[[Letter], None],
+        runs: bytes,
+        post: Callable[[Message], None],
         is_wanted: Callable[[], bool] | None = None,
     ) -> Delivery:
-        """The tasks are pickled, and are read only once the plug-ins are loaded."""
-        from optlearn.base.processes.child import ChildDied
-
+        """The runs are pickled, and are read only once the plug-ins are loaded."""
         child = self._started()
-        child.send(tasks)
+        child.send(runs)
         try:
             return self._follow(child, post, is_wanted)
         except ChildDied as death:
@@ -68,9 +65,7 @@ class Worker:
             if self._child:
                 self._child.kill()
 
-    def _started(self) -> "Child":
-        from optlearn.base.processes.child import Child
-
+    def _started(self) -> Child:
         with self._starting:
             if self._is_closed:
                 raise WorkerLost("its experiment has ended")
@@ -82,24 +77,24 @@ class Worker:
         return self._child
 
     def _follow(
-        self, child: "Child", post: Callable[[Letter], None], is_wanted: Callable[[], bool] | None
+        self, child: Child, post: Callable[[Message], None], is_wanted: Callable[[], bool] | None
     ) -> Delivery:
         deadline, limit, is_out_of_memory = math.inf, math.inf, False
         while is_wanted is None or is_wanted():
             match message := child.receive(min(_POLL_SECONDS, deadline - time.monotonic())):
                 case Delivery():
                     return self._checked(child, message, is_out_of_memory)
-                case TimeLeft(seconds, limit):
+                case Message("time_left", (seconds, limit)):
                     deadline = time.monotonic() + seconds
-                case OutOfMemory():
+                case Message("out_of_memory"):
                     is_out_of_memory = True
-                case _ if message is not None:
-                    post(Letter(message, child.send if isinstance(message, Question) else None))
+                case Message():
+                    post(message._replace(reply=child.send) if message.is_awaited else message)
             if time.monotonic() >= deadline:
                 raise RunKilled(limit)
         raise WorkerLost("its experiment has ended")
 
-    def _checked(self, child: "Child", delivery: Delivery, is_out_of_memory: bool) -> Delivery:
+    def _checked(self, child: Child, delivery: Delivery, is_out_of_memory: bool) -> Delivery:
         size, is_new = child.memory(), self._first_size is None
         self._first_size = self._first_size or size
         if is_out_of_memory or size > self._first_size + _LEAK_BYTES:
@@ -110,23 +105,16 @@ class Worker:
         return delivery
 
 
-def _serve(channel: "Channel") -> None:
+def _serve(channel: Channel) -> None:
     from optlearn.runner.worker.serving import serve  # the parent has no need of what runs need
 
     serve(channel)
 
 
-def pickled(content: object) -> bytes:
-    import cloudpickle
-
-    return cloudpickle.dumps(content)
-
-
 class LocalPool:
-    def __init__(self, jobs: int, inputs: RunInputs) -> None:
+    def __init__(self, jobs: int | None, inputs: RunInputs) -> None:
         self.inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._inputs = inputs
-        content = pickled(inputs)
+        content, jobs = cloudpickle.dumps(inputs), jobs or usable_cores()
         self._workers = [Worker(content, number) for number in range(jobs)]
         # The last to be freed is the first to be used: after a death, that is a new process.
         self._idle = self._workers[::-1]
@@ -136,9 +124,9 @@ class LocalPool:
     def capacity(self) -> int:
         return len(self._workers)
 
-    def submit(self, tasks: Sequence[Task]) -> Future[Delivery]:
+    def submit(self, runs: Sequence[Run]) -> Future[Delivery]:
         worker = self._idle.pop()
-        future = self._threads.submit(worker.run, pickled(tasks), self.inbox.put)
+        future = self._threads.submit(worker.run, cloudpickle.dumps(runs), self.inbox.put)
         self._busy[future] = worker
         return future
 

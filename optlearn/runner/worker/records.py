@@ -8,24 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from optlearn.base.errors import InputError
-from optlearn.base.seeds import derive_seed
 from optlearn.base.version import __version__
 from optlearn.core.run import Outcome
-from optlearn.experiment.cells import RunId, Task
-from optlearn.store.columns import Record
+from optlearn.experiment.runs import Run
+from optlearn.store.columns import FIELDS, Record
 from optlearn.store.packing import pack_array, pack_artifacts, to_json
 
-_MEASURES = (
-    *("best", "gap", "values", "gradients", "cost", "iterations", "gradient_norm", "budget"),
-    "seconds",
-)
 
-
-def success(task: Task, outcome: Outcome) -> Record:
-    measures = {name: getattr(outcome, name) for name in _MEASURES}
+def success(run: Run, outcome: Outcome) -> Record:
+    measures = {name: getattr(outcome, name) for name in FIELDS if hasattr(outcome, name)}
     return Record(
-        RunId(task.cell.key, task.run),
-        _terms(task) | measures | {"status": "ok", "stop": _storable(outcome.stop)},
+        run.id,
+        _terms(run) | measures | {"status": "ok", "stop": _storable(outcome.stop)},
         notes=to_json(outcome.notes),
         point=pack_array(outcome.point),
         trace=pack_array(outcome.trace),
@@ -33,9 +27,9 @@ def success(task: Task, outcome: Outcome) -> Record:
     )
 
 
-def failure(task: Task, text: str, seconds: float | None = None, **spent: float) -> Record:
-    fields = _terms(task) | spent | {"status": "failed", "seconds": seconds}
-    return Record(RunId(task.cell.key, task.run), fields, traceback=_storable(text.strip()))
+def failure(run: Run, text: str, seconds: float | None = None, **spent: float) -> Record:
+    fields = _terms(run) | spent | {"status": "failed", "seconds": seconds}
+    return Record(run.id, fields, traceback=_storable(text.strip()))
 
 
 def traceback_text(error: BaseException) -> str:
@@ -45,18 +39,8 @@ def traceback_text(error: BaseException) -> str:
     return "".join(frames) + " ".join(last.split())
 
 
-def run_seed(task: Task) -> int:
-    return derive_seed(task.cell.seed, task.run, task.cell.stream)
-
-
-def shared_seed(task: Task) -> int:
-    """For the global draws of a problem's factory or of a model, which every optimizer shares."""
-    return derive_seed("instance", task.cell.seed, task.run)
-
-
-def _terms(task: Task) -> dict[str, Any]:
-    method = task.cell.method
-    return {"seed": run_seed(task), "budget": method and method.stop.budget}
+def _terms(run: Run) -> dict[str, Any]:
+    return {"seed": run.seed, "budget": run.pair.stop.budget}
 
 
 def _storable(text: str) -> str:

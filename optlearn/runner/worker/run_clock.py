@@ -10,7 +10,7 @@ from typing import Any
 
 from optlearn.base import clock
 from optlearn.core.stop import Stop
-from optlearn.runner.messages import Line, TimeLeft
+from optlearn.runner.messages import Parent
 
 _SLACK_SECONDS = 30
 # Compiling and loading are not the run's time, but they may hang too.
@@ -25,8 +25,8 @@ def kill_limit(stop: Stop) -> float:
 class Countdown:
     """Keeps the parent told of a run's time left. Only another process can end a hung loop."""
 
-    def __init__(self, stop: Stop, line: Line) -> None:
-        self._line = line
+    def __init__(self, stop: Stop, parent: Parent) -> None:
+        self._parent = parent
         self._limit = self._left = kill_limit(stop)
         self._is_default = stop.kill_after is None
         self._since = time.monotonic()
@@ -55,7 +55,7 @@ class Countdown:
 
     def _tell(self, seconds: float) -> None:
         if self._limit < math.inf:
-            self._line.tell(TimeLeft(seconds, self._limit))
+            self._parent.time_left(seconds, self._limit)
 
 
 @contextmanager

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from optlearn.store.columns import COLUMNS, short_names
-from optlearn.store.database import FIELDS, Store
+from optlearn.store.columns import COLUMNS, FIELDS, short_names
+from optlearn.store.database import Store
 from optlearn.store.results.interface import WHOLE_COLUMNS, is_whole
 
 _REAL = ("best", "gap", "cost", "gradient_norm", "train_score", "test_score", "seconds")

@@ -1,7 +1,8 @@
 """The audit's runs: the same functions and seeds under conditions that should not matter."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import dataclass
 from itertools import chain, cycle, islice, product
 from typing import NamedTuple
 
@@ -10,14 +11,19 @@ from optlearn.base.errors import InputError
 from optlearn.base.settings import Spec
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.stop import Stop
-from optlearn.experiment.cells import Cell, Method, Task
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.experiment import Experiment
 from optlearn.experiment.labels import by_label
-from optlearn.experiment.optimizers import PlannedOptimizer, check_optimizer, refuse_ranges
+from optlearn.experiment.optimizers import (
+    PlannedOptimizer,
+    is_made_elsewhere,
+    plan_optimizer,
+    refuse_ranges,
+)
+from optlearn.experiment.runs import Pair, Run
 from optlearn.runner.execution import Runner
 from optlearn.tasks.audit.probes import DIM, FUNCTIONS, PROBE, WATCHED, registered
-from optlearn.tasks.trials import Trial, Trials, passing_trials
+from optlearn.tasks.trials import Trial, Trials
 
 SEEDS = 8
 # A slow optimizer gets the largest of these budgets that it spends in `_SECONDS_A_RUN`.
@@ -59,10 +65,10 @@ class Auditor:
     """Everything is checked here, before any run."""
 
     def __init__(self, experiment: Experiment, runner: Runner, budget: int | None = None) -> None:
-        self._runner, self._seed, self._budget = runner, experiment.seed, budget
+        self._experiment, self._runner, self._budget = experiment, runner, budget
         self.notices: list[str] = []
         self.optimizers = list(self._checked(experiment))
-        self.notices += runner.plugins.notices
+        self.notices += experiment.plugins.notices
         if not self.optimizers:
             raise InputError(" ".join(["the file has no optimizer to audit.", *self.notices]))
 
@@ -70,10 +76,10 @@ class Auditor:
         for variant in experiment.optimizers:
             refuse_ranges(variant)
         for label, variant in by_label(OPTIMIZERS, experiment.optimizers).items():
-            if getattr(OPTIMIZERS.factory(variant.spec.name), "made_elsewhere", False):
+            if is_made_elsewhere(variant):
                 self.notices.append(f"Left out {label}: its results were made elsewhere.")
                 continue
-            optimizer = check_optimizer(label, variant, self._runner.plugins)
+            optimizer = plan_optimizer(label, variant, experiment.plugins)
             if optimizer.needs.draws_on:
                 self.notices.append(f"Left out {label}: it builds on earlier runs.")
                 continue
@@ -83,9 +89,9 @@ class Auditor:
 
     def run(self, name: str) -> list[Audited]:
         watcher, total = self._runner.watcher, RUNS * len(self.optimizers)
-        for notice in self.notices:
-            watcher.notice(notice)
-        with registered(), passing_trials(self._runner) as trials:
+        watcher.notices(self.notices)
+        with registered(), closing(self._runner.pool(self._experiment.plugins, [], {}, {})) as pool:
+            trials = Trials(self._runner, pool)
             watcher.started(name, total, total)
             return [self._audit(optimizer, trials) for optimizer in self.optimizers]
 
@@ -101,9 +107,9 @@ class Auditor:
             for condition, function in product(CONDITIONS, FUNCTIONS)
             for run in range(1, CONDITIONS[condition].seeds + 1)
         ]
-        tasks = [self._task(optimizer, stop, *place) for place in places]
+        runs = [self._run(optimizer, stop, *place) for place in places]
         found: dict[str, dict[tuple[str, int], Trial]] = {name: {} for name in CONDITIONS}
-        for (condition, function, run), trial in zip(places, trials.run(tasks), strict=True):
+        for (condition, function, run), trial in zip(places, trials.make(runs), strict=True):
             found[condition][function, run] = trial
         # To fail in other units of the value is a finding. Any other failure leaves none.
         needed = [runs.values() for name, runs in found.items() if CONDITIONS[name].factor == 1]
@@ -115,24 +121,25 @@ class Auditor:
         if self._budget:
             return []
         stop = Stop(budget=_BUDGETS[0], seconds=_SECONDS_A_RUN, kill_after=_KILL_AFTER)
-        functions = islice(cycle(FUNCTIONS), max(len(FUNCTIONS), trials.workers + 1))
-        tasks = [
-            self._task(optimizer, stop, "plain", name, run) for run, name in enumerate(functions, 1)
+        functions = islice(cycle(FUNCTIONS), max(len(FUNCTIONS), trials.pool.capacity() + 1))
+        runs = [
+            self._run(optimizer, stop, "plain", name, run) for run, name in enumerate(functions, 1)
         ]
-        return trials.run(tasks, counted=False)
+        return trials.make(runs, counted=False)
 
-    def _task(
+    def _run(
         self, optimizer: PlannedOptimizer, stop: Stop, condition: str, function: str, run: int
-    ) -> Task:
+    ) -> Run:
         _, centred, rotated, factor = CONDITIONS[condition]
         settings = {"centred": centred, "rotated": rotated, "factor": factor}
         problem = Spec(PROBE, {"function": function, "draw": run, **settings})
         key = digest(optimizer.label, repr(stop), condition, function)
-        method = Method(Spec(WATCHED, {"optimizer": optimizer.spec}), stop, optimizer.gradient_cost)
-        if condition == "random":
+        is_random = condition == "random"
+        if is_random:
             key = digest(repr(stop), function)  # one set of runs serves every optimizer
-            method = replace(method, optimizer=Spec(WATCHED, {"optimizer": None}))
-        return Task(Cell(key, problem, method, self._seed, digest("audit", function)), run)
+        watched = Spec(WATCHED, {"optimizer": None if is_random else optimizer.spec})
+        seed, stream = self._experiment.seed, digest("audit", function)
+        return Run(Pair(key, problem, watched, stop, optimizer.gradient_cost, seed, stream), run)
 
 
 def _first_failure(trials: Iterable[Trial]) -> str | None:

@@ -1,23 +1,22 @@
 """The instances that settings are raced and tested on. None is a suite's official one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from optlearn.base.digest import digest
+from optlearn.base.digest import digest, replaced
 from optlearn.base.errors import InputError
 from optlearn.base.seeds import derive_seed
 from optlearn.base.settings import Spec
 from optlearn.core.registry import PROBLEMS
-from optlearn.experiment.cells import Cell, Task
 from optlearn.experiment.file.experiment import Experiment
 from optlearn.experiment.file.variants import Variant
 from optlearn.experiment.labels import by_label
 from optlearn.experiment.optimizers import PlannedOptimizer
-from optlearn.experiment.plugins.loading import Plugins
-from optlearn.experiment.problems import PlannedProblem, registered_subjects
-from optlearn.experiment.training import supervised_subjects
+from optlearn.experiment.problems import PlannedProblem, registered_problems
+from optlearn.experiment.runs import Pair, Run
+from optlearn.experiment.training import training_problems
 
 _SETTING = "instance"
 # Well above the instances that BBOB's workshops have used.
@@ -34,47 +33,45 @@ class Instance:
 
     @property
     def number(self) -> int | None:
-        posed = self.problem.folds[self.fold]
-        if isinstance(posed, Spec) and _has_instances(posed):
-            return posed.settings[_SETTING] + self.run - 1
-        return None
+        spec = self.problem.spec
+        return spec.settings[_SETTING] + self.run - 1 if spec and _has_instances(spec) else None
 
-    def task(self, optimizer: PlannedOptimizer, seed: int) -> Task:
+    def run_of(self, optimizer: PlannedOptimizer, seed: int, keys: Mapping[str, str]) -> Run:
         """The seeds leave out the optimizer, so that every candidate gets the same."""
-        subject, posed = self.problem, self.problem.folds[self.fold]
-        if isinstance(posed, Spec) and self.number is not None:
-            posed = Spec(posed.name, {**posed.settings, _SETTING: self.number})
-        method = optimizer.method_on(subject)
-        stream = digest("tuning", subject.identity, self.fold)
-        key = digest(stream, seed, subject.versions, optimizer.key_parts(method.stop))
-        return Task(Cell(key, posed, method, seed, stream), self.run)
+        problem, spec = self.problem, self.problem.folds[self.fold]
+        if isinstance(spec, Spec) and self.number is not None:
+            spec = Spec(spec.name, {**spec.settings, _SETTING: self.number})
+        stop, stream = optimizer.stop_on(problem), digest("tuning", problem.identity, self.fold)
+        key = digest(stream, seed, *replaced([problem.versions, optimizer.key_parts(stop)], keys))
+        pair = Pair(key, spec, optimizer.spec, stop, optimizer.gradient_cost, seed, stream)
+        return Run(pair, self.run)
 
 
 class Instances:
     """Races get the odd runs, and the final test the even ones."""
 
-    def __init__(self, experiment: Experiment, plugins: Plugins) -> None:
-        supervised = supervised_subjects(experiment, plugins)
-        registered = list(registered_subjects(list(_fresh(experiment.problems)), plugins))
-        self.subjects = registered + [each for each in supervised.subjects if not each.fits_itself]
-        if not self.subjects:
+    def __init__(self, experiment: Experiment) -> None:
+        supervised = training_problems(experiment)
+        registered = list(
+            registered_problems(list(_fresh(experiment.problems)), experiment.plugins)
+        )
+        self.problems = registered + [each for each in supervised.problems if not each.fits_itself]
+        if not self.problems:
             raise InputError("no problem is left that an optimizer runs on")
         self.datasets = supervised.datasets
-        journalled = [each.folds[0] for each in registered if "journal" in each.facts]
-        self.costly = [each for each in journalled if isinstance(each, Spec)]
         self.notices = supervised.notices + list(_notices(registered))
         self._seed = experiment.seed
-        self.problems = [(each, fold) for each in self.subjects for fold in range(len(each.folds))]
+        self.folds = [(each, fold) for each in self.problems for fold in range(len(each.folds))]
 
     def for_race(self, number: int) -> Instance:
         """Each pass takes every problem once, in a new order."""
-        passes, place = divmod(number, len(self.problems))
+        passes, place = divmod(number, len(self.folds))
         rng = np.random.default_rng(derive_seed("tuning order", self._seed, passes))
-        problem = self.problems[int(rng.permutation(len(self.problems))[place])]
+        problem = self.folds[int(rng.permutation(len(self.folds))[place])]
         return Instance(*problem, 2 * passes + 1)
 
     def for_test(self, runs: int) -> list[Instance]:
-        return [Instance(*each, 2 * run) for each in self.problems for run in range(1, runs + 1)]
+        return [Instance(*each, 2 * run) for each in self.folds for run in range(1, runs + 1)]
 
 
 def _has_instances(spec: Spec) -> bool:
@@ -99,8 +96,8 @@ def _fresh(variants: list[Variant]) -> Iterator[Variant]:
         yield replace(variant, spec=spec, label=label)
 
 
-def _notices(subjects: list[PlannedProblem]) -> Iterator[str]:
-    fixed = [each for each in subjects if Instance(each, 0, 1).number is None]
+def _notices(problems: list[PlannedProblem]) -> Iterator[str]:
+    fixed = [each for each in problems if Instance(each, 0, 1).number is None]
     if names := list(dict.fromkeys(each.facts["name"] for each in fixed)):
         yield (
             f"There are no other instances of {' or '.join(names)}, so only the seeds are fresh. "

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,12 +16,10 @@ from optlearn.core.registry import OPTIMIZERS
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.experiment import Experiment
 from optlearn.experiment.file.variants import Variant, refuse_large_grid
-from optlearn.experiment.optimizers import PlannedOptimizer, check_optimizer
+from optlearn.experiment.optimizers import PlannedOptimizer, plan_optimizer
 from optlearn.experiment.provenance import Provenance
 from optlearn.runner.execution import Runner
-from optlearn.runner.messages import RunInputs
-from optlearn.runner.worker.costly import pack_files, require_programs
-from optlearn.tasks.trials import Trial, Trials, stored_trials
+from optlearn.tasks.trials import StoredTrials, Trial, Trials
 from optlearn.tasks.tune.friedman import Score
 from optlearn.tasks.tune.instances import Instance, Instances
 from optlearn.tasks.tune.racing import Racing
@@ -59,12 +58,11 @@ class Tuner:
                 "no optimizer has a setting to tune: write one as in "
                 "{name: de, f: {tune: [0.1, 1]}}. `optlearn run` tunes a model's settings"
             )
-        self._instances = Instances(experiment, runner.plugins)
-        if runner.scheduler is None:  # on a cluster, only the workers need them
-            require_programs(self._instances.costly)
+        self._instances = Instances(experiment)
+        runner.require_programs(self._instances.problems)
         self._checked: dict[tuple[int, str], PlannedOptimizer] = {}
         self._any_succeeded = False
-        self.limits, self.problems = experiment.race_limits, len(self._instances.problems)
+        self.limits, self.problems = experiment.race_limits, len(self._instances.folds)
         runs = self.limits.test_runs or max(_FEWEST_TEST_RUNS, -(-_TEST_INSTANCES // self.problems))
         self.most_runs = len(self.variants) * (
             self.limits.max_runs + _CONTESTANTS * runs * self.problems
@@ -73,30 +71,28 @@ class Tuner:
         self._unseen = self._instances.for_test(runs)
         self._racings = [self._racing(variant) for variant in self.variants]
         in_use = list(self._checked.values())
-        self._provenance = Provenance(self._instances.subjects, in_use, runner.plugins, experiment)
+        self._provenance = Provenance(self._instances.problems, in_use, experiment)
 
     @property
     def notices(self) -> list[str]:
-        return self._instances.notices + self._runner.plugins.notices
+        return self._instances.notices + self._experiment.plugins.notices
 
     def run(self, folder: Path) -> list[Tuned]:
         """The races are decided by their runs alone, so stored runs replay them."""
-        watcher = self._runner.watcher
-        for notice in self.notices:
-            watcher.notice(notice)
-        with stored_trials(self._runner, folder, self._inputs(), self._provenance) as trials:
-            for subject in self._instances.subjects:
-                subject.file_under(self._provenance.keys)
-            watcher.started(folder.parent.name, self.most_runs, self.most_runs)
-            pairs = zip(self.variants, self._racings, strict=True)
-            found = [self._tune(variant, racing, trials) for variant, racing in pairs]
+        runner, provenance, instances = self._runner, self._provenance, self._instances
+        runner.watcher.notices(self.notices)
+        inputs = self._experiment.plugins, instances.problems, instances.datasets
+        with runner.claimed_store(folder) as store, closing(runner.pool(*inputs, {})) as pool:
+            provenance.choose_versions(store, runner.out, runner.harmless)
+            runner.watcher.notices(provenance.notices)
+            trials = StoredTrials(runner, pool, store, provenance)
+            runner.watcher.started(folder.parent.name, self.most_runs, self.most_runs)
+            with provenance.observing(store):
+                races = zip(self.variants, self._racings, strict=True)
+                found = [self._tune(variant, racing, trials) for variant, racing in races]
         if trials.reused:
-            watcher.notice(f"{trials.reused:,} of the runs were already stored.")
+            runner.watcher.notice(f"{trials.reused:,} of the runs were already stored.")
         return found
-
-    def _inputs(self) -> RunInputs:
-        files = pack_files(self._instances.costly) if self._runner.scheduler else {}
-        return RunInputs(self._runner.plugins.bundle(), self._instances.datasets, {}, files)
 
     def _racing(self, variant: Variant) -> Racing:
         rng = np.random.default_rng(derive_seed("racing", self._experiment.seed))
@@ -106,8 +102,8 @@ class Tuner:
 
     def _tune(self, variant: Variant, racing: Racing, trials: Trials) -> Tuned:
         def evaluate(pairs: Sequence[tuple[Spec, int]]) -> list[Score]:
-            posed = [(spec, self._instances.for_race(number)) for spec, number in pairs]
-            return list(map(score, self._run(variant, posed, trials)))
+            asked = [(spec, self._instances.for_race(number)) for spec, number in pairs]
+            return list(map(score, self._run(variant, asked, trials)))
 
         self._any_succeeded = False
         winner, space = racing.winner(evaluate).spec, racing.space
@@ -122,17 +118,17 @@ class Tuner:
         return Tuned(replace(variant, spec=winner), racing, self._unseen, tested)
 
     def _run(
-        self, variant: Variant, posed: Sequence[tuple[Spec, Instance]], trials: Trials
+        self, variant: Variant, asked: Sequence[tuple[Spec, Instance]], trials: Trials
     ) -> list[Trial]:
         seed, keys = self._experiment.seed, self._provenance.keys
-        found = trials.run(
-            [each.task(self._check(variant, spec).filed_under(keys), seed) for spec, each in posed]
+        found = trials.make(
+            [each.run_of(self._check(variant, spec), seed, keys) for spec, each in asked]
         )
         failures = [trial["failure"] for trial in found if "failure" in trial]
         self._any_succeeded |= len(failures) < len(found)
         if failures and not self._any_succeeded:
             raise InputError(f"the first {len(found)} runs all failed, as in: {failures[0]}")
-        for (spec, instance), trial in zip(posed, found, strict=True):
+        for (spec, instance), trial in zip(asked, found, strict=True):
             if "failure" in trial:
                 run = f"{OPTIMIZERS.label(spec)} on {instance.problem.label}"
                 self._runner.watcher.failed(run, trial["failure"])
@@ -141,11 +137,11 @@ class Tuner:
     def _check(self, variant: Variant, spec: Spec) -> PlannedOptimizer:
         if (key := (id(variant), repr(spec))) not in self._checked:
             label = variant.label or spec.name
-            optimizer = check_optimizer(label, replace(variant, spec=spec), self._runner.plugins)
+            optimizer = plan_optimizer(label, replace(variant, spec=spec), self._experiment.plugins)
             if optimizer.needs.draws_on:
                 raise InputError(f"{label} builds on earlier runs, which fresh instances lack")
-            for subject in self._instances.subjects:
-                optimizer.method_on(subject)
+            for problem in self._instances.problems:
+                optimizer.stop_on(problem)
             self._checked[key] = optimizer
         return self._checked[key]
 

@@ -1,10 +1,6 @@
-from contextlib import closing
-
 import pytest
 
-from optlearn.experiment.file.experiment import read_experiment
-from optlearn.experiment.grid import Grid
-from optlearn.experiment.plugins.loading import Plugins
+from optlearn.experiment.grid import plan
 from optlearn.store.results.imported import read_rivals
 
 
@@ -15,8 +11,7 @@ def rivals(tmp_path, monkeypatch):
 
     def read(problems, *optimizers, **others):
         experiment = {"problems": problems, "optimizers": list(optimizers), **others}
-        with closing(Plugins()) as plugins:
-            grid = Grid(read_experiment(experiment, (), plugins), plugins)
+        with plan(experiment) as grid:
             return read_rivals(grid.manifest("")), grid.notices
 
     return read

@@ -12,9 +12,7 @@ from optlearn.core import traits
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
-from optlearn.experiment.file.experiment import read_experiment
-from optlearn.experiment.grid import Grid
-from optlearn.experiment.plugins.loading import Plugins
+from optlearn.experiment.grid import plan
 from optlearn.optimizers.outside.driver import moderated
 from optlearn.problems.function.problem import from_function
 from tests.optimizers.mixed import mixed_ellipsoid
@@ -188,10 +186,9 @@ def test_a_librarys_version_is_in_the_key_and_its_absence_is_named(monkeypatch):
 
     def key_with(version):
         monkeypatch.setattr(traits, "_installed_version", version)
-        plugins = Plugins()
-        grid = Grid(read_experiment(experiment, (), plugins), plugins)
-        assert grid.manifest("")["checksums"]["optuna"] == version("optuna")
-        return grid.slots[0].cell.key
+        with plan(experiment) as grid:
+            assert grid.manifest("")["checksums"]["optuna"] == version("optuna")
+        return grid.pairs[0].key
 
     assert key_with(lambda _: "5.0") != key_with(lambda _: "5.1")
     with pytest.raises(InputError, match=r"needs optuna, which is not installed: pip install"):
