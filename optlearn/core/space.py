@@ -54,6 +54,18 @@ class Space:
     def draw_start(self, rng: np.random.Generator) -> Array:
         return rng.uniform(self.bounds[:, 0], self.bounds[:, 1])
 
+    def uniform_points(self, rng: np.random.Generator, size: int) -> Array:
+        return rng.uniform(self.bounds[:, 0], self.bounds[:, 1], (size, self.dim))
+
+    def clip(self, x: Array) -> Array:
+        return np.minimum(np.maximum(x, self.walls[0]), self.walls[1]) if self._is_walled else x
+
+    def free_gradient(self, point: Array, gradient: Array) -> Array:
+        """The gradient without the parts that press against a wall. It is zero at a minimum."""
+        if not self._is_walled:
+            return gradient
+        return np.where(point == np.where(gradient > 0, *self.walls), 0.0, gradient)
+
     def inside(self, points: ArrayLike) -> Array:
         """As rows, each at the nearest place within the walls, or with whole turns taken off."""
         batch = as_batch(points, self.dim)

@@ -2,7 +2,6 @@
 
 from optlearn.core.registry import OPTIMIZERS, STRATEGIES
 
-OPTIMIZERS.offer(__name__, nas="search:NAS")
 STRATEGIES.offer(
     __name__,
     mac="strategies:Mac",
@@ -13,6 +12,7 @@ STRATEGIES.offer(
 )
 OPTIMIZERS.offer(
     __name__,
+    nas="search:NAS",
     nas1="transfer:FrozenBody",
     nas2="transfer:FreshWeights",
     jso2="transfer:WarmJSO",

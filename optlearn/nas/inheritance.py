@@ -6,9 +6,7 @@ output biases shaken. Each architecture gets some hops, and inherits the place o
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -16,8 +14,7 @@ from optlearn.base.arrays import Array
 from optlearn.nas.cells import Architecture
 from optlearn.nas.engines.network import Chunk, PointNetwork
 from optlearn.nas.schedule import PROBES, Training, rows_a_call
-from optlearn.nas.search_state import SearchState, Trained
-from optlearn.nas.strategies.base import SearchStrategy
+from optlearn.nas.search_state import SearchState, StartStrategy, Trained
 from optlearn.nas.training import draw_place
 
 _USUAL_CANDIDATES, _FEWEST_HOPS_EACH = 12, 4
@@ -42,18 +39,16 @@ class Hops:
 
 
 class InheritingSearch:
-    def __init__(self, state: SearchState, hops: Hops, round_size: int) -> None:
-        self._state, self._hops, self._round_size = state, hops, round_size
+    def __init__(self, state: SearchState, hops: Hops) -> None:
+        self._state, self._hops = state, hops
         self._rng, self._dim = state.rng, state.objective.dim
         self._temperature = hops.temperature * (state.objective.shortcuts.hop_temperature or 0.0)
         self._parent: Trained | None = None
 
-    def run(
-        self, start_strategy: Callable[[int], SearchStrategy[Any]], candidates: int | None
-    ) -> None:
+    def run(self, start_strategy: StartStrategy, candidates: int | None) -> None:
         state = self._state
         kept = _POLISH_SHARE * state.rows
-        count = int(state.rows / (_FEWEST_HOPS_EACH * self._hops.rows * self._round_size))
+        count = int(state.rows / (_FEWEST_HOPS_EACH * self._hops.rows * state.round_size))
         count = candidates or max(1, min(_USUAL_CANDIDATES, count))
         strategy = start_strategy(count)
         for left in range(count, 0, -1):
@@ -71,7 +66,7 @@ class InheritingSearch:
     def _hop_with(self, architecture: Architecture, rows: float, is_new: bool = True) -> float:
         """Hop for about so many rows. Returns the lowest value met."""
         state, hops = self._state, self._hops
-        networks = [state.new_network(architecture) for _ in range(self._round_size)]
+        networks = [state.new_network(architecture) for _ in range(state.round_size)]
         self._hand_down(architecture, networks[0])
         rounds = max(1, round(rows / len(networks) / hops.rows))
         hop_rows = max(1, int(rows / len(networks) / rounds))

@@ -1,13 +1,10 @@
 """The paper's search: screen candidates from fresh weights, train the best slowly, polish it."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 from optlearn.nas.cells import Architecture
 from optlearn.nas.schedule import Schedule, Trainer
-from optlearn.nas.search_state import SearchState
-from optlearn.nas.strategies.base import SearchStrategy
+from optlearn.nas.search_state import SearchState, StartStrategy
 from optlearn.nas.training import fresh_weights
 
 _FEWEST_CANDIDATES = 4
@@ -17,11 +14,7 @@ _SLOW_BATCH, _FEWEST_SLOW_STEPS = 64, 1000
 
 
 def screen_candidates(
-    state: SearchState,
-    schedule: Schedule,
-    start_strategy: Callable[[int], SearchStrategy[Any]],
-    candidates: int | None,
-    round_size: int,
+    state: SearchState, schedule: Schedule, start_strategy: StartStrategy, candidates: int | None
 ) -> None:
     """So many candidates, or else as many as screening's share of the budget buys."""
     share = schedule.screening_share * state.rows
@@ -30,7 +23,7 @@ def screen_candidates(
     strategy = start_strategy(candidates or round(share / (_USUAL_USE * most_rows)))
     left = candidates or math.inf
     while left and (candidates or state.rows - state.rows_left < share):
-        if not (asked := state.ask(strategy, int(min(round_size, left)))):
+        if not (asked := state.ask(strategy, int(min(state.round_size, left)))):
             return
         left -= len(asked)
         networks = {state.new_network(architecture): architecture for architecture in asked}

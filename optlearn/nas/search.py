@@ -11,7 +11,7 @@ from optlearn.base.settings import Positive
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
 from optlearn.nas.cells import MAX_NODES, Operation
-from optlearn.nas.engines import EngineName, Precision, Workload, choose_engine
+from optlearn.nas.engines import EngineName, Precision, Workload
 from optlearn.nas.engines.network import require_tensorflow
 from optlearn.nas.inheritance import Hops, InheritingSearch
 from optlearn.nas.notation import CHAIN, MAX_BATCH_SIZE, MAX_BLOCKS
@@ -20,14 +20,8 @@ from optlearn.nas.schedule import Schedule
 from optlearn.nas.screening import screen_candidates, train_best
 from optlearn.nas.search_state import SearchState
 from optlearn.nas.space import SearchSpace
-from optlearn.nas.strategies import (
-    Genotype,
-    SearchTask,
-    StrategyName,
-    start_strategy,
-    strategy_label,
-)
-from optlearn.nas.strategies.base import SearchStrategy
+from optlearn.nas.strategies import Genotype, StrategyName, start_strategy, strategy_label
+from optlearn.nas.strategies.base import SearchStrategy, SearchTask
 
 MAX_CANDIDATES, MAX_ROUND, MAX_CHANNELS = 10_000, 32, 64
 _FEWEST_ROUNDS = 8  # from which a strategy can learn
@@ -101,10 +95,9 @@ class NAS:
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         objective.account.reserve(1)  # ends a run whose budget pays for nothing
         inherits = objective.space.periodic if self.inherit == "auto" else self.inherit
-        space, round_size = self._space(inherits), self._round_size(inherits)
-        workload = Workload(space, round_size, self.channels, self.dtype)
-        engine = choose_engine(self.engine, objective, workload)
-        state = SearchState(objective, rng, engine, self.dtype, self.channels)
+        space = self._space(inherits)
+        workload = Workload(space, self._round_size(inherits), self.channels, self.dtype)
+        state = SearchState(objective, rng, self.engine, workload)
 
         def start(expected: int) -> SearchStrategy[Any]:
             return start_strategy(self.strategy, SearchTask(space, rng, expected, self.genotype))
@@ -112,10 +105,10 @@ class NAS:
         try:
             if inherits:
                 hops = replace(self.hops, stride=self.hop_rate)
-                InheritingSearch(state, hops, round_size).run(start, self.candidates)
+                InheritingSearch(state, hops).run(start, self.candidates)
             else:
                 schedule = self._schedule()
-                screen_candidates(state, schedule, start, self.candidates, round_size)
+                screen_candidates(state, schedule, start, self.candidates)
                 train_best(state, schedule, keeps_batch_size=self.strategy == "fixed")
         finally:  # the objective ends the run by raising
             state.leave_records()

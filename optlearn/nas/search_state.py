@@ -1,7 +1,7 @@
 """What both kinds of search share: making networks, and the record of those that were trained."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +10,14 @@ from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
 from optlearn.core.objective import Objective
 from optlearn.nas.cells import Architecture
+from optlearn.nas.engines import EngineName, Workload, choose_engine
 from optlearn.nas.engines.network import PointNetwork
 from optlearn.nas.plan import build_plan
 from optlearn.nas.schedule import Training, run_trainings
 from optlearn.nas.strategies.base import SearchStrategy
 from optlearn.nas.training import OutputMap, draw_inputs, fresh_weights
+
+StartStrategy = Callable[[int], SearchStrategy[Any]]  # given the expected number of candidates
 
 
 class Trained(NamedTuple):
@@ -26,17 +29,13 @@ class Trained(NamedTuple):
 
 class SearchState:
     def __init__(
-        self,
-        objective: Objective,
-        rng: np.random.Generator,
-        engine: type[PointNetwork],
-        dtype: str,
-        channels: int,
+        self, objective: Objective, rng: np.random.Generator, engine: EngineName, workload: Workload
     ) -> None:
         self.objective, self.rng = objective, rng
-        self._engine, self._dtype, self._channels = engine, dtype, channels
+        _, self.round_size, self._channels, self._dtype = workload
+        self._engine = choose_engine(engine, objective, workload)
         self._input_seed = int(rng.integers(2**32))
-        self._inputs = draw_inputs(self._input_seed).astype(dtype)
+        self._inputs = draw_inputs(self._input_seed).astype(self._dtype)
         self._log: list[dict[str, Any]] = []
         self.rows = self.rows_left  # of the whole run
         self.best: Trained | None = None

@@ -8,15 +8,8 @@ from itertools import combinations
 import numpy as np
 
 from optlearn.base.arrays import Array, IntArray
-from optlearn.nas.cells import (
-    BLOCK_OPERATIONS,
-    INPUT,
-    PAPER_NODES,
-    Architecture,
-    NodeCell,
-    Operation,
-    output_node,
-)
+from optlearn.nas import cells
+from optlearn.nas.cells import Architecture, NodeCell, Operation
 
 CELL_OPERATIONS = (Operation.CONV, Operation.MAX_POOL, Operation.AVERAGE_POOL)
 
@@ -28,7 +21,7 @@ class SearchSpace:
     A genotype has a bit for each possible edge, an operation for each inner node, and a batch size.
     """
 
-    nodes: int = PAPER_NODES  # inner ones
+    nodes: int = cells.PAPER_NODES  # inner ones
     edges: int = 9  # the most that a cell may have
     operations: tuple[Operation, ...] | None = None
     batch_sizes: tuple[int, ...] = (1, 64)
@@ -40,11 +33,13 @@ class SearchSpace:
 
     @property
     def block_operations(self) -> tuple[Operation, ...]:
-        return self.operations or BLOCK_OPERATIONS
+        return self.operations or cells.BLOCK_OPERATIONS
 
     @cached_property
     def possible_edges(self) -> tuple[tuple[int, int], ...]:
-        return tuple(combinations([*range(INPUT, self.nodes + 1), output_node(self.nodes)], 2))
+        return tuple(
+            combinations([*range(cells.INPUT, self.nodes + 1), cells.output_node(self.nodes)], 2)
+        )
 
     @cached_property
     def choices(self) -> IntArray:

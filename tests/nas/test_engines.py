@@ -19,6 +19,7 @@ from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.nas.keras_model import keras_network
 from optlearn.nas.notation import parse
 from optlearn.nas.plan import build_plan
+from optlearn.nas.space import SearchSpace
 from optlearn.nas.training import BETA_1, OutputMap, draw_inputs
 
 ENGINES = NativeNetwork, TensorFlowNetwork
@@ -118,16 +119,24 @@ def test_a_round_stops_at_the_budget_and_one_networks_nan_stays_its_own(engine):
     assert np.isfinite(np.concatenate([each.weights for each in networks[1:]])).all()
 
 
-def test_searches_of_100_candidates_compile_a_fixed_number_of_times():
-    method = {"name": "nas", "engine": "tensorflow", "dtype": "float64", "batch_sizes": [1]}
-    method |= {"strategy": "random", "candidates": 100, "screening": 0.8}
-    before = traces.total()
-    for seed in range(2):
+def test_rounds_of_any_cells_share_one_compiled_loop():
+    rng, before = np.random.default_rng(0), traces.total()
+    for _ in range(10):
         problem = optlearn.problem("cec17", function=5, dim=10)  # anew, as for each run of a grid
-        found = optlearn.minimize(problem, method, budget=500, gradient_cost=0, seed=seed)
-        assert len(found.candidates) == 100
-    # Rounds of 8 and of 32, a lone network with a small and a large head, and the forward pass.
-    assert traces.total() - before <= 5
+        cells = [network(TensorFlowNetwork, str(SearchSpace().sample(rng))) for _ in range(3)]
+        TensorFlowNetwork.train_together(objective(problem), cells, [Chunk(2, 1, 1e-3)] * 3)
+        assert [each.cost for each in cells] == [2] * 3
+    assert traces.total() - before <= 1
+
+
+def test_a_whole_search_is_the_same_on_both_engines():
+    method = {"name": "nas", "strategy": "fixed", "genotype": "conv @1", "dtype": "float64"}
+    native, tensorflow = (
+        optlearn.minimize(RASTRIGIN, method | {"engine": each.engine}, budget=60)
+        for each in ENGINES
+    )
+    assert (tensorflow.cost, tensorflow.engine_used) == (native.cost, "tensorflow")
+    assert_close(tensorflow.x, native.x, 1e-4)
 
 
 @pytest.mark.parametrize("genotype", [CELLS[1], *BLOCKS[:2]])

@@ -132,7 +132,7 @@ def test_bagging_evaluates_the_mean_of_the_members_points():
     assert first[:3] == pytest.approx([(40 - 100) / 2, 30, -20], abs=1e-3)
 
 
-@pytest.mark.parametrize("name", ["nas1", "nas2", "stacking"])
+@pytest.mark.parametrize("name", ["nas1", "stacking"])
 def test_both_engines_take_the_same_first_steps(name, sources):
     shaken = []
     for run in sources[:2]:

@@ -18,7 +18,9 @@ _LOG_LEVEL = "TF_CPP_MIN_LOG_LEVEL"
 
 @contextmanager
 def _silenced() -> Iterator[None]:
-    """TensorFlow's C++ writes notices as it loads, before it reads its own log level."""
+    """TensorFlow's C++ writes notices as it loads, and then reads its log level, once."""
+    is_set = _LOG_LEVEL in os.environ
+    os.environ.setdefault(_LOG_LEVEL, "3")
     sys.stderr.flush()
     terminal = os.dup(_STDERR)
     try:
@@ -28,22 +30,12 @@ def _silenced() -> Iterator[None]:
     finally:
         os.dup2(terminal, _STDERR)
         os.close(terminal)
-
-
-@contextmanager
-def _log_level_for_loading() -> Iterator[None]:
-    """The C++ side reads its level once. The caller's child processes should not inherit ours."""
-    is_set = _LOG_LEVEL in os.environ
-    os.environ.setdefault(_LOG_LEVEL, "3")
-    try:
-        yield
-    finally:
-        if not is_set:
+        if not is_set:  # the caller's child processes should not inherit ours
             del os.environ[_LOG_LEVEL]
 
 
 require_tensorflow()
-with clock.stopped(), _log_level_for_loading(), _silenced():
+with clock.stopped(), _silenced():
     import tensorflow as tf
 
     _GPUS = tf.config.list_physical_devices("GPU")

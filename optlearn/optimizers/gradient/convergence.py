@@ -13,7 +13,6 @@ import numpy as np
 from optlearn.base.arrays import Array, IntArray, Mask
 from optlearn.core.differences import DOUBLE, rounding_of
 from optlearn.core.objective import Objective
-from optlearn.optimizers.gradient.walls import Walls
 
 CONVERGED, STALLED, NOT_FINITE = "converged", "stalled", "not_finite"
 
@@ -101,12 +100,12 @@ class _Neighbourhood:
         rounding: float,
         centre: tuple[Array, float] | None = None,
     ) -> None:
-        self._objective, self._walls = objective, Walls(objective.space)
+        self._objective, self._space = objective, objective.space
         self._point, self._value = centre or (objective.best.point, objective.best.value)
         self._probe = np.maximum(probe, 64 * np.spacing(np.abs(self._point)))
         self._lengths = objective.space.lengths_at(self._point)
         self._rounding = rounding
-        self.free = self._walls.free_gradient(self._point, gradient) == gradient
+        self.free = self._space.free_gradient(self._point, gradient) == gradient
         self.gradient = gradient * self._probe * self.free
 
     @property
@@ -167,12 +166,12 @@ class _Neighbourhood:
     def _hessian_times(self, vector: Array) -> Array:
         size = np.abs(vector).max()
         ahead = self._point + vector / size * self._probe
-        if not np.array_equal(self._walls.project(ahead), ahead):
+        if not np.array_equal(self._space.clip(ahead), ahead):
             size = -size
         return (self._gradient_at(vector / size) - self.gradient) * size
 
     def _gradient_at(self, step: Array) -> Array:
-        point = self._walls.project(self._point + step * self._probe)
+        point = self._space.clip(self._point + step * self._probe)
         return self._objective.value_and_gradient(point)[1][0] * self._probe * self.free
 
     def _escape(self, direction: Array) -> None:

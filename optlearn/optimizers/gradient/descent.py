@@ -9,18 +9,11 @@ from optlearn.base.arrays import Array
 from optlearn.machine.calls import call_address
 from optlearn.machine.jit import jit, part
 from optlearn.machine.ledger import Ledger, rows_left
-from optlearn.optimizers.gradient import directions, line_search
-from optlearn.optimizers.gradient.descent_settings import (
-    BACKTRACKING,
-    CONSTANT,
-    FIRST_ORDER,
-    FIXED,
-    INCREMENT,
-    Settings,
-)
+from optlearn.optimizers.gradient import directions
+from optlearn.optimizers.gradient.descent_settings import BACKTRACKING, FIXED, Settings
 from optlearn.optimizers.gradient.directions import History
 from optlearn.optimizers.gradient.geometry import (
-    Box,
+    CompiledBox,
     Ray,
     Sample,
     assign,
@@ -31,7 +24,7 @@ from optlearn.optimizers.gradient.geometry import (
     value_at,
     zero_where_blocked,
 )
-from optlearn.optimizers.gradient.line_search import Trial, backtracking, fixed, wolfe
+from optlearn.optimizers.gradient.line_search import Trial, backtracking, first_trial, fixed, wolfe
 
 _WINDOW = 4  # iterations over which progress is measured
 _OPTIMISM = 25  # how many more such windows a descent is believed to have in it
@@ -74,25 +67,16 @@ class Workspace(NamedTuple):
     @classmethod
     def of(cls, dim: int, settings: Settings, watch: Watch = Watch()) -> "Workspace":  # noqa: B008
         gradient, direction, s, y, spare = np.zeros((5, dim))
-        return cls(
-            settings,
-            watch,
-            gradient,
-            direction,
-            s,
-            y,
-            spare,
-            Sample.of(dim),
-            Sample.of(dim),
-            History.of(dim, settings.memory),
-            np.zeros((dim, dim) if settings.reset else (0, 0)),
-            np.zeros(_WINDOW),
-            np.zeros(1),
-        )
+        vectors = gradient, direction, s, y, spare, Sample.of(dim), Sample.of(dim)
+        history = History.of(dim, settings.memory)
+        inverse = np.zeros((dim, dim) if settings.reset else (0, 0))
+        return cls(settings, watch, *vectors, history, inverse, np.zeros(_WINDOW), np.zeros(1))
 
 
 @jit(_nrt=False)
-def minimise(ledger: Ledger, box: Box, work: Workspace, x: Array, aim: Aim, rows: int) -> float:
+def minimise(
+    ledger: Ledger, box: CompiledBox, work: Workspace, x: Array, aim: Aim, rows: int
+) -> float:
     """Move x downhill in place, for about `rows` evaluations at most, and return its value."""
     settings, gradient, kept = work.settings, work.gradient, work.kept
     ray = Ray(ledger, box, x, work.direction, work.latest, kept, work.watch.fetch_gradient)
@@ -115,7 +99,7 @@ def minimise(ledger: Ledger, box: Box, work: Workspace, x: Array, aim: Aim, rows
         origin = Trial(0.0, value, dot(gradient, work.direction))
         if is_fresh and not origin.slope < 0:
             break
-        first = settings.step if is_fresh else _first_trial(settings, step, before, origin)
+        first = settings.step if is_fresh else first_trial(settings, step, before, origin)
         step = _search(ray, settings, origin, first / (1 + settings.decay * iteration))
         if not step:
             if is_fresh:
@@ -127,7 +111,8 @@ def minimise(ledger: Ledger, box: Box, work: Workspace, x: Array, aim: Aim, rows
         if not pairs and not settings.natural and settings.search != FIXED:
             # A direction of arbitrary length: keep what the search learnt of that in the scale.
             stretch = step / settings.step
-            scale, step, before = scale * stretch, settings.step, _stretched(origin, stretch)
+            scale, step = scale * stretch, settings.step
+            before = Trial(0.0, origin.value, origin.slope * stretch)
         age += 1
         if age == settings.reset:
             pairs = age = 0
@@ -149,7 +134,9 @@ def minimise(ledger: Ledger, box: Box, work: Workspace, x: Array, aim: Aim, rows
 
 
 @part
-def _choose_direction(box: Box, work: Workspace, x: Array, pairs: int, scale: float) -> float:
+def _choose_direction(
+    box: CompiledBox, work: Workspace, x: Array, pairs: int, scale: float
+) -> float:
     """Writes the direction, and returns the scale, which it sets if there is none."""
     settings, direction = work.settings, work.direction
     assign(direction, -1.0, work.gradient)
@@ -172,21 +159,6 @@ def _choose_direction(box: Box, work: Workspace, x: Array, pairs: int, scale: fl
 
 
 @part
-def _first_trial(settings: Settings, step: float, before: Trial, now: Trial) -> float:
-    if settings.first_trial == CONSTANT or not now.slope < 0:
-        return settings.step
-    if settings.first_trial == INCREMENT:
-        backtracks, quasi_newton = (
-            settings.search == BACKTRACKING,
-            settings.memory + settings.reset > 0,
-        )
-        return line_search.increment(step, settings.increment, backtracks, quasi_newton)
-    if settings.first_trial == FIRST_ORDER:
-        return line_search.first_order(step, before, now)
-    return line_search.quadratic(before, now)
-
-
-@part
 def _search(ray: Ray, settings: Settings, origin: Trial, step: float) -> float:
     """The step that was found, whose point is then `ray.kept`; or 0."""
     if settings.longest_move < math.inf:
@@ -194,16 +166,16 @@ def _search(ray: Ray, settings: Settings, origin: Trial, step: float) -> float:
     if settings.search == FIXED:
         step = fixed(ray, value_at, step) if origin.slope else 0.0
     elif settings.search == BACKTRACKING:
-        step = backtracking(ray, value_at, origin, step, settings.c1, settings.shrink)
+        step = backtracking(ray, value_at, origin, step, settings)
     else:
-        return wolfe(
-            ray, value_at, slope_at, origin, step, settings.c1, settings.c2, settings.growth
-        )
+        return wolfe(ray, value_at, slope_at, origin, step, settings)
     return step if step and not math.isnan(slope_at(ray)) else 0.0
 
 
 @part
-def _learn(box: Box, work: Workspace, x: Array, pairs: int, scale: float) -> tuple[int, float]:
+def _learn(
+    box: CompiledBox, work: Workspace, x: Array, pairs: int, scale: float
+) -> tuple[int, float]:
     """Take in the step from x to the kept point. Returns the count of pairs, and the scale."""
     settings, kept, s, y = work.settings, work.kept, work.s, work.y
     for i in range(x.size):
@@ -230,7 +202,7 @@ def _learn(box: Box, work: Workspace, x: Array, pairs: int, scale: float) -> tup
 
 
 @part
-def _is_stopped_by_watch(box: Box, work: Workspace, x: Array, value: float) -> bool:
+def _is_stopped_by_watch(box: CompiledBox, work: Workspace, x: Array, value: float) -> bool:
     watch, free = work.watch, work.spare
     for i in range(x.size):
         free[i] = work.gradient[i] / box.unit[i]
@@ -241,11 +213,6 @@ def _is_stopped_by_watch(box: Box, work: Workspace, x: Array, value: float) -> b
         return False
     work.unreported[0] = 0
     return call_address(watch.address, count, value, length, work.kept.step[0]) != 0
-
-
-@part
-def _stretched(origin: Trial, stretch: float) -> Trial:
-    return Trial(0.0, origin.value, origin.slope * stretch)
 
 
 @part

@@ -48,7 +48,7 @@ def assign(target: Array, factor: float, source: Array) -> None:
         target[i] = factor * source[i]
 
 
-class Box(NamedTuple):
+class CompiledBox(NamedTuple):
     """What a compiled search knows of a problem, beyond values and gradients."""
 
     low: Array  # the walls
@@ -61,7 +61,7 @@ class Box(NamedTuple):
     move: Kernel
 
     @classmethod
-    def of(cls, objective: Objective) -> "Box":
+    def of(cls, objective: Objective) -> "CompiledBox":
         space, shortcuts = objective.space, objective.shortcuts
         (low, high), (origin, end) = space.walls, space.bounds.T.copy()
         metric, move = shortcuts.metric_kernel(), shortcuts.move_kernel()
@@ -74,7 +74,7 @@ def _no_kernel() -> Kernel:
 
 
 @part
-def confine(box: Box, x: Array) -> None:
+def confine(box: CompiledBox, x: Array) -> None:
     """Wrap a point around the box, or move it back to the walls."""
     if box.periodic:
         for i in range(x.size):
@@ -87,7 +87,7 @@ def confine(box: Box, x: Array) -> None:
 
 
 @part
-def zero_where_blocked(box: Box, x: Array, move: Array, sign: float, vector: Array) -> None:
+def zero_where_blocked(box: CompiledBox, x: Array, move: Array, sign: float, vector: Array) -> None:
     """Zero a vector in the coordinates where `sign * move` would take x through a wall."""
     if not box.periodic:
         for i in range(x.size):
@@ -118,7 +118,7 @@ class Ray(NamedTuple):
     """The path x + step p, bent along any wall that it meets. Nothing is evaluated twice."""
 
     ledger: Ledger
-    box: Box
+    box: CompiledBox
     x: Array
     direction: Array
     latest: Sample

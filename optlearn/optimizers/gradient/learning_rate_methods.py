@@ -14,7 +14,6 @@ from optlearn.base.settings import Count, Positive
 from optlearn.core.objective import Objective
 from optlearn.optimizers.gradient.convergence import CONVERGED, NOT_FINITE
 from optlearn.optimizers.gradient.local import LocalMethod
-from optlearn.optimizers.gradient.walls import Walls
 
 _Decay = Annotated[float, Field(ge=0, lt=1)]
 _EPSILON, _ADAM_RATE, _SGD_RATE = 1e-8, 1e-3, 0.01
@@ -104,11 +103,11 @@ class SGD(LocalMethod):
 
 def _follow_gradient(objective: Objective, point: Array, move: Move) -> str | None:
     """Returns None at a gradient of zero."""
-    walls = Walls(objective.space)
-    point, last_finite, retreats = walls.project(point), None, 0
+    space = objective.space
+    point, last_finite, retreats = space.clip(point), None, 0
     while True:
         values, gradients = objective.value_and_gradient(point)
-        gradient = walls.free_gradient(point, gradients[0])
+        gradient = space.free_gradient(point, gradients[0])
         norm = dnrm2(gradient)
         if not math.isfinite(values.item() + norm):
             if last_finite is None or retreats == _RETREATS:
@@ -119,7 +118,7 @@ def _follow_gradient(objective: Objective, point: Array, move: Move) -> str | No
         if norm == 0:
             return None
         last_finite, retreats = point, 0
-        point = walls.project(point + move(gradient))
+        point = space.clip(point + move(gradient))
 
 
 def _descend_in_batches(
@@ -129,7 +128,7 @@ def _descend_in_batches(
 
     An iteration is one pass and then the value on all rows, by which the best point is chosen.
     """
-    shortcuts, (low, high) = objective.shortcuts, objective.space.walls
+    shortcuts = objective.shortcuts
     if not size or not (batches := shortcuts.mini_batches(size)):
         return None
     value = objective.value(point)[0]
@@ -140,9 +139,7 @@ def _descend_in_batches(
         if not affordable:
             return "budget"
         for batch in batches[:affordable]:
-            point = point + move(objective.batch_gradient(point, batch))
-            if objective.space.bounded:
-                point = point.clip(low, high)
+            point = objective.space.clip(point + move(objective.batch_gradient(point, batch)))
         value = objective.value(point)[0]
         objective.end_iteration(point=point, value=value)
         batches = shortcuts.mini_batches(size)

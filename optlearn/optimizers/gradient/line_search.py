@@ -6,11 +6,14 @@ at the step last tried. A search that ends badly gives its best step of sufficie
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from optlearn.machine.jit import part
+from optlearn.optimizers.gradient import descent_settings as choices
+from optlearn.optimizers.gradient.descent_settings import Settings
 
-Line = TypeVar("Line")
+Line = Any
+ValueAt, SlopeAt = Callable[[Line, float], float], Callable[[Line], float]
 
 MOST_TRIALS = 40
 _WOLFE_TRIALS = 30
@@ -27,7 +30,7 @@ class Trial(NamedTuple):
 
 
 @part
-def fixed(line: Line, value_at: Callable[[Line, float], float], step: float) -> float:
+def fixed(line: Line, value_at: ValueAt, step: float) -> float:
     """The step as given, uphill or not. It is shortened only to reach a finite value."""
     for _ in range(_RETREATS):
         if value_at(line, step) < math.inf:
@@ -38,12 +41,7 @@ def fixed(line: Line, value_at: Callable[[Line, float], float], step: float) -> 
 
 @part
 def backtracking(
-    line: Line,
-    value_at: Callable[[Line, float], float],
-    origin: Trial,
-    step: float,
-    c1: float,
-    shrink: float,
+    line: Line, value_at: ValueAt, origin: Trial, step: float, settings: Settings
 ) -> float:
     """Algorithm 5, bounded. With a `shrink` of 0, each trial is at the bottom of a parabola."""
     previous, retreats = math.nan, 0
@@ -51,14 +49,14 @@ def backtracking(
         if not _could_decrease(origin, step):
             break
         value = value_at(line, step)
-        if _decreases(origin, step, value, c1):
+        if _decreases(origin, step, value, settings.c1):
             return step
         retreats += value == math.inf
         if value == previous == origin.value or retreats == _RETREATS:
             break
         previous = value
-        if shrink and value < math.inf:
-            step *= shrink
+        if settings.shrink and value < math.inf:
+            step *= settings.shrink
         else:
             step = _interpolate(origin, Trial(step, value, math.nan))
     return 0.0
@@ -66,14 +64,7 @@ def backtracking(
 
 @part
 def wolfe(
-    line: Line,
-    value_at: Callable[[Line, float], float],
-    slope_at: Callable[[Line], float],
-    origin: Trial,
-    step: float,
-    c1: float,
-    c2: float,
-    growth: float,
+    line: Line, value_at: ValueAt, slope_at: SlopeAt, origin: Trial, step: float, settings: Settings
 ) -> float:
     """Algorithms 6 and 7 as one bounded loop. `high` is at infinity until it brackets a minimum."""
     low, high, retreats = origin, Trial(math.inf, math.inf, math.nan), 0
@@ -81,9 +72,9 @@ def wolfe(
         if not _could_decrease(origin, step):
             break
         value = value_at(line, step)
-        if value < low.value and _decreases(origin, step, value, c1):
+        if value < low.value and _decreases(origin, step, value, settings.c1):
             slope = slope_at(line)
-            if abs(slope) <= -c2 * origin.slope:  # eq. 2.5, in its strong form
+            if abs(slope) <= -settings.c2 * origin.slope:  # eq. 2.5, in its strong form
                 return step
             if not math.isfinite(slope):
                 high = Trial(step, math.inf, math.nan)
@@ -97,7 +88,7 @@ def wolfe(
             high = Trial(step, value, math.nan)
 
         if high.step == math.inf:
-            step *= growth
+            step *= settings.growth
             continue
         retreats += value == math.inf
         if retreats == _RETREATS or abs(high.step - low.step) < _NARROW * low.step:
@@ -128,25 +119,18 @@ def _interpolate(low: Trial, high: Trial) -> float:
     return low.step + width * min(0.9, max(_RETREAT, fraction))
 
 
-# A search's first trial, guessed from the iteration before (thesis section 2.2.3).
-
-
 @part
-def increment(step: float, rate: float, backtracks: bool, quasi_newton: bool) -> float:
-    """Eq. 2.7. A quasi-Newton direction's natural step is 1: backtracking, which can only shorten
-    a step, starts no lower, and Wolfe's search starts no higher."""
-    if not quasi_newton:
-        return rate * step
-    return max(1.0, rate * step) if backtracks else min(1.0, rate * step)
-
-
-@part
-def first_order(step: float, before: Trial, now: Trial) -> float:
-    """Eq. 2.8: expect the same first-order change as last time."""
-    return step * before.slope / now.slope
-
-
-@part
-def quadratic(before: Trial, now: Trial) -> float:
-    """Eq. 2.9: expect the same decrease as last time, at the bottom of a parabola."""
-    return 2 * (now.value - before.value) / now.slope
+def first_trial(settings: Settings, step: float, before: Trial, now: Trial) -> float:
+    """A guess from the iteration before (section 2.2.3), which took `step`."""
+    if settings.first_trial == choices.CONSTANT or not now.slope < 0:
+        return settings.step
+    if settings.first_trial == choices.FIRST_ORDER:  # eq. 2.8: expect the same first-order change
+        return step * before.slope / now.slope
+    if settings.first_trial == choices.QUADRATIC:  # eq. 2.9: the same decrease, on a parabola
+        return 2 * (now.value - before.value) / now.slope
+    longer = settings.increment * step  # eq. 2.7
+    if not settings.memory + settings.reset:
+        return longer
+    # A quasi-Newton direction's natural step is 1. Backtracking, which can only shorten a step,
+    # starts no lower, and Wolfe's search starts no higher.
+    return max(1.0, longer) if settings.search == choices.BACKTRACKING else min(1.0, longer)

@@ -15,8 +15,7 @@ from optlearn.base.settings import Count, NonNegative, Positive, show
 from optlearn.core.objective import Objective
 from optlearn.core.space import Space
 from optlearn.optimizers.gradient.descent_settings import FIRST_TRIALS, FIXED, SEARCHES, Settings
-from optlearn.optimizers.gradient.local import LocalMethod, Progress
-from optlearn.optimizers.gradient.walls import FIRST_MOVE
+from optlearn.optimizers.gradient.local import FIRST_MOVE, LocalMethod, Progress
 
 _Fraction = Annotated[float, Field(gt=0, lt=1)]
 _InitialStep = Literal["increment", "first_order", "quadratic", "constant"]

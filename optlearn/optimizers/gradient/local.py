@@ -21,6 +21,7 @@ _CREEP_WINDOW, _CREEP = 25, 0.01  # iterations, and their move as a share of a d
 _CRAWL = 0.01  # a window's move, as a share of the way from the start
 
 
+FIRST_MOVE = 0.1  # of the box, before anything is known of the function
 _START_ATTEMPTS = 100
 _MOST_RESUMPTIONS = 10
 _POLISH = 0.2  # the last part of the budget, where the best of the restarts is taken to its end

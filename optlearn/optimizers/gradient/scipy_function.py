@@ -10,7 +10,6 @@ from optlearn.core.differences import DOUBLE
 from optlearn.core.evaluations import EQUALITY_TOLERANCE
 from optlearn.core.objective import Objective
 from optlearn.core.space import Space
-from optlearn.optimizers.gradient.walls import Walls
 
 # scipy's first steps are about 1 long, which is then a tenth of the box.
 _SCALED_WIDTH = 10.0
@@ -87,7 +86,7 @@ class ScipyFunction:
     """
 
     def __init__(self, objective: Objective, scaling: Scaling, rescales: bool) -> None:
-        self._objective, self._walls, self._scaling = (objective, Walls(objective.space), scaling)
+        self._objective, self._space, self._scaling = objective, objective.space, scaling
         self._unit = None if rescales else 1.0
         self._highest = -math.inf
         self._latest: tuple[Array, Array] | None = None  # z, and the gradient with respect to it
@@ -119,7 +118,7 @@ class ScipyFunction:
     def end_iteration(self, *_: object) -> None:
         objective, norm = self._objective, math.nan
         if objective.best.gradient is not None:
-            free = self._walls.free_gradient(objective.best.point, objective.best.gradient)
+            free = self._space.free_gradient(objective.best.point, objective.best.gradient)
             norm = float(np.linalg.norm(free))
         objective.end_iteration(norm)
 

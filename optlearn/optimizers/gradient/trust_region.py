@@ -13,8 +13,7 @@ from scipy.linalg.lapack import dposv
 from optlearn.base.arrays import Array, Mask
 from optlearn.base.settings import Positive
 from optlearn.core.objective import Objective
-from optlearn.optimizers.gradient.local import Creep, LocalMethod
-from optlearn.optimizers.gradient.walls import FIRST_MOVE, Walls
+from optlearn.optimizers.gradient.local import FIRST_MOVE, Creep, LocalMethod
 
 _ACCEPT, _POOR, _GOOD = 1e-4, 0.25, 0.75
 _MOST_REJECTIONS = 30
@@ -33,18 +32,19 @@ class TrustRegion(LocalMethod):
         return 3 * dim * dim
 
     def descend(self, objective: Objective, point: Array) -> None:
-        space, walls, model = objective.space, Walls(objective.space), _Model()
+        space, model = objective.space, _Model()
+        has_walls = np.isfinite(space.walls).any()
         unit = np.ones(objective.dim) if self.radius else space.units
         first_radius = self.radius or (1.0 if space.natural_units else FIRST_MOVE)
-        point = walls.project(point)
+        point = space.clip(point)
         creep = Creep(objective, point)
         values, gradients = objective.value_and_gradient(point)
         value, gradient = values.item(), gradients[0]
-        free = walls.free_gradient(point, gradient)
+        free = space.free_gradient(point, gradient)
         radius, rejections, value_at_reset = first_radius, 0, value
         while math.isfinite(value + dnrm2(free)) and free.any():
             step = model.step(gradient * unit, free == gradient, radius)
-            moved = walls.project(point + step * unit)
+            moved = space.clip(point + step * unit)
             s = (moved - point) / unit
             promised, ratio = model.decrease(gradient * unit, s), -math.inf
             if value - promised < value:  # else a wall spoilt the step, or it is lost in rounding
@@ -53,11 +53,11 @@ class TrustRegion(LocalMethod):
                     ratio = (value - values.item()) / promised
                     y = (gradients[0] - gradient) * unit
                     if ratio > -1:  # a wild overshoot says little about the curvature here
-                        model.learn(s, np.where(s == 0, 0.0, y) if walls.exist else y)
+                        model.learn(s, np.where(s == 0, 0.0, y) if has_walls else y)
             radius = next_radius(radius, dnrm2(s), ratio)
             if ratio > _ACCEPT:
                 point, value, gradient, rejections = moved, values.item(), gradients[0], 0
-                free = walls.free_gradient(point, gradient)
+                free = space.free_gradient(point, gradient)
                 objective.end_iteration(dnrm2(free), point=point, value=value)
                 if creep.has_begun(1, point):
                     return

@@ -10,7 +10,7 @@ from optlearn.core.objective import Objective
 from optlearn.machine.ledger import Bookkeeper
 from optlearn.optimizers.gradient.descent import Aim, Watch, Workspace, minimise
 from optlearn.optimizers.gradient.descent_settings import BACKTRACKING, FIXED, Settings
-from optlearn.optimizers.gradient.geometry import Box
+from optlearn.optimizers.gradient.geometry import CompiledBox
 from optlearn.optimizers.gradient.line_search import MOST_TRIALS
 from optlearn.optimizers.gradient.local import Creep, Progress
 
@@ -26,7 +26,7 @@ class WatchedDescent:
         self._objective = objective
         self._progress: Progress | None = None
         self._x = np.empty(objective.dim)
-        self._box = Box.of(objective)
+        self._box = CompiledBox.of(objective)
         if settings.search == FIXED:  # the user's step is in the user's units
             self._box = self._box._replace(unit=np.ones(objective.dim))
         # Backtracking needs one gradient an iteration, and Wolfe's search nearly one a trial.

@@ -7,14 +7,14 @@ from optlearn.core.objective import Objective
 from optlearn.machine.ledger import open_ledger
 from optlearn.optimizers.gradient.descent import Aim, Workspace, minimise
 from optlearn.optimizers.gradient.descent_settings import BACKTRACKING, Settings
-from optlearn.optimizers.gradient.geometry import Box
+from optlearn.optimizers.gradient.geometry import CompiledBox
 
 # Short moves, as shares of the box, keep a descent in the basin where it began.
 FIRST_MOVE, LONGEST_MOVE = 0.012, 0.15
 
 
-def box_in_widths(objective: Objective) -> Box:
-    box = Box.of(objective)
+def box_in_widths(objective: Objective) -> CompiledBox:
+    box = CompiledBox.of(objective)
     return box._replace(unit=box.width)
 
 

@@ -11,7 +11,7 @@ from optlearn.machine.calls import call_address
 from optlearn.machine.jit import jit
 from optlearn.machine.ledger import Ledger, open_ledger, rows_left
 from optlearn.optimizers.gradient.descent import Aim, Workspace, minimise
-from optlearn.optimizers.gradient.geometry import Box
+from optlearn.optimizers.gradient.geometry import CompiledBox
 from optlearn.optimizers.hybrid.local_search import box_in_widths, workspace
 
 _HOP_MEMORY, _POLISH_MEMORY = 6, 20
@@ -84,7 +84,7 @@ class Walk:
 @jit
 def _hop(
     ledger: Ledger,
-    box: Box,
+    box: CompiledBox,
     work: Workspace,
     points: Array,
     values: Array,

@@ -127,8 +127,7 @@ class OutsideOptimizer(ABC):
                 objective.account.reserve(1, gradient=False)  # ends the run if the budget is spent
                 if not self.restarts or objective.account.values == values_before:
                     return "finished"
-                start = rng.uniform(objective.bounds[:, 0], objective.bounds[:, 1])
-                is_restart = True
+                start, is_restart = objective.space.uniform_points(rng, 1)[0], True
 
     def refuse_options_outside(self, known: Collection[str]) -> None:
         for option in self.given:

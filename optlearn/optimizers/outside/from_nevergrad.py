@@ -16,6 +16,21 @@ from optlearn.core.optimizer import Needs
 from optlearn.optimizers.outside.driver import OutsideOptimizer, Search
 
 
+@contextmanager
+def _mended() -> Iterator[None]:
+    """Two faults of nevergrad 1.0.12 that NGOpt meets."""
+    from cma.options_parameters import cma_default_options
+    from nevergrad.optimization import metamodel
+
+    with (
+        # It calls float() on arrays of one number, which NumPy 2.4 refuses.
+        patch.object(metamodel, "float", lambda array: np.asarray(array).item(), create=True),
+        # It lets pycma seed numpy from the clock. NaN keeps the stream that the run has seeded.
+        patch.dict(cma_default_options, seed=np.nan),
+    ):
+        yield
+
+
 @dataclass(frozen=True)
 class Nevergrad(OutsideOptimizer):
     """An optimizer of nevergrad. `options` change the configuration of one that has any."""
@@ -46,11 +61,8 @@ class Nevergrad(OutsideOptimizer):
         for module in ("cma", "sklearn.linear_model"):
             importlib.import_module(module)
 
+    @_mended()
     def run(self, search: Search) -> None:
-        with _mended():
-            self._ask_and_tell(search)
-
-    def _ask_and_tell(self, search: Search) -> None:
         import nevergrad
 
         space = _space(search)
@@ -109,18 +121,3 @@ def _space(search: Search) -> Any:
             part.value = start
         parts.append(part)
     return p.Tuple(*parts)
-
-
-@contextmanager
-def _mended() -> Iterator[None]:
-    """Two faults of nevergrad 1.0.12 that NGOpt meets."""
-    from cma.options_parameters import cma_default_options
-    from nevergrad.optimization import metamodel
-
-    with (
-        # It calls float() on arrays of one number, which NumPy 2.4 refuses.
-        patch.object(metamodel, "float", lambda array: np.asarray(array).item(), create=True),
-        # It lets pycma seed numpy from the clock. NaN keeps the stream that the run has seeded.
-        patch.dict(cma_default_options, seed=np.nan),
-    ):
-        yield

@@ -15,15 +15,8 @@ from optlearn.core.traits import library_versions
 from optlearn.core.variables import Variable, Variables
 from optlearn.optimizers.outside.driver import OutsideOptimizer, Search
 
-# Each sampler without the word "Sampler", and any further package that it needs.
-_SAMPLERS = {
-    "TPE": None,
-    "GP": "torch",
-    "CmaEs": "cmaes",
-    "NSGAII": None,
-    "QMC": None,
-    "Random": None,
-}
+_SAMPLERS = ("TPE", "GP", "CmaEs", "NSGAII", "QMC", "Random")  # without the word "Sampler"
+_FURTHER_PACKAGES = {"GP": "torch", "CmaEs": "cmaes"}
 _KNOW_CONSTRAINTS = ("TPE", "GP", "NSGAII")
 
 
@@ -51,7 +44,7 @@ class Optuna(OutsideOptimizer):
 
         if not hasattr(optuna.Trial, "set_constraint"):
             raise InputError(f"Optuna {optuna.__version__} is too old: {self.libraries['optuna']}")
-        if package := _SAMPLERS[self.algorithm]:
+        if package := _FURTHER_PACKAGES.get(self.algorithm):
             library_versions({package: f"pip install {package}"}, self.label)
         self.refuse_options_outside(inspect.signature(self._sampler_class).parameters)
         self._sampler_class(**self.given)

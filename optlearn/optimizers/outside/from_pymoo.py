@@ -15,22 +15,10 @@ import numpy as np
 from optlearn.base.arrays import Array
 from optlearn.optimizers.outside.driver import OutsideOptimizer, Search
 
-_MODULES = {
-    "GA": "ga",
-    "DE": "de",
-    "PSO": "pso",
-    "ES": "es",
-    "SRES": "sres",
-    "ISRES": "isres",
-    "G3PCX": "g3pcx",
-    "BRKGA": "brkga",
-    "CMAES": "cmaes",
-    "NelderMead": "nelder",
-    "PatternSearch": "pattern",
-    "RandomSearch": "random_search",
-}
 _KNOW_CONSTRAINTS = ("GA", "DE", "PSO", "ES", "SRES", "ISRES", "G3PCX")
 _LOCAL = ("CMAES", "NelderMead", "PatternSearch")
+# Where an algorithm's module is not its name in lower case.
+_MODULES = {"NelderMead": "nelder", "PatternSearch": "pattern", "RandomSearch": "random_search"}
 _LEAST_SIMPLEX = 1e-12  # of the box
 _HALVINGS = 30  # of a pattern's step, in a row and without a move
 
@@ -46,7 +34,7 @@ class Pymoo(OutsideOptimizer):
     reserved_options = ("self", "kwargs", "seed", "termination", "x0")
 
     def algorithms(self) -> Collection[str]:
-        return _MODULES
+        return (*_KNOW_CONSTRAINTS, "BRKGA", *_LOCAL, "RandomSearch")
 
     def check_options(self) -> None:
         """pymoo itself passes over a name that it does not know."""
@@ -101,8 +89,8 @@ class Pymoo(OutsideOptimizer):
 
     @property
     def _class(self) -> Any:
-        module = f"pymoo.algorithms.soo.nonconvex.{_MODULES[self.algorithm]}"
-        return pkgutil.resolve_name(f"{module}:{self.algorithm}")
+        module = _MODULES.get(self.algorithm, self.algorithm.lower())
+        return pkgutil.resolve_name(f"pymoo.algorithms.soo.nonconvex.{module}:{self.algorithm}")
 
     def _create(self, **arguments: Any) -> Any:
         # Where its compiled parts are missing, it prints a notice that would break up our output.

@@ -31,14 +31,9 @@ def search_walls(objective: Objective) -> Array:
     return objective.bounds.T.copy() if objective.space.periodic else objective.space.walls
 
 
-def uniform_points(objective: Objective, rng: np.random.Generator, size: int) -> Array:
-    low, high = objective.bounds.T
-    return rng.uniform(low, high, size=(size, objective.dim))
-
-
 def first_population(objective: Objective, rng: np.random.Generator, size: int) -> Array:
     """`size` points: those that are known, then uniform ones."""
-    points, known = uniform_points(objective, rng, size), objective.known.points[:size]
+    points, known = objective.space.uniform_points(rng, size), objective.known.points[:size]
     points[: len(known)] = objective.space.inside(known)
     return points
 

@@ -8,12 +8,7 @@ from pydantic import Field
 
 from optlearn.base.arrays import Array, IntArray
 from optlearn.core.objective import Objective
-from optlearn.optimizers.population.base import (
-    PopulationMethod,
-    first_population,
-    search_walls,
-    uniform_points,
-)
+from optlearn.optimizers.population.base import PopulationMethod, first_population, search_walls
 
 
 @dataclass(frozen=True)
@@ -50,7 +45,7 @@ class _Colony:
         self._counters += ~helped
         exhausted = np.flatnonzero(self._counters > self._objective.dim)
         if len(exhausted):
-            scouts = uniform_points(self._objective, self._rng, len(exhausted))
+            scouts = self._objective.space.uniform_points(self._rng, len(exhausted))
             self.points[exhausted], self._values[exhausted] = scouts, self._objective.value(scouts)
             self._counters[exhausted] = 1
 

@@ -11,7 +11,6 @@ from optlearn.base.arrays import Array
 from optlearn.base.errors import MAX_STATE_BYTES
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
-from optlearn.optimizers.population.base import uniform_points
 from optlearn.optimizers.population.gaussian import Gaussian, state_size, usual_size
 
 _MOST_GROWTH = 512
@@ -76,7 +75,7 @@ class CMAES:
         """What one run cost. Without a mean it starts at the best of a uniform generation."""
         spent_before = objective.cost
         if mean is None:
-            points = uniform_points(objective, rng, size)
+            points = objective.space.uniform_points(rng, size)
             mean = points[objective.value(points).argmin()]
         gaussian = Gaussian(objective, rng, mean, sigma, size, self.active)
         while not gaussian.has_ended and objective.cost - spent_before < limit:

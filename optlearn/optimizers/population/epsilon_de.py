@@ -16,12 +16,7 @@ from optlearn.base.settings import Count, Positive, Probability
 from optlearn.core.evaluations import Evaluations
 from optlearn.core.objective import Objective
 from optlearn.optimizers.population import epsilon_de_steps as steps
-from optlearn.optimizers.population.base import (
-    PopulationMethod,
-    first_population,
-    search_walls,
-    uniform_points,
-)
+from optlearn.optimizers.population.base import PopulationMethod, first_population, search_walls
 
 _BLOCK = 2000  # evaluations between two looks at the limits
 _FIRST_RANK = 0.2  # the first epsilon is the violation this far down the first population
@@ -61,7 +56,7 @@ class EpsilonDE(PopulationMethod):
                 if not self.restarts:
                     return "converged"
             objective.end_iteration()
-            points = uniform_points(objective, rng, self.population)
+            points = objective.space.uniform_points(rng, self.population)
 
     def _evolve_until_collapse(
         self, objective: Objective, points: Array, found: Evaluations, rng: np.random.Generator

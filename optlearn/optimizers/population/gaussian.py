@@ -59,15 +59,10 @@ def learn(
     steps: Array,
     order: IntArray,
     generation: int,
-    weights: Array,
-    mu_eff: float,
-    c_sigma: float,
-    d_sigma: float,
-    c_c: float,
-    c_1: float,
-    c_mu: float,
+    rates: Rates,
 ) -> tuple[Array, float]:
     """Update the covariance and the paths. Returns the mean's step and sigma's growth."""
+    weights, mu_eff, c_sigma, d_sigma, c_c, c_1, c_mu = rates
     size, n = steps.shape
     step, shares = np.empty(n), np.empty(size)
     squared_length = 0.0
@@ -154,7 +149,7 @@ class Gaussian:
         self._generations += 1
         self._history.append((values.item(order[0]), values.item(order[size // 2])))
         step, growth = learn(
-            self.covariance, self._paths, normals, steps, order, self._generations, *self._rates
+            self.covariance, self._paths, normals, steps, order, self._generations, self._rates
         )
         self.mean += lengths * step
         self.sigma *= growth

@@ -11,12 +11,7 @@ from pydantic import Field
 from optlearn.base.arrays import Array, IntArray
 from optlearn.core.objective import Objective
 from optlearn.machine.jit import REORDER, jit
-from optlearn.optimizers.population.base import (
-    PopulationMethod,
-    first_population,
-    search_walls,
-    uniform_points,
-)
+from optlearn.optimizers.population.base import PopulationMethod, first_population, search_walls
 from optlearn.optimizers.population.gaussian import VALUE_NOISE, Gaussian, state_size, usual_size
 from optlearn.optimizers.population.sgde_genes import DONORS, FIRST_RANDOM_DONOR, GenePool
 from optlearn.optimizers.radial import fit_cubic
@@ -59,7 +54,7 @@ class SGDE(PopulationMethod):
         while True:
             _Search(objective, rng, points, self).converge()
             size = min(2 * len(points), _MOST_GROWTH * self.population)
-            points = uniform_points(objective, rng, size)
+            points = objective.space.uniform_points(rng, size)
 
 
 class _Search:

@@ -10,12 +10,7 @@ from optlearn.base.arrays import Array, IntArray
 from optlearn.base.settings import NonNegative, Positive
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
-from optlearn.optimizers.population.base import (
-    PopulationMethod,
-    first_population,
-    search_walls,
-    uniform_points,
-)
+from optlearn.optimizers.population.base import PopulationMethod, first_population, search_walls
 
 
 @dataclass(frozen=True)
@@ -47,7 +42,7 @@ class ParticleSwarm(PopulationMethod):
         walls, budget = search_walls(objective), objective.remaining
         fastest = self.max_speed * np.ptp(objective.bounds, axis=1)
         points = first_population(objective, rng, self.population)
-        velocities = (uniform_points(objective, rng, self.population) - points) / 2
+        velocities = (objective.space.uniform_points(rng, self.population) - points) / 2
         bests, best_values = points.copy(), objective.value(points)
         while True:
             own, shared = rng.random((2, *points.shape))

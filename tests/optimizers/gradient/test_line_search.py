@@ -4,19 +4,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from optlearn.optimizers.gradient import descent_settings as choices
 from optlearn.optimizers.gradient import line_search
-from optlearn.optimizers.gradient.line_search import Trial, first_order, increment, quadratic
+from optlearn.optimizers.gradient.descent_settings import Settings
+from optlearn.optimizers.gradient.line_search import Trial, first_trial
 
 
 def backtracking(curve, step, shrink=0.5):
-    return line_search.backtracking(curve, Curve.value, curve.origin, step, 0.5, shrink)
+    return line_search.backtracking(
+        curve, Curve.value, curve.origin, step, Settings(c1=0.5, shrink=shrink)
+    )
 
 
 def wolfe(curve, step):
     def slope_at(curve):
         return curve.slope(curve.tried[-1])
 
-    return line_search.wolfe(curve, Curve.value, slope_at, curve.origin, step, 1e-4, 0.9, 1.5)
+    return line_search.wolfe(curve, Curve.value, slope_at, curve.origin, step, Settings())
 
 
 def fixed(curve, step):
@@ -160,13 +164,17 @@ def test_a_fixed_step_is_taken_even_uphill():
 )
 def test_the_increment_rule(backtracks, quasi_newton, after_short, after_long):
     rate = 3 if backtracks else 1.05
-    guesses = [increment(step, rate, backtracks, quasi_newton) for step in (0.1, 2.0)]
+    search, trial = choices.BACKTRACKING if backtracks else choices.WOLFE, Trial(0, 1, -1)
+    rule = Settings(int(quasi_newton), search=search, first_trial=choices.INCREMENT, increment=rate)
+    guesses = [first_trial(rule, step, trial, trial) for step in (0.1, 2.0)]
     assert guesses == pytest.approx([after_short, after_long])
 
 
 def test_the_first_order_rule_repeats_the_change():
-    assert first_order(0.5, Trial(0, 9, -8), Trial(0, 7, -2)) * -2 == 0.5 * -8
+    rule = Settings(first_trial=choices.FIRST_ORDER)
+    assert first_trial(rule, 0.5, Trial(0, 9, -8), Trial(0, 7, -2)) * -2 == 0.5 * -8
 
 
 def test_the_quadratic_rule_finds_the_bottom_when_the_decrease_repeats():
-    assert quadratic(Trial(0, 18, -1), parabola(3).origin) == 3
+    rule = Settings(first_trial=choices.QUADRATIC)
+    assert first_trial(rule, 1.0, Trial(0, 18, -1), parabola(3).origin) == 3
