@@ -74,9 +74,11 @@ class OutputMap(NamedTuple):
 
     @classmethod
     def of(cls, objective: Objective) -> "OutputMap":
-        low, high = objective.bounds.T
-        shortest = GRADIENT_LIMIT * _unit_of_value(objective)
-        lowest, highest = objective.space.walls
+        return cls.onto(objective.space, GRADIENT_LIMIT * _unit_of_value(objective))
+
+    @classmethod
+    def onto(cls, space: Space, shortest: float = GRADIENT_LIMIT) -> "OutputMap":
+        (low, high), (lowest, highest) = space.bounds.T, space.walls
         return cls((low + high) / 2, (high - low) / (2 * REACH), lowest, highest, shortest)
 
     def points(self, outputs: Array) -> Array:

@@ -41,4 +41,5 @@ def _output_map(facts: ProblemFacts, artifacts: ProblemFacts) -> Array:
         return np.asarray(artifacts.output_map)
     if facts.name not in PROBLEMS.built_in or facts.plugin:
         raise InputError("these runs are too old to hold their problem's box: run the search again")
-    return np.array(OutputMap.of(PROBLEMS.built_in.create(facts.name, **facts.settings))[:4])
+    problem = PROBLEMS.built_in.create(facts.name, **facts.settings)
+    return np.array(OutputMap.onto(problem.space)[:4])

@@ -94,15 +94,13 @@ def test_a_gradient_is_used_if_it_is_allowed_and_cheaper_than_differences(settin
     assert result.fun == problem.value(result.x)[0]
 
 
-@pytest.mark.parametrize("part", ["groups", "axes", "evolution", "cmaes"])
-def test_each_part_can_be_turned_off(part):
+def test_each_part_can_be_turned_off():
     problem = optlearn.problem("cec17", function=15, dim=10, instance=1)
-    whole, without = (
-        optlearn.minimize(problem, {"name": "untangle", "gradient": False, part: on}, budget=30_000)
-        for on in (True, False)
-    )
-    assert without.cost == 30_000
-    assert without.fun != whole.fun
+    changes = [{}, *({part: False} for part in ("groups", "axes", "evolution", "cmaes"))]
+    methods = [{"name": "untangle", "gradient": False, **change} for change in changes]
+    whole, *without = (optlearn.minimize(problem, each, budget=30_000) for each in methods)
+    assert {each.cost for each in without} == {30_000}
+    assert whole.fun not in [each.fun for each in without]
 
 
 def test_it_proposes_no_point_outside_the_box(monkeypatch):

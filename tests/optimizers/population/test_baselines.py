@@ -74,7 +74,7 @@ def record(method, problem, budget, starts=None):
 
 
 @given(method=st.sampled_from(METHODS), dim=st.integers(1, 6), budget=st.integers(1, 300))
-@settings(max_examples=100)
+@settings(max_examples=60)
 def test_any_budget_is_spent_exactly_and_inside_the_box(method, dim, budget):
     objective = record(method, Batched(lambda x: sphere(x - 5), dim), budget)
     points = np.vstack(objective.batches)

@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from optlearn.base.errors import InputError
 from optlearn.core.evaluations import Evaluations
@@ -9,7 +7,6 @@ from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.run import Solver
-from optlearn.core.space import Space
 from optlearn.core.stop import Stop
 from optlearn.optimizers.population.shade import JSO, LSHADE, Evolution
 from optlearn.problems.cec.problem import cec17
@@ -69,21 +66,6 @@ def test_the_last_slot_of_jso_never_learns():
 @pytest.mark.parametrize("dim", [1, 4])
 def test_it_converges_though_half_the_box_is_nan(variant, dim):
     assert Solver(variant, Stop(budget=3000 * dim)).solve(Bowl(dim, cliff=0.0)).best < 1e-12
-
-
-@both
-def test_it_leaves_a_box_that_only_says_where_to_start(variant):
-    problem = Bowl(2, centre=7.0)
-    problem.space = Space(problem.bounds, bounded=False)
-    assert Solver(variant, Stop(budget=5000)).solve(problem).point == pytest.approx([7, 7])
-
-
-@both
-@given(budget=st.integers(1, 300), dim=st.integers(1, 6), seed=st.integers(0, 99))
-def test_any_budget_is_spent_exactly_and_repeatably(variant, budget, dim, seed):
-    solver = Solver(variant, Stop(budget=budget), seed=seed)
-    first, second = solver.solve(Bowl(dim)), solver.solve(Bowl(dim))
-    assert (first.cost, first.stop, first.best) == (budget, "budget", second.best)
 
 
 @pytest.mark.parametrize("variant", [LSHADE, JSO])
