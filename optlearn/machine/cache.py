@@ -1,7 +1,10 @@
 """Machine code on disk, in the folder that numba would use, under a name that says what made it.
 
 A file is called `module.source.function.host.code.variant.kernel`: all but the module and the
-function are fingerprints. Processes that miss the same file take turns, so only the first compiles.
+function are fingerprints. Processes that miss the same file share a lock, so only one compiles.
+
+numba's own cache is unsafe among processes, whatever its locator. It numbers its files without a
+lock and lists each before writing it, so a worker can load older code, or that of other types.
 """
 
 import gc
@@ -64,7 +67,7 @@ class _KernelCache(NullCache):
         if result := self._load(path, context):
             return result
         _announce()
-        with _turn(path.with_suffix(".lock")):
+        with _lock(path.with_suffix(".lock")):
             if result := self._load(path, context):
                 return result
             result = self._compile(signature)
@@ -113,13 +116,8 @@ class _KernelCache(NullCache):
         modules = {name.module, *(path.stem for path in self._source.parent.glob("*.py"))}
         for path in folder.iterdir():
             fields = path.name.split(".")[:-1]
-            if path.suffix in (".nbi", ".nbc"):  # numba's own, from an earlier release
-                is_stale = fields[0] == name.module or fields[0] not in modules
-            elif len(fields) == len(name) and path.suffix != ".pyc":
-                is_stale = name.supersedes(_Name(*fields)) or fields[0] not in modules
-            else:
-                continue
-            if is_stale:
+            is_ours = len(fields) == len(name) and path.suffix != ".pyc"
+            if is_ours and (name.supersedes(_Name(*fields)) or fields[0] not in modules):
                 path.unlink(missing_ok=True)
 
 
@@ -129,7 +127,7 @@ def _announce() -> None:
 
 
 @contextmanager
-def _turn(path: Path) -> Iterator[None]:
+def _lock(path: Path) -> Iterator[None]:
     """A lock among processes, if one can be had. It ends with its holder, even a killed one."""
     from filelock import FileLock
 

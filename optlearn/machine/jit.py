@@ -68,9 +68,3 @@ def part(function: Any = None, /, **options: Any) -> Any:
         return register_jitable(pipeline_class=PartCompiler, **options)(function)
 
     return decorate if function is None else decorate(function)
-
-
-def cached(compiler: Any, signature: Any, **options: Any) -> Callable[[Any], Any]:
-    from optlearn.machine.calls import c_function
-
-    return lambda function: c_function(function, signature, **options)

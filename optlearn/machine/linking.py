@@ -2,6 +2,8 @@
 
 numba alone optimises a helper and makes machine code of it, and does both again within each of its
 callers, and within theirs. Only the outermost copy ever runs.
+
+A change here can change the last digits of a kernel that may reorder its sums, and so a seeded run.
 """
 
 from typing import Any, ClassVar

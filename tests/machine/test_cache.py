@@ -124,11 +124,10 @@ def test_code_that_was_imported_before_an_edit_is_not_taken_for_the_new(toy):
     assert toy.run() == 40
 
 
-def test_a_damaged_file_is_replaced_and_those_of_earlier_releases_go(toy):
+def test_a_damaged_file_is_replaced_and_that_of_a_deleted_module_goes(toy):
     [path] = toy.cached_files()
     path.write_bytes(path.read_bytes()[:100])
-    for name in ("kernel.compute-5.py311.nbi", "gone.f.a.b.c.d.kernel"):
-        path.with_name(name).touch()
+    path.with_name("gone.f.a.b.c.d.kernel").touch()
     assert (toy.run(), toy.run(), toy.compilations) == (22, 22, 2)
     assert toy.cached_files() == [path]
 

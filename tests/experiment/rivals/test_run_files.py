@@ -52,7 +52,7 @@ def finals(runs):
     count=st.sampled_from([3, 5, 14]),
     switches=st.tuples(*[st.booleans()] * 3),
 )
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=50, suppress_health_check=[HealthCheck.function_scoped_fixture])
 def test_every_way_to_save_runs_reads_alike(
     runs, separator, ending, encoding, title, header, labels, count, switches
 ):

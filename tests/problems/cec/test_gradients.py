@@ -1,15 +1,24 @@
 """Autodiff through the TensorFlow form is the oracle for the analytic gradients."""
 
+from types import FunctionType
+
 import numpy as np
 import pytest
 import tensorflow as tf
 
+from optlearn.problems.cec import tensorflow_basic
 from optlearn.problems.cec.compiled import kernels_of
 from optlearn.problems.cec.components import Component
 from optlearn.problems.cec.problem import CecFunction, cec17
-from optlearn.problems.cec.tensorflow_form import _BASIC, tensorflow_form
+from optlearn.problems.cec.tensorflow_form import tensorflow_form
 from optlearn.problems.compiled.problem import KernelProblem
 from tests.problems.cec.years import COMPETITIONS, FUNCTIONS
+
+BASIC = [
+    name
+    for name, function in vars(tensorflow_basic).items()
+    if isinstance(function, FunctionType) and not name.startswith("_")
+]
 
 
 class Alone(KernelProblem):
@@ -44,7 +53,7 @@ def assert_agreement(problem, differentiate):
     assert (errors <= tolerance * np.linalg.norm(expected, axis=1)[: -len(centres)]).all()
 
 
-@pytest.mark.parametrize("name", _BASIC)
+@pytest.mark.parametrize("name", BASIC)
 def test_each_basic_function_alone(name):
     """In a hybrid, a steep neighbour would hide an error in a gentle function."""
     size = 11
