@@ -9,7 +9,7 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-import optlearn.runner  # noqa: F401  (registers the built-ins)
+import optlearn.experiment  # noqa: F401  (registers the built-ins)
 from optlearn.base.settings import REQUIRED, plain
 from optlearn.core.registry import REGISTRIES
 

@@ -13,6 +13,7 @@ from optlearn.base.errors import InputError
 from optlearn.base.files import replacing
 from optlearn.base.private_paths import concealed_facts
 from optlearn.experiment.grid import Grid
+from optlearn.experiment.manifest import manifest_of
 from optlearn.store.database import open_store
 from optlearn.store.folder import claim, experiment_folder
 from optlearn.store.manifest import DATA, PROBLEM_SETTINGS
@@ -100,7 +101,7 @@ class Input(NamedTuple):
         return any(problem.label in stored["problems"] for problem in self.grid.problems)
 
     def _problems(self) -> set[str]:
-        return _problems(self.grid.manifest("") if self.grid else None)
+        return _problems(manifest_of(self.grid) if self.grid else None)
 
 
 def input_folder(folder: Path) -> Path | None:

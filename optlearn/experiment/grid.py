@@ -8,7 +8,6 @@ from typing import Any
 
 from optlearn.base.digest import replaced
 from optlearn.base.errors import InputError, unknown
-from optlearn.base.private_paths import concealed_facts
 from optlearn.core.optimizer import without_gradient
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.stop import Stop
@@ -16,8 +15,7 @@ from optlearn.experiment.file.document import located
 from optlearn.experiment.file.experiment import Experiment, open_experiment
 from optlearn.experiment.file.variants import refuse_large_grid
 from optlearn.experiment.keys import resume_key, stream_of
-from optlearn.experiment.labels import by_label, setting_columns
-from optlearn.experiment.manifest import optimizer_entry, problem_entry, stand_in_entry
+from optlearn.experiment.labels import by_label
 from optlearn.experiment.optimizers import (
     PlannedOptimizer,
     is_made_elsewhere,
@@ -31,7 +29,6 @@ from optlearn.experiment.sources import planned_sources, stored_sources
 from optlearn.experiment.training import training_problems
 from optlearn.store.columns import RunId
 from optlearn.store.database import Store
-from optlearn.store.manifest import PAIRS
 
 
 @contextmanager
@@ -50,22 +47,23 @@ class Grid:
         with located(experiment.places.get("source", "")):
             self.source_pairs = stored_sources(source) if isinstance(source, Path) else {}
         self.problems = list(registered_problems(experiment.problems, plugins))
-        self._trainings = training_problems(experiment)
-        self.problems += self._trainings.problems
-        self.datasets, self.notices = self._trainings.datasets, self._trainings.notices
+        self.trainings = training_problems(experiment)
+        self.problems += self.trainings.problems
+        self.datasets, self.notices = self.trainings.datasets, self.trainings.notices
         own = [each for each in experiment.optimizers if not is_made_elsewhere(each)]
-        self._variants = by_label(OPTIMIZERS, own)
-        self._rivals = self._read_rivals()
+        self.variants = by_label(OPTIMIZERS, own)
+        self.rivals = self._read_rivals()
         # What stands in the optimizer's place for a model that fits itself.
-        self._stand_in = "no optimizer" if "none" in self._variants else "none"
+        self.stand_in = "no optimizer" if "none" in self.variants else "none"
         needs_optimizers = not all(problem.fits_itself for problem in self.problems)
         self._check_axes(needs_optimizers)
         self._check_baseline()
         self.optimizers = [
             plan_optimizer(label, variant, plugins, experiment.record)
-            for label, variant in (self._variants.items() if needs_optimizers else ())
+            for label, variant in (self.variants.items() if needs_optimizers else ())
         ]
         self.provenance = Provenance(self.problems, self.optimizers, experiment)
+        self.pairs: list[Pair] = []
         self.plan_pairs()
         self._check_checkpoints()
         self.notices += plugins.notices
@@ -93,7 +91,7 @@ class Grid:
     def planned(self) -> int:
         return sum(pair.runs for pair in self.pairs)
 
-    def _runs(self, problem: PlannedProblem) -> int:
+    def runs_on(self, problem: PlannedProblem) -> int:
         return self.experiment.runs or problem.default_runs
 
     def _read_rivals(self) -> dict[str, dict[str, Any]]:
@@ -102,7 +100,7 @@ class Grid:
             return {}
         from optlearn.experiment.rivals.rivals import read_rivals  # it loads pandas
 
-        rivals, notices = read_rivals(variants, self.problems, self._variants)
+        rivals, notices = read_rivals(variants, self.problems, self.variants)
         self.notices += notices
         return {rival.label: rival.for_manifest() for rival in rivals}
 
@@ -115,13 +113,13 @@ class Grid:
         if needs_optimizers and not self.experiment.optimizers:
             raise InputError("the experiment needs 'optimizers': `optlearn list` names them")
         runs = (
-            len(each.folds) * (1 if each.fits_itself else len(self._variants)) * self._runs(each)
+            len(each.folds) * (1 if each.fits_itself else len(self.variants)) * self.runs_on(each)
             for each in self.problems
         )
         refuse_large_grid(sum(runs))
 
     def _check_baseline(self) -> None:
-        baseline, labels = self.experiment.baseline, [*self._variants, *self._rivals]
+        baseline, labels = self.experiment.baseline, [*self.variants, *self.rivals]
         if baseline and baseline.casefold() not in map(str.casefold, labels):
             self.notices.append(f"No baseline: {unknown('optimizer', baseline, labels)}")
 
@@ -158,9 +156,9 @@ class Grid:
                 record=self.experiment.record,
                 sources=sources,
                 problem_label=problem.label,
-                optimizer_label=optimizer.label if optimizer else self._stand_in,
+                optimizer_label=optimizer.label if optimizer else self.stand_in,
                 fold=fold + 1 if len(problem.folds) > 1 else None,
-                runs=self._runs(problem),
+                runs=self.runs_on(problem),
                 size=problem.size,
             )
 
@@ -175,36 +173,3 @@ class Grid:
                 raise InputError(f"'{source.name}' has no runs that it can use on {problem.label}")
         # Sorted, as positions in a grid must not decide a result.
         return tuple(sorted(run for pair in pairs for run in pair.runs))
-
-    def manifest(self, command: str) -> dict[str, Any]:
-        experiment, keys = self.experiment, self.provenance.keys
-        stops: dict[str, dict[str, Stop]] = {each.label: {} for each in self.problems}
-        usual: dict[str, Stop] = {}  # an optimizer's stop on the last problem
-        for pair in (each for each in self.pairs if each.optimizer):
-            stops[pair.problem_label][pair.optimizer_label] = pair.stop
-            usual[pair.optimizer_label] = pair.stop
-        columns = setting_columns(OPTIMIZERS, self._variants)
-        optimizers = {
-            each.label: optimizer_entry(each, usual[each.label], columns[each.label])
-            for each in self.optimizers
-        }
-        if any(problem.fits_itself for problem in self.problems):
-            optimizers[self._stand_in] = stand_in_entry()
-        runs, problems = max(map(self._runs, self.problems)), {}
-        for each in self.problems:
-            own_stops = {k: stop for k, stop in stops[each.label].items() if stop != usual[k]}
-            own_runs = None if self._runs(each) == runs else self._runs(each)
-            problems[each.label] = problem_entry(each, experiment.seed, own_runs, own_stops, keys)
-        for entry in (*problems.values(), *optimizers.values()):
-            entry["parts"] = replaced(entry["parts"], keys)
-        manifest = {
-            "experiment": experiment.document,
-            "command": command,
-            "runs": runs,
-            "notices": self.notices,
-            "checksums": self._trainings.checksums | experiment.plugins.checksums,
-            "problems": problems,
-            "optimizers": optimizers,
-            PAIRS: [[p.key, p.problem_label, p.optimizer_label, p.fold] for p in self.pairs],
-        } | ({"rivals": list(self._rivals.values())} if self._rivals else {})
-        return concealed_facts(manifest, experiment.root)

@@ -11,6 +11,7 @@ from optlearn.base.errors import InputError
 from optlearn.core.source import SourceRun
 from optlearn.experiment.folder_name import Input
 from optlearn.experiment.grid import Grid
+from optlearn.experiment.manifest import manifest_of
 from optlearn.experiment.plugins.loading import Plugins
 from optlearn.experiment.problems import PlannedProblem
 from optlearn.learning.training import Dataset
@@ -56,7 +57,7 @@ class Runner:
         with self.claimed_store(folder, grid.experiment.root) as store:
             self._choose_source_versions(grid)
             grid.choose_versions(store, self.out, self.harmless)
-            manifest, missing = grid.manifest(self.command), Missing(grid, store.statuses())
+            manifest, missing = manifest_of(grid, self.command), Missing(grid, store.statuses())
             self.require_programs(missing.problems)
             self.watcher.notices([*grid.notices, *grid.provenance.notices])
             if (old := store.manifest()) and (before := planned_runs(old)) > grid.planned:
@@ -80,7 +81,7 @@ class Runner:
         wanted = {run.key for pair in user.pairs for run in pair.sources} if user else None
         missing = Missing(grid, stored, wanted)
         self.require_programs(missing.problems)
-        reasons = missing.reasons(grid.manifest(self.command), old)
+        reasons = missing.reasons(manifest_of(grid, self.command), old)
         yield Forecast(folder, missing.planned, [*grid.notices, *grid.provenance.notices], reasons)
 
     @contextmanager
@@ -159,7 +160,7 @@ class Runner:
             keys = {run.key for run in needed}
             if source and (lacking := Missing(source, store.statuses(), keys)).count:
                 # Tables that the source already has keep their own grid.
-                number = store.add_grid(source.manifest(self.command), store.manifest() is None)
+                number = store.add_grid(manifest_of(source, self.command), store.manifest() is None)
                 self._make(source, lacking, store, number)
             for run in needed:
                 if row := store.succeeded(run):

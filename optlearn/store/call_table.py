@@ -6,7 +6,7 @@ store's format stays as it was.
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,8 +49,7 @@ class CallTable:
         self._connection.executescript(_SCHEMA)
 
     def add(self, maker: Maker, calls: Sequence[Call]) -> None:
-        calls = [call._replace(message=concealed(call.message, self._root)) for call in calls]
-        rows = [(*maker, True, *call._replace(outputs=json.dumps(call.outputs))) for call in calls]
+        rows = [(*maker, True, *_row(call, self._root)) for call in calls]
         marks = ", ".join("?" * len(rows[0]))
         with self._connection as connection:
             connection.executemany(f"INSERT INTO calls VALUES (NULL, {marks})", rows)
@@ -87,6 +86,11 @@ class CallTable:
 
     def _query(self, query: str, *arguments: Any) -> list[Any]:
         return self._connection.execute(query, arguments).fetchall()
+
+
+def _row(call: Call, root: Path | None) -> Iterable[Any]:
+    texts = {"outputs": json.dumps(call.outputs), "message": concealed(call.message, root)}
+    return (call._asdict() | texts).values()
 
 
 def _call(row: Sequence[Any]) -> Call:

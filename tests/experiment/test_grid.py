@@ -4,6 +4,7 @@ import pytest
 
 import optlearn
 from optlearn.base.errors import InputError
+from optlearn.experiment.manifest import manifest_of
 from optlearn.runner.missing import Missing
 from optlearn.store.manifest import planned_runs
 
@@ -84,7 +85,7 @@ def test_a_dimension_without_a_budget_needs_one_from_the_experiment(lab):
 
 def test_the_manifest_has_each_problems_own_runs_stop_and_pooled_settings(lab):
     with lab.open_grid() as grid:
-        manifest = grid.manifest("")
+        manifest = manifest_of(grid)
     small, _, sphere = manifest["problems"].values()
     assert (manifest["runs"], sphere["facts"]["runs"], planned_runs(manifest)) == (3, 1, 7)
     assert "runs" not in small["facts"]
@@ -95,7 +96,7 @@ def test_the_manifest_has_each_problems_own_runs_stop_and_pooled_settings(lab):
 
 def test_the_manifest_has_a_problems_variables_and_whether_it_is_constrained(lab):
     with lab.open_grid("problems=fenced") as grid:
-        facts = grid.manifest("")["problems"]["fenced"]["facts"]
+        facts = manifest_of(grid)["problems"]["fenced"]["facts"]
     assert (facts["constrained"], facts["variables"]["a"]["high"]) == (True, 1)
 
 
@@ -136,7 +137,7 @@ def test_an_impossible_pair_is_refused_in_a_dry_run(lab, changes, message):
 
 def test_a_librarys_version_is_in_the_key_and_the_manifest(lab, monkeypatch):
     with lab.open_grid("optimizers=wrapper") as grid:
-        assert grid.manifest("")["checksums"]["pytest"] == pytest.__version__
+        assert manifest_of(grid)["checksums"]["pytest"] == pytest.__version__
     monkeypatch.setattr("optlearn.core.traits._installed_version", lambda name: "0.1")
     assert lab.grid("optimizers=wrapper").pairs[0].key != grid.pairs[0].key
 
@@ -153,7 +154,7 @@ def test_only_recording_enters_the_key_and_it_leaves_the_seeds(lab):
 def test_a_tree_does_not_take_the_place_of_an_optimizer_labelled_none(lab):
     lab.config.write_text("datasets: xor\nmodels: [tree, linear]\n")
     with lab.open_grid("optimizers={name: bfgs, label: none}") as grid:
-        optimizers = grid.manifest("")["optimizers"]
+        optimizers = manifest_of(grid)["optimizers"]
     prices = {label: each["facts"]["gradient_cost"] for label, each in optimizers.items()}
     assert prices == {"none": 1, "no optimizer": None}
 

@@ -6,8 +6,10 @@ from typing import Any
 import pytest
 
 import optlearn
+from optlearn.base.errors import InputError
 from optlearn.core.registry import PROBLEMS
 from optlearn.experiment.problems import build_problem
+from tests.lab import invoke
 
 SCRIPT = 'printf "%s " "$@" > words; cat > input; echo 1'
 
@@ -90,3 +92,11 @@ def test_a_plug_in_s_settings_are_read_by_their_types(lab):
         PROBLEMS.remove("pipe")
     expected = {"d": 10, "D": 2, "mesh": "1.10", "tag": None, "other": [1000.0, True]}
     assert repr(spec.settings) == repr(expected)
+
+
+def test_the_folder_that_a_program_starts_from_is_no_setting(lab):
+    entry = "{name: command, run: [echo, 1], variables: {x: [0, 1]}}"
+    assert pair(lab, entry).problem.settings["root"] == lab.root
+    with pytest.raises(InputError, match=r"unknown setting.* 'root'.*folder\.$"):
+        pair(lab, entry, "problems.command.root=/")
+    assert "root" not in invoke("list", "problems").output.split()

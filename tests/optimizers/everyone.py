@@ -2,7 +2,7 @@
 
 import pytest
 
-import optlearn.runner  # noqa: F401
+import optlearn.experiment  # noqa: F401
 from optlearn.core.optimizer import needs_of
 from optlearn.core.registry import OPTIMIZERS
 

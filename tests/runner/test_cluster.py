@@ -28,6 +28,8 @@ GRID = ("optimizers.blind.pause=0.02", "runs=30", "datasets=iris", "models=linea
 @pytest.fixture(scope="module")
 def client():
     with (
+        # Or Dask tries for 30 s to reach a worker that a test has killed.
+        dask.config.set({"distributed.comm.timeouts.connect": "4s"}),
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):

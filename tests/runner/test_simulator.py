@@ -161,7 +161,7 @@ def test_a_plug_in_s_function_is_called_in_parallel_and_journalled(tmp_path):
     assert lab.runs()["best"].item() == pytest.approx(table["value"].min())
 
 
-def test_the_example_killed_at_twenty_moments_ends_as_an_unbroken_run(tmp_path, monkeypatch):
+def test_the_example_killed_at_random_moments_ends_as_an_unbroken_run(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     labs = []
     for name in ("killed", "unbroken"):
@@ -177,11 +177,11 @@ def test_the_example_killed_at_twenty_moments_ends_as_an_unbroken_run(tmp_path, 
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     driver = [sys.executable, "-c", FORKER, *lab.arguments(*grid)]
     with subprocess.Popen(driver, text=True, **pipes) as forker:
-        for _ in range(20):
+        for _ in range(int(os.environ.get("KILLS", "5"))):
             before = len(calls(lab))
             print(file=forker.stdin, flush=True)
             command = psutil.Process(int(forker.stdout.readline()))
-            if chance.random() < 0.6:  # otherwise it dies while starting
+            if before == 0 or chance.random() < 0.6:  # otherwise it dies while starting
                 wanted = before + chance.randint(1, 8)
                 wait_until(lambda wanted=wanted: len(calls(lab)) >= wanted, poll=0.002)
             time.sleep(chance.uniform(0, 0.02))

@@ -117,7 +117,8 @@ class ClusterPool:
     def _receive(self, event: tuple[float, Any]) -> None:
         sent = event[1]
         reply = partial(self._reply, sent["from"], sent["ticket"]) if sent["ticket"] else None
-        self.inbox.put(Message(*pickle.loads(sent["call"]), reply))
+        method, arguments = pickle.loads(sent["call"])
+        self.inbox.put(Message(method, arguments, reply))
 
     def _reply(self, worker: str, ticket: str, answer: Any) -> None:
         # If the worker has left, Dask gives its run to another. A lost scheduler shows elsewhere.

@@ -1,7 +1,7 @@
 """The yardsticks against which the CEC competitions measure an algorithm's time: T0 and T1."""
 
 import math
-import time
+import timeit
 from collections.abc import Callable
 from functools import cache
 
@@ -34,12 +34,7 @@ def _pass_seconds() -> float:
 
 def _least_seconds(work: Callable[[], object]) -> float:
     """Of two tries, as the first may compile."""
-    times = []
-    for _ in range(2):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return min(timeit.repeat(work, number=1, repeat=2))
 
 
 def _test_loop(passes: int) -> float:

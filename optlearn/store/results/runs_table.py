@@ -8,27 +8,28 @@ import pandas as pd
 
 from optlearn.store.columns import COLUMNS, FIELDS, short_names
 from optlearn.store.database import Store
+from optlearn.store.manifest import PAIRS
 from optlearn.store.results.interface import WHOLE_COLUMNS, is_whole
 
 _REAL = ("best", "gap", "cost", "gradient_norm", "train_score", "test_score", "seconds")
 _NOTED = ("dim", "train_score", "test_score")
 
 
-def planned_cells(manifest: Mapping[str, Any]) -> pd.DataFrame:
-    """The grid's cells in order, each with the number of its last run."""
-    cells = pd.DataFrame(manifest["cells"], columns=["cell", "problem", "optimizer", "fold"])
+def planned_pairs(manifest: Mapping[str, Any]) -> pd.DataFrame:
+    """The grid's pairs in order, each with the number of its last run."""
+    pairs = pd.DataFrame(manifest[PAIRS], columns=["key", "problem", "optimizer", "fold"])
     counts = {label: each["facts"].get("runs") for label, each in manifest["problems"].items()}
     counts = {label: n if type(n) is int else manifest["runs"] for label, n in counts.items()}
-    return cells.assign(last_run=cells["problem"].map(counts))
+    return pairs.assign(last_run=pairs["problem"].map(counts))
 
 
-def current_runs(store: Store, cells: pd.DataFrame) -> pd.DataFrame:
-    names = ["id", "cell", "run", "environment", "notes", *FIELDS]
-    last_runs = dict(zip(cells["cell"], cells["last_run"], strict=True))
+def current_runs(store: Store, pairs: pd.DataFrame) -> pd.DataFrame:
+    names = ["id", "key", "run", "environment", "notes", *FIELDS]
+    last_runs = dict(zip(pairs["key"], pairs["last_run"], strict=True))
     pages = ([row for row in page if row[2] <= last_runs.get(row[1], 0)] for page in store.rows())
     frames = [pd.DataFrame(page, columns=names) for page in pages if page]
     stored = pd.concat(frames) if frames else pd.DataFrame(columns=names)
-    runs = cells.reset_index(names="position").merge(stored, on="cell")
+    runs = pairs.reset_index(names="position").merge(stored, on="key")
     return runs.sort_values(["position", "run"], ignore_index=True)
 
 

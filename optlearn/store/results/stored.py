@@ -13,6 +13,13 @@ from optlearn.base.errors import InputError
 from optlearn.base.evidence.versions import CODE, Version
 from optlearn.store.database import open_store
 from optlearn.store.finding import store_version
+from optlearn.store.manifest import (
+    DATA,
+    OPTIMIZER_CODE,
+    OPTIMIZER_SETTINGS,
+    PROBLEM_CODE,
+    PROBLEM_SETTINGS,
+)
 from optlearn.store.packing import unpack_array, unpack_artifacts
 from optlearn.store.results import runs_table
 from optlearn.store.results.facts import OptimizerFacts, ProblemFacts, read_problem
@@ -55,14 +62,14 @@ class StoredResults(Results):
 
     def problem_identity(self, label: str) -> Identity:
         parts = self._manifest["problems"][label]["parts"]
-        settings = digest(parts["the problem's settings"], parts["the data"])
-        return self._identity(settings, parts["the problem's code or files"])
+        settings = digest(parts[PROBLEM_SETTINGS], parts[DATA])
+        return self._identity(settings, parts[PROBLEM_CODE])
 
     def optimizer_identity(self, label: str) -> Identity:
         parts = self._manifest["optimizers"].get(label, {}).get("parts")
         if not parts:
             return super().optimizer_identity(label)
-        settings, code = parts["the optimizer's settings"], parts["the optimizer's code"]
+        settings, code = parts[OPTIMIZER_SETTINGS], parts[OPTIMIZER_CODE]
         return self._identity(digest(settings), code)
 
     def _identity(self, settings: str, code: Any) -> Identity:
@@ -92,8 +99,8 @@ def open_results(folder: Path, verify: bool = True) -> StoredResults:
         manifest = store.manifest()
         if manifest is None:
             raise InputError(f"there are no results in {folder} yet")
-        cells = runs_table.planned_cells(manifest)
-        stored = runs_table.current_runs(store, cells)
+        pairs = runs_table.planned_pairs(manifest)
+        stored = runs_table.current_runs(store, pairs)
         machines = store.environments()
         versions = [each for owned in store.versions().values() for each in owned]
     problems = {label: _problem(each["facts"]) for label, each in manifest["problems"].items()}
@@ -111,7 +118,7 @@ def open_results(folder: Path, verify: bool = True) -> StoredResults:
     return StoredResults(
         name=folder.resolve().name,
         runs=runs,
-        planned=int(cells["last_run"].sum()) + imported.planned,
+        planned=int(pairs["last_run"].sum()) + imported.planned,
         problems=problems,
         optimizers=optimizers | imported.optimizers,
         summaries=imported.summaries,

@@ -132,12 +132,12 @@ def _medians(tuned: Tuned, noun: str) -> str:
         for instance, trial in zip(tuned.unseen, trials, strict=True)
     )
     table = values.groupby([0, 1], sort=False)[2].median().unstack()[list(tuned.trials)]
-    subjects = {each.problem.label: each.problem for each in tuned.unseen}
-    table = table.loc[list(subjects)].rename_axis(index=None, columns=None)
-    has_optimum = [each.facts.get("optimum") is not None for each in subjects.values()]
+    problems = {each.problem.label: each.problem for each in tuned.unseen}
+    table = table.loc[list(problems)].rename_axis(index=None, columns=None)
+    has_optimum = [each.facts.get("optimum") is not None for each in problems.values()]
     rows = []
-    for (label, subject), is_gap in zip(subjects.items(), has_optimum, strict=True):
-        is_negated = bool(subject.facts.get("maximize")) and not is_gap
+    for (label, problem), is_gap in zip(problems.items(), has_optimum, strict=True):
+        is_negated = bool(problem.facts.get("maximize")) and not is_gap
         medians = [-x if is_negated and x < math.inf else x for x in table.loc[label]]
         cells = contest(medians, Digits(".{}g", 4), highest=is_negated)
         rows.append([cell.text for cell in cells])

@@ -1,6 +1,7 @@
 import pytest
 
 from optlearn.experiment.grid import plan
+from optlearn.experiment.manifest import manifest_of
 from optlearn.store.results.imported import read_rivals
 
 
@@ -12,6 +13,6 @@ def rivals(tmp_path, monkeypatch):
     def read(problems, *optimizers, **others):
         experiment = {"problems": problems, "optimizers": list(optimizers), **others}
         with plan(experiment) as grid:
-            return read_rivals(grid.manifest("")), grid.notices
+            return read_rivals(manifest_of(grid)), grid.notices
 
     return read

@@ -13,6 +13,7 @@ from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.run import Solver
 from optlearn.core.stop import Stop
 from optlearn.experiment.grid import plan
+from optlearn.experiment.manifest import manifest_of
 from optlearn.optimizers.outside.driver import moderated
 from optlearn.problems.function.problem import from_function
 from tests.optimizers.mixed import mixed_ellipsoid
@@ -187,7 +188,7 @@ def test_a_librarys_version_is_in_the_key_and_its_absence_is_named(monkeypatch):
     def key_with(version):
         monkeypatch.setattr(traits, "_installed_version", version)
         with plan(experiment) as grid:
-            assert grid.manifest("")["checksums"]["optuna"] == version("optuna")
+            assert manifest_of(grid)["checksums"]["optuna"] == version("optuna")
         return grid.pairs[0].key
 
     assert key_with(lambda _: "5.0") != key_with(lambda _: "5.1")
