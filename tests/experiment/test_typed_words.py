@@ -8,6 +8,7 @@ import pytest
 import optlearn
 from optlearn.base.errors import InputError
 from optlearn.core.registry import PROBLEMS
+from optlearn.experiment.manifest import manifest_of
 from optlearn.experiment.problems import build_problem
 from tests.lab import invoke
 
@@ -57,7 +58,7 @@ def test_a_spelling_redoes_the_runs_only_if_the_program_sees_it(lab):
     def keys(words, choice):
         variables = f"a: {{choices: [{choice}, 2]}}, x: {{low: {choice}, high: 9}}"
         key = pair(lab, command(words, variables)).key
-        return key, lab.grid().manifest("run")["problems"]["p"]["facts"]["journal"]
+        return key, manifest_of(lab.grid())["problems"]["p"]["facts"]["journal"]
 
     assert keys("{x}", "1.50") == keys("{x}", "1.5")
     (run, journal), (other_run, other_journal) = keys("{a}", "1.50"), keys("{a}", "1.5")
