@@ -7,43 +7,22 @@ from typing import Any
 
 from optlearn.base.safe_text import file_stem
 from optlearn.report.analysis.selection import Selection, select
+from optlearn.report.figures.chart import Picture
 from optlearn.report.output import Output, rewriting
+from optlearn.report.prose import captions, cautions
 from optlearn.report.prose.verdict import verdict
 from optlearn.report.prose.wording import counted
-from optlearn.report.published import cec17, entries, protein, thesis
-from optlearn.report.render import latex, page, paper, terminal
-from optlearn.report.render import two_column as journal
-from optlearn.report.render.page import Picture
+from optlearn.report.render import latex, page, paper, terminal, two_column
 from optlearn.report.stamp import Report
-from optlearn.report.table import Absent, Table
-from optlearn.report.tables import (
-    baseline_tests,
-    benchmarks,
-    candidates,
-    complexity,
-    costs,
-    ert,
-    feasibility,
-    models,
-    sensitivity,
-    standings,
-    training,
-    u_score,
-)
+from optlearn.report.table import Table
+from optlearn.report.tables import make_tables
 from optlearn.report.tables.designs import Designs
 from optlearn.store.results import Results
 
-_MAKERS = [
-    *(benchmarks, feasibility, training, models),
-    *(standings, baseline_tests, u_score, cec17, ert, sensitivity, costs, complexity),
-    *(candidates, entries, protein, thesis),
-]
-_MAX_BRIEF_MODELS = 40
-
 
 def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
-    """With runs.csv. `chosen` are `ReportOptions`, and win over the experiment's own."""
     selection = select(results, **chosen)
+    scope, notes = captions.scope(selection), list(cautions.notes(selection))
     tables, absent = make_tables(selection)
     designs = Designs(selection)
     verdicts = [*designs.remarks, *_verdicts(selection, tables)]
@@ -56,14 +35,15 @@ def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
         for table in tables:
             output.csv(f"tables/{table.name}.csv", table.data)
             if table.panels:
-                source = journal.render(table, stem) if is_journal else latex.render(table)
+                source = two_column.render(table, stem) if is_journal else latex.render(table)
                 output.text(f"tables/{table.name}.tex", source)
         designs.write_records(output)
         pictures = _write_figures(selection, output)
-        output.text("report.html", page.report_page(selection, verdicts, tables, absent, pictures))
-        lead = [selection.scope, *selection.notes, *verdicts]
+        html = page.report_page(selection, scope, notes, verdicts, tables, absent, pictures)
+        output.text("report.html", html)
+        lead = [scope, *notes, *verdicts]
         output.text("paper.tex", paper.document(name, stem, lead, tables, pictures, is_journal))
-    findings = [*selection.notes, *verdicts, *map(str, absent)]
+    findings = [*notes, *verdicts, *map(str, absent)]
     parts = [
         *terminal.tables([panel for table in tables for panel in table.brief]),
         "\n".join(map(terminal.paragraph, findings)),
@@ -72,8 +52,8 @@ def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
     return Report(
         name=name,
         folder=folder,
-        scope=selection.scope,
-        notes=selection.notes,
+        scope=scope,
+        notes=notes,
         verdicts=verdicts,
         findings="\n\n".join(filter(None, parts)),
         planned=results.planned,
@@ -81,19 +61,6 @@ def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
         counts={f"{noun}s": counted(count, noun) for noun, count in counts.items() if count},
         files=list(output.contents),
     )
-
-
-def make_tables(selection: Selection) -> tuple[list[Table], list[Absent]]:
-    """The main table comes first."""
-    made = [table for maker in _MAKERS for table in maker.tables(selection)]
-    tables = [table for table in made if isinstance(table, Table)]
-    named = {table.name: table for table in tables}
-    if "optimizer_summary" in named and named["optimizer_summary"].brief:
-        # The experiment is about optimizers, and a long list of models would bury that.
-        comparison = named["model_comparison"]
-        comparison.brief = comparison.brief if len(comparison.data) <= _MAX_BRIEF_MODELS else []
-    absent = list(dict.fromkeys(each for each in made if isinstance(each, Absent)))
-    return sorted(tables, key=lambda table: not table.brief), absent
 
 
 def _write_figures(selection: Selection, output: Output) -> list[Picture]:

@@ -3,15 +3,16 @@
 import math
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import pandas as pd
 
+from optlearn.report.digits import Format, with_more_digits
+
 FAILED = "†"
-Format = Callable[[float], str]
 _DIGITS_OF_A_TIE = 3
 _MAX_MORE_DIGITS = 15  # which make any two floats differ
 
@@ -27,7 +28,9 @@ class Number(NamedTuple):
         return f"{self.text} ± {self.spread}" if self.spread else self.text
 
 
-Row = Sequence[str | Number]
+Cell = str | Number
+Row = Sequence[Cell]
+Columns = dict[str, Sequence[Cell]]  # by heading
 
 
 @dataclass
@@ -40,6 +43,10 @@ class Panel:
     groups: Sequence[Sequence[Row]]
     footer: Sequence[Row] = ()
     keys: int = 1
+
+    @classmethod
+    def of(cls, title: str, caption: str, columns: Columns) -> "Panel":
+        return cls(title, caption, list(columns), [group([], *columns.values())])
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -86,39 +93,15 @@ class Absent(NamedTuple):
         return f"There is no table {self.name}: {self.reason}."
 
 
-@dataclass(frozen=True)
-class Digits:
-    """A format to which a contest may add digits. `spec` has braces for their count."""
-
-    spec: str
-    count: int
-
-    def __call__(self, value: float) -> str:
-        return format(value, self.spec.format(self.count)).removesuffix(".")
-
-
-scientific = Digits(".{}e", 2)
-significant = Digits("#.{}g", 3)
-energy = Digits("#.{}g", 5)
-whole = Digits(",.{}f", 0)
-hundredths = Digits(",.{}f", 2)
-
-
-def as_printed(form: Format) -> Format:
-    """Beside a figure from a paper, which has no further digits."""
-    return form.__call__ if isinstance(form, Digits) else form
-
-
-def published_energy(value: float) -> str:
-    """To the decimals that are published."""
-    return f"{round(value, 4) + 0.0:.4f}" if abs(value) < 1e4 else significant(value)
-
-
 def number(value: float, form: Format, mark: str = "") -> Number:
     """NaN is a figure that does not exist, and infinity one that failed runs decide."""
     if math.isnan(value):
         return Number("", mark=mark.replace(FAILED, ""))
     return Number("failed" if value == math.inf else form(value + 0.0), mark=mark)
+
+
+def numbers(values: Iterable[float], form: Format) -> list[Number]:
+    return [number(value, form) for value in values]
 
 
 def contest(
@@ -135,37 +118,31 @@ def contest(
     A figure marked as leaving failed runs out cannot win.
     """
     values = list(values)
-    cells = [
-        number(value, form, mark)
-        for value, mark in zip(values, [""] * len(values) if marks is None else marks, strict=True)
-    ]
+    marks = [""] * len(values) if marks is None else marks
+    cells = [number(value, form, mark) for value, mark in zip(values, marks, strict=True)]
     rivals = [
         i for i, cell in enumerate(cells) if math.isfinite(values[i]) and FAILED not in cell.mark
     ]
     if len(values) < 2 or not rivals:
         return cells
     best = (max if highest else min)(rivals, key=values.__getitem__)
-    finer = _with_more_digits(form, _DIGITS_OF_A_TIE)
+    finer = with_more_digits(form, _DIGITS_OF_A_TIE)
     keys = [number(value, finer).text for value in values] if levels is None else list(levels)
     alike = [i for i in rivals if cells[i].text == cells[best].text]
     for more in range(1, _MAX_MORE_DIGITS + 1):
         if all(keys[i] == keys[best] or cells[i].text != cells[best].text for i in alike):
             break
         for i in alike:
-            cells[i] = number(values[i], _with_more_digits(form, more), cells[i].mark)
+            cells[i] = number(values[i], with_more_digits(form, more), cells[i].mark)
     tied = {i for i in rivals if keys[i] == keys[best] or cells[i].text == cells[best].text}
     return [cell._replace(bold=i in tied) for i, cell in enumerate(cells)]
-
-
-def _with_more_digits(form: Format, more: int) -> Format:
-    return Digits(form.spec, form.count + more) if isinstance(form, Digits) else form
 
 
 def failure_marks(failed: Iterable[float]) -> list[str]:
     return [FAILED if count > 0 else "" for count in failed]
 
 
-def group(keys: Sequence[str], *columns: Iterable[str | Number]) -> list[Row]:
+def group(keys: Sequence[str], *columns: Iterable[Cell]) -> list[Row]:
     """Rows made of columns, after keys that only the first row shows."""
     rows = zip(*columns, strict=True)
     return [[*(keys if i == 0 else [""] * len(keys)), *row] for i, row in enumerate(rows)]

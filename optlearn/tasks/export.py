@@ -26,6 +26,6 @@ def export(results: "Results", format: str, folder: Path) -> Path:
     if not (results.runs["status"] == "ok").any():
         raise InputError(f"{results.name} has no successful run to export")
     with rewriting(folder / "export" / format) as output:
-        module = "tasks.keras.export" if format == "keras" else f"report.exports.{format}"
+        module = "tasks.keras_export" if format == "keras" else f"report.exports.{format}"
         importlib.import_module(f"optlearn.{module}").write(results, output)
     return output.folder

@@ -18,8 +18,8 @@ from optlearn.nas.engines.native import NativeNetwork
 from optlearn.nas.engines.tensorflow_setup import tf
 from optlearn.nas.space import SearchSpace
 from optlearn.report.analysis.selection import select
-from optlearn.report.build import make_tables
-from optlearn.report.figures import candidates as figure
+from optlearn.report.figures import searches as figure
+from optlearn.report.tables import make_tables
 from optlearn.store.kept_choices import KeptChoices
 from optlearn.store.results import open_results
 from optlearn.tasks.export import export

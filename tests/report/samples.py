@@ -3,7 +3,7 @@
 import numpy as np
 
 from optlearn.report.analysis.selection import select
-from optlearn.report.build import make_tables
+from optlearn.report.tables import make_tables
 from tests.report.made_up_results import cec_problem, made_up
 
 AWKWARD = [

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from optlearn.base.errors import InputError
-from optlearn.report.table import Number, contest, scientific, significant
+from optlearn.report.digits import scientific, significant
+from optlearn.report.table import Number, contest
 from tests.report.made_up_results import made_up
 from tests.report.samples import on_cec, own_problem, protein, tables
 

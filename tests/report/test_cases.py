@@ -10,6 +10,7 @@ from optlearn.report import write
 from optlearn.report.analysis.selection import select
 from optlearn.report.analysis.ties import Ties
 from optlearn.report.figures import convergence, targets
+from optlearn.report.prose.cautions import notes
 from tests.report.made_up_results import made_up, traced
 from tests.report.samples import on_cec, own_problem, tables
 from tests.report.test_figures import drawn
@@ -79,9 +80,9 @@ def test_a_maximised_problem_keeps_its_sign():
 )
 def test_doubtful_values_get_a_note(change, note):
     results = own({"a": [1, 2]}, optimum=0.0)
-    assert not select(results).notes
+    assert not list(notes(select(results)))
     results.runs = results.runs.assign(**change)
-    assert note in select(results).notes[0]
+    assert note in next(notes(select(results)))
 
 
 def test_an_infeasible_run_is_no_solution_and_ranks_below_every_feasible_one(tmp_path):

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from optlearn.report.published.cec17 import FUNCTIONS, score
+from optlearn.report.tables.published.cec17 import FUNCTIONS, score
 from tests.report.made_up_results import cec_problem, made_up
 from tests.report.samples import on_cec, tables
 

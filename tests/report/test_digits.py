@@ -3,8 +3,9 @@
 import pytest
 
 from optlearn.report.analysis.selection import select
+from optlearn.report.digits import as_printed, significant
 from optlearn.report.prose.verdict import verdict
-from optlearn.report.table import as_printed, contest, significant
+from optlearn.report.table import contest
 from tests.report.made_up_results import made_up
 from tests.report.samples import on_cec, own_problem, tables
 

@@ -5,12 +5,11 @@ from matplotlib.text import Text
 from optlearn.report.analysis.selection import select
 from optlearn.report.figures import (
     boxes,
-    by_setting,
-    cells,
     conformations,
     convergence,
     radar,
     ranks,
+    searches,
     sensitivity,
     style,
     targets,
@@ -90,7 +89,7 @@ def test_the_radar_and_the_cell_are_the_best_runs():
     results.runs["candidates"] = [7, 9, None, None]
     radii = np.hypot(*drawn(results, radar)[0].axes[0].patches[0].get_xy().T)
     assert radii[:30] == pytest.approx((dict(results.points())[2] + 1) / 2)
-    figure, _ = drawn(results, cells)
+    figure, _ = drawn(results, searches, "cell")
     (axes,) = figure.axes
     assert axes.get_title() == "F5 Rastrigin\nsearch: 2.00"
     assert (len(axes.texts), len(axes.patches)) == (5, 5)
@@ -109,7 +108,7 @@ def test_ensemble_size_has_a_line_for_each_method():
     results = on_cec({label: QUARTERS / size for label, (_, size) in grid.items()})
     for label, (name, size) in grid.items():
         results.optimizers[label] = OptimizerFacts(name=name, settings={"members": size})
-    figure, _ = drawn(results, by_setting, "ensemble_size_cec_d30")
+    figure, _ = drawn(results, sensitivity, "ensemble_size_cec_d30")
     assert [text.get_text() for text in figure.legends[0].texts] == ["bag", "stack"]
     assert list(10 ** figure.axes[0].lines[0].get_ydata()) == pytest.approx([100, 25])
 

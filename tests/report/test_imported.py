@@ -12,6 +12,7 @@ from optlearn.report import write
 from optlearn.report.analysis.selection import select
 from optlearn.report.analysis.statistics import Moments, extreme_samples
 from optlearn.report.figures import boxes, convergence, ranks, targets
+from optlearn.report.prose.cautions import notes
 from optlearn.store.results.imported import ImportedResults, Rival, RivalRun, RivalSummary
 from optlearn.store.results.merged import merge
 from tests.report.samples import on_cec, tables
@@ -49,7 +50,7 @@ def test_imported_runs_are_marked_wherever_they_appear():
         assert figure.legends[0].texts[1].get_text().endswith("Theirs‡")
         assert "Imported" in chart.caption
     assert list(tables(results)["cec_summary"].data["imported"]) == [False, True] * 2
-    assert not select(results).notes
+    assert not list(notes(select(results)))
 
 
 def test_an_imported_curve_has_only_its_checkpoints():
@@ -101,7 +102,7 @@ def test_a_mean_that_prints_like_ours_ties():
 )
 def test_another_budget_gets_a_warning(budget, warning):
     results = beside(with_runs(budget))
-    assert warning in " ".join(select(results).notes)
+    assert warning in " ".join(list(notes(select(results))))
     assert warning in tables(results)["cec_summary"].panels[0].caption
 
 

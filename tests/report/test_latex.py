@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from optlearn.report import write
-from optlearn.report.published.cec17 import FUNCTIONS
 from optlearn.report.render import latex
 from optlearn.report.render import two_column as journal
 from optlearn.report.render.latex_text import Latex, escape
 from optlearn.report.table import Number, Panel, Table, lines
+from optlearn.report.tables.published.cec17 import FUNCTIONS
 from tests.report.made_up_results import cec_problem, made_up
 from tests.report.samples import AWKWARD, of_every_kind, on_cec, tables
 

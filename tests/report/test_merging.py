@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 import optlearn
 from optlearn.cli import main
+from optlearn.report import update
 from optlearn.report.figures import gallery
 
 PROBLEMS = {"name": "classic", "function": ["sphere", "rastrigin"], "dim": 2}

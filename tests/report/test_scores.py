@@ -10,7 +10,7 @@ from scipy import stats
 
 from optlearn.report.analysis import scores, statistics
 from optlearn.report.analysis.selection import select
-from optlearn.report.build import make_tables
+from optlearn.report.tables import make_tables
 from optlearn.store.results.facts import OptimizerFacts
 from tests.report.made_up_results import made_up, traced
 from tests.report.samples import cec_problem, on_cec, own_problem, tables

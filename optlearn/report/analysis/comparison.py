@@ -1,4 +1,4 @@
-"""Problems that are ranked together, and what their runs show."""
+"""Problems that are ranked together, what their runs show, and the tests against the baseline."""
 
 import itertools
 from collections.abc import Callable
@@ -9,8 +9,10 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from optlearn.report.analysis import marks, statistics
-from optlearn.report.analysis.statistics import ALPHA
+from optlearn.base.arrays import Array
+from optlearn.report.analysis import statistics
+from optlearn.report.analysis.candidates import candidate_log
+from optlearn.report.analysis.statistics import ALPHA, Finding, Moments
 from optlearn.report.analysis.ties import Ties
 from optlearn.report.analysis.values import CELL, standings
 from optlearn.store.report_options import ReportOptions
@@ -42,11 +44,11 @@ class Comparison:
     options: ReportOptions
     _remembered: dict[Any, Any] = field(default_factory=dict)
 
-    def remembered(self, work: Callable[["Comparison"], Result]) -> Result:
+    def remembered(self, work: Callable[..., Result], *more: Any) -> Result:
         """The result of work that many tables and figures need, done once."""
-        if work not in self._remembered:
-            self._remembered[work] = work(self)
-        return self._remembered[work]
+        if (work, more) not in self._remembered:
+            self._remembered[work, more] = work(self, *more)
+        return self._remembered[work, more]
 
     @property
     def kind(self) -> Kind:
@@ -119,6 +121,14 @@ class Comparison:
         """What ranks go by. Of a summary, only the mean is sure to be known."""
         return "mean" if len(self.summaries) else self.options.rank_by
 
+    @property
+    def is_corrected(self) -> bool:
+        return self.options.correction == "holm"
+
+    @property
+    def has_optima(self) -> bool:
+        return all(map(self.has_optimum, self.problems))
+
     @cached_property
     def is_constrained(self) -> bool:
         return bool(self.runs["violation"].notna().any())
@@ -147,7 +157,7 @@ class Comparison:
 
         Only `mean` and `std` leave out runs that failed or ended infeasible.
         """
-        tests = marks.against_baseline(self)
+        tests = _against_baseline(self)
         cells = self.untested_cells.drop(columns="infeasible").join(tests)
         return cells.assign(mark=cells["mark"].fillna(""))
 
@@ -221,6 +231,11 @@ class Comparison:
             return pd.Series(dtype=float)
         return self.order.rank(axis=1).mean().sort_values(kind="stable")
 
+    @property
+    def is_ranked(self) -> bool:
+        """Whether there are mean ranks over several problems."""
+        return len(self.order) > 1 and len(self.optimizers) > 1
+
     def tally(self, optimizer: str) -> tuple[int, ...] | None:
         """Wins, ties and losses against the baseline, if any test could be made."""
         own = self.cells["mark"].xs(optimizer, level="optimizer")
@@ -237,8 +252,7 @@ class Comparison:
     def pairs(self) -> pd.DataFrame:
         """Signed-rank tests across problems. Empty where so few could show no difference."""
         pairs = list(itertools.combinations(self.mean_ranks.index, 2))
-        count, is_corrected = len(self.order), self.options.correction == "holm"
-        family = len(pairs) if is_corrected else 1
+        count, family = len(self.order), len(pairs) if self.is_corrected else 1
         if statistics.least_p_value("signed-rank", count, count) * family > ALPHA:
             pairs = []
         columns = {label: column.to_numpy() for label, column in self.order.items()}
@@ -249,11 +263,95 @@ class Comparison:
         tests = pd.DataFrame(pairs, columns=["first", "second"])
         tests = tests.assign(p_value=p_values, holm_p_value=statistics.holm(p_values))
         any_differ = self.friedman is None or self.friedman <= ALPHA
-        deciding = tests["holm_p_value" if is_corrected else "p_value"]
+        deciding = tests["holm_p_value" if self.is_corrected else "p_value"]
         return tests.assign(differ=(deciding <= ALPHA) & any_differ)
+
+    @cached_property
+    def candidates(self) -> pd.DataFrame:
+        return candidate_log(self.results, self.runs)
 
     def best_runs(self, among: pd.Series | None = None) -> pd.DataFrame:
         """On each problem, the best of our own runs that ended at a solution."""
         runs = self.runs if among is None else self.runs[among]
         runs = runs[runs["is_solution"] & ~runs["imported"]]
         return runs.loc[runs.groupby("problem", sort=False)["value"].idxmin()]
+
+
+def _against_baseline(comparison: Comparison) -> pd.DataFrame:
+    """A row for each cell whose runs are enough for a test. Holm's family is one problem."""
+    tests, rows = _Tests(comparison), []
+    present = set(comparison.untested_cells.index)
+    for problem in comparison.problems:
+        labels = [label for label in comparison.optimizers if (problem, label) in present]
+        if comparison.baseline not in labels:
+            continue
+        labels.remove(comparison.baseline)
+        family = len(labels) if comparison.is_corrected else 1
+        attempts = {label: tests.compare(problem, label, family) for label in labels}
+        findings = {label: finding for label, finding in attempts.items() if finding}
+        adjusted = statistics.holm([finding.p_value for finding in findings.values()])
+        for (label, finding), holm in zip(findings.items(), adjusted, strict=True):
+            mark = statistics.mark(finding, holm if comparison.is_corrected else finding.p_value)
+            rows.append((problem, label, finding.p_value, holm, mark))
+    return pd.DataFrame(rows, columns=[*CELL, "p_value", "holm_p_value", "mark"]).set_index(CELL)
+
+
+class _Tests:
+    def __init__(self, comparison: Comparison) -> None:
+        runs = comparison.runs
+        self._comparison = comparison
+        self._positions = runs.groupby(CELL, sort=False).indices
+        self._standings = comparison.standings.to_numpy()
+        self._imported = runs["imported"].to_numpy()
+        # Runs with one number here had the same split and starting point.
+        self._starts = runs.groupby(["member", "run", "fold"], dropna=False).ngroup().to_numpy()
+
+    def compare(self, problem: str, optimizer: str, family: int) -> Finding | None:
+        cells = [(problem, optimizer), (problem, self._comparison.baseline)]
+        if not all(cell in self._positions for cell in cells):
+            return self._by_summary(problem, cells, family)
+        own, base = (self._positions[cell] for cell in cells)
+        # Runs made elsewhere share nothing with ours, so they cannot be paired.
+        is_imported = self._imported[own[0]] or self._imported[base[0]]
+        test = "rank-sum" if is_imported else self._comparison.options.test
+        if test == "signed-rank":
+            starts = self._starts
+            _, mine, theirs = np.intersect1d(starts[own], starts[base], return_indices=True)
+            own, base = own[mine], base[theirs]
+        if statistics.least_p_value(test, len(own), len(base)) * family > ALPHA:
+            return None
+        samples = self._standings[own], self._standings[base]
+        if test == "rank-sum":
+            return statistics.rank_sum(*samples)
+        return statistics.signed_rank(*samples, self._comparison.ties[problem].resolution)
+
+    def _by_summary(
+        self, problem: str, cells: list[tuple[str, str]], family: int
+    ) -> Finding | None:
+        """Welch's test, held within what the rank-sum test could find of the unknown runs.
+
+        Unheld, one wild run of ours hides that every other is worse than 0 ± 0 too.
+        """
+        rows, ties = self._comparison.untested_cells.loc[cells], self._comparison.ties[problem]
+        if rows["std"].isna().any() or rows["runs"].min() < 2:
+            return None
+        (own_low, own_high), (base_low, base_high) = map(self._extremes, cells)
+        if statistics.least_p_value("rank-sum", len(own_low), len(base_low)) * family > ALPHA:
+            return None
+        means = ties.levelled(self._comparison.means[cells])
+        findings = [statistics.welch(*map(Moments, means.tolist(), rows["std"], rows["runs"]))]
+        for own, base in ((own_low, base_high), (own_high, base_low)):
+            levelled = ties.levelled(np.concatenate([own, base]))
+            findings.append(statistics.rank_sum(levelled[: len(own)], levelled[len(own) :]))
+        return statistics.middle(findings)
+
+    def _extremes(self, cell: tuple[str, str]) -> tuple[Array, Array]:
+        """The lowest and the highest that a cell's runs can have been."""
+        if cell in self._positions:
+            runs = self._standings[self._positions[cell]]
+            return runs, runs
+        summary = self._comparison.summaries.set_index(CELL).loc[cell]
+        low, high = statistics.extreme_samples(Moments(*summary[["mean", "std", "runs"]]))
+        is_gap = self._comparison.has_optimum(cell[0]) and summary["mean"] >= 0
+        rounding = np.nan_to_num(summary["rounding"])
+        return np.maximum(low - rounding, 0 if is_gap else -np.inf), high + rounding

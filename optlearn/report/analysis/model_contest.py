@@ -7,9 +7,6 @@ from functools import cached_property
 import pandas as pd
 
 from optlearn.report.analysis.model_choice import (
-    BALANCED_ACCURACY,
-    FEWEST_SPLITS,
-    ROUNDING,
     Measure,
     baseline_scores,
     beats,
@@ -17,33 +14,26 @@ from optlearn.report.analysis.model_choice import (
     is_testable,
 )
 from optlearn.report.analysis.selection import Selection
-from optlearn.report.prose.wording import listing, sentences
+from optlearn.report.analysis.ties import rounded
+from optlearn.report.analysis.values import CELL
 from optlearn.store.results.facts import DataFacts, TrainingFacts
 
 
 @dataclass
 class ModelContest:
     facts: DataFacts
-    # A row of `tables.models.scores` for each model, by the name that it goes by here.
+    # A row of `model_rows` for each model, by the name that it goes by here.
     models: pd.DataFrame
     runs: pd.DataFrame  # the successful ones, with that name in `entrant`
 
-    @property
-    def label(self) -> str:
-        return self.facts.label
-
-    @property
-    def is_classification(self) -> bool:
-        return self.facts.is_classification
-
     @cached_property
     def measure(self) -> Measure:
-        return deciding_measure(self.runs, self.is_classification)
+        return deciding_measure(self.runs, self.facts.is_classification)
 
     @property
     def guess(self) -> str:
         """What the baseline always predicts."""
-        return "the commonest class" if self.is_classification else "the mean"
+        return "the commonest class" if self.facts.is_classification else "the mean"
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -75,58 +65,46 @@ class ModelContest:
         is_clear = self.is_testable and len(self.leaders) == 1 < len(self.scores.columns)
         return self.leaders[0] if is_clear else None
 
-    def verdict(self) -> str:
-        findings = sentences(self._on_models(), self._on_baseline()) if len(self.scores) else ""
-        return f"{self.label}: {findings}" if findings else ""
 
-    def _on_models(self) -> str:
-        means, measure = self.scores.mean(), self.measure
-        if len(means) < 2:
-            return ""
-        (first, best), (second, next_best) = means.head(2).map(measure.shown).items()
-        if self.winner:
-            return (
-                f"{first} tests best, with {measure.name} {best} against {next_best} for {second}. "
-                "The lead is significant."
-            )
-        if len(self.leaders) > 1:
-            ends = dict.fromkeys(means[self.leaders].sort_values().map(measure.shown))
-            figures = " to ".join(dict.fromkeys([next(iter(ends)), next(reversed(ends))]))
-            return f"no winner among {listing(self.leaders)}, with {measure.name} {figures}." + (
-                " Their differences may be noise." if len(ends) > 1 else ""
-            )
-        return (
-            f"{first} has {measure.name} {best} and {second} {next_best}. The lead is untested, "
-            f"as that takes {FEWEST_SPLITS} or more different splits."
-        )
+def model_rows(selection: Selection) -> pd.DataFrame:
+    """A row for each model. The training error picks its optimizer; no test score does."""
+    problems = selection.results.problems_of(TrainingFacts)
+    runs = selection.runs[selection.runs["problem"].isin(problems)]
+    if runs.empty:
+        return pd.DataFrame()
+    runs = runs.assign(failed=runs["status"] != "ok")
+    cells = runs.groupby(CELL, sort=False).agg(
+        runs=("value", "size"),
+        failed=("failed", "sum"),
+        value=("value", "median"),
+        training=("train_score", "mean"),
+        testing=("test_score", "mean"),
+        testing_median=("test_score", "median"),
+        testing_std=("test_score", "std"),
+    )
+    by_problem = cells.assign(value=rounded(cells["value"], 1e-8)).groupby("problem", sort=False)
+    rows = cells.loc[by_problem["value"].idxmin()].assign(contenders=by_problem.size().to_numpy())
+    tuned = runs.dropna(subset="tuned").groupby(CELL)["tuned"].agg(_commonest)
+    rows = rows.assign(
+        hyperparameters=tuned.astype(str).reindex(rows.index, fill_value="")
+    ).reset_index()
+    facts = [problems[label] for label in rows["problem"]]
+    return rows.assign(
+        dataset=[each.dataset.label for each in facts],
+        model=[each.model.label for each in facts],
+        error=[each.error_label for each in facts],
+        metric=["accuracy" if each.dataset.is_classification else "mse" for each in facts],
+    )
 
-    def _on_baseline(self) -> str:
-        baseline, measure = self.baseline(self.measure), self.measure
-        if baseline.empty:
-            return ""
-        weak = [name for name in self.scores if not self.beats(self.scores[name], baseline)]
-        lopsided = ""
-        if measure == BALANCED_ACCURACY:
-            lopsided = (
-                f"Always giving {self.guess} is right on {self.runs['baseline_score'].mean():.2%} "
-                "of rows, so models are judged by balanced accuracy."
-            )
-        if not weak:
-            return lopsided
-        is_all = len(weak) == len(self.scores.columns) > 1
-        who = (
-            "No model beats" if is_all else f"{listing(weak)} do{'' if weak[1:] else 'es'} not beat"
-        )
-        is_close = (measure.sign * (self.scores[weak].mean() - baseline.mean()) > ROUNDING).any()
-        figure = f"{measure.name} {measure.shown(baseline.mean())}"
-        noise = " by more than noise" if is_close else ""
-        return sentences(
-            lopsided, f"{who} the baseline of always giving {self.guess} ({figure}){noise}."
-        )
+
+def _commonest(choices: pd.Series) -> str:
+    counts = choices.value_counts(sort=False)
+    share = f" ({counts.max()} of {len(choices)})" if len(counts) > 1 else ""
+    return f"{counts.idxmax()}{share}"
 
 
 def contests(selection: Selection, rows: pd.DataFrame) -> Iterator[ModelContest]:
-    """`rows` are those of `tables.models.scores`."""
+    """`rows` are those of `model_rows`."""
     succeeded = selection.runs[selection.runs["status"] == "ok"]
     for _, models in rows.groupby("dataset", sort=False) if len(rows) else ():
         with_error = models["model"] + " with " + models["error"]

@@ -1,7 +1,7 @@
 """Which runs a report covers, and the comparisons that they fall into."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,8 +15,6 @@ from optlearn.report.analysis import values
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.curves import Curves, read_curves
 from optlearn.report.analysis.ties import Ties
-from optlearn.report.prose import cautions
-from optlearn.report.prose.wording import counted
 from optlearn.store.report_options import ReportOptions, check_report_options
 from optlearn.store.results import Results
 from optlearn.store.results.facts import Kind, ProblemFacts, ProteinFacts
@@ -30,20 +28,8 @@ class Selection:
     options: ReportOptions
     runs: pd.DataFrame  # see `values.compared_runs`
     comparisons: list[Comparison]
-    notes: list[str]
+    kept: int  # the optimizers that the option `only` leaves, or 0 without it
     ties: dict[str, Ties]  # by the labels of the grid
-
-    @property
-    def scope(self) -> str:
-        alone = self.runs["optimizer"].map(self.results.fits_itself).astype(bool)
-        labels = {label for each in self.comparisons for label in each.optimizers}
-        compared = self.runs[~alone]
-        problems = counted(compared["problem"].nunique(), "problem")
-        main = f"{counted(len(compared), 'run')} of {counted(len(labels), 'optimizer')}"
-        fits = f"{counted(int(alone.sum()), 'run')} of models that need no optimizer"
-        if not alone.any():
-            return f"{main} on {problems}."
-        return f"{fits}." if alone.all() else f"{main} on {problems}, and {fits}."
 
     @cached_property
     def curves(self) -> Curves:
@@ -93,29 +79,20 @@ def select_with(results: Results, options: ReportOptions) -> Selection:
         own = runs[runs["problem"].isin(members) & runs["optimizer"].isin(optimizers)]
         known = summaries[summaries["problem"].isin(members)]
         present = {*own["optimizer"].unique(), *known["optimizer"]}
-        if present:
-            comparisons.append(
-                Comparison(
-                    family=results.problems[next(iter(members.values()))[0]].family,
-                    key=key,
-                    title=title,
-                    runs=own,
-                    summaries=known,
-                    members=dict(members),
-                    ties={problem: ties[labels[0]] for problem, labels in members.items()},
-                    results=results,
-                    baseline=next(
-                        each for each in [baseline, *optimizers] if each and each in present
-                    ),
-                    options=options,
-                )
+        if not present:
+            continue
+        family = results.problems[next(iter(members.values()))[0]].family
+        rules = {problem: ties[labels[0]] for problem, labels in members.items()}
+        first = next(each for each in [baseline, *optimizers] if each and each in present)
+        comparisons.append(
+            Comparison(
+                family, key, title, own, known, dict(members), rules, results, first, options
             )
+        )
     for function in options.functions if comparisons else ():
         if not any(each.problems_named(function) for each in comparisons):
             raise InputError(f"functions: {unknown('problem', str(function), results.problems)}")
-    notes = [*_notes(results, runs, len(kept) if options.only else 0), *results.warnings]
-    notes += cautions.about(runs, comparisons)
-    return Selection(results, options, runs, comparisons, notes, ties)
+    return Selection(results, options, runs, comparisons, len(kept) if options.only else 0, ties)
 
 
 def _match(typed: object, results: Results) -> str | None:
@@ -130,16 +107,6 @@ def _label(typed: str, results: Results) -> str:
     if label is None:
         raise InputError(f"{results.name}: {unknown('optimizer', typed, results.optimizers)}")
     return label
-
-
-def _notes(results: Results, runs: pd.DataFrame, kept: int) -> Iterator[str]:
-    if len(results.runs) < results.planned:
-        yield f"Unfinished: {len(results.runs):,} of {results.planned:,} runs are stored."
-    if failed := int((runs["status"] != "ok").sum()):
-        yield f"{failed:,} of {len(runs):,} runs failed."
-    count = sum(not results.fits_itself(label) for label in results.optimizers)
-    if 0 < kept < count:
-        yield f"Narrowed to {kept} of the {count} optimizers."
 
 
 def _group_of(facts: ProblemFacts) -> tuple[str, str]:

@@ -10,7 +10,6 @@ import pandas as pd
 
 from optlearn.base.settings import show
 from optlearn.report.analysis.comparison import Comparison
-from optlearn.report.prose.wording import counted, sentences
 
 
 @dataclass
@@ -39,16 +38,6 @@ class Sweep:
         """By setting, the mean rank of its worst value less that of its best. Largest first."""
         ranks = self.effects.groupby("setting", sort=False)["mean_rank"]
         return (ranks.max() - ranks.min()).sort_values(ascending=False, kind="stable")
-
-    def method(self, comparison: Comparison) -> str:
-        combinations = math.prod(self.levels.nunique())
-        return sentences(
-            f"The {len(self.ranks)} variants of {self.name} are ranked by their",
-            f"{comparison.average} on each of {counted(self.problems, 'problem')}. A value's rank",
-            "is the mean over the variants that have it; lower is better.",
-            "Not every combination was run, so one setting's effect may include another's."
-            * (len(self.levels.drop_duplicates()) < combinations),
-        )
 
 
 def sweeps_of(comparison: Comparison) -> list[Sweep]:

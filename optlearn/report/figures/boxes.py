@@ -12,10 +12,9 @@ from optlearn.base.arrays import Array
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures import scales, style
-from optlearn.report.figures.chart import Chart, Plot
-from optlearn.report.figures.panels import paneled
+from optlearn.report.figures.chart import Chart, Drawing
 from optlearn.report.figures.scales import ValueScale
-from optlearn.report.figures.shown import shown_optimizers, shown_problems
+from optlearn.report.figures.shown import figure_of, problem_plots, shown_optimizers
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import sentences
 
@@ -30,7 +29,8 @@ def charts(selection: Selection) -> Iterator[Chart]:
             continue
         optimizers, fewer_optimizers = shown_optimizers(comparison, runs["optimizer"])
         solved = runs.loc[runs["is_solution"], "problem"]
-        problems, fewer_problems = shown_problems(comparison, solved)
+        drawing = partial(_boxes, comparison, optimizers)
+        plots, fewer_problems = problem_plots(comparison, solved, drawing)
         caption = sentences(
             f"The final {captions.measure(comparison)}. A box spans the quartiles, with a line at",
             "the median and whiskers to the best and the worst run.",
@@ -40,19 +40,12 @@ def charts(selection: Selection) -> Iterator[Chart]:
             fewer_problems,
             captions.terms(comparison, summaries=False),
         )
-        names = [captions.starred(comparison, label) for label in optimizers]
-        yield from paneled(
-            selection.options,
-            f"boxes_{comparison.key}",
-            f"{comparison.title}: final results",
-            caption,
-            [_plot(comparison, problem, optimizers) for problem in problems],
-            series=[f"{place}  {name}" for place, name in enumerate(names, start=1)],
-            labels=("optimizer", captions.axis_label(comparison)),
-        )
+        series = scales.numbered(captions.names(comparison, optimizers))
+        labels = "optimizer", captions.axis_label(comparison)
+        yield from figure_of(comparison, "boxes", "final results", caption, plots, series, labels)
 
 
-def _plot(comparison: Comparison, problem: str, optimizers: list[str]) -> Plot:
+def _boxes(comparison: Comparison, optimizers: list[str], problem: str) -> Drawing:
     runs = comparison.runs_on(problem)
     values = dict(iter(runs[runs["is_solution"]].groupby("optimizer")["value"]))
     boxes = {
@@ -61,8 +54,7 @@ def _plot(comparison: Comparison, problem: str, optimizers: list[str]) -> Plot:
         if label in values
     }
     scale = scales.value_scale(comparison, problem, np.ravel(list(boxes.values())))
-    draw = partial(_draw, boxes, len(optimizers), scale)
-    return Plot(captions.problem_title(comparison, problem), draw)
+    return partial(_draw, boxes, len(optimizers), scale)
 
 
 def _draw(boxes: dict[int, Array], count: int, scale: ValueScale, axes: Axes) -> None:
@@ -80,7 +72,5 @@ def _draw(boxes: dict[int, Array], count: int, scale: ValueScale, axes: Axes) ->
     thrice = [colour for colour in colours for _ in range(3)]
     axes.add_collection(LineCollection(strokes, colors=thrice, linewidths=[0.6, 0.6, 1.5]))
     axes.autoscale_view()
-    axes.set_xlim(0.4, count + 0.6)
-    axes.set_xticks(range(1, count + 1, 1 + count // 11))
-    axes.grid(True, axis="y")
+    scales.numbered_axis(axes, count)
     scale.finish(axes)

@@ -1,4 +1,4 @@
-"""A figure before it is drawn."""
+"""A figure, apart from the library that draws it."""
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 # In inches. Neither is wider than in IEEE's journals, so their text is never scaled down there.
 PAGE = 7.0
 COLUMN = 3.45
+
+Drawing = Callable[["Axes"], None]
 
 
 class Chart(NamedTuple):
@@ -31,11 +33,22 @@ class Chart(NamedTuple):
     frames: Callable[["Figure"], Iterator[list["Artist"]]] | None = None
 
 
+class Picture(NamedTuple):
+    """A chart as it was drawn."""
+
+    name: str
+    title: str
+    caption: str
+    width: float  # in inches
+    image: bytes
+    format: str = "png"
+
+
 class Plot(NamedTuple):
     """One panel of a figure. `draw` is a `partial`, as for a chart."""
 
     title: str
-    draw: Callable[["Axes"], None]
+    draw: Drawing
 
 
 class Sheet(NamedTuple):

@@ -12,10 +12,9 @@ from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.curves import Curves
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures import scales, style
-from optlearn.report.figures.chart import Chart, Plot
-from optlearn.report.figures.panels import paneled
+from optlearn.report.figures.chart import Chart, Drawing
 from optlearn.report.figures.scales import ValueScale
-from optlearn.report.figures.shown import shown_optimizers, shown_problems
+from optlearn.report.figures.shown import figure_of, problem_plots, shown_optimizers
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import sentences
 
@@ -30,8 +29,8 @@ def charts(selection: Selection) -> Iterator[Chart]:
         runs, curves = comparison.runs, selection.curves
         traced = runs[runs.index.isin(curves.traces) & (runs["cost"] > 0)]
         optimizers, fewer_optimizers = shown_optimizers(comparison, traced["optimizer"])
-        problems, fewer_problems = shown_problems(comparison, traced["problem"])
-        plots = [_plot(comparison, problem, optimizers, curves) for problem in problems]
+        drawing = partial(_curves, comparison, optimizers, curves)
+        plots, fewer_problems = problem_plots(comparison, traced["problem"], drawing)
         caption = sentences(
             f"The best {captions.measure(comparison)} so far: the median of the runs, in a band",
             "between the quartiles. A line ends where its longest run does.",
@@ -41,18 +40,12 @@ def charts(selection: Selection) -> Iterator[Chart]:
             fewer_problems,
             captions.terms(comparison, summaries=False),
         )
-        yield from paneled(
-            selection.options,
-            f"convergence_{comparison.key}",
-            f"{comparison.title}: convergence",
-            caption,
-            plots,
-            series=[captions.starred(comparison, label) for label in optimizers],
-            labels=(scales.COST_LABEL, captions.axis_label(comparison)),
-        )
+        names, word = captions.names(comparison, optimizers), "convergence"
+        labels = scales.COST_LABEL, captions.axis_label(comparison)
+        yield from figure_of(comparison, word, word, caption, plots, names, labels)
 
 
-def _plot(comparison: Comparison, problem: str, optimizers: list[str], curves: Curves) -> Plot:
+def _curves(comparison: Comparison, optimizers: list[str], curves: Curves, problem: str) -> Drawing:
     runs, is_log = comparison.runs_on(problem), comparison.options.x_axis == "log"
     cells: dict[int, pd.DataFrame] = {
         at: cell
@@ -65,11 +58,12 @@ def _plot(comparison: Comparison, problem: str, optimizers: list[str], curves: C
     for at, cell in cells.items():
         costs = scales.thinned(marks[at][marks[at] >= first], is_log)
         lines[at] = costs, scales.quartiles(curves.at(cell, costs))
+    return partial(draw_lines, lines, scale_of(comparison, problem, lines), is_log)
+
+
+def scale_of(comparison: Comparison, problem: str, lines: Lines) -> ValueScale:
     seen = np.concatenate([[], *(figures.ravel() for _, figures in lines.values())])
-    scale = scales.value_scale(comparison, problem, seen)
-    return Plot(
-        captions.problem_title(comparison, problem), partial(draw_lines, lines, scale, is_log)
-    )
+    return scales.value_scale(comparison, problem, seen)
 
 
 def draw_lines(lines: Lines, scale: ValueScale, is_log: bool, axes: Axes) -> None:

@@ -11,27 +11,24 @@ import matplotlib as mpl
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures import (
     boxes,
-    by_setting,
-    candidates,
-    cells,
     conformations,
     convergence,
     model_scores,
     radar,
     ranks,
+    recorded,
+    searches,
     sensitivity,
-    steps,
     style,
     targets,
 )
-from optlearn.report.figures.chart import Chart
+from optlearn.report.figures.chart import Chart, Picture
 from optlearn.report.output import Output
-from optlearn.report.render.page import Picture
 from optlearn.report.stamp import code_version
 
 _MAKERS = [
-    *(model_scores, ranks, convergence, boxes, targets, sensitivity, by_setting),
-    *(steps, radar, candidates, cells, conformations),
+    *(model_scores, ranks, convergence, boxes, targets, sensitivity),
+    *(recorded, radar, searches, conformations),
 ]
 # A process takes about as long to start as this many figures take to draw.
 _FIGURES_A_PROCESS = 6

@@ -9,20 +9,19 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from optlearn.base.arrays import Array
-from optlearn.report.analysis.model_contest import ModelContest, contests
+from optlearn.report.analysis.model_contest import ModelContest, contests, model_rows
 from optlearn.report.analysis.selection import Selection
-from optlearn.report.figures import style
+from optlearn.report.figures import scales, style
 from optlearn.report.figures.chart import Chart, Plot
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.shown import MAX_SERIES
 from optlearn.report.prose.wording import sentences, shortened
-from optlearn.report.tables import models
 
 _HALF_WIDTH = 0.3
 
 
 def charts(selection: Selection) -> Iterator[Chart]:
-    found = [each for each in contests(selection, models.scores(selection)) if len(each.scores)]
+    found = [each for each in contests(selection, model_rows(selection)) if len(each.scores)]
     if not found:
         return
     names = list(dict.fromkeys(name for each in found for name in each.models.index))
@@ -34,15 +33,9 @@ def charts(selection: Selection) -> Iterator[Chart]:
         "the baseline, which always gives the commonest class or the mean of the training rows.",
         f"The {len(shown)} best ranked of {len(names)} models are shown." * (shown != names),
     )
-    yield from paneled(
-        selection.options,
-        "test_scores",
-        "Test scores",
-        caption,
-        [_plot(contest, shown) for contest in found],
-        series=[f"{place}  {name}" for place, name in enumerate(shown, start=1)],
-        labels=("model", "test score"),
-    )
+    plots, series = [_plot(contest, shown) for contest in found], scales.numbered(shown)
+    name, title, labels = "test_scores", "Test scores", ("model", "test score")
+    yield from paneled(selection.options, name, title, caption, plots, series, labels)
 
 
 def _plot(contest: ModelContest, names: list[str]) -> Plot:
@@ -51,9 +44,9 @@ def _plot(contest: ModelContest, names: list[str]) -> Plot:
         at: scores[name].dropna().to_numpy() for at, name in enumerate(names) if name in scores
     }
     baseline = float(contest.baseline(measure).mean())
-    draw = partial(_draw, marks, len(names), baseline, contest.is_classification)
+    draw = partial(_draw, marks, len(names), baseline, contest.facts.is_classification)
     direction = "" if measure.sign > 0 else ", lower is better"
-    return Plot(f"{shortened(contest.label, 28)}\n{measure.name}{direction}", draw)
+    return Plot(f"{shortened(contest.facts.label, 28)}\n{measure.name}{direction}", draw)
 
 
 def _draw(marks: dict[int, Array], count: int, baseline: float, is_share: bool, axes: Axes) -> None:
@@ -67,8 +60,6 @@ def _draw(marks: dict[int, Array], count: int, baseline: float, is_share: bool, 
     if not np.isnan(baseline):
         axes.plot([0.4, count + 0.6], [baseline] * 2, color=style.INK, linewidth=0.8, ls="--")
         axes.text(count + 0.6, baseline, "baseline", ha="right", va="bottom", fontsize=7)
-    axes.set_xlim(0.4, count + 0.6)
-    axes.set_xticks(range(1, count + 1, 1 + count // 11))
-    axes.grid(True, axis="y")
+    scales.numbered_axis(axes, count)
     if is_share:
         axes.yaxis.set_major_formatter(PercentFormatter(1))

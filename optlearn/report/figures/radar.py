@@ -10,8 +10,7 @@ from matplotlib.collections import LineCollection
 from optlearn.base.arrays import Array
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures.chart import Chart, Plot
-from optlearn.report.figures.panels import paneled
-from optlearn.report.figures.shown import found_by, shown_problems
+from optlearn.report.figures.shown import figure_of, found_by, shown_problems
 from optlearn.report.prose.wording import sentences
 
 _MAX_RADARS = 12
@@ -38,8 +37,7 @@ def charts(selection: Selection) -> Iterator[Chart]:
             "at the rim.",
             fewer_problems,
         )
-        name, title = f"radar_{comparison.key}", f"{comparison.title}: best points"
-        yield from paneled(selection.options, name, title, caption, plots, aspect=0.8)
+        yield from figure_of(comparison, "radar", "best points", caption, plots, aspect=0.8)
 
 
 def _round_above(size: float) -> float:

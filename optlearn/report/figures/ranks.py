@@ -23,7 +23,7 @@ _LEAST_AXIS = 0.9
 def charts(selection: Selection) -> Iterator[Chart]:
     for comparison in selection.comparisons:
         ranks, pairs = comparison.mean_ranks, comparison.pairs
-        if len(comparison.order) < 2 or ranks.empty:
+        if not comparison.is_ranked:
             continue
         differing = pairs[pairs["differ"]]
         differ = set(zip(differing["first"], differing["second"], strict=True))
@@ -36,7 +36,7 @@ def charts(selection: Selection) -> Iterator[Chart]:
         )
         untested = " (too few problems to test)" if pairs.empty else ""
         title = f"{comparison.title}: mean rank{untested}"
-        names = [captions.starred(comparison, label) for label in ranks.index]
+        names = captions.names(comparison, ranks.index)
         sheet = sheet_for(selection.options, title, is_small=max(map(len, names)) <= 12)
         draw = partial(_draw, sheet, names, ranks.tolist(), bars)
         yield Chart(f"critical_difference_{comparison.key}", title, caption, sheet.width, draw)

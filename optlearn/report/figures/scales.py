@@ -78,3 +78,14 @@ def marked(places: Array, series: int, count: int) -> list[int]:
     shares = (np.arange(markers) + series / count) / markers
     wanted = places[0] + shares * (places[-1] - places[0])
     return sorted({*places.searchsorted(wanted).tolist(), len(places) - 1})
+
+
+def numbered_axis(axes: Axes, count: int) -> None:
+    """For series that stand side by side, at the numbers that `numbered` gives them."""
+    axes.set_xlim(0.4, count + 0.6)
+    axes.set_xticks(range(1, count + 1, 1 + count // 11))
+    axes.grid(True, axis="y")
+
+
+def numbered(names: list[str]) -> list[str]:
+    return [f"{place}  {name}" for place, name in enumerate(names, start=1)]

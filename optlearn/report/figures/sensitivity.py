@@ -1,6 +1,7 @@
-"""The main effect of each setting that a grid varies, and a heat map for two."""
+"""Settings that a grid varies: main effects, a heat map for two, and results by value."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,15 +11,24 @@ from matplotlib.figure import Figure
 
 from optlearn.base.arrays import Array
 from optlearn.base.safe_text import file_stem
+from optlearn.base.settings import show
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.selection import Selection
-from optlearn.report.analysis.sweeps import Sweep, sweeps_of
-from optlearn.report.figures import style
-from optlearn.report.figures.chart import Chart, Plot, Sheet, sheet_for
+from optlearn.report.analysis.sweeps import Sweep, is_number, sweeps_of, variants_by_name, varying
+from optlearn.report.figures import scales, style
+from optlearn.report.figures.chart import Chart, Drawing, Plot, Sheet, sheet_for
 from optlearn.report.figures.panels import paneled
+from optlearn.report.figures.scales import ValueScale
+from optlearn.report.figures.shown import figure_of, problem_plots
+from optlearn.report.prose import captions
 from optlearn.report.prose.wording import sentences, shortened
 
 _CHARACTER = 0.062  # inches
+_MAX_LINES = 8
+_RELEASED_NAMES = {"members": "ensemble_size"}
+
+# For each line's name, the labels along it by their value of the setting.
+Lines = dict[str, dict[float, str]]
 
 
 def charts(selection: Selection) -> Iterator[Chart]:
@@ -26,18 +36,16 @@ def charts(selection: Selection) -> Iterator[Chart]:
         for sweep in comparison.remembered(sweeps_of):
             name = f"sensitivity_{file_stem(sweep.name)}_{comparison.key}"
             limits = (0.8, len(sweep.ranks) + 0.2)
-            plots = [
-                Plot(
-                    str(setting),
-                    partial(_draw_effect, [*rows["value"]], [*rows["mean_rank"]], limits),
-                )
-                for setting, rows in sweep.effects.groupby("setting", sort=False)
-            ]
+            plots = []
+            for setting, rows in sweep.effects.groupby("setting", sort=False):
+                draw = partial(_draw_effect, [*rows["value"]], [*rows["mean_rank"]], limits)
+                plots.append(Plot(str(setting), draw))
             title = f"{comparison.title}: main effects of {sweep.name}'s settings"
-            caption, labels = sweep.method(comparison), ("value", "mean rank")
+            caption, labels = captions.sweep_method(comparison, sweep), ("value", "mean rank")
             yield from paneled(selection.options, name, title, caption, plots, labels=labels)
             if len(plots) > 1:
                 yield _heat_map(comparison, sweep, f"{name}_map")
+    yield from _by_setting(selection)
 
 
 def _tick_labels(values: list[str], inches: float) -> tuple[range, list[str]]:
@@ -65,7 +73,7 @@ def _heat_map(comparison: Comparison, sweep: Sweep, name: str) -> Chart:
     ranks = by_pair.mean().unstack()
     title = f"{comparison.title}: mean rank of {sweep.name} by {down} and {across}"
     caption = sentences(
-        sweep.method(comparison),
+        captions.sweep_method(comparison, sweep),
         "These are the two settings with the largest effects." * (sweep.levels.shape[1] > 2),
     )
     sheet = sheet_for(comparison.options, title, is_small=ranks.shape[1] <= 7)
@@ -102,3 +110,64 @@ def _draw_map(
     axes.set(xlabel=shortened(across[0], 40), ylabel=shortened(down[0], int(total / 0.07)))
     axes.spines[:].set_visible(True)
     return figure
+
+
+def _by_setting(selection: Selection) -> Iterator[Chart]:
+    """On each problem, the result against a numeric setting, as in the paper's Fig. 8."""
+    for comparison in selection.comparisons:
+        for setting, lines in _lines(comparison).items():
+            drawing = partial(_results, comparison, lines)
+            plots, fewer_problems = problem_plots(comparison, comparison.runs["problem"], drawing)
+            caption = sentences(
+                f"The final {captions.measure(comparison)}: the median of the runs, with bars to",
+                "the quartiles.",
+                captions.direction(comparison),
+                fewer_problems,
+                captions.terms(comparison, summaries=False),
+            )
+            stem = _RELEASED_NAMES.get(setting, f"by_{file_stem(setting)}")
+            title, labels = f"results by {setting}", (setting, captions.axis_label(comparison))
+            yield from figure_of(comparison, stem, title, caption, plots, list(lines), labels)
+
+
+def _lines(comparison: Comparison) -> dict[str, Lines]:
+    """By setting. A line joins variants that differ in no other; their budgets may differ."""
+    found: dict[str, Lines] = defaultdict(lambda: defaultdict(dict))
+    for name, variants in variants_by_name(comparison).items():
+        keys = varying(variants)
+        for label, settings in variants.items():
+            for setting in (key for key in keys if is_number(settings.get(key))):
+                others = ", ".join(f"{k}={show(settings.get(k))}" for k in keys if k != setting)
+                line = f"{name}({others})" if others else name
+                line += "*" * (label in comparison.gradient_users)
+                while settings[setting] in found[setting][line]:
+                    line += "'"
+                found[setting][line][settings[setting]] = label
+    kept = {key: {n: x for n, x in lines.items() if len(x) > 1} for key, lines in found.items()}
+    return {setting: lines for setting, lines in kept.items() if 0 < len(lines) <= _MAX_LINES}
+
+
+def _results(comparison: Comparison, lines: Lines, problem: str) -> Drawing:
+    samples = dict(iter(comparison.runs_on(problem).groupby("optimizer")["value"]))
+    figures = []
+    for labels in lines.values():
+        met = [(value, label) for value, label in sorted(labels.items()) if label in samples]
+        rows = [[value, *scales.quartiles(samples[label].to_numpy())] for value, label in met]
+        figures.append(np.reshape(rows, (-1, 4)))
+    scale = scales.value_scale(comparison, problem, np.concatenate(figures)[:, 1:])
+    return partial(_draw_results, figures, scale)
+
+
+def _draw_results(lines: list[Array], scale: ValueScale, axes: Axes) -> None:
+    """The values are evenly spaced, as a grid's may grow by steps or by factors."""
+    values = np.unique(np.concatenate(lines)[:, 0])
+    for at, rows in enumerate(lines):
+        places, (better, median, worse) = values.searchsorted(rows[:, 0]), scale.heights(rows.T[1:])
+        look = style.line_style(at)
+        axes.vlines(places, better, worse, color=look["color"], linewidth=0.6)
+        axes.plot(places, median, **look)
+    labels = [f"{value:g}" for value in values]
+    step = 1 + sum(len(label) + 1 for label in labels) // 24
+    axes.set_xticks(range(0, len(values), step), labels[::step])
+    axes.grid(True)
+    scale.finish(axes)

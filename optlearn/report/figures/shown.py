@@ -1,14 +1,16 @@
 """Which optimizers and problems a figure has room for, and what it calls them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.digits import significant
+from optlearn.report.figures.chart import Chart, Drawing, Plot
+from optlearn.report.figures.panels import paneled
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import listing, sentences, shortened
-from optlearn.report.table import significant
 
 MAX_SERIES = 16
 _MAX_PANELS = 30
@@ -41,6 +43,22 @@ def shown_problems(
     places = np.linspace(0, len(problems) - 1, min(most, _SAMPLE)).round().astype(int)
     remark = f"{len(places)} of {len(problems):,} problems, evenly spaced in the grid, are shown."
     return [problems[place] for place in places], remark
+
+
+def problem_plots(
+    comparison: Comparison, able: Iterable[str], drawing: Callable[[str], Drawing]
+) -> tuple[list[Plot], str]:
+    """A plot for each of `shown_problems`, and its sentence."""
+    problems, remark = shown_problems(comparison, able)
+    return [Plot(captions.problem_title(comparison, p), drawing(p)) for p in problems], remark
+
+
+def figure_of(
+    comparison: Comparison, stem: str, title: str, *parts: Any, **shape: Any
+) -> Iterator[Chart]:
+    """`paneled`, under the comparison's name and title."""
+    name, title = f"{stem}_{comparison.key}", f"{comparison.title}: {title}"
+    return paneled(comparison.options, name, title, *parts, **shape)
 
 
 def found_by(comparison: Comparison, run: Any) -> str:

@@ -14,8 +14,7 @@ from optlearn.report.analysis.curves import Curves
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures import scales, style
 from optlearn.report.figures.chart import Chart, Plot
-from optlearn.report.figures.panels import paneled
-from optlearn.report.figures.shown import shown_optimizers
+from optlearn.report.figures.shown import figure_of, shown_optimizers
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import counted, power, sentences
 
@@ -77,7 +76,7 @@ def _lines(
 def _ecdf(
     comparison: Comparison, runs: pd.DataFrame, curves: Curves, optimizers: list[str], remarks: str
 ) -> Iterator[Chart]:
-    known = all(map(comparison.has_optimum, comparison.problems))
+    known = comparison.has_optima
     origin = "the optimum" if known else "the best value found (or the optimum, where it is known)"
     resolution = comparison.family.resolution if comparison.resolution else None  # if all share one
     finest = (resolution or _FINEST_KNOWN) if known else _FINEST_UNKNOWN
@@ -97,15 +96,10 @@ def _ecdf(
         f"{f'1e{last}' if last else 1} {where}, evenly spaced on a log scale.",
         remarks,
     )
-    yield from paneled(
-        comparison.options,
-        f"ecdf_{comparison.key}",
-        f"{comparison.title}: targets met",
-        caption,
-        [Plot("", partial(_draw, lines, comparison.options.x_axis == "log", None))],
-        series=[captions.starred(comparison, label) for label in optimizers],
-        labels=(scales.COST_LABEL, "share of targets met"),
-    )
+    plots = [Plot("", partial(_draw, lines, comparison.options.x_axis == "log", None))]
+    names = captions.names(comparison, optimizers)
+    labels = scales.COST_LABEL, "share of targets met"
+    return figure_of(comparison, "ecdf", "targets met", caption, plots, names, labels)
 
 
 def _data_profiles(
@@ -123,16 +117,9 @@ def _data_profiles(
         "found where that is unknown (Moré and Wild 2009).",
         remarks,
     )
-    yield from paneled(
-        comparison.options,
-        f"data_profile_{comparison.key}",
-        f"{comparison.title}: data profiles",
-        caption,
-        plots,
-        series=[captions.starred(comparison, label) for label in optimizers],
-        labels=("cost, in units of D + 1 evaluations", "share of runs"),
-        aspect=0.45,
-    )
+    stem, title, names = "data_profile", "data profiles", captions.names(comparison, optimizers)
+    labels = "cost, in units of D + 1 evaluations", "share of runs"
+    return figure_of(comparison, stem, title, caption, plots, names, labels, aspect=0.45)
 
 
 def _draw(lines: Lines, is_log: bool, top: float | None, axes: Axes) -> None:

@@ -1,12 +1,15 @@
 """The sentences that say how a comparison was made."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
 from optlearn.report.analysis.comparison import CELL, Comparison
+from optlearn.report.analysis.selection import Selection
 from optlearn.report.analysis.statistics import ALPHA, friedman_statistic
+from optlearn.report.analysis.sweeps import Sweep
 from optlearn.report.prose import cautions
 from optlearn.report.prose.wording import MAX_NAMED, counted, listing, power, sentences, span
 from optlearn.report.table import FAILED
@@ -24,11 +27,28 @@ _LIMITS = {
 }
 
 
+def scope(selection: Selection) -> str:
+    """How many runs, optimizers and problems a report covers."""
+    alone = selection.runs["optimizer"].map(selection.results.fits_itself).astype(bool)
+    labels = {label for each in selection.comparisons for label in each.optimizers}
+    compared = selection.runs[~alone]
+    problems = counted(compared["problem"].nunique(), "problem")
+    main = f"{counted(len(compared), 'run')} of {counted(len(labels), 'optimizer')}"
+    fits = f"{counted(int(alone.sum()), 'run')} of models that need no optimizer"
+    if not alone.any():
+        return f"{main} on {problems}."
+    return f"{fits}." if alone.all() else f"{main} on {problems}, and {fits}."
+
+
 def starred(comparison: Comparison, optimizer: str) -> str:
     """A label with its marks, for the use of gradients and for results made elsewhere."""
     if comparison.results.optimizers[optimizer].imported:
         return f"{optimizer}{IMPORTED}"
     return f"{optimizer}*" if optimizer in comparison.gradient_users else optimizer
+
+
+def names(comparison: Comparison, optimizers: Iterable[str]) -> list[str]:
+    return [starred(comparison, label) for label in optimizers]
 
 
 def problem_titles(comparison: Comparison) -> dict[str, str]:
@@ -95,15 +115,11 @@ def direction(comparison: Comparison) -> str:
 
 def terms(comparison: Comparison, summaries: bool = True) -> str:
     """The protocol of a whole comparison, with what is known of its imported rivals."""
-    has_both = summaries and len(comparison.summaries)
-    return comparison.remembered(_terms_with_summaries if has_both else _terms)
+    return comparison.remembered(_terms, summaries)
 
 
-def _terms_with_summaries(comparison: Comparison) -> str:
-    return _terms(comparison, comparison.summaries)
-
-
-def _terms(comparison: Comparison, known: pd.DataFrame | None = None) -> str:
+def _terms(comparison: Comparison, summaries: bool) -> str:
+    known = comparison.summaries if summaries and len(comparison.summaries) else None
     pools = pd.Series([len(comparison.members[problem]) for problem in comparison.problems])
     return sentences(
         protocol(comparison.runs, comparison.results, summaries=known),
@@ -194,14 +210,28 @@ def friedman(comparison: Comparison) -> str:
 def across_problems(comparison: Comparison) -> str:
     """How the mean ranks were made and tested."""
     pairs = counted(len(comparison.pairs), "pair")
-    is_corrected = comparison.options.correction == "holm"
     return sentences(
         ranking(comparison),
         friedman(comparison),
         "Too few problems for a pairwise test to reach significance."
         if comparison.pairs.empty
         else f"Pairs are compared by a signed-rank test across problems at {ALPHA}, "
-        + (f"with Holm's correction over {pairs}." if is_corrected else "with no correction."),
+        + (
+            f"with Holm's correction over {pairs}."
+            if comparison.is_corrected
+            else "with no correction."
+        ),
+    )
+
+
+def sweep_method(comparison: Comparison, sweep: Sweep) -> str:
+    combinations = math.prod(sweep.levels.nunique())
+    return sentences(
+        f"The {len(sweep.ranks)} variants of {sweep.name} are ranked by their",
+        f"{comparison.average} on each of {counted(sweep.problems, 'problem')}. A value's rank",
+        "is the mean over the variants that have it; lower is better.",
+        "Not every combination was run, so one setting's effect may include another's."
+        * (len(sweep.levels.drop_duplicates()) < combinations),
     )
 
 

@@ -1,28 +1,39 @@
 """What a reader must know before trusting a comparison."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import pandas as pd
 
 from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.selection import Selection
 from optlearn.report.prose.wording import counted, listing, span
 
 
-def about(runs: pd.DataFrame, comparisons: Sequence[Comparison]) -> list[str]:
-    budgets = [text for each in comparisons for text in other_budgets(each)]
-    below = [each.runs[_is_below_optimum(each)] for each in comparisons]
-    return [
-        *_invalid(runs),
-        *_below_optimum(pd.concat(below) if below else runs[:0]),
-        *_infeasible(runs),
-        *budgets,
-    ]
-
-
-def about_values(comparison: Comparison) -> list[str]:
-    """Those that belong in the caption of a table of results."""
-    runs = comparison.runs
-    return list(_below_optimum(runs[_is_below_optimum(comparison)]))
+def notes(selection: Selection) -> Iterator[str]:
+    """Those that head a report."""
+    results, runs = selection.results, selection.runs
+    if len(results.runs) < results.planned:
+        yield f"Unfinished: {len(results.runs):,} of {results.planned:,} runs are stored."
+    if failed := int((runs["status"] != "ok").sum()):
+        yield f"{failed:,} of {len(runs):,} runs failed."
+    count = sum(not results.fits_itself(label) for label in results.optimizers)
+    if 0 < selection.kept < count:
+        yield f"Narrowed to {selection.kept} of the {count} optimizers."
+    yield from results.warnings
+    if len(met := runs[runs["invalid"] > 0]):
+        yield (
+            f"{counted(int(met['invalid'].sum()), 'evaluation')} in {counted(len(met), 'run')} "
+            f"failed or gave NaN or infinity, on {listing(met['problem'])}. "
+            "None of them counts as a result."
+        )
+    yield from below_optimum(pd.concat([each.runs for each in selection.comparisons] or [runs]))
+    if len(missed := runs[runs["violation"] > 0]):
+        yield (
+            f"{len(missed):,} of {counted(len(runs), 'run')} found no feasible point, on "
+            f"{listing(missed['problem'])}."
+        )
+    for comparison in selection.comparisons:
+        yield from other_budgets(comparison)
 
 
 def other_budgets(comparison: Comparison) -> Iterator[str]:
@@ -42,33 +53,13 @@ def other_budgets(comparison: Comparison) -> Iterator[str]:
             )
 
 
-def _invalid(runs: pd.DataFrame) -> Iterator[str]:
-    if len(met := runs[runs["invalid"] > 0]):
-        yield (
-            f"{counted(int(met['invalid'].sum()), 'evaluation')} in {counted(len(met), 'run')} "
-            f"failed or gave NaN or infinity, on {listing(met['problem'])}. "
-            "None of them counts as a result."
-        )
-
-
-def _is_below_optimum(comparison: Comparison) -> pd.Series:
-    runs = comparison.runs  # a mean of noisy draws may pass the optimum by chance
-    return runs["gap"].notna() & (runs["value"] < -4 * runs["best_se"].fillna(0))
-
-
-def _below_optimum(below: pd.DataFrame) -> Iterator[str]:
+def below_optimum(runs: pd.DataFrame) -> Iterator[str]:
+    # A mean of noisy draws may pass the optimum by chance.
+    below = runs[runs["gap"].notna() & (runs["value"] < -4 * runs["best_se"].fillna(0))]
     if len(below):
         side = "beyond" if below["is_maximised"].any() else "below"
         yield (
             f"{counted(len(below), 'run')} ended {side} the stated optimum of "
             f"{listing(below['problem'])}, by up to {-below['value'].min():.3g}: the optimum is "
             "wrong."
-        )
-
-
-def _infeasible(runs: pd.DataFrame) -> Iterator[str]:
-    if len(missed := runs[runs["violation"] > 0]):
-        yield (
-            f"{len(missed):,} of {counted(len(runs), 'run')} found no feasible point, on "
-            f"{listing(missed['problem'])}."
         )

@@ -3,9 +3,12 @@
 import numpy as np
 
 from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.model_choice import BALANCED_ACCURACY, FEWEST_SPLITS, ROUNDING
+from optlearn.report.analysis.model_contest import ModelContest
+from optlearn.report.digits import energy, significant
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import listing, sentences
-from optlearn.report.table import contest, energy, significant
+from optlearn.report.table import contest
 
 _UNTESTED = "The lead is untested."
 
@@ -64,7 +67,7 @@ def _margin(comparison: Comparison, first: str, second: str) -> str:
     won = (mine < theirs) & np.isfinite(mine) & np.isfinite(theirs)
     if not won.any():
         return ""
-    if all(map(comparison.has_optimum, comparison.problems)) and (mine >= 0).all():
+    if comparison.has_optima and (mine >= 0).all():
         with np.errstate(divide="ignore"):
             factor = np.median(theirs[won] / np.maximum(mine[won], comparison.resolution or 0))
         return f"a factor of {significant(factor)}" if np.isfinite(factor) else ""
@@ -85,3 +88,53 @@ def _certainty(comparison: Comparison, first: str, second: str) -> str:
         return sentences(within, "There are too few problems to test the lead across them.")
     across = "significant" if comparison.pairs["differ"].iloc[0] else "not significant"
     return sentences(within, f"Across problems, the lead is {across}.")
+
+
+def model_verdict(models: ModelContest) -> str:
+    findings = sentences(_on_models(models), _on_baseline(models)) if len(models.scores) else ""
+    return f"{models.facts.label}: {findings}" if findings else ""
+
+
+def _on_models(models: ModelContest) -> str:
+    means, measure = models.scores.mean(), models.measure
+    if len(means) < 2:
+        return ""
+    (first, best), (second, next_best) = means.head(2).map(measure.shown).items()
+    if models.winner:
+        return (
+            f"{first} tests best, with {measure.name} {best} against {next_best} for {second}. "
+            "The lead is significant."
+        )
+    if len(models.leaders) > 1:
+        ends = dict.fromkeys(means[models.leaders].sort_values().map(measure.shown))
+        figures = " to ".join(dict.fromkeys([next(iter(ends)), next(reversed(ends))]))
+        return f"no winner among {listing(models.leaders)}, with {measure.name} {figures}." + (
+            " Their differences may be noise." if len(ends) > 1 else ""
+        )
+    return (
+        f"{first} has {measure.name} {best} and {second} {next_best}. The lead is untested, "
+        f"as that takes {FEWEST_SPLITS} or more different splits."
+    )
+
+
+def _on_baseline(models: ModelContest) -> str:
+    baseline, measure = models.baseline(models.measure), models.measure
+    if baseline.empty:
+        return ""
+    weak = [name for name in models.scores if not models.beats(models.scores[name], baseline)]
+    lopsided = ""
+    if measure == BALANCED_ACCURACY:
+        lopsided = (
+            f"Always giving {models.guess} is right on {models.runs['baseline_score'].mean():.2%} "
+            "of rows, so models are judged by balanced accuracy."
+        )
+    if not weak:
+        return lopsided
+    is_all = len(weak) == len(models.scores.columns) > 1
+    who = "No model beats" if is_all else f"{listing(weak)} do{'' if weak[1:] else 'es'} not beat"
+    is_close = (measure.sign * (models.scores[weak].mean() - baseline.mean()) > ROUNDING).any()
+    figure = f"{measure.name} {measure.shown(baseline.mean())}"
+    noise = " by more than noise" if is_close else ""
+    return sentences(
+        lopsided, f"{who} the baseline of always giving {models.guess} ({figure}){noise}."
+    )

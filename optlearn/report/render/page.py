@@ -12,19 +12,11 @@ import yaml
 from optlearn.base.private_paths import concealed, concealed_facts
 from optlearn.base.settings import plain
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.figures.chart import Picture
 from optlearn.report.table import Absent, Number, Panel, Table
 
 _MAX_FAILURE_KINDS = 50
 _MAX_OPEN_ROWS = 40
-
-
-class Picture(NamedTuple):
-    name: str
-    title: str
-    caption: str
-    width: float  # in inches
-    image: bytes
-    format: str = "png"
 
 
 class Failure(NamedTuple):
@@ -56,6 +48,8 @@ def _yaml(value: Any) -> str:
 
 def report_page(
     selection: Selection,
+    scope: str,
+    notes: Sequence[str],
     verdicts: Sequence[str],
     tables: Sequence[Table],
     absent: Sequence[Absent],
@@ -66,7 +60,8 @@ def report_page(
     main = [table for table in tables if table.brief]
     template = _templates().get_template("report.html")
     return template.render(
-        selection=selection,
+        scope=scope,
+        notes=notes,
         results=selection.results,
         optimizers={label: each.stored for label, each in selection.results.optimizers.items()},
         verdicts=verdicts,

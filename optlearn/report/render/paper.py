@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from optlearn.report.figures.chart import COLUMN
+from optlearn.report.figures.chart import COLUMN, Picture
 from optlearn.report.render.latex_text import NEWLINE, Latex, identifier, prose
-from optlearn.report.render.page import Picture
 from optlearn.report.table import Table
 
 _JOURNAL = r"""\IfFileExists{IEEEtran.cls}{\documentclass[journal]{IEEEtran}}%

@@ -1,1 +1,36 @@
-"""Each module offers `tables(selection)`: those of its tables that the runs allow."""
+"""The tables of a report. A new one is a module with `tables(selection)`, listed in `_MAKERS`."""
+
+from optlearn.report.analysis.selection import Selection
+from optlearn.report.table import Absent, Table
+from optlearn.report.tables import (
+    benchmarks,
+    candidates,
+    costs,
+    ert,
+    feasibility,
+    models,
+    ranks,
+    sensitivity,
+    training,
+    u_score,
+)
+from optlearn.report.tables.published import cec17, entries, protein, thesis
+
+_MAKERS = [
+    *(benchmarks, feasibility, training, models, ranks, u_score, cec17, ert, sensitivity, costs),
+    *(candidates, entries, protein, thesis),
+]
+_MAX_BRIEF_MODELS = 40
+
+
+def make_tables(selection: Selection) -> tuple[list[Table], list[Absent]]:
+    """The main table comes first."""
+    made = [table for maker in _MAKERS for table in maker.tables(selection)]
+    tables = [table for table in made if isinstance(table, Table)]
+    named = {table.name: table for table in tables}
+    if "optimizer_summary" in named and named["optimizer_summary"].brief:
+        # The experiment is about optimizers, and a long list of models would bury that.
+        comparison = named["model_comparison"]
+        comparison.brief = comparison.brief if len(comparison.data) <= _MAX_BRIEF_MODELS else []
+    absent = list(dict.fromkeys(each for each in made if isinstance(each, Absent)))
+    return sorted(tables, key=lambda table: not table.brief), absent

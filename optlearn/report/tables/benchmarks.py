@@ -8,22 +8,10 @@ import pandas as pd
 
 from optlearn.report.analysis.comparison import CELL, Comparison
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.digits import as_printed, energy, hundredths, scientific
 from optlearn.report.prose import captions, cautions
 from optlearn.report.prose.wording import power, sentences
-from optlearn.report.table import (
-    Number,
-    Panel,
-    Row,
-    Table,
-    as_printed,
-    contest,
-    energy,
-    failure_marks,
-    group,
-    hundredths,
-    number,
-    scientific,
-)
+from optlearn.report.table import Number, Panel, Row, Table, contest, failure_marks, group, number
 
 _FIGURES = ["optimizer", "runs", "best", "worst", "median", "mean", "std", "mark"]
 _FEASIBILITY = ["feasible_share", "mean_violation"]
@@ -48,18 +36,18 @@ def _data(comparisons: list[Comparison]) -> pd.DataFrame:
     if family.kind == "protein":
         figures = [name for name in _FIGURES if name != "median"]
         apart = ["space"] if len(comparisons) > 1 else []
-        return cells_with_facts(comparisons, "sequence", "space")[["sequence", *figures, *apart]]
+        return _cells_with_facts(comparisons, "sequence", "space")[["sequence", *figures, *apart]]
     figures = _FIGURES + _FEASIBILITY * any(each.is_constrained for each in comparisons)
     figures += ["imported"] * any(each.imported for each in comparisons)
     if family.kind == "own":
-        return cells_with_facts(comparisons)[["problem", *figures]]
+        return _cells_with_facts(comparisons)[["problem", *figures]]
     keys = list(dict.fromkeys(["function", "dim", *family.ranked_apart]))
-    data = cells_with_facts(comparisons, *keys)
+    data = _cells_with_facts(comparisons, *keys)
     is_clear = data["function"].notna().all() and not data.duplicated([*keys, "optimizer"]).any()
     return data[[*keys, *figures, *([] if is_clear else ["problem"])]]
 
 
-def cells_with_facts(comparisons: list[Comparison], *facts: str) -> pd.DataFrame:
+def _cells_with_facts(comparisons: list[Comparison], *facts: str) -> pd.DataFrame:
     frames = []
     for each in comparisons:
         cells = each.shown_cells.join(each.feasibility[_FEASIBILITY]).reset_index()
@@ -108,7 +96,6 @@ def _statistics(
 
 def _caption(comparison: Comparison) -> str:
     floor = comparison.resolution if any(map(comparison.has_optimum, comparison.problems)) else None
-    is_ranked = len(comparison.mean_ranks) and len(comparison.order) > 1
     return sentences(
         "Std is the sample standard deviation.",
         f"Gaps under {power(floor)} count as 0." if floor else "",
@@ -116,8 +103,8 @@ def _caption(comparison: Comparison) -> str:
         captions.terms(comparison),
         captions.BOLD if len(comparison.optimizers) > 1 else "",
         captions.tests([comparison]),
-        captions.ranking(comparison) if is_ranked else "",
-        *cautions.about_values(comparison),
+        captions.ranking(comparison) if comparison.is_ranked else "",
+        *cautions.below_optimum(comparison.runs),
     )
 
 
@@ -126,7 +113,7 @@ def _title(comparison: Comparison, lead: str = "") -> str:
 
 
 def _header(comparison: Comparison) -> list[str]:
-    return [captions.starred(comparison, label) for label in comparison.optimizers]
+    return captions.names(comparison, comparison.optimizers)
 
 
 def _across(comparison: Comparison) -> Panel:
@@ -154,7 +141,7 @@ def _down(comparison: Comparison) -> Panel:
     groups = []
     for problem in comparison.problems:
         optimizers = list(comparison.cells.loc[problem].index)
-        labels = [captions.starred(comparison, label) for label in optimizers]
+        labels = captions.names(comparison, optimizers)
         figures = _statistics(comparison, problem, optimizers)
         title = captions.problem_title(comparison, problem)
         groups.append(group([title], labels, *figures.values()))
@@ -205,7 +192,7 @@ def _standings(comparison: Comparison, tallied: str = "Win/tie/loss") -> list[Ro
     rows: list[Row] = []
     if comparison.is_tested:
         rows.append([tallied, *(tally(comparison, label) for label in comparison.optimizers)])
-    if len(comparison.mean_ranks) and len(comparison.order) > 1:
+    if comparison.is_ranked:
         ranks = comparison.mean_ranks[comparison.optimizers]
         rows.append(["Mean rank", *contest(ranks, hundredths)])
     return rows

@@ -4,41 +4,32 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from optlearn.report.analysis.candidates import candidate_log, searches
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.digits import significant, whole
 from optlearn.report.prose import captions
-from optlearn.report.table import Panel, Table, group, number, significant, whole
+from optlearn.report.table import Panel, Table, group, numbers
 
 
 def tables(selection: Selection) -> Iterator[Table]:
-    logs = [(each, each.remembered(log_of)) for each in selection.comparisons]
+    logs = [(each, each.candidates) for each in selection.comparisons]
     if logs := [(comparison, log) for comparison, log in logs if len(log)]:
         data = pd.concat([log for _, log in logs], ignore_index=True)
         yield Table("candidates", data, [_panel(*pair) for pair in logs])
 
 
-def log_of(comparison: Comparison) -> pd.DataFrame:
-    return candidate_log(comparison.results, comparison.runs)
-
-
 def _panel(comparison: Comparison, log: pd.DataFrame) -> Panel:
-    runs, groups = searches(comparison.runs), []
-    runs = runs[runs.index.isin(log.index)]
+    runs, groups = comparison.runs[comparison.runs.index.isin(log.index)], []
     for problem, on_problem in runs.groupby("problem", sort=False):
-        rows = []
-        for label, own in on_problem.groupby("optimizer", sort=False):
-            best = own["value"].idxmin()
-            rows.append(
-                [
-                    label,
-                    number(own["candidates"].median(), whole),
-                    number(log.loc[own.index, "cost"].median(), whole),
-                    number(comparison.sign(problem) * own.loc[best, "value"], significant),
-                    str(comparison.results.artifacts(best).get("architecture", "")),
-                ]
-            )
-        groups.append(group([captions.short_titles(comparison)[problem]], *zip(*rows, strict=True)))
+        own = on_problem.groupby("optimizer", sort=False)
+        best = own["value"].idxmin()
+        columns = (
+            numbers(own["candidates"].median(), whole),
+            numbers((log.loc[each.index, "cost"].median() for _, each in own), whole),
+            numbers(comparison.sign(problem) * runs.loc[best, "value"], significant),
+            [str(comparison.results.artifacts(run).get("architecture", "")) for run in best],
+        )
+        groups.append(group([captions.short_titles(comparison)[problem]], best.index, *columns))
     measure = captions.measure(comparison)
     caption = (
         "The median number of candidates in a search and the median cost of one, "

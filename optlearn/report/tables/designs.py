@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from optlearn.base.arrays import Array
+from optlearn.core.evaluations import Standing
 from optlearn.core.journal import Call
 from optlearn.core.variables import Variables
 from optlearn.report.analysis.selection import Selection
@@ -49,7 +50,8 @@ class Designs:
         self._calls: list[RunCalls] = []
         if has_journal and isinstance(results, StoredResults):
             self._calls = read_calls(results.folder)
-        measured = results.runs.reindex(columns=["problem", "race_mean"]).dropna()["problem"]
+        self._runs = results.with_notes()
+        measured = self._runs.dropna(subset="race_mean")["problem"]
         self._noisy = {*measured, *(k for k, facts in self._problems.items() if facts.noisy)}
         finished = list(self._finished()) if self._problems else []
         self._bests = [*finished, *self._unfinished({each[:3] for each in finished})]
@@ -77,7 +79,7 @@ class Designs:
         for label in self._problems:
             sign = self._results.sign(label)
             rivals = [e for e in self._bests if e.problem == label and e.optimizer in optimizers]
-            yield from sorted(rivals, key=partial(_standing, sign=sign))[:1]
+            yield from sorted(rivals, key=partial(_order, sign=sign))[:1]
 
     def _finished(self) -> Iterator[_Best]:
         outputs = {
@@ -90,7 +92,7 @@ class Designs:
             k: Variables(v.variables) if v.variables else None for k, v in self._problems.items()
         }
         columns = [*_RUN, "best", "violation", "best_se", "race_mean"]
-        runs = self._results.runs.reindex(columns=columns).fillna({"violation": 0.0})
+        runs = self._runs[columns].fillna({"violation": 0.0})
         rows = runs[runs["problem"].isin(named)].to_dict("index")
         for run, x in self._results.points():
             if row := rows.get(run):
@@ -100,9 +102,9 @@ class Designs:
 
     def _unfinished(self, finished: set[tuple[Any, ...]]) -> Iterator[_Best]:
         for each in self._calls:
-            sign, valid = self._results.sign(each.problem), filter(_is_ok, each.calls)
-            call = min(valid, key=lambda c: (c.violation, sign * (c.value or 0)), default=None)
-            if call and each.is_planned and each[:3] not in finished:
+            sign, valid = self._results.sign(each.problem), list(filter(_is_ok, each.calls))
+            if valid and each.is_planned and each[:3] not in finished:
+                call = min(valid, key=lambda c: Standing(c.violation or 0, sign * (c.value or 0)))
                 standing = call.value or 0.0, call.violation or 0.0
                 best = _Best(*each[:3], False, *standing, json.loads(call.design), call.outputs)
                 if each.problem in self._noisy:  # its value is the luckiest draw
@@ -142,10 +144,13 @@ class Designs:
                 )
 
 
-def _standing(best: _Best, sign: float) -> tuple[float, bool, float]:
-    """The lowest of several noisy means would be luck again, so other draws compare them."""
-    value = best.best if math.isnan(best.race_mean) else best.race_mean
-    return best.violation, math.isnan(best.best), sign * value
+def _order(best: _Best, sign: float) -> tuple[Standing, float]:
+    """The lowest of several noisy means would be luck again, so other draws compare them.
+
+    A design that has yet to be measured again follows those that have been.
+    """
+    value = sign * (best.best if math.isnan(best.race_mean) else best.race_mean)
+    return Standing(best.violation, math.inf if math.isnan(best.best) else value), value
 
 
 def _miss(nearest: _Best) -> str:

@@ -10,10 +10,11 @@ from optlearn.base.arrays import Array
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.curves import Curves
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.digits import Digits, whole
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import counted, power, sentences
-from optlearn.report.table import Absent, Digits, Number, Panel, Row, Table, contest, number, whole
-from optlearn.report.tables.standings import stacked
+from optlearn.report.table import Absent, Number, Panel, Row, Table, contest, number
+from optlearn.report.tables.stacking import stacked
 
 _NEVER = "∞"
 
@@ -121,7 +122,7 @@ def _panel(
         captions.terms(comparison, summaries=False),
         captions.BOLD if len(labels) > 1 else "",
     )
-    names = [captions.starred(comparison, label) for label in labels]
+    names = captions.names(comparison, labels)
     keys = ["Gap"] * (target is None) + ["Reference"] * has_reference
     footer: Row = ["Success rate", *[""] * len(keys), *rates]
     goal = f"a gap of {power(target)}" if target else "each problem's own gap"

@@ -6,10 +6,11 @@ import pandas as pd
 
 from optlearn.report.analysis.comparison import CELL, Comparison
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.digits import Digits, scientific
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import sentences
-from optlearn.report.table import Digits, Number, Panel, Row, Table, contest, scientific
-from optlearn.report.tables.standings import stacked
+from optlearn.report.table import Number, Panel, Row, Table, contest
+from optlearn.report.tables.stacking import stacked
 
 
 def tables(selection: Selection) -> Iterator[Table]:
@@ -35,7 +36,7 @@ def _panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
         "of all finished runs follows in brackets.",
         captions.terms(comparison, summaries=False),
     )
-    header = ["", *(captions.starred(comparison, label) for label in labels)]
+    header = ["", *captions.names(comparison, labels)]
     return Panel(f"{comparison.title}: feasible runs", caption, header, [rows], [["All", *shares]])
 
 

@@ -9,8 +9,9 @@ import pandas as pd
 from optlearn.report.analysis.model_choice import ACCURACY, BALANCED_ACCURACY, RMSE, SQUARED_ERROR
 from optlearn.report.analysis.model_contest import ModelContest
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.digits import Format, whole
 from optlearn.report.prose.wording import sentences
-from optlearn.report.table import FAILED, Format, Number, Panel, Row, Table, number, whole
+from optlearn.report.table import FAILED, Number, Panel, Row, Table, group, number, numbers
 
 _MOST_CLASSES_SET = 12
 _KEYS = ["dataset", "model", "error", "optimizer"]
@@ -42,31 +43,31 @@ _OF_VALUES = [
 
 
 def scores_table(contests: Sequence[ModelContest]) -> Table:
-    summaries, panels, briefs = [_summary(contest) for contest in contests], [], []
+    panels, briefs = [], []
     for is_classification, title in ((True, "classes"), (False, "values")):
-        pairs = [
-            (contest, summary)
-            for contest, summary in zip(contests, summaries, strict=True)
-            if contest.is_classification == is_classification
-        ]
-        if not pairs:
+        own = [each for each in contests if each.facts.is_classification == is_classification]
+        if not own:
             continue
         scores = _OF_CLASSES if is_classification else _OF_VALUES
         header = ["Data set", "Model", *(score.heading for score in scores)]
-        groups = [_rows(contest, summary, scores) for contest, summary in pairs]
-        brief, full = _captions([contest for contest, _ in pairs])
+        groups = [_rows(contest, scores) for contest in own]
+        brief, full = _captions(own)
         panels.append(Panel(f"Test scores: {title}", full, header, groups, keys=2))
         briefs.append(Panel(f"Test scores: {title}", brief, header, groups, keys=2))
-    return Table("model_scores", pd.concat(summaries, ignore_index=True), panels, briefs)
+    return Table(
+        "model_scores", pd.concat(map(_summary, contests), ignore_index=True), panels, briefs
+    )
 
 
 def _summary(contest: ModelContest) -> pd.DataFrame:
     """A row for each model, and one for the baseline, with each score's mean and deviation."""
     summary = contest.models[[*_KEYS, "runs", "failed"]].copy()
     baseline: dict[str, object] = {}
-    measures = (ACCURACY, BALANCED_ACCURACY) if contest.is_classification else (RMSE, SQUARED_ERROR)
+    measures = (
+        (ACCURACY, BALANCED_ACCURACY) if contest.facts.is_classification else (RMSE, SQUARED_ERROR)
+    )
     guessed = {measure.column: contest.baseline(measure) for measure in measures}
-    for score in _OF_CLASSES if contest.is_classification else _OF_VALUES:
+    for score in _OF_CLASSES if contest.facts.is_classification else _OF_VALUES:
         by_model = contest.runs.groupby("entrant")[score.column]
         summary[score.name], summary[f"{score.name}_std"] = by_model.mean(), by_model.std()
         if len(each := guessed.get(score.column, ())):
@@ -74,13 +75,13 @@ def _summary(contest: ModelContest) -> pd.DataFrame:
             baseline |= {"runs": len(each), "failed": 0}
     if not baseline:
         return summary
-    row = {"dataset": contest.label, "model": f"always {contest.guess}", **baseline}
+    row = {"dataset": contest.facts.label, "model": f"always {contest.guess}", **baseline}
     return pd.concat([summary, pd.DataFrame([row], index=[""])])
 
 
-def _rows(contest: ModelContest, summary: pd.DataFrame, scores: Sequence[_Score]) -> list[Row]:
+def _rows(contest: ModelContest, scores: Sequence[_Score]) -> list[Row]:
     rows: list[Row] = []
-    for name, row in summary.iterrows():
+    for name, row in _summary(contest).iterrows():
         cells = []
         for score in scores:
             cell, spread = number(row[score.name], score.form), row[f"{score.name}_std"]
@@ -90,7 +91,7 @@ def _rows(contest: ModelContest, summary: pd.DataFrame, scores: Sequence[_Score]
             cells.append(cell._replace(bold=is_won))
         if row["failed"]:
             cells[0] = cells[0]._replace(mark=FAILED) if cells[0].text else Number("failed")
-        rows.append(["" if rows else contest.label, str(name) or "Baseline", *cells])
+        rows.append(["" if rows else contest.facts.label, str(name) or "Baseline", *cells])
     return rows
 
 
@@ -102,13 +103,13 @@ def _captions(contests: Sequence[ModelContest]) -> tuple[str, str]:
     brief = sentences(
         "Means ± standard deviations over folds and runs." if is_repeated else "",
         f"The baseline always gives {contests[0].guess} of the training rows.",
-        "" if contests[0].is_classification else "RMSE is in the target's own units.",
+        "" if contests[0].facts.is_classification else "RMSE is in the target's own units.",
         f"{FAILED} Failed runs are left out." if has_failed else "",
         "Runs stored by the first release lack most scores: --fresh redoes them." * has_old_runs,
     )
     return brief, sentences(
         brief,
-        "F1 and AUC are means over the classes." if contests[0].is_classification else "",
+        "F1 and AUC are means over the classes." if contests[0].facts.is_classification else "",
         "Seconds are those of one fit, with its tuning.",
         "Bold: better than every other model on the same splits, by Nadeau and Bengio's corrected",
         "t-test at the 5% level.",
@@ -118,7 +119,7 @@ def _captions(contests: Sequence[ModelContest]) -> tuple[str, str]:
 def confusion_tables(selection: Selection, contests: Sequence[ModelContest]) -> Iterator[Table]:
     """The CSV has every model, and the panels the best one on each data set."""
     frames, panels = [], []
-    for contest in (each for each in contests if each.is_classification):
+    for contest in (each for each in contests if each.facts.is_classification):
         for name, runs in contest.runs.groupby("entrant", sort=False):
             found = (selection.results.artifacts(run).get("confusion") for run in runs.index)
             if not (matrices := [matrix for matrix in found if matrix is not None]):
@@ -126,25 +127,18 @@ def confusion_tables(selection: Selection, contests: Sequence[ModelContest]) -> 
             counts = np.sum(matrices, axis=0)
             labels = np.array(contest.facts.class_names or range(len(counts)), dtype=object)
             true, predicted = counts.nonzero()
-            cells = {
-                "true": labels[true],
-                "predicted": labels[predicted],
-                "rows": counts[counts > 0],
-            }
+            cells = {"true": labels[true], "predicted": labels[predicted]}
+            cells["rows"] = counts[true, predicted]
             frames.append(pd.DataFrame(contest.models.loc[name, _KEYS].to_dict() | cells))
             if contest.leaders[:1] == [name] and len(counts) <= _MOST_CLASSES_SET:
-                panels.append(
-                    _confusion(f"{name} on {contest.label}", counts, labels, len(matrices))
-                )
+                title = f"{name} on {contest.facts.label}"
+                panels.append(_confusion(title, counts, labels, len(matrices)))
     if frames:
         yield Table("confusion", pd.concat(frames, ignore_index=True), panels)
 
 
 def _confusion(title: str, counts: np.ndarray, labels: np.ndarray, fits: int) -> Panel:
-    body: list[Row] = [
-        [str(label), *(number(count, whole) for count in row)]
-        for label, row in zip(labels, counts, strict=True)
-    ]
+    body = group([], map(str, labels), *(numbers(column, whole) for column in counts.T))
     caption = sentences(
         "Test rows by their true class, and in columns by the class predicted.",
         f"They are summed over {fits} fits." if fits > 1 else "",

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from optlearn.report.analysis.comparison import CELL
-from optlearn.report.analysis.model_contest import contests
+from optlearn.report.analysis.model_contest import contests, model_rows
 from optlearn.report.analysis.selection import Selection
-from optlearn.report.analysis.ties import rounded
+from optlearn.report.digits import percent, significant, whole
 from optlearn.report.prose import captions
+from optlearn.report.prose.verdict import model_verdict
 from optlearn.report.prose.wording import sentences
 from optlearn.report.table import (
-    Digits,
     Number,
     Panel,
     Row,
@@ -19,9 +18,7 @@ from optlearn.report.table import (
     contest,
     failure_marks,
     group,
-    number,
-    significant,
-    whole,
+    numbers,
 )
 from optlearn.report.tables.model_scores import confusion_tables, scores_table
 from optlearn.store.results.facts import TrainingFacts
@@ -40,12 +37,12 @@ _DATASET_COLUMNS = {
 
 
 def tables(selection: Selection) -> Iterator[Table]:
-    rows = scores(selection)
+    rows = model_rows(selection)
     if rows.empty:
         return
     found = list(contests(selection, rows))
     comparison, test_scores = _comparison(selection, rows), scores_table(found)
-    verdicts = list(filter(None, (each.verdict() for each in found)))
+    verdicts = list(filter(None, map(model_verdict, found)))
     # The terminal shows the one table that suits the experiment.
     if rows["contenders"].max() > 1 or (rows["hyperparameters"] != "").any():
         comparison.verdicts, test_scores.brief = verdicts, []
@@ -53,46 +50,6 @@ def tables(selection: Selection) -> Iterator[Table]:
         test_scores.verdicts, comparison.brief = verdicts, []
     yield from (comparison, test_scores, *confusion_tables(selection, found))
     yield _datasets(selection, rows)
-
-
-percent = Digits(".{}%", 2)
-
-
-def scores(selection: Selection) -> pd.DataFrame:
-    """A row for each model. The training error picks its optimizer; no test score does."""
-    problems = selection.results.problems_of(TrainingFacts)
-    runs = selection.runs[selection.runs["problem"].isin(problems)]
-    if runs.empty:
-        return pd.DataFrame()
-    runs = runs.assign(failed=runs["status"] != "ok")
-    cells = runs.groupby(CELL, sort=False).agg(
-        runs=("value", "size"),
-        failed=("failed", "sum"),
-        value=("value", "median"),
-        training=("train_score", "mean"),
-        testing=("test_score", "mean"),
-        testing_median=("test_score", "median"),
-        testing_std=("test_score", "std"),
-    )
-    by_problem = cells.assign(value=rounded(cells["value"], 1e-8)).groupby("problem", sort=False)
-    rows = cells.loc[by_problem["value"].idxmin()].assign(contenders=by_problem.size().to_numpy())
-    tuned = runs.dropna(subset="tuned").groupby(CELL)["tuned"].agg(_commonest)
-    rows = rows.assign(
-        hyperparameters=tuned.astype(str).reindex(rows.index, fill_value="")
-    ).reset_index()
-    facts = [problems[label] for label in rows["problem"]]
-    return rows.assign(
-        dataset=[each.dataset.label for each in facts],
-        model=[each.model.label for each in facts],
-        error=[each.error_label for each in facts],
-        metric=["accuracy" if each.dataset.is_classification else "mse" for each in facts],
-    )
-
-
-def _commonest(choices: pd.Series) -> str:
-    counts = choices.value_counts(sort=False)
-    share = f" ({counts.max()} of {len(choices)})" if len(counts) > 1 else ""
-    return f"{counts.idxmax()}{share}"
 
 
 def _columns(rows: pd.DataFrame) -> dict[str, list]:
@@ -111,7 +68,7 @@ def _columns(rows: pd.DataFrame) -> dict[str, list]:
             for cell, lost in zip(testing, rows["failed"] == rows["runs"], strict=True)
         ],
         "Test median": contest(rows["testing_median"], form, flags, highest=is_accuracy),
-        "Test std": [number(std, form) for std in rows["testing_std"]],
+        "Test std": numbers(rows["testing_std"], form),
         "Hyperparameters": list(rows["hyperparameters"]),
     }
 
@@ -154,8 +111,7 @@ def _datasets(selection: Selection, rows: pd.DataFrame) -> Table:
     sets = [problems[label].dataset for label in rows["problem"]]
     facts = {d.label: (d.type, d.rows, d.training_rows, d.attributes, d.outputs) for d in sets}
     body: list[Row] = [
-        [label, kind, *(number(size, whole) for size in sizes)]
-        for label, (kind, *sizes) in facts.items()
+        [name, kind, *numbers(sizes, whole)] for name, (kind, *sizes) in facts.items()
     ]
     data = pd.DataFrame.from_dict(facts, orient="index", columns=list(_DATASET_COLUMNS))
     panel = Panel("Data sets", "", ["Data set", *_DATASET_COLUMNS.values()], [body])

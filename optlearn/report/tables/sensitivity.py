@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.analysis.sweeps import Sweep, sweeps_of
+from optlearn.report.digits import hundredths, whole
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import listing, sentences
-from optlearn.report.table import Panel, Table, contest, group, hundredths, number, whole
-from optlearn.report.tables.standings import stacked
+from optlearn.report.table import Panel, Table, contest, group, number, numbers
+from optlearn.report.tables.stacking import stacked
 
 
 def tables(selection: Selection) -> Iterator[Table]:
@@ -27,7 +28,7 @@ def _panel(comparison: Comparison, sweep: Sweep) -> Panel:
         group(
             [str(setting)],
             rows["value"],
-            [number(count, whole) for count in rows["variants"]],
+            numbers(rows["variants"], whole),
             contest(rows["mean_rank"], hundredths),
             [number(round(effect, 2), "{:+.2f}".format) for effect in rows["effect"]],
         )
@@ -35,7 +36,7 @@ def _panel(comparison: Comparison, sweep: Sweep) -> Panel:
     ]
     runs = comparison.runs[comparison.runs["optimizer"].isin(sweep.ranks.index)]
     caption = sentences(
-        sweep.method(comparison),
+        captions.sweep_method(comparison, sweep),
         "The effect is its distance from the middle rank.",
         f"The best variant is {listing([sweep.ranks.idxmin()])}." * int(sweep.ranks.nunique() > 1),
         captions.protocol(runs, comparison.results, star=False),

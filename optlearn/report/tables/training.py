@@ -6,21 +6,10 @@ import pandas as pd
 
 from optlearn.report.analysis.comparison import CELL, Comparison
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.digits import hundredths, significant, whole
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import sentences
-from optlearn.report.table import (
-    Number,
-    Panel,
-    Row,
-    Table,
-    contest,
-    failure_marks,
-    group,
-    hundredths,
-    number,
-    significant,
-    whole,
-)
+from optlearn.report.table import Number, Panel, Row, Table, contest, failure_marks, group, numbers
 from optlearn.store.results.facts import TrainingFacts
 
 _PARTS = ["dataset", "error", "model"]
@@ -72,7 +61,7 @@ def _summary(name: str, average: str, comparisons: list[Comparison], protocol: s
         forms = [hundredths if average == "mean" else whole, significant, significant]
         figures = [contest(frame[c], form, flags) for c, form in zip(columns, forms, strict=True)]
         figures += [contest(frame["mean_rank"], hundredths)] if ranked else []
-        labels = [captions.starred(comparison, label) for label in comparison.optimizers]
+        labels = captions.names(comparison, comparison.optimizers)
         groups.append(group([frame["error"].iloc[0]], labels, *figures))
         frames.append(frame)
     counts = ", ".join(f"{f['problems'].max()} for {f['error'].iloc[0]}" for f in frames)
@@ -95,12 +84,8 @@ def _summary(name: str, average: str, comparisons: list[Comparison], protocol: s
 
 def _details(selection: Selection, comparisons: list[Comparison], protocol: str) -> Table:
     order = {problem: at for at, problem in enumerate(selection.results.problems)}
-    rows = pd.concat(
-        details(comparison).assign(
-            label=lambda f, s=comparison: [captions.starred(s, o) for o in f.optimizer]
-        )
-        for comparison in comparisons
-    )
+    frames = [(each, details(each)) for each in comparisons]
+    rows = pd.concat(f.assign(label=captions.names(each, f["optimizer"])) for each, f in frames)
     for part in _PARTS:
         rows[f"{part}_order"] = rows["problem"].map(order).groupby(rows[part]).transform("min")
     rows = rows.sort_values([f"{part}_order" for part in _PARTS], kind="stable")
@@ -126,5 +111,5 @@ def _detail_rows(rows: pd.DataFrame) -> list[Row]:
         rows["label"],
         contest(rows["evaluations"], whole, flags),
         [cell if cell.text else Number("failed", mark=cell.mark) for cell in values],
-        [number(norm, significant) for norm in rows["gradient_norm"]],
+        numbers(rows["gradient_norm"], significant),
     )

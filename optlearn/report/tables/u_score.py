@@ -15,8 +15,8 @@ from optlearn.report.analysis.selection import Selection
 from optlearn.report.analysis.ties import rounded
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import counted, listing, power, sentences, span
-from optlearn.report.table import Absent, Panel, Table, contest, group
-from optlearn.report.tables.standings import stacked
+from optlearn.report.table import Absent, Columns, Panel, Table, contest
+from optlearn.report.tables.stacking import stacked
 
 _HEADINGS = {
     "u_score": "U-score",
@@ -46,8 +46,7 @@ def tables(selection: Selection) -> Iterator[Table | Absent]:
 
 
 def _has_contest(comparison: Comparison) -> bool:
-    is_known = all(map(comparison.has_optimum, comparison.problems))
-    return is_known and bool(comparison.resolution) and len(comparison.optimizers) > 1
+    return comparison.has_optima and bool(comparison.resolution) and len(comparison.optimizers) > 1
 
 
 def _entered(comparison: Comparison) -> pd.DataFrame:
@@ -138,14 +137,10 @@ def _about_2026(comparison: Comparison, frame: pd.DataFrame) -> str:
 
 
 def _panel(comparison: Comparison, frame: pd.DataFrame, caption: str, title: str = "") -> Panel:
-    names = [name for name in _HEADINGS if name in frame]
-    rows = group(
-        [],
-        [captions.starred(comparison, label) for label in frame["optimizer"]],
-        *(contest(frame[name], "{:,.1f}".format, highest=True) for name in names),
-    )
-    header = ["Optimizer", *(_HEADINGS[name] for name in names)]
-    return Panel(f"{title or comparison.title}: U-score", caption, header, [rows])
+    columns: Columns = {"Optimizer": captions.names(comparison, frame["optimizer"])}
+    for name in frame.columns.intersection(list(_HEADINGS)):
+        columns[_HEADINGS[name]] = contest(frame[name], "{:,.1f}".format, highest=True)
+    return Panel.of(f"{title or comparison.title}: U-score", caption, columns)
 
 
 def _total(comparisons: list[Comparison], frames: list[pd.DataFrame]) -> Panel:

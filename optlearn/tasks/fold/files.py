@@ -11,12 +11,13 @@ from optlearn.base.chain import coordinates
 from optlearn.base.safe_text import file_stem
 from optlearn.problems.protein.fasta import NamedSequence
 from optlearn.problems.protein.sequence import NAMED_CHAINS
+from optlearn.report.digits import published_energy
 from optlearn.report.figures import style
-from optlearn.report.figures.chain import draw_conformation
+from optlearn.report.figures.conformations import draw_conformation
 from optlearn.report.output import Output, rewriting
 from optlearn.report.prose.wording import shortened
 from optlearn.report.render import terminal
-from optlearn.report.table import Number, Panel, Row, number, published_energy
+from optlearn.report.table import Number, Panel, Row, number
 from optlearn.store.results import Results
 from optlearn.store.results.facts import ProteinFacts
 from optlearn.tasks.fold.pdb import pdb_text

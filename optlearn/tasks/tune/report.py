@@ -11,9 +11,10 @@ import yaml
 from scipy.special import bdtr
 
 from optlearn.base.settings import name_key, plain, show
+from optlearn.report.digits import Digits
 from optlearn.report.output import rewriting
 from optlearn.report.render.terminal import paragraph
-from optlearn.report.table import Digits, contest
+from optlearn.report.table import contest
 from optlearn.store.columns import as_cell
 from optlearn.tasks.trials import Trial
 from optlearn.tasks.tune.tuner import TUNED, Tuned, score

@@ -1,31 +1,26 @@
 """Our figures beside the thesis's Tables 5.2 and 5.3."""
 
+import json
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from optlearn.base.settings import show
 from optlearn.report.analysis.comparison import Comparison
+from optlearn.report.analysis.model_contest import model_rows
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.digits import Format, as_printed, percent, whole
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import sentences
-from optlearn.report.published import load
-from optlearn.report.table import (
-    Format,
-    Number,
-    Panel,
-    Table,
-    as_printed,
-    contest,
-    failure_marks,
-    group,
-    whole,
-)
-from optlearn.report.tables import models
+from optlearn.report.table import Panel, Table, contest, failure_marks, group
 from optlearn.report.tables.training import averages
 from optlearn.store.results.facts import DataFacts, OptimizerFacts, TrainingFacts
 
+# `optimizers` is Table 5.2, as [mean evaluations, mean error]. `models` is Table 5.3, as
+# [training score, test score, hyperparameters].
+_PRINTED = json.loads(Path(__file__).with_name("thesis.json").read_bytes())
 _CITATION = (
     "J. Lovinger, A Tutorial on Supervised Learning from the Perspective of Mathematical "
     "Optimization, MSc thesis, University of Massachusetts Dartmouth, 2018"
@@ -39,11 +34,7 @@ _IMAGE_SETS = ("usps", "pie")
 
 def tables(selection: Selection) -> Iterator[Table]:
     comparisons = selection.of_kind("training")
-    frames = [
-        (comparison, _beside_table_5_2(comparison))
-        for comparison in comparisons
-        if _has_thesis_grid(comparison)
-    ]
+    frames = [(each, _beside_table_5_2(each)) for each in comparisons if _has_thesis_grid(each)]
     if frames := [(comparison, frame) for comparison, frame in frames if len(frame)]:
         yield _optimizers(frames)
     if len(scores := _beside_table_5_3(selection)):
@@ -74,12 +65,8 @@ def _is_run_alike(optimizer: OptimizerFacts) -> bool:
 
 def _beside_table_5_2(comparison: Comparison) -> pd.DataFrame:
     frame = averages(comparison, "mean")
-    printed = load("thesis")["optimizers"].get(frame["error"].iloc[0], {})
-    alike = [
-        label
-        for label in comparison.optimizers
-        if _is_run_alike(comparison.results.optimizers[label])
-    ]
+    printed = _PRINTED["optimizers"].get(frame["error"].iloc[0], {})
+    alike = [label for label, each in comparison.results.optimizers.items() if _is_run_alike(each)]
     columns = ["thesis_evaluations", "thesis_error_value"]
     theirs = pd.DataFrame.from_dict(printed, orient="index", columns=columns)
     return frame[frame["optimizer"].isin(alike)].join(theirs, on="optimizer", how="inner")
@@ -98,7 +85,7 @@ def _optimizers(frames: list[tuple[Comparison, pd.DataFrame]]) -> Table:
     groups = []
     for comparison, frame in frames:
         flags = failure_marks(frame["failed"])
-        labels = [captions.starred(comparison, label) for label in frame["optimizer"]]
+        labels = captions.names(comparison, frame["optimizer"])
         costs = _pairs(frame["mean_evaluations"], frame["thesis_evaluations"], flags, form=whole)
         errors = frame["mean_error_value"], frame["thesis_error_value"]
         figures = [*costs, *_pairs(*errors, flags, form="{:,.3f}".format)]
@@ -110,19 +97,16 @@ def _optimizers(frames: list[tuple[Comparison, pd.DataFrame]]) -> Table:
         "Bold: the lower of each pair.",
     )
     header = ["Error", "Optimizer", "Our cost", "Thesis's cost", "Our error", "Thesis's error"]
-    columns = ["error", "optimizer", "mean_evaluations", "thesis_evaluations"]
-    data = pd.concat(frame for _, frame in frames)
-    return Table(
-        "optimizer_published",
-        data[[*columns, "mean_error_value", "thesis_error_value"]],
-        [Panel("Optimizers beside the thesis", caption, header, groups, keys=2)],
-    )
+    pairs = ["mean_evaluations", "thesis_evaluations", "mean_error_value", "thesis_error_value"]
+    data = pd.concat(frame for _, frame in frames)[["error", "optimizer", *pairs]]
+    panel = Panel("Optimizers beside the thesis", caption, header, groups, keys=2)
+    return Table("optimizer_published", data, [panel])
 
 
 def _printed_row(facts: TrainingFacts) -> list[Any] | None:
     """The row of Table 5.3 for a model that was tuned, as there, or given the values printed."""
     dataset, model, error = facts.dataset, facts.model, facts.error.name
-    row = load("thesis")["models"].get(dataset.name, {}).get(model.name)
+    row = _PRINTED["models"].get(dataset.name, {}).get(model.name)
     if row is None or not _is_prepared_alike(dataset):
         return None
     given = {**model.settings, "error": error}
@@ -133,7 +117,7 @@ def _printed_row(facts: TrainingFacts) -> list[Any] | None:
 
 
 def _beside_table_5_3(selection: Selection) -> pd.DataFrame:
-    scores = models.scores(selection)
+    scores = model_rows(selection)
     if scores.empty or scores["contenders"].max() > 1:
         return pd.DataFrame()
     problems = selection.results.problems_of(TrainingFacts)
@@ -154,16 +138,11 @@ def _models(selection: Selection, scores: pd.DataFrame) -> Table:
     groups = []
     for dataset, rows in scores.groupby("dataset", sort=False):
         is_accuracy = rows["metric"].iloc[0] == "accuracy"
-        form = models.percent if is_accuracy else "{:.3f}".format
+        form = percent if is_accuracy else "{:.3f}".format
         flags = failure_marks(rows["failed"])
-        columns: list[list[Number]] = [
-            column
-            for part in ("training", "testing")
-            for column in _pairs(
-                rows[part], rows[f"thesis_{part}"], flags, form=form, highest=is_accuracy
-            )
-        ]
-        groups.append(group([str(dataset)], rows["model"], *columns))
+        training = _pairs(rows["training"], rows["thesis_training"], flags, form, is_accuracy)
+        testing = _pairs(rows["testing"], rows["thesis_testing"], flags, form, is_accuracy)
+        groups.append(group([str(dataset)], rows["model"], *training, *testing))
     problems = selection.results.problems_of(TrainingFacts)
     names = {problems[label].dataset.name for label in scores["problem"]}
     runs = selection.runs[selection.runs["problem"].isin(scores["problem"])]
@@ -177,10 +156,7 @@ def _models(selection: Selection, scores: pd.DataFrame) -> Table:
         "Bold: the better of each pair.",
     )
     header = ["Data set", "Model", "Our training", "Thesis's training", "Our test", "Thesis's test"]
-    paired = [
-        f"{whose}{part}"
-        for part in ("training", "testing", "hyperparameters")
-        for whose in ("", "thesis_")
-    ]
+    parts = ("training", "testing", "hyperparameters")
+    paired = [name for part in parts for name in (part, f"thesis_{part}")]
     panel = Panel("Models beside the thesis", caption, header, groups, keys=2)
     return Table("model_published", scores[["dataset", "model", "metric", *paired]], [panel])

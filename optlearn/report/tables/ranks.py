@@ -1,4 +1,4 @@
-"""Each optimizer against the baseline: tests across problems, and the size of each effect."""
+"""Across the problems of each comparison: mean ranks, their tests, and the sizes of effects."""
 
 from collections.abc import Iterator
 
@@ -8,36 +8,75 @@ import pandas as pd
 from optlearn.report.analysis import statistics
 from optlearn.report.analysis.comparison import CELL, Comparison
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.digits import hundredths, significant
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import listing, sentences
 from optlearn.report.table import (
     Absent,
-    Format,
+    Columns,
     Panel,
     Row,
     Table,
     contest,
-    group,
-    hundredths,
-    number,
-    significant,
+    numbers,
 )
-from optlearn.report.tables.standings import stacked
+from optlearn.report.tables.benchmarks import tally
+from optlearn.report.tables.stacking import stacked, table_of
 
 
 def tables(selection: Selection) -> Iterator[Table | Absent]:
-    contests = [each for each in selection.comparisons if len(each.optimizers) > 1]
-    if ranked := [each for each in contests if len(each.order) > 1]:
-        frames = list(map(_across_problems, ranked))
-        yield Table("friedman", stacked(ranked, frames), list(map(_tests_panel, ranked, frames)))
+    comparisons = selection.comparisons
+    ranked = [each for each in comparisons if each.is_ranked]
+    yield from table_of("mean_ranks", ranked, _ranks, _ranks_panel)
+    if paired := [each for each in comparisons if not each.pairs.empty]:
+        yield Table("pairwise_tests", stacked(paired, [each.pairs for each in paired]))
+    if repeated := [each for each in comparisons if each.cells["runs"].max() > 1]:
+        yield Table("statistics", pd.concat([each.shown_cells for each in repeated]).reset_index())
+    yield from table_of("friedman", ranked, _across_problems, _tests_panel)
+    contests = [each for each in comparisons if len(each.optimizers) > 1]
     for each in contests:
         if len(each.problems) > 1 >= len(each.order):
             why = f"fewer than two problems of {each.title} have results of every optimizer"
             yield Absent("mean_ranks", why)
-    effects = [(each, _effects(each)) for each in contests]
-    if effects := [(each, frame) for each, frame in effects if len(frame)]:
-        data = stacked(*zip(*effects, strict=True))
-        yield Table("effect_sizes", data, [_effects_panel(*each) for each in effects])
+    yield from table_of("effect_sizes", contests, _effects, _effects_panel)
+
+
+def _against_first(comparison: Comparison, column: str) -> pd.Series:
+    pairs, ranked = comparison.pairs, comparison.mean_ranks.index
+    return pairs[pairs["first"] == ranked[0]].set_index("second")[column].reindex(ranked)
+
+
+def _ranks(comparison: Comparison) -> pd.DataFrame:
+    frame = comparison.mean_ranks.rename("mean_rank").rename_axis("optimizer").reset_index()
+    tallies = [comparison.tally(label) or (None,) * 3 for label in frame["optimizer"]]
+    frame[["wins", "ties", "losses"]] = pd.DataFrame(tallies, dtype="Int64")
+    return frame.assign(
+        holm_p_against_first=_against_first(comparison, "holm_p_value").to_numpy(dtype=float),
+        problems=len(comparison.order),
+        friedman_p=comparison.friedman,
+    )
+
+
+def _ranks_panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
+    columns: Columns = {
+        "Optimizer": captions.names(comparison, frame["optimizer"]),
+        "Mean rank": contest(frame["mean_rank"], hundredths),
+    }
+    if not comparison.pairs.empty:
+        p_values = _against_first(
+            comparison, "holm_p_value" if comparison.is_corrected else "p_value"
+        )
+        columns["p against the first"] = numbers(p_values, significant)
+    if comparison.is_tested:
+        columns["Win/tie/loss"] = [tally(comparison, label) for label in frame["optimizer"]]
+    caption = sentences(
+        captions.across_problems(comparison),
+        f"Wins, ties and losses count the marks against {comparison.baseline}."
+        if comparison.is_tested
+        else "",
+        captions.terms(comparison),
+    )
+    return Panel.of(f"{comparison.title}: mean ranks", caption, columns)
 
 
 def _across_problems(comparison: Comparison) -> pd.DataFrame:
@@ -68,21 +107,16 @@ def _across_problems(comparison: Comparison) -> pd.DataFrame:
 
 
 def _tests_panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
-    is_corrected = comparison.options.correction == "holm"
-    p_value = "holm_p_value" if is_corrected else "p_value"
-    shown: dict[str, tuple[str, Format]] = {
-        "z": ("z", hundredths),
-        "p (ranks)": (p_value, significant),
-        "R+": ("r_plus", "{:.1f}".format),
-        "R-": ("r_minus", "{:.1f}".format),
-        "p (Wilcoxon)": (f"signed_rank_{p_value}", significant),
+    p_value = "holm_p_value" if comparison.is_corrected else "p_value"
+    columns: Columns = {
+        "Optimizer": captions.names(comparison, frame["optimizer"]),
+        "Mean rank": contest(frame["mean_rank"], hundredths),
+        "z": numbers(frame["z"], hundredths),
+        "p (ranks)": numbers(frame[p_value], significant),
+        "R+": numbers(frame["r_plus"], "{:.1f}".format),
+        "R-": numbers(frame["r_minus"], "{:.1f}".format),
+        "p (Wilcoxon)": numbers(frame[f"signed_rank_{p_value}"], significant),
     }
-    rows = group(
-        [],
-        [captions.starred(comparison, label) for label in frame["optimizer"]],
-        contest(frame["mean_rank"], hundredths),
-        *([number(value, form) for value in frame[name]] for name, form in shown.values()),
-    )
     caption = sentences(
         captions.ranking(comparison),
         captions.friedman(comparison),
@@ -90,12 +124,12 @@ def _tests_panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
         "problems on which an optimizer is better than the baseline, and R- of those on which it",
         "is worse; ties are dropped. The tests are two-sided,",
         f"with Holm's correction over the {len(frame) - 1} comparisons."
-        if is_corrected and len(frame) > 2
+        if comparison.is_corrected and len(frame) > 2
         else "with no correction.",
         captions.terms(comparison),
     )
     title = f"{comparison.title}: tests across problems against {listing([comparison.baseline])}"
-    return Panel(title, caption, ["Optimizer", "Mean rank", *shown], [rows])
+    return Panel.of(title, caption, columns)
 
 
 def _effects(comparison: Comparison) -> pd.DataFrame:
@@ -118,7 +152,7 @@ def _effects_panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
     labels = [label for label in comparison.optimizers if label in wide]
     titles = captions.row_titles(comparison)
     rows: list[Row] = [
-        [titles[problem], *(number(effect, hundredths) for effect in wide.loc[problem, labels])]
+        [titles[problem], *numbers(wide.loc[problem, labels], hundredths)]
         for problem in frame["problem"].unique()
     ]
     caption = sentences(
@@ -127,6 +161,6 @@ def _effects_panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
         "one in the optimizer's favour.",
         captions.terms(comparison, summaries=False),
     )
-    header = ["", *(captions.starred(comparison, label) for label in labels)]
+    header = ["", *captions.names(comparison, labels)]
     title = f"{comparison.title}: effect sizes against {listing([comparison.baseline])}"
     return Panel(title, caption, header, [rows])

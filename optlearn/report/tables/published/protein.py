@@ -6,9 +6,10 @@ import pandas as pd
 
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.digits import published_energy
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import sentences
-from optlearn.report.table import Panel, Row, Table, contest, number, published_energy
+from optlearn.report.table import Panel, Row, Table, contest, number
 from optlearn.store.results.facts import ProteinFacts
 
 _COLUMNS = ["sequence", "space", "optimizer", "best", "lowest_published", "difference", "source"]

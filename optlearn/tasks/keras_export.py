@@ -1,24 +1,48 @@
-"""A stored search's best network, as files that plain Keras reads."""
+"""The best network of each architecture search on each problem, as a Keras model."""
 
 import io
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+import optlearn.problems  # noqa: F401 - it offers the problem of an old run
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
+from optlearn.base.safe_text import file_stem
+from optlearn.core.evaluations import ranking
 from optlearn.core.registry import PROBLEMS
 from optlearn.nas.plan import SIDE, stored_plan
 from optlearn.nas.training import OutputMap, draw_inputs
+from optlearn.report.analysis.candidates import searches
+from optlearn.report.output import Output
+from optlearn.store.results import Results
 from optlearn.store.results.facts import ProblemFacts
 
 _INPUTS = 100
 
 
-def network_files(facts: ProblemFacts, artifacts: Mapping[str, Any]) -> dict[str, bytes]:
+def write(results: Results, output: Output) -> None:
+    runs = searches(results.with_notes().query("status == 'ok'"))
+    rows: list[list[Any]] = []
+    for (problem, optimizer), own in runs.groupby(["problem", "optimizer"], sort=False):
+        values = results.sign(problem) * own["best"].to_numpy()
+        run = own.index[ranking(values, own["violation"].fillna(0).to_numpy())[0]]
+        if "weights" in (found := results.artifacts(run)):
+            stem = f"{len(rows) + 1}_{file_stem(problem)}_{file_stem(optimizer)}"
+            for suffix, content in _network_files(results.problems[problem], found).items():
+                output.bytes(stem + suffix, content)
+            figures = results.runs.loc[run, ["run", "best"]]
+            rows.append([f"{stem}.keras", problem, optimizer, *figures, found["architecture"]])
+    if not rows:
+        raise InputError(f"{results.name} has no networks: only the optimizer nas leaves them")
+    columns = ["file", "problem", "optimizer", "run", "best", "architecture"]
+    output.csv("networks.csv", pd.DataFrame(rows, columns=columns))
+
+
+def _network_files(facts: ProblemFacts, artifacts: dict[str, Any]) -> dict[str, bytes]:
     """By suffix: the model, and some inputs with the points that our engine gives for them."""
     from optlearn.nas.engines.native import NativeNetwork
     from optlearn.nas.keras_model import keras_model
@@ -37,7 +61,7 @@ def network_files(facts: ProblemFacts, artifacts: Mapping[str, Any]) -> dict[str
     return {".keras": model, ".npz": arrays.getvalue()}
 
 
-def _output_map(facts: ProblemFacts, artifacts: Mapping[str, Any]) -> Array:
+def _output_map(facts: ProblemFacts, artifacts: dict[str, Any]) -> Array:
     """Runs of revision 1 do not store it, so their problem is built again."""
     if "output_map" in artifacts:
         return np.asarray(artifacts["output_map"])

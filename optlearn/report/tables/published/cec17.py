@@ -6,10 +6,11 @@ import pandas as pd
 
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.analysis.ties import rounded
+from optlearn.report.digits import hundredths, scientific
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import sentences
-from optlearn.report.published.entries import by_the_rules
-from optlearn.report.table import Absent, Panel, Table, contest, group, hundredths, scientific
+from optlearn.report.table import Absent, Columns, Panel, Table, contest
+from optlearn.report.tables.published.entries import by_the_rules
 
 FUNCTIONS = [1, *range(3, 31)]
 _TITLE = "CEC 2017"
@@ -57,13 +58,11 @@ def tables(selection: Selection) -> Iterator[Table | Absent]:
         "The official score needs all four dimensions." if len(means) < len(_WEIGHTS) else "",
         captions.protocol(runs, selection.results),
     )
-    rows = group(
-        [],
-        [captions.starred(scored[0], label) for label in frame.index],
-        contest(frame["error_sum"], scientific),
-        contest(frame["rank_sum"], hundredths),
-        contest(frame["score"], hundredths, highest=True),
-    )
-    header = ["Optimizer", "SE", "SR", "Score"]
-    panel = Panel(f"{_TITLE}: the competition's score", caption, header, [rows])
+    columns: Columns = {
+        "Optimizer": captions.names(scored[0], frame.index),
+        "SE": contest(frame["error_sum"], scientific),
+        "SR": contest(frame["rank_sum"], hundredths),
+        "Score": contest(frame["score"], hundredths, highest=True),
+    }
+    panel = Panel.of(f"{_TITLE}: the competition's score", caption, columns)
     yield Table("cec_score", frame.rename_axis("optimizer").reset_index(), [panel])

@@ -10,19 +10,17 @@ import pandas as pd
 from optlearn.base.settings import name_key
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.digits import hundredths, scientific
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import counted, sentences
 from optlearn.report.table import (
     Absent,
-    Number,
+    Columns,
     Panel,
     Row,
     Table,
     contest,
-    group,
-    hundredths,
-    number,
-    scientific,
+    numbers,
 )
 
 _KEYS = ["function", "dim", "optimizer", "runs", "mean"]
@@ -91,7 +89,7 @@ def _published(comparison: Comparison) -> pd.DataFrame:
             rows += [{**row, "problem": problem, "optimizer": row["algorithm"]} for row in lists[0]]
     frame = pd.DataFrame(rows, columns=["problem", "optimizer", "runs", "mean", "std", "source"])
     for name in ("runs", "mean", "std"):
-        frame[name] = pd.to_numeric(frame[name].map(_figure))
+        frame[name] = frame[name].map(_figure).astype(float)
     frame = frame.dropna(subset="mean").drop_duplicates(["problem", "optimizer"])
     return _with_function(comparison, frame.astype({"runs": "Int64"}).fillna({"source": ""}))
 
@@ -137,10 +135,10 @@ def _beside(
         f"Ranks are over the {counted(len(common), 'function')} that all have, to six digits.",
         captions.BOLD,
     )
-    labels = [captions.starred(comparison, label) for label in mine]
+    labels = captions.names(comparison, mine)
     labels = [each if each.endswith(captions.IMPORTED) else f"{each} (ours)" for each in labels]
     title = f"{comparison.title}: mean gap beside published results"
-    footer: list[list[str | Number]] = [["Mean rank", *contest(ranks, hundredths)]]
+    footer: list[Row] = [["Mean rank", *contest(ranks, hundredths)]]
     panel = Panel(title, caption, ["Function", *labels, *published], [rows], footer)
     places = {name: place for place, name in enumerate(published)}
     theirs = theirs.assign(place=theirs["optimizer"].map(places))
@@ -169,19 +167,20 @@ def _agreements(
 
 
 def _agreement_panel(comparison: Comparison, label: str, frame: pd.DataFrame) -> Panel:
-    figures, first = ["mean", "std", "published_mean", "published_std"], frame.iloc[0]
-    rows = group(
-        [],
-        frame["problem"].map(captions.row_titles(comparison)),
-        *([number(value, scientific) for value in frame[name]] for name in figures),
-        ["yes" if agrees else "no" for agrees in frame["agrees"]],
-    )
+    first = frame.iloc[0]
+    columns: Columns = {
+        "Function": list(frame["problem"].map(captions.row_titles(comparison))),
+        "Our mean": numbers(frame["mean"], scientific),
+        "Our std": numbers(frame["std"], scientific),
+        "Published mean": numbers(frame["published_mean"], scientific),
+        "Published std": numbers(frame["published_std"], scientific),
+        "Agrees": ["yes" if agrees else "no" for agrees in frame["agrees"]],
+    }
     caption = sentences(
         f"The mean gaps agree on {frame['agrees'].sum()} of {len(frame)} functions: they lie",
         "within three standard errors of their difference, plus the rounding of six digits.",
         f"Published: {first['published_source']}, {first['published_runs']} runs.",
         f"Ours follow. {_protocol(comparison, frame)}",
     )
-    header = ["Function", "Our mean", "Our std", "Published mean", "Published std", "Agrees"]
     title = f"{comparison.title}: {label} beside the published {first['published_optimizer']}"
-    return Panel(title, caption, header, [rows])
+    return Panel.of(title, caption, columns)

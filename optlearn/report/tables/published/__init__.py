@@ -1,0 +1,1 @@
+"""Tables that set our results beside other people's, where the protocol is the same."""
