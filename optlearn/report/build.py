@@ -27,7 +27,7 @@ def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
     designs = Designs(selection)
     verdicts = [*designs.remarks, *_verdicts(selection, tables)]
     tables = [*designs.tables, *tables] if designs.comes_first else [*tables, *designs.tables]
-    name, is_journal = folder.resolve().name, selection.options.style == "journal"
+    name, is_two_column = folder.resolve().name, selection.options.is_two_column
     stem = file_stem(name)
     with rewriting(folder) as output:
         output.leave("index.html")
@@ -35,14 +35,14 @@ def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
         for table in tables:
             output.csv(f"tables/{table.name}.csv", table.data)
             if table.panels:
-                source = two_column.render(table, stem) if is_journal else latex.render(table)
+                source = two_column.render(table, stem) if is_two_column else latex.render(table)
                 output.text(f"tables/{table.name}.tex", source)
         designs.write_records(output)
         pictures = _write_figures(selection, output)
         html = page.report_page(selection, scope, notes, verdicts, tables, absent, pictures)
         output.text("report.html", html)
         lead = [scope, *notes, *verdicts]
-        output.text("paper.tex", paper.document(name, stem, lead, tables, pictures, is_journal))
+        output.text("paper.tex", paper.document(name, stem, lead, tables, pictures, is_two_column))
     findings = [*notes, *verdicts, *map(str, absent)]
     parts = [
         *terminal.tables([panel for table in tables for panel in table.brief]),

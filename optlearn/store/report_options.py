@@ -28,6 +28,10 @@ class ReportOptions:
     y_axis: Scale | None = None  # by default, log where the values allow it
     width: Literal["column", "page"] | None = None  # by default, a column for a journal's one panel
 
+    @property
+    def is_two_column(self) -> bool:
+        return self.style == "journal"
+
 
 def check_report_options(section: object) -> dict[str, Any]:
     """The options that a `report` mapping sets, under their own names and in their own types."""

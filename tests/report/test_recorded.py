@@ -5,8 +5,15 @@ import pytest
 from PIL import Image
 
 import optlearn
+from optlearn.report.figures import gallery, recorded
 
 TUTORIAL = Path(__file__).parents[2] / "configs/tutorial"
+
+
+@pytest.fixture(autouse=True)
+def only_these_figures(monkeypatch):
+    monkeypatch.setattr(gallery, "_MAKERS", [recorded])
+    monkeypatch.setattr(recorded, "_FRAMES", 12)
 
 
 def test_a_recorded_run_in_the_plane_gets_its_path_and_an_animation(tmp_path):
@@ -14,7 +21,7 @@ def test_a_recorded_run_in_the_plane_gets_its_path_and_an_animation(tmp_path):
     runs = optlearn.run(TUTORIAL / "2_gradients.yaml", out=tmp_path, overrides=changes, jobs=1)
     folder = tmp_path / "2_gradients"
     with Image.open(folder / "figures/paths_classic_d2_1.gif") as animation:
-        assert animation.n_frames > 10
+        assert animation.n_frames > 8
     assert (folder / "figures/steps_classic_d2_1.pdf").exists()
     assert "data:image/gif" in (folder / "report.html").read_text("utf-8")
     steps = optlearn.load(folder, "steps")

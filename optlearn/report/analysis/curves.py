@@ -22,9 +22,6 @@ class Curves:
     def trace(self, run: int) -> Array:
         return self.traces.get(run, _NO_TRACE)
 
-    def known_for(self, runs: pd.DataFrame) -> bool:
-        return any(run in self.traces for run in runs.index)
-
     def marks(self, runs: pd.DataFrame) -> Array:
         """The costs at which these runs were recorded, and the end of the longest."""
         traces = [self.traces[run] for run in runs.index if run in self.traces]

@@ -6,13 +6,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from optlearn.report.analysis.model_choice import (
-    Measure,
-    baseline_scores,
-    beats,
-    deciding_measure,
-    is_testable,
-)
+from optlearn.report.analysis import model_choice
+from optlearn.report.analysis.model_choice import Measure, baseline_scores, deciding_measure
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.analysis.ties import rounded
 from optlearn.report.analysis.values import CELL
@@ -49,10 +44,10 @@ class ModelContest:
 
     @property
     def is_testable(self) -> bool:
-        return is_testable(self.facts, len(self.scores))
+        return model_choice.is_testable(self.facts, len(self.scores))
 
     def beats(self, first: pd.Series, second: pd.Series) -> bool:
-        return beats(first, second, self.measure, self.facts)
+        return model_choice.beats(first, second, self.measure, self.facts)
 
     @cached_property
     def leaders(self) -> list[str]:
@@ -104,7 +99,7 @@ def _commonest(choices: pd.Series) -> str:
 
 
 def contests(selection: Selection, rows: pd.DataFrame) -> Iterator[ModelContest]:
-    """`rows` are those of `model_rows`."""
+    """One for each data set of `model_rows`."""
     succeeded = selection.runs[selection.runs["status"] == "ok"]
     for _, models in rows.groupby("dataset", sort=False) if len(rows) else ():
         with_error = models["model"] + " with " + models["error"]

@@ -8,7 +8,7 @@ import pandas as pd
 from optlearn.report.analysis.ties import Ties, noise_of
 from optlearn.store.results import Results
 
-CELL = ["problem", "optimizer"]
+CELL = ["problem", "optimizer"]  # what a cell of a table of results is about
 
 _INFEASIBLE = 1e300
 

@@ -44,7 +44,7 @@ def write(results: Results, output: Output) -> None:
 def _matrix(comparison: Comparison, runs: pd.DataFrame, curves: Curves) -> Array:
     """A failed run is infinite throughout, and one that ended early keeps its last error."""
     family, budget = comparison.family, runs["budget"].max()
-    if np.isnan(budget) and curves.known_for(runs):
+    if np.isnan(budget) and runs.index.isin(curves.traces).any():
         optimizer = runs["optimizer"].iloc[0]
         raise InputError(f"CEC files record parts of the budget, and {optimizer} ran without one")
     costs = checkpoint_costs(family.checkpoints, int(np.nan_to_num(budget, nan=1)))

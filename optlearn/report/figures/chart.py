@@ -59,7 +59,6 @@ class Sheet(NamedTuple):
 
 
 def sheet_for(options: ReportOptions, title: str, is_small: bool) -> Sheet:
-    is_journal = options.style == "journal"
-    usual = "column" if is_journal and is_small else "page"
+    usual = "column" if options.is_two_column and is_small else "page"
     width = COLUMN if (options.width or usual) == "column" else PAGE
-    return Sheet(width, "" if is_journal else shortened(title, int(12 * width)))
+    return Sheet(width, "" if options.is_two_column else shortened(title, int(12 * width)))

@@ -35,7 +35,7 @@ def charts(selection: Selection) -> Iterator[Chart]:
         for run in best.itertuples():
             facts = proteins[run.problem]
             title = f"{shortened(facts.sequence, 40)}: energy {energy(run.value)}"
-            baked = "" if selection.options.style == "journal" else title
+            baked = "" if selection.options.is_two_column else title
             name = f"conformation_{facts.space}_{file_stem(facts.sequence)}"
             caption = f"The lowest conformation of all runs, by {listing([run.optimizer])}."
             draw = partial(draw_conformation, facts.chain, facts.space, points[run.Index], baked)

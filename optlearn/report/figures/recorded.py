@@ -32,11 +32,11 @@ _TITLES = {
     "spread": "Spread of the population",
 }
 _LOG_FROM = 20  # the ratio of the largest number to the smallest, from which an axis is logarithmic
-
-Lines = dict[int, tuple[Array, Array]]
 _MOST_PANELS, _FRAMES = 9, 40
 _LEVELS = np.linspace(0, 1, 13) ** 2  # shares of the box that lie lower, closer near the minimum
 _PATH, _MEMBERS = "#D55E00", "#0072B2"
+
+Lines = dict[int, tuple[Array, Array]]
 
 
 class Recorded(NamedTuple):
@@ -191,9 +191,8 @@ def _frames(scenes: list[_Scene], figure: Figure) -> Iterator[list[Artist]]:
     for share in np.linspace(0, 1, _FRAMES):
         moving: list[Artist] = []
         for axes, scene, counter in zip(figure.axes, scenes, counters, strict=True):
-            at = min(
-                max(round(len(scene.path) ** share) - 1, int(share * _FRAMES)), len(scene.path) - 1
-            )
+            count = len(scene.path)
+            at = min(max(round(count**share) - 1, int(share * _FRAMES)), count - 1)
             first, members, path, start, star = axes.lines
             first.set_visible(False)
             members.set_data(*scene.populations[at].T)
@@ -209,9 +208,7 @@ def _boundaries(runs: Recorded) -> Iterator[Chart]:
     if not drawn:
         return
     plots = [
-        Plot(
-            label, partial(_draw_regions, each["regions"], each["region_box"], each["region_rows"])
-        )
+        Plot(label, partial(_shade, each["regions"], each["region_box"], each["region_rows"]))
         for label, each in drawn.items()
     ]
     names = next(iter(drawn.values()))["region_names"]
@@ -220,7 +217,7 @@ def _boundaries(runs: Recorded) -> Iterator[Chart]:
     yield from runs.figure("boundary", "decision boundary", about, plots, classes, labels, 0.85)
 
 
-def _draw_regions(regions: Array, box: Array, rows: Array, axes: Axes) -> None:
+def _shade(regions: Array, box: Array, rows: Array, axes: Axes) -> None:
     """`rows` hold two attributes and a class."""
     looks = list(map(style.line_style, range(int(max(regions.max(), rows[:, 2].max())) + 1)))
     tints = np.array([to_rgba(look["color"], 0.18) for look in looks])

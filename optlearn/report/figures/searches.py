@@ -13,16 +13,9 @@ from matplotlib.ticker import MaxNLocator
 
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.selection import Selection
-from optlearn.report.figures import scales
+from optlearn.report.figures import scales, shown
 from optlearn.report.figures.chart import Chart, Drawing, Plot
 from optlearn.report.figures.convergence import Lines, draw_lines, scale_of
-from optlearn.report.figures.shown import (
-    figure_of,
-    found_by,
-    problem_plots,
-    shown_optimizers,
-    shown_problems,
-)
 from optlearn.report.figures.style import INK
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import sentences
@@ -41,9 +34,9 @@ def _progress(selection: Selection) -> Iterator[Chart]:
         if not (log["candidate"] > 1).any():
             continue
         runs = comparison.runs.loc[log.index.unique()]
-        optimizers, fewer_optimizers = shown_optimizers(comparison, runs["optimizer"])
+        optimizers, fewer_optimizers = shown.shown_optimizers(comparison, runs["optimizer"])
         drawing = partial(_curves, comparison, optimizers, _best_so_far(selection, log))
-        plots, fewer_problems = problem_plots(comparison, runs["problem"], drawing)
+        plots, fewer_problems = shown.problem_plots(comparison, runs["problem"], drawing)
         caption = sentences(
             f"The best {captions.measure(comparison)} among the candidates so far, before the best",
             "is trained further: the median of the runs, in a band between the quartiles.",
@@ -53,7 +46,7 @@ def _progress(selection: Selection) -> Iterator[Chart]:
         )
         labels = "Candidates seen", captions.axis_label(comparison)
         stem, title = "candidates", "the search"
-        yield from figure_of(comparison, stem, title, caption, plots, optimizers, labels)
+        yield from shown.figure_of(comparison, stem, title, caption, plots, optimizers, labels)
 
 
 def _best_so_far(selection: Selection, log: pd.DataFrame) -> pd.DataFrame:
@@ -83,15 +76,15 @@ def _draw(lines: Lines, scale: scales.ValueScale, axes: Axes) -> None:
 def _best_cells(selection: Selection) -> Iterator[Chart]:
     for comparison in selection.comparisons:
         best = comparison.best_runs(among=comparison.runs["candidates"].notna())
-        problems, fewer_problems = shown_problems(comparison, best["problem"])
+        problems, fewer_problems = shown.shown_problems(comparison, best["problem"])
         plots = [
-            Plot(found_by(comparison, run), partial(_draw_cell, graph))
+            Plot(shown.found_by(comparison, run), partial(_draw_cell, graph))
             for run in best[best["problem"].isin(problems)].itertuples()
             if (graph := selection.results.artifacts(run.Index).get("cell"))
         ]
         about = "The cell of the best architecture search on each problem."
         caption = sentences(about, fewer_problems)
-        yield from figure_of(comparison, "cell", "best cells", caption, plots, aspect=0.85)
+        yield from shown.figure_of(comparison, "cell", "best cells", caption, plots, aspect=0.85)
 
 
 def _layout(count: int, edges: list[list[int]]) -> dict[int, tuple[float, int]]:

@@ -73,9 +73,9 @@ def short_titles(comparison: Comparison) -> dict[str, str]:
 
 
 def row_titles(comparison: Comparison) -> dict[str, str]:
-    """For the first column of a table, which a journal has little room for."""
-    is_journal = comparison.options.style == "journal"
-    return comparison.remembered(short_titles if is_journal else problem_titles)
+    """For the first column of a table, which a two-column paper has little room for."""
+    is_narrow = comparison.options.is_two_column
+    return comparison.remembered(short_titles if is_narrow else problem_titles)
 
 
 def _title(comparison: Comparison, problem: str) -> str:

@@ -6,7 +6,6 @@ from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.model_choice import BALANCED_ACCURACY, FEWEST_SPLITS, ROUNDING
 from optlearn.report.analysis.model_contest import ModelContest
 from optlearn.report.digits import energy, significant
-from optlearn.report.prose import captions
 from optlearn.report.prose.wording import listing, sentences
 from optlearn.report.table import contest
 
@@ -31,8 +30,7 @@ def verdict(comparison: Comparison) -> str:
 
 
 def _name(comparison: Comparison, optimizer: str) -> str:
-    is_imported = captions.starred(comparison, optimizer).endswith(captions.IMPORTED)
-    return listing([optimizer]) + (" (imported)" if is_imported else "")
+    return listing([optimizer]) + (" (imported)" if optimizer in comparison.imported else "")
 
 
 def _on_one(comparison: Comparison, first: str, second: str) -> str:

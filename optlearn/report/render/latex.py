@@ -85,10 +85,8 @@ def text_width(panel: Panel, wrap: int) -> float:
 
 def _width(cell: str | Number, wrap: int, marks: int) -> float:
     if isinstance(cell, Number):
-        return (
-            width(cell.figure.replace(" ± ", "±")) * (1.15 if cell.bold and not cell.spread else 1)
-            + _MARK_WIDTH * marks
-        )
+        widening = 1.15 if cell.bold and not cell.spread else 1
+        return width(cell.figure.replace(" ± ", "±")) * widening + _MARK_WIDTH * marks
     return max(map(width, _lines(cell, wrap)))
 
 

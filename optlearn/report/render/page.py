@@ -92,9 +92,7 @@ def index_page(title: str, entries: Sequence[tuple[str, Any]]) -> str:
 def _failures(selection: Selection) -> list[Failure]:
     """One entry for each message, the commonest first."""
     failed = selection.runs[selection.runs["status"] != "ok"]
-    names = {
-        row.Index: f"{row.optimizer} on {row.problem}, run {row.run}" for row in failed.itertuples()
-    }
+    names = {r.Index: f"{r.optimizer} on {r.problem}, run {r.run}" for r in failed.itertuples()}
     runs, tracebacks = defaultdict(list), {}
     for run, traceback in selection.results.failures() if names else ():
         if run in names:

@@ -6,7 +6,7 @@ from optlearn.report.figures.chart import COLUMN, Picture
 from optlearn.report.render.latex_text import NEWLINE, Latex, identifier, prose
 from optlearn.report.table import Table
 
-_JOURNAL = r"""\IfFileExists{IEEEtran.cls}{\documentclass[journal]{IEEEtran}}%
+_TWO_COLUMN = r"""\IfFileExists{IEEEtran.cls}{\documentclass[journal]{IEEEtran}}%
   {\documentclass[twocolumn]{article}\usepackage[margin=0.7in]{geometry}\usepackage{times}}
 \usepackage{booktabs,graphicx}"""
 _DEFAULT = r"""\documentclass{article}
@@ -23,13 +23,13 @@ def document(
     findings: Sequence[str],
     tables: Sequence[Table],
     pictures: Sequence[Picture],
-    is_journal: bool,
+    is_two_column: bool,
 ) -> Latex:
     # A float can slip past a longtable, and one that waits can push it off the page.
-    table_input = Latex(r"\input{tables/%s}" if is_journal else r"\input{tables/%s}\clearpage")
+    table_input = Latex(r"\input{tables/%s}" if is_two_column else r"\input{tables/%s}\clearpage")
     source = [
         Latex("% Written by optlearn, and rewritten with each report. Compile it in this folder."),
-        Latex(_JOURNAL if is_journal else _DEFAULT),
+        Latex(_TWO_COLUMN if is_two_column else _DEFAULT),
         Latex(_FLOATS),
         Latex(r"\title{%s}\author{}\date{}") % prose(title),
         Latex(r"\begin{document}\maketitle"),
@@ -37,14 +37,14 @@ def document(
         "",
         *(table_input % identifier(table.name) for table in tables if table.panels),
         "",
-        *(_figure(picture, experiment, is_journal) for picture in pictures),
+        *(_figure(picture, experiment, is_two_column) for picture in pictures),
         Latex(r"\end{document}"),
     ]
     return NEWLINE.join([*source, ""])
 
 
-def _figure(picture: Picture, experiment: str, is_journal: bool) -> Latex:
-    kind = Latex("figure*" if is_journal and picture.width > COLUMN else "figure")
+def _figure(picture: Picture, experiment: str, is_two_column: bool) -> Latex:
+    kind = Latex("figure*" if is_two_column and picture.width > COLUMN else "figure")
     caption = prose(f"{picture.title}. {picture.caption}")
     return NEWLINE.join(
         [

@@ -25,9 +25,9 @@ def tables(selection: Selection) -> Iterator[Table]:
         kind = comparisons[0].kind
         name = "problem" if kind == "own" else comparisons[0].family.key
         layout = _down if kind == "protein" else _across
-        layout = _journal if selection.options.style == "journal" else layout
+        layout = _with_spreads if selection.options.is_two_column else layout
         panels, brief = list(map(layout, comparisons)), list(map(_brief, comparisons))
-        overview = [_journal(each) for each in comparisons if layout is not _journal]
+        overview = [_with_spreads(each) for each in comparisons if layout is not _with_spreads]
         yield Table(f"{name}_summary", _data(comparisons), panels, brief, overview=overview)
 
 
@@ -155,7 +155,7 @@ def _down(comparison: Comparison) -> Panel:
     return Panel(_title(comparison), _caption(comparison), header, groups, footer, keys=2)
 
 
-def _journal(comparison: Comparison) -> Panel:
+def _with_spreads(comparison: Comparison) -> Panel:
     """A row for each problem, of means with their deviations and marks."""
     rows: list[Row] = []
     for problem, title in captions.row_titles(comparison).items():

@@ -108,12 +108,13 @@ def _panel(
     facts = comparison.facts(frame["problem"].iloc[0])
     source = facts.described("reference_ert") if has_reference else None
     own = comparison.runs[~comparison.runs["imported"]]
+    targets = dict(zip(frame["problem"], frame["target"], strict=True))
     uncounted = int(own["cost"].isna().sum())
     caption = sentences(
         "The evaluations of all runs until they reached the gap or ended, divided by the number",
         "that reached it, which follows in brackets.",
         "Some runs count from their next record, at most 12% later."
-        * any(_has_late_hit(comparison, *each, curves) for each in _targets(frame).items()),
+        * any(_has_late_hit(comparison, *each, curves) for each in targets.items()),
         f"The whole budget is charged for {counted(uncounted, 'failed run')} that left no count."
         * bool(uncounted),
         "An imported run counts from its next checkpoint, unless its files say when."
@@ -128,10 +129,6 @@ def _panel(
     goal = f"a gap of {power(target)}" if target else "each problem's own gap"
     title = f"{comparison.title}: expected running time to {goal}"
     return Panel(title, caption, ["", *keys, *names], [rows], [footer], keys=1 + len(keys))
-
-
-def _targets(frame: pd.DataFrame) -> dict[str, float]:
-    return dict(zip(frame["problem"], frame["target"], strict=True))
 
 
 def _has_late_hit(comparison: Comparison, problem: str, target: float, curves: Curves) -> bool:

@@ -25,7 +25,7 @@ class Facts:
 
     @classmethod
     def read(cls, stored: Json, **typed: Any) -> Self:
-        return cls(**_fields_in(stored, cls) | typed | {"stored": stored})
+        return cls(**_fields_in(stored, cls, stored=stored, **typed))
 
 
 @dataclass(kw_only=True)
@@ -80,7 +80,7 @@ class Family:
 
 @dataclass(kw_only=True)
 class ProblemFacts(Facts):
-    family: Family = Family("own", "problems", "Problems")
+    family: Family
     optimum: float | None = None  # in the user's own sign
     maximize: bool = False
     constrained: bool = False
@@ -125,34 +125,31 @@ class TrainingFacts(ProblemFacts):
     dataset: DataFacts
     model: Facts
     error: Facts
-
-    @property
-    def error_label(self) -> str:
-        return "tuned" if self.error.name == "tuned" else self.error.label
+    error_label: str  # "tuned" for any choice of errors
 
 
 def read_problem(stored: Json) -> ProblemFacts:
-    is_registered = "name" in stored  # a training problem has three parts in place of a name
-    if not is_registered:
+    is_training = "name" not in stored  # it has three parts in place of a name
+    if is_training:
         return _training(stored)
     if stored["name"] == "protein" and not stored.get("plugin"):
         family = Family("protein", "protein", "AB proteins", resolution=_NATURAL_RESOLUTION)
         return ProteinFacts.read(stored, family=family)
     family = Family("own", "problems", "Problems")
     if suite := stored.get("suite"):
-        family = Family("suite", **_fields_in(suite, Family) | {"key": file_stem(suite["key"])})
+        family = Family("suite", **_fields_in(suite, Family, key=file_stem(suite["key"])))
     return ProblemFacts.read(stored, family=family)
 
 
 def _training(stored: Json) -> TrainingFacts:
-    data = DataFacts.read(stored["dataset"])
-    parts = {"dataset": data} | {part: Facts.read(stored[part]) for part in ("model", "error")}
-    facts = TrainingFacts(**_fields_in(stored, TrainingFacts) | parts, stored=stored)
+    data, error = DataFacts.read(stored["dataset"]), Facts.read(stored["error"])
+    label = "tuned" if error.name == "tuned" else error.label
     has_units = not data.is_classification and data.settings.get("scale") == "none"
-    names = f"training_{file_stem(facts.error_label)}", f"Training, {facts.error_label}"
-    facts.family = Family("training", *names, resolution=None if has_units else _NATURAL_RESOLUTION)
-    return facts
+    names = f"training_{file_stem(label)}", f"Training, {label}"
+    family = Family("training", *names, resolution=None if has_units else _NATURAL_RESOLUTION)
+    parts = {"dataset": data, "model": Facts.read(stored["model"]), "error": error}
+    return TrainingFacts.read(stored, family=family, error_label=label, **parts)
 
 
-def _fields_in(stored: Json, kind: type) -> Json:
-    return {each.name: stored[each.name] for each in fields(kind) if each.name in stored}
+def _fields_in(stored: Json, kind: type, /, **given: Any) -> Json:
+    return {each.name: stored[each.name] for each in fields(kind) if each.name in stored} | given

@@ -123,12 +123,9 @@ def _beside(
     shortened = both.dropna().map(lambda mean: float(f"{mean:.{_DIGITS}g}"))
     common = [comparison.ties[str(at)].levelled(means) for at, means in shortened.iterrows()]
     ranks = pd.DataFrame(common, columns=range(both.shape[1]), dtype=float).rank(axis=1).mean()
-    origins = theirs.drop_duplicates("optimizer").groupby(
-        ["source", "runs"], sort=False, dropna=False
-    )
-    cited = [
-        f"{', '.join(n)} ({source}, {runs} runs)" for (source, runs), n in origins["optimizer"]
-    ]
+    entries = theirs.drop_duplicates("optimizer")
+    origins = entries.groupby(["source", "runs"], sort=False, dropna=False)["optimizer"]
+    cited = [f"{', '.join(names)} ({source}, {runs} runs)" for (source, runs), names in origins]
     caption = sentences(
         f"Published, with the same budget: {'; '.join(cited)}.",
         f"Ours follow. {_protocol(comparison, ours)}",
