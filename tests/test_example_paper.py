@@ -10,6 +10,11 @@ import yaml
 
 import optlearn
 
+ONLY_THE_PAPERS_FIGURES = (
+    "from optlearn.cli import main; from optlearn.report.figures import gallery as g; "
+    "g._MAKERS = [g.ranks, g.convergence]; main()"
+)
+
 
 def has_ieeetran():
     command = ["kpsewhich", "IEEEtran.cls"]
@@ -21,7 +26,7 @@ def test_the_tuned_optimizer_reaches_a_two_column_pdf_with_nothing_overfull(tmp_
     folder = tmp_path / "paper"
     source = Path(__file__).parent.parent / "examples/paper"
     shutil.copytree(source, folder, ignore=shutil.ignore_patterns("results"))
-    program = shlex.join([sys.executable, "-m", "optlearn"])
+    program = shlex.join([sys.executable, "-c", ONLY_THE_PAPERS_FIGURES])
     command = ["make", "TINY=1", f"OPTLEARN={program}", "OPTIONS=--jobs=1"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr

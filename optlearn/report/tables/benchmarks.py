@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
@@ -61,10 +61,10 @@ def _cells_with_facts(comparisons: list[Comparison], *facts: str) -> pd.DataFram
 
 
 def _statistics(
-    comparison: Comparison, problem: str, optimizers: list[str], marked: str = ""
+    comparison: Comparison, problem: str, optimizers: Sequence[str] = (), marked: str = ""
 ) -> dict[str, list[Number]]:
     """A row of figures for each statistic. The marks of the tests stand beside `marked`."""
-    index = pd.MultiIndex.from_product([[problem], optimizers], names=CELL)
+    index = pd.MultiIndex.from_product([[problem], optimizers or comparison.optimizers], names=CELL)
     cells = comparison.untested_cells.reindex(index)
     marks = list(comparison.cells["mark"].reindex(index).fillna(""))
     form, sign = scientific if comparison.has_optimum(problem) else energy, comparison.sign(problem)
@@ -122,7 +122,7 @@ def _across(comparison: Comparison) -> Panel:
     names = ["Best"] if is_single else _STATISTICS
     groups: list[list[Row]] = []
     for problem in comparison.problems:
-        figures = _statistics(comparison, problem, comparison.optimizers)
+        figures = comparison.remembered(_statistics, problem)
         side = _side(captions.problem_title(comparison, problem), len(names))
         groups.append([[a, name, *figures[name]] for a, name in zip(side, names, strict=True)])
     header = ["Function" if comparison.kind == "suite" else "Problem", "", *_header(comparison)]
@@ -159,7 +159,7 @@ def _with_spreads(comparison: Comparison) -> Panel:
     """A row for each problem, of means with their deviations and marks."""
     rows: list[Row] = []
     for problem, title in captions.row_titles(comparison).items():
-        figures = _statistics(comparison, problem, comparison.optimizers, marked="mean")
+        figures = _statistics(comparison, problem, marked="mean")
         pairs = zip(figures["Mean"], figures["Std"], strict=True)
         rows.append([title, *(mean._replace(spread=std.text) for mean, std in pairs)])
     title, header = _title(comparison, "mean ± std of the "), ["", *_header(comparison)]
@@ -170,7 +170,7 @@ def _with_spreads(comparison: Comparison) -> Panel:
 def _brief(comparison: Comparison) -> Panel:
     rows: list[Row] = []
     for problem in comparison.problems:
-        figures = _statistics(comparison, problem, comparison.optimizers)
+        figures = comparison.remembered(_statistics, problem)
         title = captions.problem_title(comparison, problem)
         rows.append([title, *figures[comparison.average.title()]])
     caption = sentences(
