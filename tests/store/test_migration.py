@@ -2,6 +2,8 @@
 
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -46,3 +48,14 @@ def test_models_with_only_a_test_score_keep_their_tables_and_can_be_chosen(tmp_p
     assert "--fresh" in found["model_scores"].panels[0].caption
     chosen = choose_model(results, None, None, None)
     assert (chosen.measure.column, chosen.baseline) == ("test_score", None)
+
+
+def test_the_first_release_opens_without_any_problem_s_code(tmp_path):
+    folder = shutil.copytree(RELEASE_1 / "search", tmp_path / "search")
+    code = (
+        "import sys, pathlib; from optlearn.store.results import open_results; "
+        "[facts] = open_results(pathlib.Path(sys.argv[1])).problems.values(); "
+        "print(facts.family.title, 'optlearn.problems' in sys.modules)"
+    )
+    said = subprocess.check_output([sys.executable, "-c", code, folder], text=True)
+    assert said.strip() == "CEC 2017 False"

@@ -4,16 +4,24 @@ A note that a release did not keep needs nothing here: `Results.with_notes` leav
 """
 
 from collections.abc import Mapping
-from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from optlearn.core.registry import PROBLEMS
+from optlearn.core.suite import Suite
 
 NO_RESULT = "its best value was infinite, which is never a result"
-# The published entries of the first release, so that its stores keep the tables that they had.
+# The rules and the published entries of the first release, so that its stores keep their tables.
+_CEC17 = Suite(
+    "CEC 2017",
+    key="cec",
+    checkpoints=(0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0),
+    resolution=1e-8,
+    published=Path(__file__).parents[2] / "problems/cec/cec17_published.csv",
+    timed_function=18,
+)
 _ENTRIES = ("jSO", "EBOwithCMAR", "LSHADE-SPACMA", "LSHADE-cnEpSin", "L-SRTDE", "RDE")
 
 
@@ -27,12 +35,10 @@ def migrated_problem(facts: dict[str, Any]) -> dict[str, Any]:
     return facts | {"suite": _cec17(facts["function"], facts["dim"])} if is_cec17 else facts
 
 
-@cache
 def _cec17(function: int, dim: int) -> dict[str, Any]:
-    suite = PROBLEMS.create("cec17", function=function, dim=dim).suite.facts(function, dim)
+    suite = _CEC17.facts(function, dim)
     rows = {row["algorithm"]: row for row in suite["published"]}
-    published = [rows[name] for name in _ENTRIES if name in rows]
-    return suite | {"key": "cec", "samples": 0, "published": published}
+    return suite | {"published": [rows[name] for name in _ENTRIES if name in rows]}
 
 
 def migrated_runs(runs: pd.DataFrame) -> pd.DataFrame:
