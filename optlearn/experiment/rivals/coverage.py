@@ -49,8 +49,8 @@ class Wanted:
         return error >= -self.margin or not math.isfinite(figure)
 
 
-def wanted_problems(entry: Imported, subjects: Sequence[PlannedProblem]) -> list[Wanted]:
-    problems = [each for each in subjects if "name" in each.facts]
+def wanted_problems(entry: Imported, planned: Sequence[PlannedProblem]) -> list[Wanted]:
+    problems = [each for each in planned if "name" in each.facts]
     if not problems:
         raise InputError("results can be imported only for 'problems', not for data sets")
     if entry.problem:
@@ -64,8 +64,8 @@ def wanted_problems(entry: Imported, subjects: Sequence[PlannedProblem]) -> list
     ]
 
 
-def _function(subject: PlannedProblem, numbering: str) -> Any:
-    function, numbers = subject.facts.get("function", subject.label), _numbers(subject.facts)
+def _function(problem: PlannedProblem, numbering: str) -> Any:
+    function, numbers = problem.facts.get("function", problem.label), _numbers(problem.facts)
     return (
         numbers.index(function) + 1 if numbering == "report" and function in numbers else function
     )

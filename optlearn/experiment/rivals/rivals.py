@@ -20,7 +20,7 @@ _ROUNDING = 1e-6  # of a mean: entries print six digits or more
 
 
 def read_rivals(
-    variants: Sequence[Variant], subjects: Sequence[PlannedProblem], taken_labels: Collection[str]
+    variants: Sequence[Variant], planned: Sequence[PlannedProblem], taken_labels: Collection[str]
 ) -> tuple[list[Rival], list[str]]:
     """The rivals and notices. `taken_labels` are those of the optimizers that run."""
     # A rival is the same under each of the experiment's limits.
@@ -28,7 +28,7 @@ def read_rivals(
     read = {}
     for variant in distinct:
         with located(variant.place, variant.label or ""):
-            read[id(variant)] = _read(variant, subjects)
+            read[id(variant)] = _read(variant, planned)
 
     from_files = {read[id(x)][0].label for x in distinct if x.spec.name == "imported"}
 
@@ -48,11 +48,11 @@ def read_rivals(
     return rivals, notices
 
 
-def _read(variant: Variant, subjects: Sequence[PlannedProblem]) -> tuple[Rival, list[str]]:
+def _read(variant: Variant, planned: Sequence[PlannedProblem]) -> tuple[Rival, list[str]]:
     entry: Imported | Published = OPTIMIZERS.build(variant.spec)
     if isinstance(entry, Published):
-        return _read_published(entry.algorithm, subjects)
-    problems, given = wanted_problems(entry, subjects), variant.spec.settings
+        return _read_published(entry.algorithm, planned)
+    problems, given = wanted_problems(entry, planned), variant.spec.settings
     rival = Rival(entry.default_label, source=entry.path.name)
     if entry.files:
         rival.runs, notices = read_run_files(entry, problems, given.get("numbering"))
@@ -83,9 +83,9 @@ def _check_holds(entry: Imported, rival: Rival, problems: Sequence[Wanted]) -> N
             )
 
 
-def _read_published(algorithm: str, subjects: Sequence[PlannedProblem]) -> tuple[Rival, list[str]]:
+def _read_published(algorithm: str, planned: Sequence[PlannedProblem]) -> tuple[Rival, list[str]]:
     """From the summaries that come with a suite, and labelled as it spells the name."""
-    suites = {each.label: each.facts.get("suite", {}) for each in subjects}
+    suites = {each.label: each.facts.get("suite", {}) for each in planned}
     everyone = [(label, row) for label in suites for row in suites[label].get("published", ())]
     if not everyone:
         raise InputError(
