@@ -82,7 +82,7 @@ def test_the_optimum_is_the_least_value_in_the_box(name, shift):
 def test_a_start_sets_the_dimension_or_fills_it():
     assert classic("rosenbrock", start=[-1.2, 1, 0]).dim == 3
     assert classic("Six-hump camel", start=[1, -1]).space.start.tolist() == [1, -1]
-    assert classic("sphere", dim=3, start=2).start.tolist() == [2, 2, 2]
+    assert classic("sphere", dim=3, start=2).space.start.tolist() == [2, 2, 2]
 
 
 def test_a_million_variables():
