@@ -10,16 +10,7 @@ from optlearn.report.digits import percent, significant, whole
 from optlearn.report.prose import captions
 from optlearn.report.prose.verdict import model_verdict
 from optlearn.report.prose.wording import sentences
-from optlearn.report.table import (
-    Number,
-    Panel,
-    Row,
-    Table,
-    contest,
-    failure_marks,
-    group,
-    numbers,
-)
+from optlearn.report.table import Number, Panel, Row, Table, contest, failure_marks, group, numbers
 from optlearn.report.tables.model_scores import confusion_tables, scores_table
 from optlearn.store.results.facts import TrainingFacts
 

@@ -11,15 +11,7 @@ from optlearn.report.analysis.selection import Selection
 from optlearn.report.digits import hundredths, significant
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import listing, sentences
-from optlearn.report.table import (
-    Absent,
-    Columns,
-    Panel,
-    Row,
-    Table,
-    contest,
-    numbers,
-)
+from optlearn.report.table import Absent, Columns, Panel, Row, Table, contest, numbers
 from optlearn.report.tables.benchmarks import tally
 from optlearn.report.tables.stacking import stacked, table_of
 

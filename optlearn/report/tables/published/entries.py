@@ -13,15 +13,7 @@ from optlearn.report.analysis.selection import Selection
 from optlearn.report.digits import hundredths, scientific
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import counted, sentences
-from optlearn.report.table import (
-    Absent,
-    Columns,
-    Panel,
-    Row,
-    Table,
-    contest,
-    numbers,
-)
+from optlearn.report.table import Absent, Columns, Panel, Row, Table, contest, numbers
 
 _KEYS = ["function", "dim", "optimizer", "runs", "mean"]
 _STANDARD_ERRORS = 3
