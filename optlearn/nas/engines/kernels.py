@@ -35,7 +35,7 @@ Layout = tuple[int, int, Index, Index]  # the first weight; the strides of tap, 
 
 
 @part(forceinline=True)
-def accumulate(sums: Array, index: int, plane: Any) -> None:
+def accumulate(sums: Array, index: Index, plane: Any) -> None:
     """Add a plane's pixels to LANES running sums, which is far cheaper than to one."""
     store(sums, index, add_pieces(_load_sums(sums, index), plane))
 

@@ -158,8 +158,8 @@ def backward(program: Program, weights: Array, rows: int, feature_slopes: Array)
         site = Site(source, target, rows, shifts, masks)
         reverse, last = Site(target, source, rows, shifts, masks), first + (taps - 1) * per_tap
         if kind == _CONVOLUTION:
-            layout = first, per_tap, program.channels, np.int64(1)
-            kernels.convolution_gradient(images, slopes, site, channels, sums, layout)
+            onward = first, per_tap, program.channels, np.int64(1)
+            kernels.convolution_gradient(images, slopes, site, channels, sums, onward)
             if source != _MARGIN:  # the input needs no gradient
                 layout = last, -per_tap, np.int64(1), program.channels
                 kernels.convolve(slopes, reverse, channels, weights, layout)

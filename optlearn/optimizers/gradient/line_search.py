@@ -13,7 +13,8 @@ from optlearn.optimizers.gradient import descent_settings as choices
 from optlearn.optimizers.gradient.descent_settings import Settings
 
 Line = Any
-ValueAt, SlopeAt = Callable[[Line, float], float], Callable[[Line], float]
+ValueAt = Callable[[Line, float], float]
+SlopeAt = Callable[[Line], float]
 
 MOST_TRIALS = 40
 _WOLFE_TRIALS = 30
