@@ -11,8 +11,8 @@ import yaml
 import optlearn
 
 ONLY_THE_PAPERS_FIGURES = (
-    "from optlearn.cli import main; from optlearn.report.figures import gallery as g; "
-    "g._MAKERS = [g.ranks, g.convergence]; main()"
+    "from optlearn.cli.main import main; from optlearn.report.figures import gallery; "
+    "gallery._MAKERS = [gallery.ranks, gallery.convergence]; main()"
 )
 
 
