@@ -3,12 +3,14 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import optlearn
+from optlearn.experiment.grid import plan
 from optlearn.report import write, write_runs
+from optlearn.runner.missing import Missing
+from optlearn.store.database import open_store
 from optlearn.store.results import open_results
 
 FORMAT_1 = Path(__file__).parent / "stores/format_1"
@@ -40,13 +42,11 @@ def test_a_store_of_the_first_format_opens_whole(store):
 
 
 def test_the_runs_of_the_first_format_still_count_as_done(store):
-    arguments = {"out": store.parent.parent, "name": "toy", "report": False}
-    runs = optlearn.run(FORMAT_1 / "experiment.yaml", **arguments)
-    expected = pd.read_csv(FORMAT_1 / "runs.csv")
-    is_kept = np.isclose(runs["seconds"], expected["seconds"], rtol=1e-12, atol=0)
-    assert list(is_kept) == list(
-        expected.eval("optimizer == 'jSO' and sequence.isna()")
-    )  # others are revised
+    with plan(FORMAT_1 / "experiment.yaml") as grid, open_store(store.parent) as opened:
+        due = Missing(grid, opened.statuses()).pairs
+    kept = [(each.optimizer_label, each.problem) for each in grid.pairs if each.key not in due]
+    assert [label for label, _ in kept] == ["jSO", "jSO"]  # the others are revised
+    assert "protein" not in str(kept)
 
 
 def execute(statement):
