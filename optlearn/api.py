@@ -2,21 +2,16 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from optlearn.base.errors import InputError, unknown
-from optlearn.base.seeds import Instance
-from optlearn.base.settings import Count, Setting, Whole, find_setting, settings_of
+from optlearn.base.settings import Count, Setting
 from optlearn.core.objective import Objective as Objective
 from optlearn.core.optimizer import Needs as Needs
-from optlearn.core.optimizer import Optimizer, needs_of, without_gradient
 from optlearn.core.problem import Problem
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEMS, STRATEGIES
-from optlearn.core.run import GradientCost, Solver
-from optlearn.core.scipy_result import iteration_reporter, scipy_result
-from optlearn.core.stop import Stop, with_hard_limit
 from optlearn.core.suite import Suite as Suite
 from optlearn.experiment.folder_name import Input
 from optlearn.experiment.grid import plan
@@ -26,10 +21,10 @@ from optlearn.learning.datasets.dataset import Dataset as Dataset
 from optlearn.problems.function.problem import from_function as from_function
 from optlearn.runner.execution import Runner
 from optlearn.runner.supervisor import Watcher
+from optlearn.tasks.minimize.call import minimize as minimize
 
 if TYPE_CHECKING:
     import pandas as pd
-    from scipy.optimize import OptimizeResult
 
     from optlearn.learning.fitted_model import FittedModel
 
@@ -46,55 +41,6 @@ PathLike = str | os.PathLike[str]
 def problem(name: str, /, **settings: Any) -> Problem:
     """A registered problem, as in `problem("cec17", function=5, dim=30)`."""
     return build_problem(PROBLEMS.spec(name, settings))
-
-
-def minimize(
-    problem: Problem,
-    optimizer: str | Mapping[str, Any] | Optimizer,
-    *,
-    seed: int = 0,
-    gradient_cost: float | Literal["dim"] = 1,
-    x0: Any = None,
-    callback: Callable[..., Any] | None = None,
-    **stop: float | None,
-) -> "OptimizeResult":
-    """One run, in this process. `stop` takes an experiment's limits: `budget`, `seconds`, ...
-
-    Beside scipy's `x`, `fun`, `success`, `nfev`, `njev`, `nit` and `message` (why the run ended),
-    the result has `violation`, `variables`, `cost` and `trace`, with rows of (cost, best value so
-    far). An architecture search adds `architecture` and `candidates`.
-    Under noise `fun` is a mean of fresh draws, and `fun_se` its standard error; otherwise it is 0.
-    `callback` is as in scipy: it follows each iteration, and may raise StopIteration.
-    """
-    if not isinstance(problem, Problem):
-        raise InputError("the problem must come from optlearn.problem or optlearn.from_function")
-    settings = [(find_setting(settings_of(Stop), key, "stop"), stop[key]) for key in stop]
-    limits = Stop(**{setting.name: setting.check(value) for setting, value in settings})
-    if limits.kill_after:
-        raise InputError("minimize runs in your process, and kills nothing: use 'seconds'")
-    seed = Setting("seed", Whole).check(seed)
-    price = Setting("gradient_cost", GradientCost).check(gradient_cost)
-    problem = problem if x0 is None else problem.started_at(x0)
-    solver = Solver(
-        _optimizer(optimizer),
-        with_hard_limit(limits),
-        price,
-        seed,
-        Instance(seed),
-        on_iteration=None if callback is None else iteration_reporter(callback, problem),
-    )
-    if needs_of(solver.optimizer).prefers_gradient and not problem.has_gradient:
-        warnings.warn(without_gradient("This optimizer", "the problem"), stacklevel=2)
-    return scipy_result(solver.solve(problem), problem, solver.optimizer)
-
-
-def _optimizer(given: Any) -> Optimizer:
-    if hasattr(given, "minimize"):
-        return given() if isinstance(given, type) else given
-    settings = dict(given) if isinstance(given, Mapping) else {"name": given}
-    if "name" not in settings:
-        raise InputError("an optimizer is a name, or a mapping with its 'name' and settings")
-    return OPTIMIZERS.create(settings.pop("name"), **settings)
 
 
 class _Warner(Watcher):

@@ -31,6 +31,8 @@ class Best:
         suite, optimum = problem.suite, problem.optimum
         self._resolution = suite.resolution if suite and optimum is not None else None
         self._gap = account.stop.gap if optimum is not None else None
+        target = account.stop.target
+        self._target = -math.inf if target is None else -target if problem.maximize else target
         self._solved_at: float | None = None  # the cost at which the suite's resolution was met
         self._trace = Trace(account.budget, suite, optimum, account.stop.gap)
 
@@ -57,8 +59,10 @@ class Best:
             first = np.argmax(self._is_within(values, self._resolution))
             self._solved_at = float(account.known_at(len(values), gradients)[first])
 
-    def meets_gap(self) -> bool:
-        return self._gap is not None and self._is_within(self.value, self._gap)
+    def goal_met(self) -> str | None:
+        if self._gap is not None and self._is_within(self.value, self._gap):
+            return "gap"
+        return "target" if self.value <= self._target else None
 
     def result(self, reason: str, must_keep_point: bool) -> Result:
         """After a search that ended for this reason."""

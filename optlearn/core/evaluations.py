@@ -25,6 +25,7 @@ class Evaluations(NamedTuple):
     inequalities: Array = NO_COLUMNS
     equalities: Array = NO_COLUMNS
     gradients: Array = NO_COLUMNS
+    residuals: Array = NO_COLUMNS  # whose sum of squares is the value
 
     @classmethod
     def unevaluated(cls, points: Array) -> "Evaluations":

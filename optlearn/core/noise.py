@@ -85,12 +85,17 @@ class Remeasured(Best):
             rows = min(rows, self._problem.rows_at_once or rows)
         return int(min(rows, max(1, room)))
 
-    def meets_gap(self) -> bool:
+    def goal_met(self) -> str | None:
         """Under noise, one lucky draw would meet it."""
-        return super().meets_gap() and not self._has_noise()
+        return goal if (goal := super().goal_met()) and not self._has_noise() else None
 
     def result(self, reason: str, must_keep_point: bool) -> Result:
         """With the measured design in place of the luckiest. The trace never passes its value."""
+        if reason == "interrupted":  # nobody wants to wait for more calls
+            lucky = super().result(reason, must_keep_point)
+            return lucky._replace(
+                notes=lucky.notes | {"best_se": math.nan} if self._is_noisy else {}
+            )
         # With one call nothing was chosen, and a second would double the time.
         is_late = self._is_noisy is None and self._account.values == 1 and self._time_left() < 0
         if is_late or not self._has_noise():

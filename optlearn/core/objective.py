@@ -46,6 +46,7 @@ class Objective:
         self.dim, self.bounds, self.start = problem.dim, problem.bounds.copy(), start
         self.has_gradient, self.is_constrained = problem.has_gradient, problem.is_constrained
         self.parallel, self.optimum, self.sources = problem.parallel, problem.optimum, sources
+        self.has_residuals = problem.has_residuals
         self.resolution = problem.suite.resolution if problem.suite else None  # of the values
         # What was known before the run, the most promising first. A start has no value yet.
         self.known = self._given = Evaluations.unevaluated(
@@ -130,6 +131,12 @@ class Objective:
                 each.best.gradient = gradients[0].copy()
         self.account.check_clock()
         return gradients
+
+    def jacobian(self, point: Array) -> Array:
+        """The user's own slopes of the residuals, for the price of a gradient."""
+        self.account.require(self.account.gradient_cost)
+        self.account.charge(0, 1)
+        return self._problem.jacobian_at(point)
 
     def batch_gradient(self, point: Array, batch: MiniBatch) -> Array:
         """The gradient on a mini-batch, for its share of the price of a value with its gradient."""
@@ -292,6 +299,6 @@ class Objective:
                 each.best.improve(lowest, point, slope, values, gradients)
         count = len(values) * gradients if isinstance(gradients, bool) else int(gradients.sum())
         self.account.charge(len(values), count)
-        if each.best.meets_gap():
-            raise EndOfRun("gap", each.account)
+        if goal := each.best.goal_met():
+            raise EndOfRun(goal, each.account)
         self.account.check_clock()

@@ -9,7 +9,9 @@ import numpy as np
 from optlearn.base.errors import InputError, refuse_large_state
 from optlearn.base.settings import Spec
 from optlearn.core.objective import Objective
-from optlearn.core.stop import Stop
+from optlearn.core.stop import BUDGET_STOP, Stop
+
+DEFAULT = "portfolio"
 
 
 class Optimizer(Protocol):
@@ -33,6 +35,8 @@ class Needs:
     allows_constraints: bool = True  # if only through `value`, which puts feasible points first
     # False if it goes on until a limit ends it. It has then not failed by reaching one.
     ends_by_itself: bool = False
+    # True where it sees that search has stopped paying, so that it needs no limit at all.
+    decides_end: bool = False
     # The float64s that it holds at a dimension, and what to do if they are too many.
     state_size: Callable[[int], int] | None = None
     advice: str = "Use lbfgs, or a smaller problem."
@@ -40,10 +44,21 @@ class Needs:
     # runs arrive as `objective.sources`.
     draws_on: Callable[[Spec, Spec, Spec], bool] | None = None
 
+    def limits(self, given: Stop, is_costly: bool, protocol: Stop | None = None) -> Stop:
+        """Those given, completed by a suite's `protocol` or by the usual budget."""
+        if self.decides_end and not protocol:
+            if is_costly and not given.is_sure_to_end:
+                raise InputError(
+                    "each call of this problem is paid for: give a 'budget' of calls to make"
+                )
+            return given
+        self.check_stop(stop := given.capped_by(protocol or BUDGET_STOP))
+        return stop
+
     def check_stop(self, stop: Stop) -> None:
-        if self.budget and not (stop.budget or stop.budget_per_dim):
+        if self.budget and not (stop.has_budget or stop.seconds):
             raise InputError(
-                "it schedules by the budget: give 'stop' a 'budget' or 'budget_per_dim'"
+                "it schedules by the budget: give 'stop' a 'budget', 'budget_per_dim' or 'seconds'"
             )
 
     def check_problem(

@@ -23,6 +23,7 @@ class Problem(Shortcuts, ABC):
 
     optimum: float | None = None
     has_gradient: bool = False
+    has_residuals: bool = False
     suite: Suite | None = None
     # True where `evaluate` gives constraints. It then has no gradient.
     is_constrained: bool = False
@@ -53,6 +54,10 @@ class Problem(Shortcuts, ABC):
     def gradients_at(self, points: Array) -> Array:
         """At points whose values were the last to be asked for."""
         return self.evaluate(points, gradient=True).gradients
+
+    def jacobian_at(self, point: Array) -> Array:
+        """Of the residuals, where it has those and a gradient."""
+        raise NotImplementedError
 
     def evaluate_until(self, deadline: float, points: Array, gradient: bool = False) -> Evaluations:
         """A few rows at a time: all of them, unless the deadline passes."""

@@ -42,6 +42,9 @@ class Registry:
         shown = [name for key, (name, _) in self._built_in.items() if key not in self._users]
         return iter([*shown, *self.users_names()])
 
+    def __contains__(self, typed: object) -> bool:
+        return self._key(typed) in self._users or self._key(typed) in self._built_in
+
     def users_names(self) -> list[str]:
         return [name for name, _ in self._users.values()]
 

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from optlearn.core.stop import EndOfRun, Stop
 GradientCost = NonNegative | Literal["dim"]
 
 _DRAWN_SECONDS = 0.001  # the most, for a function whose contours are to be drawn
+_PILOT, _FEWEST_ROWS = 0.05, 10
 
 
 @dataclass
@@ -57,6 +59,8 @@ class Solver:
     instance: Instance = field(default_factory=Instance)
     sources: Sequence[SourceRun] = ()
     on_iteration: Callable[[Objective], None] | None = None
+    around: Callable[[Objective], AbstractContextManager[object]] = nullcontext  # the search
+    survives_interrupt: bool = False  # Ctrl-C then ends the run as a limit does
     # Whether to keep the steps, each with the numbers that `measure` gives for its point.
     records: bool = False
     measure: Measure | None = None
@@ -80,7 +84,10 @@ class Solver:
         # Overflow is routine far from an optimum, and the objective decides what NaN means.
         with np.errstate(all="ignore"), seeded_globals(self.seed):
             try:
-                outcome = _outcome(problem, objective, self._minimize(problem, objective), began)
+                with self.around(objective):
+                    outcome = _outcome(
+                        problem, objective, self._minimize(problem, objective), began
+                    )
             finally:
                 problem.finish()
             if objective.steps:
@@ -97,12 +104,41 @@ class Solver:
             if not objective.dim:  # every variable is fixed
                 objective.value(objective.start)
                 return "converged"
-            reason = self.optimizer.minimize(objective, np.random.default_rng(self.seed))
+            rng = np.random.default_rng(self.seed)
+            if needs_of(self.optimizer).budget and not objective.budget:
+                _fill_the_time(self.optimizer, objective, rng)
+            reason = self.optimizer.minimize(objective, rng)
         except EndOfRun as end:
             return end.reason
+        except KeyboardInterrupt:
+            if not self.survives_interrupt or objective.best.value == math.inf:
+                raise
+            return "interrupted"
         if isinstance(reason, str):
             return reason
         return "budget" if objective.remaining < objective.account.row_cost else "finished"
+
+
+def _fill_the_time(
+    optimizer: Optimizer, objective: Objective, rng: np.random.Generator
+) -> NoReturn:
+    """For a method that schedules by a budget, and has only `seconds`. A short run measures its
+    pace, and each further run gets the budget that the time left pays for."""
+    began = clock.now()
+    objective.value(objective.start)
+    spent, part_of_time = objective.cost, _PILOT
+    while True:
+        pace = max(clock.now() - began, 1e-9) / max(1.0, spent)
+        budget = part_of_time * (objective.account.deadline - clock.now()) / pace
+        began, record = clock.now(), objective.best.value
+        with objective.share(max(budget, _FEWEST_ROWS * objective.account.row_cost)) as share:
+            try:
+                optimizer.minimize(share, rng)
+            finally:
+                if objective.best.value < record:
+                    objective.notes, objective.artifacts = share.notes, share.artifacts
+        spent, part_of_time = share.cost, 1 - _PILOT
+        objective.account.check_clock()
 
 
 def _outcome(problem: Problem, objective: Objective, reason: str, began: float) -> Outcome:

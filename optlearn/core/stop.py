@@ -15,6 +15,7 @@ class Stop:
     budget: Count | None = None
     budget_per_dim: Count | None = None
     gap: NonNegative | None = None
+    target: float | None = None  # a value that is good enough, in the user's sign
     seconds: Positive | None = None
     iterations: Count | None = None
     patience: Count | None = None
@@ -27,6 +28,21 @@ class Stop:
 
     def budget_at(self, dim: int) -> int | None:
         return self.budget_per_dim * dim if self.budget_per_dim else self.budget
+
+    @property
+    def has_budget(self) -> bool:
+        return bool(self.budget or self.budget_per_dim)
+
+    @property
+    def is_sure_to_end(self) -> bool:
+        return self.has_budget or bool(self.iterations or self.seconds)
+
+    def capped_by(self, default: "Stop") -> "Stop":
+        """No limits mean the default's. Limits that may never be reached get its cap added."""
+        if replace(self, kill_after=None) == Stop():
+            return replace(default, kill_after=self.kill_after)
+        caps = () if self.is_sure_to_end else ("budget", "budget_per_dim", "iterations")
+        return replace(self, **{cap: getattr(default, cap) for cap in caps})
 
     @property
     def counts_iterations(self) -> bool:
@@ -45,16 +61,6 @@ class Stop:
 
 
 BUDGET_STOP = Stop(budget_per_dim=10_000)
-
-
-def with_hard_limit(stop: Stop, default: Stop = BUDGET_STOP) -> Stop:
-    """No limits mean the default's. Limits that may never be reached get its cap added."""
-    if replace(stop, kill_after=None) == Stop():
-        return replace(default, kill_after=stop.kill_after)
-    if stop.budget or stop.budget_per_dim or stop.iterations or stop.seconds:
-        return stop
-    caps = ("budget", "budget_per_dim", "iterations")
-    return replace(stop, **{cap: getattr(default, cap) for cap in caps})
 
 
 class EndOfRun(BaseException):

@@ -9,7 +9,7 @@ from optlearn.base.settings import Spec, Tune
 from optlearn.core.optimizer import Needs, needs_of
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.run import GradientCost
-from optlearn.core.stop import Stop, with_hard_limit
+from optlearn.core.stop import Stop
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.variants import Variant
 from optlearn.experiment.keys import version
@@ -34,11 +34,9 @@ class PlannedOptimizer:
 
     def stop_on(self, problem: PlannedProblem) -> Stop:
         """Its limits on this problem. An impossible pair is refused."""
-        stop = self.limits
         with located(self.place, self.label):
-            if with_hard_limit(stop) != stop:
-                stop = with_hard_limit(stop, problem.default_stop())
-            self.needs.check_stop(stop)
+            protocol = None if self.limits.is_sure_to_end else problem.protocol()
+            stop = self.needs.limits(self.limits, bool(problem.costly), protocol)
         if problem.dim is not None:
             with located(self.place, f"{self.label} on {problem.label}"):
                 self.needs.check_problem(

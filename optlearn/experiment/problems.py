@@ -13,7 +13,7 @@ from optlearn.core import noise
 from optlearn.core.equalities import RELATIVE_TOLERANCE
 from optlearn.core.problem import Problem
 from optlearn.core.registry import PROBLEMS, Registry
-from optlearn.core.stop import BUDGET_STOP, Stop
+from optlearn.core.stop import Stop
 from optlearn.core.suite import Suite
 from optlearn.core.trace import USUAL_CHECKPOINTS
 from optlearn.experiment.file.document import located
@@ -70,10 +70,11 @@ class PlannedProblem:
     def journal_key(self, version_keys: Mapping[str, str]) -> str:
         return journal_key(self.identity, replaced(list(self.call_versions), version_keys))
 
-    def default_stop(self) -> Stop:
+    def protocol(self) -> Stop | None:
+        """The limits that its suite or its source prescribes."""
         if self.spec is None:
             return THESIS_STOP
-        return self.suite.stop_at(self.size) if self.suite else BUDGET_STOP
+        return self.suite.stop_at(self.size) if self.suite else None
 
     @property
     def default_runs(self) -> int:

@@ -91,7 +91,7 @@ def test_other_spellings_give_the_same_grid(lab, old, new):
         (CLEAN + "runs: 600000", r"1,200,000 runs, over the limit of 1,000,000"),
         ("datasets: iris\nmodels: linear\noptimizers: jso", r"line 3: jSO: .*budget"),
         ("problems: cec17\noptimizers: [ga, GA]", r"two optimizers have the label 'GA'"),
-        ("problems: cec17", r"needs 'optimizers'"),
+        ("datasets: iris\nmodels: linear", r"needs 'optimizers'"),
         ("# nothing\n", r"is empty"),
         ("#" * 2**20 + "\n", r"limit of 1 MB"),
         (BOMB, r"limit of 200,000 values"),

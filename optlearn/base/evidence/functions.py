@@ -82,6 +82,8 @@ class _Walk:
             return iter(parts) if _is_users(value.__module__) else None
         if type(value) is dict and 0 < len(value) <= _MOST_KEYS:
             return ((f"{name}[{key!r}]", each) for key, each in value.items())
+        if type(value) in (list, tuple) and _holds_functions(value):  # as of constraints
+            return ((f"{name}[{index}]", each) for index, each in enumerate(value))
         members = getattr(value, "__dict__", {})
         if "__wrapped__" in members and not isinstance(value, types.ModuleType):
             return iter([(name, members["__wrapped__"])])
@@ -107,6 +109,12 @@ class _Walk:
                 yield from ((f"{name}.{each}", vars(value)[each]) for each in used)
             else:
                 yield name, value
+
+
+def _holds_functions(items: Any) -> bool:
+    return len(items) <= _MOST_KEYS and any(
+        callable(each) or (type(each) is tuple and _holds_functions(each)) for each in items
+    )
 
 
 def _is_users(module: str) -> bool:

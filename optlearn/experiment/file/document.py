@@ -117,7 +117,7 @@ def read_document(path: Path) -> Section:
     document = parse(_MARKDOWN_FENCE.sub("", text), f"{path}, line {{}}")
     if not isinstance(document, Section) or not document:
         found = "is not a mapping" if document else "is empty"
-        raise InputError(f"{path} {found}: it needs 'optimizers', and 'problems' or 'datasets'")
+        raise InputError(f"{path} {found}: it needs 'problems' or 'datasets'")
     return document
 
 

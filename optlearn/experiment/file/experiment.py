@@ -17,6 +17,7 @@ from optlearn.base.settings import (
     plain,
     settings_of,
 )
+from optlearn.core.optimizer import DEFAULT
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEMS, Registry
 from optlearn.experiment.file.document import Section, adopt, listed, located, read_document
 from optlearn.experiment.file.entries import read_entries
@@ -105,6 +106,8 @@ class _Reader:
         runs, tunes_error = self._scalar("runs", Count, None), self._tunes_error()
         problems = self._entries("problems", PROBLEMS)
         supervised = self._supervised_entries(tunes_error)
+        if problems and "optimizers" not in self._document:
+            self._document.put("optimizers", DEFAULT, self._get("problems")[1])
         optimizers = self._entries("optimizers", OPTIMIZERS, self._terms())
         if needs_problems and not problems and not all(supervised):
             raise InputError(

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ class _Method(NamedTuple):
     tolerance: float = 1e-13  # on a rescaled problem
 
 
-_METHODS = {
+METHODS = {
     "Nelder-Mead": _Method({"bounds"}, ["maxiter", "maxfev"], 2, 1e-9),
     "Powell": _Method({"bounds"}, ["maxiter", "maxfev"], 1, 1e-9),
     "CG": _Method({"jac"}, ["maxiter"], 0),
@@ -55,18 +55,19 @@ _SETTLED = 1e-7  # of the box: the most that a further round moves a solution
 class ScipyMethod(LocalMethod):
     """Any method of scipy.optimize.minimize. Four of them get the constraints themselves.
 
-    The problem is rescaled and solved to full precision. With `tol`, or to train a model, scipy
-    gets it as it is and ends by its own rules.
+    The problem is rescaled and solved to full precision. With `tol` or `options`, or to train a
+    model, scipy gets it as it is and ends by its own rules.
     """
 
-    method: Literal[tuple(_METHODS)] = "L-BFGS-B"  # type: ignore[valid-type]
+    method: Literal[tuple(METHODS)] = "L-BFGS-B"  # type: ignore[valid-type]
     tol: NonNegative | None = None
+    options: dict[str, Any] = field(default_factory=dict)
 
     def _state_size(self, dim: int) -> int:
-        return _METHODS[self.method].matrices * dim * dim
+        return METHODS[self.method].matrices * dim * dim
 
     def descend(self, objective: Objective, point: Array) -> str | None:
-        takes = _METHODS[self.method].takes
+        takes = METHODS[self.method].takes
         try:
             if objective.is_constrained and "constraints" in takes:
                 return self._descend_within_constraints(objective, point)
@@ -75,8 +76,8 @@ class ScipyMethod(LocalMethod):
             return NOT_FINITE if objective.best.value == math.inf else None
 
     def _descend_freely(self, objective: Objective, point: Array) -> str | None:
-        takes = _METHODS[self.method].takes
-        rescales = self.tol is None and not objective.space.natural_units
+        takes = METHODS[self.method].takes
+        rescales = self.tol is None and not self.options and not objective.space.natural_units
         scaling = Scaling(objective.space, rescales, mirrors="bounds" not in takes)
         function = ScipyFunction(objective, scaling, rescales)
         offered = {"jac": True, "hess": function.hessian, "hessp": function.hessian_product}
@@ -88,7 +89,7 @@ class ScipyMethod(LocalMethod):
             scaling,
             point,
             options,
-            tol=_METHODS[self.method].tolerance if rescales else self.tol,
+            tol=METHODS[self.method].tolerance if rescales else self.tol,
             callback=function.end_iteration,
             **{name: offered[name] for name in takes & offered.keys()},
         )
@@ -97,7 +98,7 @@ class ScipyMethod(LocalMethod):
     def _descend_within_constraints(self, objective: Objective, point: Array) -> str:
         """Rounds, each scaled afresh, until one stays where the last ended. The first holds the
         equalities exactly, and the others use their tolerance."""
-        scaling, method = (Scaling(objective.space, True, mirrors=False), _METHODS[self.method])
+        scaling, method = (Scaling(objective.space, True, mirrors=False), METHODS[self.method])
         most = {"maxiter": _CONSTRAINED_ITERATIONS_PER_DIM * objective.dim}
         has_succeeded = False
         for round_ in range(_CONSTRAINED_ROUNDS):
@@ -126,10 +127,10 @@ class ScipyMethod(LocalMethod):
         options: dict[str, Any],
         **arguments: Any,
     ) -> bool:
-        method = _METHODS[self.method]
+        method = METHODS[self.method]
         if "bounds" in method.takes and np.isfinite([scaling.low, scaling.high]).any():
             arguments["bounds"] = scipy.optimize.Bounds(scaling.low, scaling.high)
-        options = dict.fromkeys(method.limits, _NO_LIMIT) | options
+        options = dict.fromkeys(method.limits, _NO_LIMIT) | options | self.options
         with warnings.catch_warnings(action="ignore"):
             return scipy.optimize.minimize(
                 function, scaling.locate(point), method=self.method, options=options, **arguments

@@ -17,8 +17,8 @@ class Box(Space):
 
     def __init__(self, bounds: Any, start: Any, role: str = "start") -> None:
         # A Bounds of two numbers takes its size from the start, which may come later.
-        self._given = bounds if hasattr(bounds, "lb") else _read_walls(bounds).T
-        self._all_walls = _read_walls(self._given, start)
+        self._given = bounds if hasattr(bounds, "lb") else read_walls(bounds).T
+        self._all_walls = read_walls(self._given, start)
         self._free = self._all_walls[0] < self._all_walls[1]
         walls = self._all_walls[:, self._free].copy()
         point = None if start is None else self.encode(start, role)
@@ -51,7 +51,7 @@ class Box(Space):
         )
 
 
-def _read_walls(bounds: Any, start: Any = None) -> Array:
+def read_walls(bounds: Any, start: Any = None) -> Array:
     """Two rows, the lows and the highs. An open side is infinite."""
     try:
         if hasattr(bounds, "lb") and hasattr(bounds, "ub"):

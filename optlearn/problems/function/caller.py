@@ -40,7 +40,7 @@ from optlearn.problems.function.user_calls import UserCalls
 
 Parallel = Annotated[int, Field(ge=1, le=MAX_PARALLEL)]
 
-_PREFIXES = {"inequalities": "g", "equalities": "h"}
+_PREFIXES = {"inequalities": "g", "equalities": "h", "residuals": "r"}
 
 
 def costly_function(
@@ -119,11 +119,11 @@ class FunctionCaller(Caller):
         return reply
 
     def measure(self, outputs: Mapping[str, Any]) -> Evaluations:
-        columns = [
+        g, h, residuals = (
             np.array([[number for name, number in outputs.items() if name[0] == prefix]])
             for prefix in _PREFIXES.values()
-        ]
-        return Evaluations(NO_COLUMNS, np.array([outputs["value"]]), *columns)
+        )
+        return Evaluations(NO_COLUMNS, np.array([outputs["value"]]), g, h, residuals=residuals)
 
     def cancel(self) -> None:
         _kill(self._children)
@@ -206,10 +206,12 @@ def _outputs(calls: UserCalls, design: Design) -> dict[str, float]:
     if named := calls.variables:
         numbers = [variable.number_of(design[name]) for name, variable in named.by_name.items()]
     x = np.array([numbers], dtype=float)
-    outputs = {"value": float(calls.values(x)[0][0])}
-    for role, prefix in _PREFIXES.items():
-        row = calls.constraints(x, role)[0].tolist()
-        outputs |= {f"{prefix}{index}": number for index, number in enumerate(row, start=1)}
+    rows = {"residuals": calls.several(x, "residuals")[0]} if calls.gives_residuals else {}
+    value = np.square(rows["residuals"]).sum() if rows else calls.values(x)[0][0]
+    rows |= {role: calls.several(x, role)[0] for role in ("inequalities", "equalities")}
+    outputs = {"value": float(value)}
+    for role, row in rows.items():
+        outputs |= {f"{_PREFIXES[role]}{at}": number for at, number in enumerate(row.tolist(), 1)}
     return outputs
 
 

@@ -29,6 +29,7 @@ def from_function(
     start: Any = None,
     inequalities: UserFunction | None = None,
     equalities: UserFunction | None = None,
+    residuals: bool = False,
     batch: bool = False,
     maximize: bool = False,
     suite: Suite | None = None,
@@ -48,6 +49,9 @@ def from_function(
     gradients are central differences, and are charged as values. A point is feasible where all
     `inequalities` are at most 0, and all `equalities` are 0, to within 1e-5 of their own size.
 
+    With `residuals`, the function returns an array whose sum of squares is minimised, and
+    `gradient` gives its Jacobian.
+
     For a slow function, `timeout` kills a call after so many seconds, `parallel` makes several at
     once, and `journal` keeps each on disk: in an experiment's store, or else in the file given.
     With any of them, an exception costs one evaluation. A changed function is called anew, unless
@@ -64,8 +68,12 @@ def from_function(
         raise InputError(f"gradient must be a function or True, not {reprlib.repr(gradient)}")
     if not isinstance(suite, Suite | None):
         raise InputError(f"suite must be an optlearn.Suite, not {reprlib.repr(suite)}")
+    if Setting("residuals", bool).check(residuals) and (maximize or gradient is True):
+        raise InputError("'residuals' are minimised, and their Jacobian is a function of its own")
     variables = Variables(bounds) if isinstance(bounds, Mapping) else None
-    calls = UserCalls(function, gradient or None, batch, inequalities, equalities, variables)
+    calls = UserCalls(
+        function, gradient or None, batch, inequalities, equalities, variables, residuals
+    )
     if variables and gradient and variables.is_discrete.any():
         raise InputError("a gradient needs real variables, with no integer or choice")
     space = Space(variables).started_at(start, "start") if variables else Box(bounds, start)
@@ -76,6 +84,7 @@ def from_function(
 
         terms = timeout, parallel, journal, noisy, harmless
         problem = costly_function(space, calls, bool(maximize), *terms)
+    problem.has_residuals = residuals
     problem.aim_at(optimum, maximize)
     problem.suite, problem.is_constrained = suite, bool(inequalities or equalities)
     # The constraints' slopes take differences, which give the value's as well.
@@ -91,7 +100,7 @@ class _Function(Problem):
     def __init__(self, space: Space, calls: UserCalls) -> None:
         super().__init__(space)
         self._calls = calls
-        self._latest: tuple[Array, Array] | None = None  # points, and the gradients that came too
+        self._latest: tuple[Array, Array] | None = None
         self.rows_at_once = None if calls.batch else 1
 
     def evaluate(self, points: Array, gradient: bool = False) -> Evaluations:
@@ -99,28 +108,45 @@ class _Function(Problem):
         if self.is_constrained and len(points) > 1 and not calls.batch:
             # Point by point, so that the three functions can share one cached simulation.
             return joined([self.evaluate(point[None]) for point in points])
-        values, gradients = calls.values(x := self.space.decode(points))
-        if gradients is not None:
-            self._latest = points.copy(), gradients
-        values = -values if self.maximize else values
+        x = self.space.decode(points)
+        if calls.gives_residuals:
+            residuals = calls.several(x, "residuals")
+            self._latest = points.copy(), residuals
+            found = Evaluations(points, np.square(residuals).sum(axis=1), residuals=residuals)
+        else:
+            values, gradients = calls.values(x)
+            if gradients is not None:
+                self._latest = points.copy(), gradients
+            found = Evaluations(points, -values if self.maximize else values)
         if self.is_constrained:
-            constraints = calls.constraints(x, "inequalities"), calls.constraints(x, "equalities")
-            return Evaluations(points, values, *constraints)
-        if gradient:
-            return Evaluations(points, values, gradients=self.gradients_at(points))
-        return Evaluations(points, values)
+            g, h = calls.several(x, "inequalities"), calls.several(x, "equalities")
+            return found._replace(inequalities=g, equalities=h)
+        return found._replace(gradients=self.gradients_at(points)) if gradient else found
 
     def gradients_at(self, points: Array) -> Array:
         x = self.space.decode(points)
-        if callable(self._calls.gradient):
+        if self.has_residuals:
+            pairs = zip(self._came_with(points), x, strict=True)
+            gradients = np.array(
+                [2 * row @ self._calls.jacobian(each[None]) for row, each in pairs]
+            )
+        elif callable(self._calls.gradient):
             gradients = self._calls.gradients(x)
         else:
-            if self._latest is None or not np.array_equal(self._latest[0], points):
-                self.evaluate(points)
-            assert self._latest
-            gradients = self._latest[1]
+            gradients = self._came_with(points)
         gradients = np.ascontiguousarray(self.space.pull_back(x, gradients))
         return -gradients if self.maximize else gradients
+
+    def jacobian_at(self, point: Array) -> Array:
+        slopes = self._calls.jacobian(x := self.space.decode(point[None]))
+        return self.space.pull_back(np.tile(x, (len(slopes), 1)), slopes)
+
+    def _came_with(self, points: Array) -> Array:
+        """The gradients or the residuals that the function returned beside its values."""
+        if self._latest is None or not np.array_equal(self._latest[0], points):
+            self.evaluate(points)
+        assert self._latest
+        return self._latest[1]
 
     def why_invalid(self) -> str:
         return self._calls.not_a_number

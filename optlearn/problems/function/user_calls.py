@@ -28,7 +28,8 @@ class UserCalls:
     inequalities: UserFunction | None = None
     equalities: UserFunction | None = None
     variables: Variables | None = None
-    _counts: dict[str, int] = field(default_factory=dict)  # of each kind of constraint
+    gives_residuals: bool = False
+    _counts: dict[str, int] = field(default_factory=dict)  # of the numbers of each role
     # The latest result that was not a real number, for the message if none ever is.
     not_a_number: str = ""
 
@@ -46,9 +47,18 @@ class UserCalls:
         assert callable(self.gradient)
         return self._gather_gradients(self._call(self.gradient, x), x)
 
-    def constraints(self, x: Array, role: str) -> Array:
-        """The `inequalities` or the `equalities`, a row for each point."""
-        function = self.inequalities if role == "inequalities" else self.equalities
+    def jacobian(self, x: Array) -> Array:
+        """At one row."""
+        assert callable(self.gradient)
+        shape = self._counts["residuals"], x.shape[1]
+        slopes = np.array(self._call(self.gradient, x)[0], dtype=float, ndmin=2)
+        if slopes.shape[-2:] != shape:
+            raise InputError(f"the Jacobian must have the shape {shape}, not {slopes.shape}")
+        return slopes.reshape(shape)
+
+    def several(self, x: Array, role: str) -> Array:
+        """The `inequalities`, the `equalities` or the `residuals`, a row for each point."""
+        function = self.function if role == "residuals" else getattr(self, role)
         if function is None:
             return np.empty((len(x), 0))
         results = self._call(function, x)
@@ -112,6 +122,8 @@ class UserCalls:
         got = f"shape {numbers.shape}" if numbers.ndim else reprlib.repr(result)
         is_pair = role == "function" and isinstance(result, tuple) and len(result) == 2
         hint = ". If that is (value, gradient), give gradient=True" if is_pair else ""
+        if role == "function" and not is_pair and given.size > 2 and not self.batch:
+            hint = ". If those are the residuals of a fit, give residuals=True"
         raise InputError(f"the {role} must return {wanted} for {points}, but returned {got}{hint}")
 
 

@@ -20,6 +20,7 @@ BOLD = "Bold: the best, and any that tie with it."
 IMPORTED = "‡"
 _LIMITS = {
     "gap": "a gap of {:g}",
+    "target": "a value of {:g}",
     "gradient_norm": "a gradient norm of {:g}",
     "iterations": "{:,} iterations",
     "patience": "{:,} iterations without gain",

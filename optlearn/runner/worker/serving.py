@@ -5,7 +5,8 @@ import math
 import pickle
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import cast
@@ -85,19 +86,21 @@ def _run(run: Run, inputs: RunInputs, parent: Parent) -> Record:
 @dataclass(frozen=True, kw_only=True)
 class _WatchedSolver(Solver):
     countdown: Countdown
-    spent: dict[str, float]  # filled even if the run fails
 
     def solve(self, problem: Problem) -> Outcome:
         timeout = problem.terms.timeout if isinstance(problem, CostlyProblem) else None
         self.countdown.restart(longest_call=timeout or 0.0)
         return super().solve(problem)
 
-    def _minimize(self, problem: Problem, objective: Objective) -> str:
-        try:
-            return super()._minimize(problem, objective)
-        finally:
-            counts = ("values", "gradients", "cost", "iterations")
-            self.spent.update({name: getattr(objective.account, name) for name in counts})
+
+@contextmanager
+def _noting(spent: dict[str, float], objective: Objective) -> Iterator[None]:
+    """What a run has spent, even if it fails."""
+    try:
+        yield
+    finally:
+        counts = ("values", "gradients", "cost", "iterations")
+        spent.update({name: getattr(objective.account, name) for name in counts})
 
 
 def _solve(
@@ -116,7 +119,7 @@ def _solve(
             [inputs.sources[source] for source in pair.sources],
             records=pair.record,
             countdown=countdown,
-            spent=spent,
+            around=partial(_noting, spent),
         )
     if isinstance(pair.problem, Training):
         dataset, fold, model, error, tuning = pair.problem

@@ -42,7 +42,9 @@ def score(trial: Trial) -> Score:
     """Feasible before infeasible. Of two runs that reach the optimum, the sooner is the better."""
     if "failure" in trial:
         return math.inf, math.inf, math.inf
-    solved_at = trial.get("solved_at") or (trial["cost"] if trial["stop"] == "gap" else None)
+    solved_at = trial.get("solved_at") or (
+        trial["cost"] if trial["stop"] in ("gap", "target") else None
+    )
     violation = trial.get("violation", 0.0)
     return (violation, -math.inf, solved_at) if solved_at else (violation, trial["best"], 0.0)
 

@@ -17,7 +17,7 @@ from optlearn.core.stop import EndOfRun
 if TYPE_CHECKING:
     from scipy.optimize import OptimizeResult
 
-_ACHIEVED = {"converged", "gap", "gradient_norm", "finished"}
+_ACHIEVED = {"converged", "gap", "target", "gradient_norm", "finished"}
 _LIMITS = {"budget", "seconds", "iterations", "patience"}
 
 
@@ -27,23 +27,32 @@ def scipy_result(outcome: Outcome, problem: Problem, optimizer: Optimizer) -> "O
     sign, violation = -1.0 if problem.maximize else 1.0, outcome.notes.get("violation", 0.0)
     # A method that never ends by itself has not failed by reaching its limit.
     is_planned = outcome.stop in _LIMITS and not needs_of(optimizer).ends_by_itself
+    success = not violation and (is_planned or outcome.stop in _ACHIEVED)
+    variables = problem.space.variables
     return OptimizeResult(
         x=outcome.point,
         fun=sign * outcome.best,
         fun_se=outcome.notes.get("best_se", 0.0),
-        success=not violation and (is_planned or outcome.stop in _ACHIEVED),
+        success=success,
+        status=int(not success),
         violation=violation,
-        variables=problem.space.variables.design(outcome.point)
-        if problem.space.variables
-        else None,
+        variables=variables.design(outcome.point) if variables else None,
         nfev=outcome.values,
         njev=outcome.gradients,
         nit=outcome.iterations,
         message=outcome.stop,
         cost=outcome.cost,
         trace=outcome.trace * [1.0, sign],
+        **{name: outcome.notes[name] for name in ("method", "remark") if name in outcome.notes},
+        **_fit_results(outcome),
         **_search_results(outcome, sign),
     )
+
+
+def _fit_results(outcome: Outcome) -> dict[str, Any]:
+    if (covariance := outcome.artifacts.get("covariance")) is None:
+        return {}
+    return {"stderr": np.sqrt(covariance.diagonal()), "covariance": covariance}
 
 
 def _search_results(outcome: Outcome, sign: float) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Least squares: a fit that sees the residuals, and the errors of its parameters."""
