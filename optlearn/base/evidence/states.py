@@ -49,6 +49,15 @@ def stamp(path: str | Path) -> str:
     return f"{facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
 
 
+def stamp_of(name: str, root: Path) -> str:
+    """Finding a package's distributions is slow, but one of its own name is quick to ask."""
+    found = stamp(path_of(name, root))
+    if name.startswith(PACKAGE):
+        alike = importlib.metadata.distributions(name=name.removeprefix(PACKAGE))
+        return " ".join([found, *(each.version for each in alike)])
+    return found
+
+
 def state_of(name: str, path: Path) -> str:
     """A name with a star stands for the list of the files that match it."""
     if name.startswith(PACKAGE):

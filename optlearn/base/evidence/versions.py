@@ -14,7 +14,14 @@ from typing import Any, Literal, NamedTuple
 from optlearn.base.digest import digest
 from optlearn.base.errors import InputError
 from optlearn.base.evidence.neighbours import neighbours
-from optlearn.base.evidence.states import MISSING, WORKING_FOLDER, path_of, stamp, state_of
+from optlearn.base.evidence.states import (
+    MISSING,
+    WORKING_FOLDER,
+    path_of,
+    stamp,
+    stamp_of,
+    state_of,
+)
 
 CODE = "its code"
 VALUE = "the value of "
@@ -57,7 +64,7 @@ class Inputs:
         return state_of(name, Path(path_of(name, self.root)))
 
     def stamp(self, name: str) -> str:
-        return stamp(path_of(name, self.root))
+        return stamp_of(name, self.root)
 
     def note(self, name: str, version: Version) -> None:
         if name in self.facts:
