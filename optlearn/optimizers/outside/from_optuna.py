@@ -84,7 +84,8 @@ class Optuna(OutsideOptimizer):
             study.enqueue_trial(first)
         while True:
             trials = [study.ask(space) for _ in range(search.parallel)]
-            points = [variables.encode(np.array([t.params[n] for n in space])) for t in trials]
+            numbers = np.array([[trial.params[name] for name in space] for trial in trials])
+            points = [variables.encode(x) for x in variables.x_of(numbers)]
             if has_constraints:
                 values, excesses = search.values_and_excesses(points)
                 for trial, row in zip(trials, excesses.tolist(), strict=True):
@@ -97,16 +98,16 @@ class Optuna(OutsideOptimizer):
 
 
 def _parameters(variables: Variables, point: Array) -> dict[str, float]:
-    pairs = zip(variables.by_name.items(), variables.decode(point).tolist(), strict=True)
+    pairs = zip(variables.by_name.items(), variables.numbers(point).tolist(), strict=True)
     return {name: int(number) if each.is_discrete else number for (name, each), number in pairs}
 
 
 def _distribution(variable: Variable) -> Any:
     from optuna import distributions
 
-    (low, high), log = variable.ends, variable.scale == "log"
+    (low, high), log = variable.ends, variable.is_log
     if variable.choices is not None:
         return distributions.CategoricalDistribution(range(len(variable.choices)))
-    if variable.type == "integer":
+    if variable.is_discrete:
         return distributions.IntDistribution(int(low), int(high), log=log)
     return distributions.FloatDistribution(low, high, log=log)

@@ -75,7 +75,9 @@ def from_function(
         function, gradient or None, batch, inequalities, equalities, variables, residuals
     )
     if variables and gradient and variables.is_discrete.any():
-        raise InputError("a gradient needs real variables, with no integer or choice")
+        raise InputError(
+            "a gradient needs real variables, with no integer, ordered value or choice"
+        )
     space = Space(variables).started_at(start, "start") if variables else Box(bounds, start)
     if timeout is None and parallel == 1 and not journal:
         problem: Problem = _Function(space, calls)
