@@ -13,12 +13,12 @@ import pandas as pd
 
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError, naming
+from optlearn.base.tables.columns import is_missing, refuse_missing
+from optlearn.base.tables.table import Column, Mark, TextTable, default_name
+from optlearn.base.tables.workbooks import from_frame
 from optlearn.learning.datasets import new_rows
 from optlearn.learning.datasets.preparation import Preparation
 from optlearn.learning.datasets.schema import Attribute, Schema
-from optlearn.learning.tables.columns import is_missing, refuse_missing
-from optlearn.learning.tables.table import Column, Mark, TextTable, default_name
-from optlearn.learning.tables.workbooks import from_frame
 
 _WAY_OUT_OF_GAPS = "Fill it in, or fit the model on a table with 'missing: impute'."
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from optlearn.base.tables.table import TextTable
 from optlearn.learning.datasets.schema import Schema
-from optlearn.learning.tables.table import TextTable
 
 _LONGEST_HEADER = 2**17
 

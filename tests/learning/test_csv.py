@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from optlearn.base.errors import InputError
+from optlearn.base.tables import table
 from optlearn.core.registry import DATASETS
-from optlearn.learning.tables import table
 
 CLEAN = """\
 length,weight,colour,Größe

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from optlearn.base.errors import InputError
 from optlearn.base.seeds import Instance
+from optlearn.base.tables.misreadings import check_identifier
 from optlearn.core.registry import DATASETS
-from optlearn.learning.tables.misreadings import check_identifier
 
 RNG = np.random.default_rng(0)
 FRAME = pd.DataFrame(

@@ -2,8 +2,8 @@ import openpyxl
 import pytest
 
 import optlearn.learning  # noqa: F401
+from optlearn.base.tables.reading import read_table
 from optlearn.core.registry import DATASETS
-from optlearn.learning.tables.reading import read_table
 
 
 def cells(path, known_name="y"):

@@ -14,9 +14,9 @@ import numpy as np
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.files import read_limited
+from optlearn.base.tables.columns import MISSING, rough_number
 from optlearn.base.text import as_text, without_fence
 from optlearn.experiment.rivals.numbers import exact, is_number, mark_of
-from optlearn.learning.tables.columns import MISSING, rough_number
 
 MAX_BYTES = 32 * 2**20  # 1,000 samples of 1,000 runs take 20 MB
 _MAX_NUMBERS = MAX_BYTES // 8

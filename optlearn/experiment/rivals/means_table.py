@@ -8,13 +8,13 @@ from typing import Any
 
 from optlearn.base.errors import InputError, naming
 from optlearn.base.settings import name_key
+from optlearn.base.tables.columns import MISSING, Mark, rough_number
+from optlearn.base.tables.reading import read_table
+from optlearn.base.tables.table import Column, TextTable
 from optlearn.experiment.rivals import coverage
 from optlearn.experiment.rivals.coverage import Wanted
 from optlearn.experiment.rivals.entries import Imported
 from optlearn.experiment.rivals.numbers import Figure, exact, mark_of, rounding_of, split_figure
-from optlearn.learning.tables.columns import MISSING, Mark, rough_number
-from optlearn.learning.tables.reading import read_table
-from optlearn.learning.tables.table import Column, TextTable
 from optlearn.store.results.imported import RivalSummary
 
 _STD = "(?:std|sd|stdev|stddev|standarddeviation|deviation)"

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from optlearn.base.errors import InputError
-from optlearn.learning.tables.columns import Mark, decimal_mark, rough_number
-from optlearn.learning.tables.table import TEXT, Column
+from optlearn.base.tables.columns import Mark, decimal_mark, rough_number
+from optlearn.base.tables.table import TEXT, Column
 
 _DASHES = str.maketrans(dict.fromkeys("\u2212\u2013\u2010\u2011", "-"))
 _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-")

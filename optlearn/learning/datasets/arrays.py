@@ -10,10 +10,10 @@ from pydantic import Field
 from optlearn.base.arrays import Array, IntArray
 from optlearn.base.errors import InputError, refuse_large_state
 from optlearn.base.settings import settings_of
+from optlearn.base.tables.columns import number_by_appearance
 from optlearn.learning.datasets.dataset import Dataset, Scale
 from optlearn.learning.datasets.schema import Label, Schema, numeric_attributes
 from optlearn.learning.datasets.splits import Folds, Fraction, Split
-from optlearn.learning.tables.columns import number_by_appearance
 
 Task = Literal["auto", "classification", "regression"]
 Share = Annotated[float, Field(gt=0, lt=1)]

@@ -9,21 +9,21 @@ import numpy as np
 
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError, naming
-from optlearn.learning.datasets import new_rows
-from optlearn.learning.datasets.arrays import FoldCount, Share, Task, assemble
-from optlearn.learning.datasets.dataset import Dataset, Scale
-from optlearn.learning.datasets.schema import Attribute, Missing, Schema
-from optlearn.learning.datasets.splits import Leading
-from optlearn.learning.tables.columns import (
+from optlearn.base.tables.columns import (
     as_categories,
     as_numbers,
     decimal_mark,
     is_missing,
     refuse_missing,
 )
-from optlearn.learning.tables.misreadings import check_identifier, refuse_data_as_header
-from optlearn.learning.tables.reading import read_table, stem
-from optlearn.learning.tables.table import Column, Mark, TextTable, listing
+from optlearn.base.tables.misreadings import check_identifier, refuse_data_as_header
+from optlearn.base.tables.reading import read_table, stem
+from optlearn.base.tables.table import Column, Mark, TextTable, listing
+from optlearn.learning.datasets import new_rows
+from optlearn.learning.datasets.arrays import FoldCount, Share, Task, assemble
+from optlearn.learning.datasets.dataset import Dataset, Scale
+from optlearn.learning.datasets.schema import Attribute, Missing, Schema
+from optlearn.learning.datasets.splits import Leading
 
 _WAY_OUT_OF_GAPS = (
     "Set 'missing: impute' to fill such cells from the training rows, or 'missing: drop' to leave "

@@ -9,13 +9,13 @@ import numpy as np
 
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError, naming
+from optlearn.base.tables.columns import as_numbers, decimal_mark, is_missing, refuse_missing
+from optlearn.base.tables.misreadings import is_row_number
+from optlearn.base.tables.reading import read_table, stem
+from optlearn.base.tables.table import Column
 from optlearn.learning.datasets.arrays import from_arrays
 from optlearn.learning.datasets.dataset import Dataset, Scale, Unavailable
 from optlearn.learning.datasets.splits import Balanced
-from optlearn.learning.tables.columns import as_numbers, decimal_mark, is_missing, refuse_missing
-from optlearn.learning.tables.misreadings import is_row_number
-from optlearn.learning.tables.reading import read_table, stem
-from optlearn.learning.tables.table import Column
 
 USPS_URL = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/"
 # The checksums that torchvision publishes.

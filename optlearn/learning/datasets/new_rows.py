@@ -7,17 +7,15 @@ import numpy as np
 
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError, unknown
-from optlearn.base.text import UNICODE
-from optlearn.learning.datasets.schema import Attribute, Schema
-from optlearn.learning.tables.columns import (
+from optlearn.base.tables.columns import (
     as_numbers,
     decimal_mark,
     is_missing,
     number_by_appearance,
     rough_number,
 )
-from optlearn.learning.tables.reading import read_table
-from optlearn.learning.tables.table import (
+from optlearn.base.tables.reading import read_table
+from optlearn.base.tables.table import (
     MOST_LISTED,
     Column,
     Mark,
@@ -27,6 +25,8 @@ from optlearn.learning.tables.table import (
     listing,
     plain_spelling,
 )
+from optlearn.base.text import UNICODE
+from optlearn.learning.datasets.schema import Attribute, Schema
 
 
 def read_like(

@@ -8,7 +8,7 @@ import numpy as np
 
 from optlearn.base.arrays import Array
 from optlearn.base.errors import refuse_large_state
-from optlearn.learning.tables.table import Mark, default_name, default_place
+from optlearn.base.tables.table import Mark, default_name, default_place
 
 Missing = Literal["refuse", "drop", "impute"]
 Label = str | bool | int | float

@@ -15,8 +15,7 @@ from itertools import islice
 from pathlib import Path
 
 from optlearn.base.errors import InputError
-from optlearn.base.text import as_text, without_fence
-from optlearn.learning.tables.layout import (
+from optlearn.base.tables.layout import (
     ROWS_TO_SAMPLE,
     Line,
     Start,
@@ -24,14 +23,15 @@ from optlearn.learning.tables.layout import (
     find_start,
     usual_width,
 )
-from optlearn.learning.tables.table import (
+from optlearn.base.tables.table import (
     MAX_BYTES,
     TextTable,
     plain_spelling,
     refuse_many_bytes,
     refuse_many_cells,
 )
-from optlearn.learning.tables.workbooks import read_parquet, read_workbook
+from optlearn.base.tables.workbooks import read_parquet, read_workbook
+from optlearn.base.text import as_text, without_fence
 
 _ZIP, _PARQUET, _OLD_OFFICE = b"PK\x03\x04", b"PAR1\x15", b"\xd0\xcf\x11\xe0"
 

@@ -19,9 +19,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from optlearn.base.errors import InputError, unknown
-from optlearn.learning.tables.columns import rough_number
-from optlearn.learning.tables.layout import ROWS_TO_SAMPLE, Line, as_table, find_start
-from optlearn.learning.tables.table import (
+from optlearn.base.tables.columns import rough_number
+from optlearn.base.tables.layout import ROWS_TO_SAMPLE, Line, as_table, find_start
+from optlearn.base.tables.table import (
     TEXT,
     Column,
     Mark,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from optlearn.base.errors import InputError
-from optlearn.learning.tables.table import (
+from optlearn.base.tables.table import (
     TEXT,
     Column,
     Mark,

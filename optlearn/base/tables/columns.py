@@ -8,7 +8,7 @@ import numpy as np
 
 from optlearn.base.arrays import Array, IntArray
 from optlearn.base.errors import InputError
-from optlearn.learning.tables.table import Column, Mark, plain_spelling
+from optlearn.base.tables.table import Column, Mark, plain_spelling
 
 MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null"}
 # Between thousands stands the other mark, an apostrophe, or a space of some width.

@@ -8,8 +8,8 @@ import numpy as np
 
 from optlearn.base.arrays import Array, IntArray
 from optlearn.base.errors import InputError
-from optlearn.learning.tables.columns import MISSING, rough_number
-from optlearn.learning.tables.table import Column, TextTable, default_name, default_place
+from optlearn.base.tables.columns import MISSING, rough_number
+from optlearn.base.tables.table import Column, TextTable, default_name, default_place
 
 _ROWS_TO_SAMPLE = 1000
 
