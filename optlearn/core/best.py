@@ -7,7 +7,7 @@ import numpy as np
 
 from optlearn.base.arrays import Array, IntArray
 from optlearn.core.account import Account
-from optlearn.core.evaluations import INFEASIBLE, Standing
+from optlearn.core.evaluations import INFEASIBLE, Evaluations, Standing, merits
 from optlearn.core.problem import Problem
 from optlearn.core.trace import Trace
 
@@ -58,6 +58,14 @@ class Best:
         if self._solved_at is None and self._is_within(lowest, self._resolution):
             first = np.argmax(self._is_within(values, self._resolution))
             self._solved_at = float(account.known_at(len(values), gradients)[first])
+
+    def know(self, ranked: Evaluations) -> None:
+        """Valid rows that cost nothing, the best first."""
+        first = ranked.rows(slice(1))
+        if len(first.values) and (merit := merits(first.values, first.violations)[0]) < self.value:
+            self.value, self.point, self.gradient = float(merit), first.points[0].copy(), None
+            self.standing = Standing(float(first.violations[0]), float(first.values[0]))
+            self._trace.add_one(self.value, self._account.cost)
 
     def goal_met(self) -> str | None:
         if self._gap is not None and self._is_within(self.value, self._gap):

@@ -49,6 +49,10 @@ class Evaluations(NamedTuple):
             *(NO_COLUMNS if each.shape[1:] == (0,) else each[chosen] for each in self)
         )
 
+    def mean(self) -> "Evaluations":
+        """As one row. Taken from the first, it is exact for a column that does not vary."""
+        return Evaluations(*(each[:1] + (each - each[:1]).mean(axis=0) for each in self))
+
     def valid(self) -> "Evaluations":
         return self.rows(self.violations < np.inf)
 

@@ -54,6 +54,7 @@ class Remeasured(Best):
         self._history = _History(problem.dim)
         self._is_noisy = True if problem.noisy else None  # None until it is known
         self._repeat: Evaluations | None = None  # the one that showed noise
+        self._known = _NONE
         self._began, self._deadline = clock.now(), account.deadline
         self._budget, self._kept_back = math.inf, 0
         if budget := account.budget:
@@ -65,6 +66,11 @@ class Remeasured(Best):
         """At least one row is valid."""
         if self._is_noisy is not False:
             self._history.add(found)
+
+    def know(self, ranked: Evaluations) -> None:
+        """They stay out of the history until there is noise, so none is repeated to look for it."""
+        super().know(ranked)
+        self._known = ranked
 
     def admit(self, rows: int, gradient: bool) -> int:
         """How many of a batch's rows the search may evaluate before it asks again."""
@@ -103,7 +109,7 @@ class Remeasured(Best):
         fresh, earlier = self._measure(reason == "budget", must_keep_point)
         count, problem = len((fresh := fresh.valid()).values), self._problem
         # The earlier draws chose the point, so they serve only if no fresh one succeeded.
-        violation, value = standing = _standing(mean := _mean(fresh if count else earlier))
+        violation, value = standing = _standing(mean := (fresh if count else earlier).mean())
         spread = np.std(fresh.values - mean.values, ddof=1) if count > 1 else math.nan
         # A report chooses among runs by `race_mean`, so that the choice does not bias `best`.
         race_mean = float(earlier.values.mean()) * (-1 if problem.maximize else 1)
@@ -140,6 +146,9 @@ class Remeasured(Best):
         self, has_spent_budget: bool, keeps_point: bool
     ) -> tuple[Evaluations, Evaluations]:
         """Fresh draws of the point to report, and the draws that chose it."""
+        # With nothing left to draw, a known row's own value would be reported.
+        if len(self._known.values) and (self._left() or not self._history):
+            self._history.add(self._known)
         account, lucky = self._account, self._history.best()
         wanted = math.inf if has_spent_budget else max(draws_for(account.cost), _USUAL_DRAWS)
         self._allow_for_delay()
@@ -169,7 +178,7 @@ class Remeasured(Best):
             if not (count := len(entry[1].values)):
                 return Standing()
             error = deviations * math.sqrt(1 / count + 1 / last_draws)
-            return _standing(_tightened(_mean(entry[1]), _LEADERS_MARGIN * error))
+            return _standing(_tightened(entry[1].mean(), _LEADERS_MARGIN * error))
 
         while len(field) > 1 and self._time_left() > self._pace() * (len(field) + last_draws):
             each = max(1, (end - self._account.values) // _halvings(len(field)) // len(field))
@@ -269,11 +278,6 @@ def _halvings(count: int) -> int:
 
 def _standing(row: Evaluations) -> Standing:
     return Standing(float(row.violations[0]), float(row.values[0]))
-
-
-def _mean(found: Evaluations) -> Evaluations:
-    """As one row. Taken from the first, it is exact for a column that does not vary."""
-    return Evaluations(*(each[:1] + (each - each[:1]).mean(axis=0) for each in found))
 
 
 def _tightened(found: Evaluations, margins: Array) -> Evaluations:

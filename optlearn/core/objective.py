@@ -14,6 +14,7 @@ from optlearn.core.account import Account
 from optlearn.core.best import Best
 from optlearn.core.differences import Differences
 from optlearn.core.evaluations import Evaluations, Standing, joined, merits, ranking
+from optlearn.core.known import Known
 from optlearn.core.noise import Remeasured
 from optlearn.core.problem import Problem
 from optlearn.core.shortcuts import MiniBatch, Shortcuts
@@ -52,6 +53,7 @@ class Objective:
         self.known = self._given = Evaluations.unevaluated(
             np.empty((0, self.dim)) if self.space.start is None else self.space.start[None]
         )
+        self._memory: Known | None = None
         self.account = Account(stop, self.dim, gradient_cost, self.has_gradient)
         self.best = kind(problem, self.account, start)
         self.differences = Differences(self.space)
@@ -76,9 +78,42 @@ class Objective:
     def remaining(self) -> float:
         return self.account.remaining
 
+    def take_known(self) -> None:
+        """Start from the problem's known rows, once its equalities have their units."""
+        if not len(self._problem.known.values):
+            return
+        self._memory = memory = Known(self._problem)
+        self.known = self._given = joined([self.known, memory.ranked])
+        self.start = next(iter(self.known.points), self.start).copy()
+        self.best.know(memory.ranked)
+        if goal := self.best.goal_met():
+            raise EndOfRun(goal, self.account)
+
+    def was_known(self, point: Array) -> bool:
+        return self._memory is not None and self._memory.has(point)
+
     def evaluate(self, points: ArrayLike, gradient: bool = False) -> Evaluations:
         """A batch is evaluated as far as the budget goes; then the run ends."""
-        batch, account, problem = self.space.inside(points), self.account, self._problem
+        batch = self.space.inside(points)
+        if self._memory and not (gradient or self.has_residuals):  # a table has neither
+            return self._recall_or_pay(batch, self._memory)
+        return self._pay(batch, gradient)
+
+    def _recall_or_pay(self, batch: Array, memory: Known) -> Evaluations:
+        places, cost = memory.look_up(batch)
+        if (is_new := places < 0).all():
+            return self._pay(batch, False)
+        parts = [memory.answers.rows(places[~is_new])._replace(points=batch[~is_new])]
+        for share in self._chain[:-1]:  # the run's own best has had them all
+            share.best.know(parts[0].ranked())
+        parts += [self._pay(batch[is_new], False)] if is_new.any() else []
+        if cost:
+            self.account.charge(self.account.reserve(cost, gradient=False))
+            self.account.check_clock()
+        return joined(parts).rows(is_new.argsort(kind="stable").argsort())
+
+    def _pay(self, batch: Array, gradient: bool) -> Evaluations:
+        account, problem = self.account, self._problem
         rows = account.reserve(len(batch), gradient)
         if not rows:
             return Evaluations(batch, np.empty(0), gradients=np.empty(batch.shape))
@@ -253,7 +288,7 @@ class Objective:
         parts = []
         while len(batch):
             rows = self._noise.admit(self.account.reserve(len(batch), gradient), gradient)
-            parts.append(self.evaluate(batch[:rows], gradient))
+            parts.append(self._pay(batch[:rows], gradient))
             batch = batch[rows:]
         return joined(parts)
 
@@ -274,6 +309,8 @@ class Objective:
         violations = found.violations
         found = found._replace(values=np.where(violations < np.inf, found.values, np.inf))
         row = ranking(found.values, violations)[0]
+        if self._memory and violations[row] < np.inf:
+            self._memory.check_constraints(found)
         if self._noise and violations[row] < np.inf:
             self._noise.saw(found)
         self.report_constrained(found.values, violations, found.points[row])

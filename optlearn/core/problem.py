@@ -12,7 +12,7 @@ from optlearn.base import clock
 from optlearn.base.arrays import Array
 from optlearn.core.differences import Differences
 from optlearn.core.equalities import EqualityUnits
-from optlearn.core.evaluations import Evaluations, joined
+from optlearn.core.evaluations import NO_COLUMNS, Evaluations, joined
 from optlearn.core.shortcuts import Shortcuts
 from optlearn.core.space import Space
 from optlearn.core.suite import Suite
@@ -39,6 +39,10 @@ class Problem(Shortcuts, ABC):
     costly: bool = False
     # JSON values that enter the key of its runs, and leave its paid calls valid.
     run_versions: Sequence[Any] = ()
+    # Evaluations made before any run, in the sign of `evaluate`. A failed one has the value NaN.
+    known: Evaluations = Evaluations.unevaluated(NO_COLUMNS[:0])
+    # What its user should be told before a run.
+    notices: Sequence[str] = ()
     # How many points of a batch are evaluated at the same time.
     parallel: int = 1
     # How many rows to evaluate between looks at the clock. None is a whole batch.

@@ -99,8 +99,11 @@ class Solver:
 
     def _minimize(self, problem: Problem, objective: Objective) -> str:
         try:
-            if problem.equality_units:
-                problem.equality_units.measure(objective.evaluate, objective.bounds)
+            try:
+                if problem.equality_units:
+                    problem.equality_units.measure(objective.evaluate, objective.bounds)
+            finally:
+                objective.take_known()
             if not objective.dim:  # every variable is fixed
                 objective.value(objective.start)
                 return "converged"
@@ -143,7 +146,7 @@ def _fill_the_time(
 
 def _outcome(problem: Problem, objective: Objective, reason: str, began: float) -> Outcome:
     account = objective.account
-    if not account.values:
+    if not account.values and objective.best.value == math.inf:
         cause = "the budget pays for none" if reason == "budget" else "the optimizer asked for none"
         raise InputError(f"no point was evaluated: {cause}")
     if objective.best.value == math.inf:
@@ -157,6 +160,10 @@ def _outcome(problem: Problem, objective: Objective, reason: str, began: float) 
     if gradient is None and problem.is_pure and problem.has_gradient:
         gradient = problem.value_and_gradient(point)[1]  # for the record only, so it is free
     counts = {"batches": account.batches, "invalid": account.invalid}
+    counts |= {
+        "known": len(problem.known.values),
+        "best_was_known": int(objective.was_known(point)),
+    }
     notes = {name: count for name, count in counts.items() if count} | notes
     if problem.is_constrained:
         notes["violation"] = violation

@@ -204,6 +204,7 @@ class Variables:
             for at, each in enumerate(everyone)
             if each.in_order
         }
+        self._exact: dict[int, dict[float, float]] = {}  # see `encode_exactly`
         # For each coordinate of a point:
         self.is_log: Mask = np.array([each.is_log for each in free], dtype=bool)
         self.is_choice: Mask = np.array([each.choices is not None for each in free], dtype=bool)
@@ -219,10 +220,23 @@ class Variables:
 
     def decode(self, points: Array) -> Array:
         """Points to x, one or many."""
-        return self.x_of(self.numbers(points))
+        x = self.x_of(self.numbers(points))
+        for at, exact in self._exact.items():
+            column = x.reshape(-1, x.shape[-1])[:, at]
+            column[:] = [exact.get(each, each) for each in column.tolist()]
+        return x
+
+    def encode_exactly(self, design: Mapping[str, Any]) -> Array:
+        """exp(log(0.001)) is not 0.001, so the values are kept for `decode` to give back."""
+        point = self.encode(design, "the design")
+        pairs = zip(self.by_name.items(), self.numbers(point).tolist(), strict=True)
+        for at, ((name, variable), number) in enumerate(pairs):
+            if variable.is_log and design.get(name, number) != number:
+                self._exact.setdefault(at, {}).setdefault(number, design[name])
+        return point
 
     def x_of(self, numbers: Array) -> Array:
-        x = np.array(numbers, dtype=float)
+        x = np.array(numbers, dtype=float, order="C")
         for at, values in self._ordered.items():
             x[..., at] = values[np.nan_to_num(x[..., at]).astype(int)]
         return x

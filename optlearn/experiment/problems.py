@@ -11,6 +11,7 @@ from optlearn.base.errors import InputError
 from optlearn.base.settings import Spec, plain
 from optlearn.core import noise
 from optlearn.core.equalities import RELATIVE_TOLERANCE
+from optlearn.core.known import known_key
 from optlearn.core.problem import Problem
 from optlearn.core.registry import PROBLEMS, Registry
 from optlearn.core.stop import Stop
@@ -38,7 +39,7 @@ _RESERVED_FACTS = (
 
 
 # They change no call's outputs. Seeds do without them, so a run then asks for the same designs.
-_INCIDENTAL = ("timeout", "parallel", "give_up_after", "files")
+_INCIDENTAL = ("timeout", "parallel", "give_up_after", "files", "known")
 
 
 @dataclass
@@ -131,6 +132,9 @@ def _plan(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins) -
     if problem.costly:
         _add_journal(planned, problem)
     planned.versions += problem.run_versions
+    plugins.note(*problem.notices)
+    if len(problem.known.values):
+        planned.versions.append({"known": known_key(problem)})
     if problem.equality_units:
         planned.versions.append({"equalities": RELATIVE_TOLERANCE})
     if noise.may_be_noisy(problem):  # after the journal's key, as no call depends on it

@@ -13,6 +13,7 @@ from optlearn.base.tables.table import (
     TEXT,
     Column,
     Mark,
+    NoRows,
     TextTable,
     TypedFraction,
     default_name,
@@ -72,7 +73,7 @@ def as_table(lines: Iterator[Line], start: int, has_header: bool, unit: str = "l
     header = next(lines) if has_header else None
     sample = list(islice(lines, ROWS_TO_SAMPLE))
     if not sample:
-        raise InputError("it has a header but no rows")
+        raise NoRows("it has a header but no rows")
     lines = chain(sample, lines)
     names = header.cells if header else [""] * max(len(line.cells) for line in sample)
     if header and _has_row_names(header, sample):

@@ -18,6 +18,10 @@ TEXT = np.dtypes.StringDType()
 Mark = Literal[".", ","]
 
 
+class NoRows(InputError):
+    """A table with a header alone."""
+
+
 class TypedFraction(str):
     """The text of a cell that its file holds as a number: its point is a decimal one."""
 

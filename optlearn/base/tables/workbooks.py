@@ -25,6 +25,7 @@ from optlearn.base.tables.table import (
     TEXT,
     Column,
     Mark,
+    NoRows,
     TextTable,
     TypedFraction,
     plain_spelling,
@@ -86,7 +87,7 @@ def read_parquet(data: bytes) -> TextTable:
 
 def from_frame(frame: "pd.DataFrame") -> TextTable:
     if frame.empty:
-        raise InputError("it has no rows")
+        raise NoRows("it has no rows")
     rows, columns = np.arange(1, len(frame) + 1), []
     for name, series in frame.items():
         # numpy's own scalars, so that a float32 of 0.1 is written 0.1, as in a CSV.
