@@ -160,10 +160,8 @@ def _outcome(problem: Problem, objective: Objective, reason: str, began: float) 
     if gradient is None and problem.is_pure and problem.has_gradient:
         gradient = problem.value_and_gradient(point)[1]  # for the record only, so it is free
     counts = {"batches": account.batches, "invalid": account.invalid}
-    counts |= {
-        "known": len(problem.known.values),
-        "best_was_known": int(objective.was_known(point)),
-    }
+    counts["known"] = len(problem.known.values)
+    counts["best_was_known"] = int(objective.was_known(point))
     notes = {name: count for name, count in counts.items() if count} | notes
     if problem.is_constrained:
         notes["violation"] = violation

@@ -30,8 +30,10 @@ class Search:
         self.start, self.seed, self.variables = start, seed, objective.space.variables
         self.parallel, self.is_constrained = objective.parallel, objective.is_constrained
         self.is_restart = is_restart
-        # The start, if it is the user's own. It is to be evaluated first, and the library told.
-        self.x0 = None if is_restart else objective.space.start
+        # The start, if it is the user's own or the best known. It is to be evaluated first, and
+        # the library told.
+        self.known = objective.known.rows(slice(0 if is_restart else None))
+        self.x0 = next(iter(self.known.points), None)
         self.low, self.high = objective.bounds.T.copy()
 
     @property

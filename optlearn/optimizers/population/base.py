@@ -7,6 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from optlearn.base.arrays import Array
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
 
@@ -33,9 +34,16 @@ def search_walls(objective: Objective) -> Array:
 
 def first_population(objective: Objective, rng: np.random.Generator, size: int) -> Array:
     """`size` points: those that are known, then uniform ones."""
-    points, known = objective.space.uniform_points(rng, size), objective.known.points[:size]
+    points, known = objective.space.uniform_points(rng, size), known_members(objective.known, size)
     points[: len(known)] = objective.space.inside(known)
     return points
+
+
+def known_members(known: Evaluations, size: int) -> Array:
+    """Every start, and the best earlier evaluations up to half of the population. Those of a run
+    that converged are nearly one point, and alone they could not move."""
+    starts = int(np.isnan(known.values).sum())
+    return known.points[: min(size, max(starts, -(-size // 2)))]
 
 
 def shares(values: Array) -> Array:

@@ -9,7 +9,7 @@ from pydantic import Field
 from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.machine.jit import jit
-from optlearn.optimizers.population.base import first_population
+from optlearn.optimizers.population.base import first_population, known_members
 from optlearn.optimizers.population.draws import draw_position, noise
 
 Bits = Annotated[int, Field(ge=1, le=32)]
@@ -40,7 +40,7 @@ class BitGrid:
         """Codes, and the points to evaluate for them: a problem's start is not rounded."""
         points = first_population(objective, rng, size)
         codes = self.encode(points)
-        given = min(size, len(objective.known.points))
+        given = len(known_members(objective.known, size))
         points[given:] = self.decode(codes[given:])
         return codes, points
 

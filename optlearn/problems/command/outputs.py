@@ -4,7 +4,7 @@ import json
 import math
 import re
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +13,7 @@ import numpy as np
 
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.settings import check_settings, settings_of
+from optlearn.base.tables.table import plain_spelling
 from optlearn.core.equalities import EqualityUnits
 from optlearn.core.evaluations import NO_COLUMNS, Evaluations
 
@@ -93,6 +94,13 @@ class Goal:
             equalities += [] if limits.equals is None else [found - limits.equals]
         value = _number(outputs[self._objective_among(outputs)])
         return Evaluations(NO_COLUMNS, *map(np.array, ([value], [inequalities], [equalities])))
+
+    def columns(self, offered: Sequence[str]) -> list[str]:
+        """Those that it needs of a table of known evaluations."""
+        limited = set(map(plain_spelling, self.constraints))
+        others = [name for name in offered if plain_spelling(name) not in limited]
+        objective = self.objective or (others[0] if len(others) == 1 else _LONE_OUTPUT)
+        return [objective, *self.constraints]
 
     def _objective_among(self, outputs: Mapping[str, Any]) -> str:
         if self.objective:

@@ -20,6 +20,7 @@ from optlearn.problems.command.program import Program
 from optlearn.problems.costly.evaluator import GIVE_UP_AFTER, Terms
 from optlearn.problems.costly.problem import CostlyProblem
 from optlearn.problems.function.caller import Parallel
+from optlearn.problems.known import add_known
 
 
 def _as_word(given: Any) -> Any:
@@ -45,6 +46,7 @@ class CommandProblem(CostlyProblem):
     labelled=(
         *("run", "variables", "files", "objective", "maximize", "constraints", "timeout"),
         *("parallel", "noisy", "start", "optimum", "give_up_after", "folder", "root"),
+        "known",
     ),
 )
 def command(
@@ -58,6 +60,7 @@ def command(
     parallel: Parallel = 1,
     noisy: bool = False,
     start: Annotated[dict[str, Any] | None, AS_TYPED] = None,
+    known: str | None = None,  # not a Path, which would enter keys by its bytes
     optimum: float | None = None,
     give_up_after: Count = GIVE_UP_AFTER,
     folder: str = ".",
@@ -71,10 +74,13 @@ def command(
         raise InputError(f"there is no folder {home}")
     limits = {name: Limits.read(name, given) for name, given in (constraints or {}).items()}
     terms = Terms(timeout=timeout, parallel=parallel, noisy=noisy, give_up_after=give_up_after)
-    program = Program(arguments, Goal(objective, limits), home)
+    goal = Goal(objective, limits)
+    program = Program(arguments, goal, home)
     problem = CommandProblem(space, program, terms, Journal())
     problem.is_constrained, problem.equality_units = bool(limits), equality_units(limits)
     problem.aim_at(optimum, maximize)
+    if known:
+        add_known(problem, root / Path(known).expanduser(), goal.columns, goal.measure)
     problem.run_versions = [variables[name] for name in arguments.kept_words]
     problem.patterns, problem.files = files, find_files(home, files, arguments)
     named = [word for word in run[1:2] if Path(word).as_posix() in problem.files]

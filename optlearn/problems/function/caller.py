@@ -22,7 +22,7 @@ from optlearn.base.processes.child import Channel, Child, ChildDied
 from optlearn.base.processes.generators import OwnGenerators
 from optlearn.base.seeds import seeded_globals
 from optlearn.base.settings import Positive, Setting
-from optlearn.core.evaluations import NO_COLUMNS, Evaluations
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.journal import Call, Journal
 from optlearn.core.space import Space
 from optlearn.problems.costly.evaluator import (
@@ -36,11 +36,9 @@ from optlearn.problems.costly.evaluator import (
 from optlearn.problems.costly.problem import CostlyProblem
 from optlearn.problems.costly.recheck import recheck
 from optlearn.problems.function.file_journal import FileJournal
-from optlearn.problems.function.user_calls import UserCalls
+from optlearn.problems.function.user_calls import PREFIXES, UserCalls, measure
 
 Parallel = Annotated[int, Field(ge=1, le=MAX_PARALLEL)]
-
-_PREFIXES = {"inequalities": "g", "equalities": "h", "residuals": "r"}
 
 
 def costly_function(
@@ -119,11 +117,7 @@ class FunctionCaller(Caller):
         return reply
 
     def measure(self, outputs: Mapping[str, Any]) -> Evaluations:
-        g, h, residuals = (
-            np.array([[number for name, number in outputs.items() if name[0] == prefix]])
-            for prefix in _PREFIXES.values()
-        )
-        return Evaluations(NO_COLUMNS, np.array([outputs["value"]]), g, h, residuals=residuals)
+        return measure(outputs)
 
     def cancel(self) -> None:
         _kill(self._children)
@@ -211,7 +205,7 @@ def _outputs(calls: UserCalls, design: Design) -> dict[str, float]:
     rows |= {role: calls.several(x, role)[0] for role in ("inequalities", "equalities")}
     outputs = {"value": float(value)}
     for role, row in rows.items():
-        outputs |= {f"{_PREFIXES[role]}{at}": number for at, number in enumerate(row.tolist(), 1)}
+        outputs |= {f"{PREFIXES[role]}{at}": number for at, number in enumerate(row.tolist(), 1)}
     return outputs
 
 

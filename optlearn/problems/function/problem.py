@@ -1,8 +1,10 @@
 """A user's Python function as a problem."""
 
 import os
+import re
 import reprlib
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ from optlearn.core.space import Space
 from optlearn.core.suite import Suite
 from optlearn.core.variables import Variables
 from optlearn.problems.function.bounds import Box
-from optlearn.problems.function.user_calls import UserCalls, UserFunction
+from optlearn.problems.function.user_calls import PREFIXES, UserCalls, UserFunction, measure
 
 
 def from_function(
@@ -38,6 +40,7 @@ def from_function(
     journal: bool | str | os.PathLike[str] = False,
     noisy: bool = False,
     harmless: str = "",
+    known: Any = None,
 ) -> Problem:
     """A problem from a function of one point or, with `batch`, of one point a row.
 
@@ -59,6 +62,10 @@ def from_function(
 
     With `noisy`, part of the budget measures the best designs again, and the result is a mean.
     Without it, one evaluation repeats the best point, and noise that this shows is treated so too.
+
+    `known` is a DataFrame or the path of a table of earlier evaluations, from which a run starts.
+    It has a column for each variable (x1, x2, ... without names), `value`, and for any
+    constraints g1, g2, ... and h1, h2, ...
     """
     given = {"function": function, "inequalities": inequalities, "equalities": equalities}
     for role, each in given.items():
@@ -93,7 +100,21 @@ def from_function(
     problem.has_gradient = bool(gradient) and not problem.is_constrained
     problem.equality_units = EqualityUnits() if equalities and not suite else None
     problem.noisy = Setting("noisy", bool).check(noisy)
+    if known is not None:
+        from optlearn.problems.known import add_known  # few runs need the reader of tables
+
+        add_known(problem, known, partial(_output_names, calls), measure)
     return problem
+
+
+def _output_names(calls: UserCalls, columns: list[str]) -> list[str]:
+    """Only the table can say how many constraints there are, before the first call."""
+    names = ["value"]
+    roles = [role for role in ("inequalities", "equalities") if getattr(calls, role)]
+    for prefix in (PREFIXES[role] for role in roles):
+        count = sum(bool(re.fullmatch(rf"{prefix}\d+", name, re.IGNORECASE)) for name in columns)
+        names += [f"{prefix}{number}" for number in range(1, max(1, count) + 1)]
+    return names
 
 
 class _Function(Problem):

@@ -10,9 +10,21 @@ import numpy as np
 
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
+from optlearn.core.evaluations import NO_COLUMNS, Evaluations
 from optlearn.core.variables import Variables
 
 UserFunction = Callable[..., Any]
+
+# In a journal or a table, a function's outputs are `value`, and these letters with a number.
+PREFIXES = {"inequalities": "g", "equalities": "h", "residuals": "r"}
+
+
+def measure(outputs: Mapping[str, Any]) -> Evaluations:
+    g, h, residuals = (
+        np.array([[number for name, number in outputs.items() if name[0] == prefix]])
+        for prefix in PREFIXES.values()
+    )
+    return Evaluations(NO_COLUMNS, np.array([outputs["value"]]), g, h, residuals=residuals)
 
 
 @dataclass

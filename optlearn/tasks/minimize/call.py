@@ -105,6 +105,8 @@ def _run(
     )
     if needs.prefers_gradient and not problem.has_gradient:
         warnings.warn(without_gradient("This optimizer", "the problem"), stacklevel=3)
+    for notice in problem.notices:
+        warnings.warn(notice, stacklevel=3)
     outcome = solver.solve(problem)
     if outcome.stop == "interrupted":
         pause_after_interrupt()
