@@ -155,6 +155,7 @@ class Grid:
                 stream=stream,
                 record=self.experiment.record,
                 sources=sources,
+                known=problem.known,
                 problem_label=problem.label,
                 optimizer_label=optimizer.label if optimizer else self.stand_in,
                 fold=fold + 1 if len(problem.folds) > 1 else None,

@@ -11,6 +11,7 @@ from optlearn.base.errors import InputError
 from optlearn.base.settings import Spec, plain
 from optlearn.core import noise
 from optlearn.core.equalities import RELATIVE_TOLERANCE
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.known import known_key
 from optlearn.core.problem import Problem
 from optlearn.core.registry import PROBLEMS, Registry
@@ -62,6 +63,7 @@ class PlannedProblem:
     costly: "CostlyProblem | None" = None
     program: "CommandProblem | None" = None  # the same, if it runs a program
     call_versions: Sequence[Any] = ()  # those of `versions` that a paid call depends on
+    known: Evaluations | None = None
 
     @property
     def spec(self) -> Spec | None:
@@ -128,6 +130,7 @@ def _plan(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins) -
         has_gradient=problem.has_gradient,
         is_open=problem.space.is_open,
         is_constrained=problem.is_constrained,
+        known=problem.known,
     )
     if problem.costly:
         _add_journal(planned, problem)

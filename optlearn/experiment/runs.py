@@ -1,9 +1,10 @@
 """Planned runs: all that a worker is told of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from optlearn.base.settings import Spec, Tune
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.run import GradientCost
 from optlearn.core.stop import Stop
 from optlearn.experiment.keys import instance_seed, optimizer_seed
@@ -34,6 +35,8 @@ class Pair:
     stream: str
     record: bool = False  # whether its runs keep their steps
     sources: tuple[RunId, ...] = ()
+    # As they were when the key was made, whatever has been typed into their table since.
+    known: Evaluations | None = field(default=None, compare=False)
     # Its place in a grid, on which no result depends.
     problem_label: str = ""
     optimizer_label: str = ""

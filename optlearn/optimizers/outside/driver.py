@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.settings import name_key
-from optlearn.core.evaluations import EQUALITY_TOLERANCE
+from optlearn.core.evaluations import EQUALITY_TOLERANCE, merits
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
 
@@ -50,13 +50,26 @@ class Search:
         """For a library that knows constraints: a column for each, which is met at 0 or below."""
         values, g, h = self._objective.value_and_constraints(self._inside(points))
         self._objective.end_iteration()
-        excesses = np.hstack([g, np.abs(h) - EQUALITY_TOLERANCE])
-        return moderated(values, self._failure), moderated(excesses, self._failure)
+        return moderated(values, self._failure), moderated(_excesses(g, h), self._failure)
+
+    def earlier(self, knows_constraints: bool) -> tuple[Array, Array, Array]:
+        """The known points that have values, as `values` or `values_and_excesses` gives them."""
+        known = self.known.valid()
+        if not (knows_constraints and len(known.values)):
+            values = moderated(merits(known.values, known.violations))
+            return known.points, values, np.empty((len(values), 0))
+        blocks = known.inequalities, known.equalities
+        g, h = (np.broadcast_to(each, (len(known.values), each.shape[1])) for each in blocks)
+        return known.points, moderated(known.values), moderated(_excesses(g, h))
 
     def _inside(self, points: ArrayLike) -> Array:
         """A library that has broken down may ask for NaN."""
         batch = np.array(points, dtype=float).reshape(-1, len(self.start))
         return np.where(np.isnan(batch), self.start, batch).clip(self.low, self.high)
+
+
+def _excesses(g: Array, h: Array) -> Array:
+    return np.hstack([g, np.abs(h) - EQUALITY_TOLERANCE])
 
 
 def moderated(values: Array, failure: float = _FAILURE) -> Array:

@@ -80,7 +80,16 @@ class Optuna(OutsideOptimizer):
         if first and "x0" in inspect.signature(self._sampler_class).parameters:
             options.setdefault("x0", first)  # CmaEs takes no notice of a queued trial
         study = optuna.create_study(sampler=self._sampler_class(seed=search.seed, **options))
-        if first:
+        for point, value, row in zip(*search.earlier(has_constraints), strict=True):
+            earlier = optuna.trial.create_trial(
+                params=_parameters(variables, point),
+                distributions=space,
+                value=float(value),
+                constraints={str(index): excess for index, excess in enumerate(row.tolist())}
+                or None,
+            )
+            study.add_trial(earlier)
+        if first and math.isnan(search.known.values[0]):
             study.enqueue_trial(first)
         while True:
             trials = [study.ask(space) for _ in range(search.parallel)]

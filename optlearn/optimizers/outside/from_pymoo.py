@@ -14,6 +14,7 @@ import numpy as np
 
 from optlearn.base.arrays import Array
 from optlearn.optimizers.outside.driver import OutsideOptimizer, Search
+from optlearn.optimizers.population.base import known_members
 
 _KNOW_CONSTRAINTS = ("GA", "DE", "PSO", "ES", "SRES", "ISRES", "G3PCX")
 _LOCAL = ("CMAES", "NelderMead", "PatternSearch")
@@ -66,7 +67,9 @@ class Pymoo(OutsideOptimizer):
         algorithm.setup(problem, seed=search.seed, termination=self._termination())
         if search.x0 is not None and not is_local:
             population = algorithm.ask()
-            population[0].X = search.x0.copy()
+            points = known_members(search.known, len(population))
+            for member, point in zip(population, points, strict=False):
+                member.X = point.copy()
             algorithm.tell(algorithm.evaluator.eval(problem, population))
         # PatternSearch orders its coordinates by a generator that pymoo 0.6.2 does not seed.
         seeded = partial(pattern.exploration_move, random_state=algorithm.random_state)

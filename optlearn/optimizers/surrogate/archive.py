@@ -8,6 +8,7 @@ from optlearn.core.evaluations import Evaluations, joined, ranking
 from optlearn.core.objective import Objective
 
 _CHOICE_DISTANCE = 0.3  # between designs that differ in one choice, in widths of the box
+_APART = 0.1  # of the diagonal of the box: a quarter of the usual distance of two random points
 
 
 class Cube:
@@ -50,11 +51,29 @@ class Archive:
         self.found = Evaluations.unevaluated(self.shares)
 
     def evaluate(self, shares: Array) -> None:
-        found = self._objective.evaluate(self.cube.points(shares))
+        self._add(shares, self._objective.evaluate(self.cube.points(shares)))
+        self._objective.end_iteration()
+
+    def add_known(self) -> None:
+        """The model passes through its points, so repeated draws of a design give their mean."""
+        if len((known := self._objective.known.valid()).values):
+            shares, places = np.unique(self.cube.shares(known.points), axis=0, return_inverse=True)
+            self._add(
+                shares, joined([known.rows(places == at).mean() for at in range(len(shares))])
+            )
+
+    def count_spread(self, most: int) -> int:
+        """How many of the points lie well apart. The end of a run that converged counts once."""
+        left, count = self.features, 0
+        while len(left) and count < most:
+            is_apart = cdist(left[:1], left)[0] > _APART * np.sqrt(self._objective.dim)
+            left, count = left[is_apart], count + 1
+        return count
+
+    def _add(self, shares: Array, found: Evaluations) -> None:
         self.shares = np.vstack([self.shares, shares])
         self.features = np.vstack([self.features, self.cube.features(shares)])
         self.found = joined([self.found, found])
-        self._objective.end_iteration()
 
     def best_since(self, first: int) -> int:
         found = self.found

@@ -29,8 +29,8 @@ _MARGIN, _MEMORY = 0.3, 0.6  # a margin is this part of the recent errors of pre
 class Surrogate:
     """For 50 to 1,000 costly evaluations: a model of the value and constraints picks each point.
 
-    It starts with `initial` spread-out points, by default 2 (D + 1). It proposes `batch` points at
-    once, by default as many as the problem runs in parallel.
+    It starts with `initial` spread-out points, by default 2 (D + 1), among which known rows count.
+    It proposes `batch` points at once, by default as many as the problem runs in parallel.
     """
 
     initial: Count | None = None
@@ -41,14 +41,18 @@ class Surrogate:
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         archive, batch = Archive(objective), self.batch or objective.parallel
         size = self.initial or batch * -(-2 * (objective.dim + 1) // batch)
+        archive.add_known()
+        has_start = objective.space.start is not None and not objective.was_known(objective.start)
+        first, count = 0, max(size - archive.count_spread(size), int(has_start))
         while True:
-            first = len(archive.shares)
-            design = qmc.LatinHypercube(objective.dim, seed=rng).random(size)
-            if not first and objective.space.start is not None:
-                design[0] = archive.cube.shares(objective.start)
-            archive.evaluate(archive.cube.snapped(design))
+            if count:
+                design = qmc.LatinHypercube(objective.dim, seed=rng).random(count)
+                if has_start:
+                    design[0] = archive.cube.shares(objective.start)
+                archive.evaluate(archive.cube.snapped(design))
             if np.isfinite(archive.found.values[first:]).any():
                 _search_region(archive, first, batch, rng)
+            first, count, has_start = len(archive.shares), size, False
 
 
 def _search_region(archive: Archive, first: int, batch: int, rng: np.random.Generator) -> None:

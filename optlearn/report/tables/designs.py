@@ -38,6 +38,7 @@ class _Best(NamedTuple):
     outputs: Mapping[str, Any]
     best_se: float = math.nan
     race_mean: float = math.nan  # under noise, the mean of the draws that chose the design
+    best_was_known: float = math.nan
 
 
 class Designs:
@@ -91,7 +92,7 @@ class Designs:
         named = {
             k: Variables(v.variables) if v.variables else None for k, v in self._problems.items()
         }
-        columns = [*_RUN, "best", "violation", "best_se", "race_mean"]
+        columns = [*_RUN, "best", "violation", "best_se", "race_mean", "best_was_known"]
         runs = self._runs[columns].fillna({"violation": 0.0})
         rows = runs[runs["problem"].isin(named)].to_dict("index")
         for run, x in self._results.points():
@@ -120,9 +121,11 @@ class Designs:
             outputs["standard error"] = best.best_se
             noise = "Its value is a mean of draws that had no part in choosing the design or run."
         calls = sum(len(each.calls) for each in self._calls if each.problem == best.problem)
+        origin = f"Found by {best.optimizer} in run {best.run}"
+        if best.best_was_known == 1:
+            origin = f"It was known before, and {best.optimizer} found no better in run {best.run}"
         caption = sentences(
-            f"Found by {best.optimizer} in run {best.run}"
-            + ("." if best.finished else ", which has not finished."),
+            origin + ("." if best.finished else ", which has not finished."),
             noise,
             "It meets the constraints." if self._problems[best.problem].constrained else "",
             "best_points.csv has every digit"

@@ -126,6 +126,8 @@ def _solve(
         return train(inputs.datasets[dataset], fold, model, error, solver, instance, tuning)
     assert solver
     problem = build_problem(with_files_here(pair.problem, inputs.files))
+    if pair.known is not None:
+        problem.known = pair.known
     with journalled(problem, run, inputs, parent), kept_by(partial(parent.choose, run.id)):
         outcome = solver.solve(problem)
     if run.number == 1:
