@@ -65,7 +65,8 @@ class Variable:
     def _check_spacing(self) -> None:
         if self.step and (self.series or self.scale == "log"):
             raise InputError("a 'step' is even, so it goes with no 'series' and no log scale")
-        if self.type == "integer" and not all(type(each) is int for each in self.in_order):
+        are_whole = all(type(each) is int for each in self.in_order)  # which checks the range
+        if self.type == "integer" and not are_whole:
             raise InputError("not all of its values are whole: leave 'type' out")
 
     def _check_range(self) -> None:

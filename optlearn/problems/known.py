@@ -19,6 +19,7 @@ from optlearn.base.tables.table import (
     Mark,
     NoRows,
     TextTable,
+    default_place,
     listing,
     plain_spelling,
 )
@@ -107,7 +108,8 @@ def _sorted_out(
     if not space.variables and (extra := f"x{len(variables) + 1}") in spare:
         raise InputError(f"it has a column '{extra}', but there are {len(variables)} variables")
     if callable(outputs):
-        names = [name for name in spare if "evaluation" not in spare or name not in _RECORD]
+        ours = _RECORD if "evaluation" in spare else {"status"}
+        names = [name for name in spare if name not in ours and default_place(name) is None]
         outputs = outputs([name.removeprefix("output.") for name in names])
     results = _columns(table, "output", outputs)
     taken |= {column.name for column in results.values()}

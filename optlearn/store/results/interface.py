@@ -25,8 +25,8 @@ _NUMBERS = [
     "best", "gap", "budget", "gradient_cost", "values", "gradients", "cost", "dim", "fold",
     "gradient_norm", "train_score", "test_score", "seconds",
     # Only some runs note these.
-    "source_cost", "invalid", "best_se", "race_mean", "best_was_known", "solved_at", "violation", "candidates",
-    "balanced_accuracy", "f1", "auc", "rmse", "r2",
+    "source_cost", "invalid", "best_se", "race_mean", "solved_at", "violation", "candidates",
+    "best_was_known", "balanced_accuracy", "f1", "auc", "rmse", "r2",
     "baseline_score", "baseline_balanced_accuracy", "baseline_rmse",
 ]  # fmt: skip
 _TEXTS = ["tuned", "engine_used"]
