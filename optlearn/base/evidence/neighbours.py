@@ -10,6 +10,7 @@ MAX_ENTRIES = 50_000  # the nearest; half a second's work
 
 # A folder that holds one of these is optlearn's results, or a Python environment.
 _NOT_INPUTS = {"runs.sqlite", "pyvenv.cfg", "conda-meta"}
+_HIDDEN = (".", "__pycache__", "~$")  # Excel has the last beside a workbook that is open
 
 
 def neighbours(folders: Iterable[Path], root: Path, ours: Collection[Path]) -> dict[str, str]:
@@ -23,7 +24,7 @@ def neighbours(folders: Iterable[Path], root: Path, ours: Collection[Path]) -> d
             continue
         prefix = f"{name_of(folder, root)}/".removeprefix("./")
         for entry in entries[: MAX_ENTRIES - seen]:
-            if entry.name.startswith((".", "__pycache__")) or entry.path in left_out:
+            if entry.name.startswith(_HIDDEN) or entry.path in left_out:
                 continue
             if entry.is_dir(follow_symlinks=False):
                 queue.append(Path(entry.path))

@@ -56,5 +56,5 @@ def program_inputs(problem: CommandProblem, root: Path, ours: Collection[Path]) 
         never_outputs=[name_of(path, root) for path in code],
         folders=[program.folder, *scripts, *(p for p in named if p.is_dir() and p != p.parent)],
         installed=installed,
-        ours=ours,
+        ours=[*ours, *filter(None, [problem.known_file])],  # a new row changes no call
     )

@@ -40,6 +40,7 @@ class CommandProblem(CostlyProblem):
     label: str
     files: Sequence[str]  # from the program's folder
     patterns: Sequence[str]  # of `files`, as the user wrote them
+    known_file: Path | None = None
 
 
 @declare(
@@ -80,7 +81,8 @@ def command(
     problem.is_constrained, problem.equality_units = bool(limits), equality_units(limits)
     problem.aim_at(optimum, maximize)
     if known:
-        add_known(problem, root / Path(known).expanduser(), goal.columns, goal.measure)
+        problem.known_file = (root / Path(known).expanduser()).resolve()
+        add_known(problem, problem.known_file, goal.columns, goal.measure)
     problem.run_versions = [variables[name] for name in arguments.kept_words]
     problem.patterns, problem.files = files, find_files(home, files, arguments)
     named = [word for word in run[1:2] if Path(word).as_posix() in problem.files]
