@@ -3,6 +3,7 @@
 It follows what cloudpickle sends to a worker, but is the same in every process.
 """
 
+import ctypes
 import dis
 import enum
 import functools
@@ -11,12 +12,14 @@ import sys
 import types
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from pathlib import PurePath
 from typing import Any
 
 from optlearn.base.code.reach import Reach
 
 _ATOMS = (type(None), bool, int, float, complex, str, type(...))
 _PICKLE_PROTOCOL = 4
+_MOST_TEXTS = 10_000
 
 
 class ValueHasher:
@@ -24,10 +27,14 @@ class ValueHasher:
 
     def __init__(self, reach: Reach) -> None:
         self._reach = reach
+        self.texts: set[str] = set()  # that may name files
+        self.opaque: list[Any] = []  # objects that do not show what they hold
         # The objects are kept, so that no id is used twice.
         self._known: dict[int, tuple[object, str]] = {}
 
     def digest(self, value: Any) -> str:
+        if isinstance(value, str | PurePath) and len(self.texts) < _MOST_TEXTS:
+            self.texts.add(str(value))
         if type(value) in _ATOMS:
             return repr(value)
         if type(value) is bytes:
@@ -57,7 +64,10 @@ class ValueHasher:
             return _code(value)
         if isinstance(value, type):
             return [value.__name__, value.__bases__, dict(class_members(value))]
-        return _state(value)
+        if (state := _state(value)) is None:
+            self.opaque.append(value)
+            return [type(value), getattr(value, "__name__", None)]
+        return state
 
     def _function(self, function: types.FunctionType) -> list[Any]:
         read = function_reads(function, self._reach)
@@ -116,7 +126,9 @@ def class_members(cls: type) -> Iterator[tuple[str, Any]]:
             yield name, member
 
 
-def _state(value: Any) -> list[Any]:
+def _state(value: Any) -> list[Any] | None:
+    if isinstance(value, ctypes.CDLL):  # its handle differs in each process
+        return None
     if isinstance(value, property):
         return [value.fget, value.fset]
     if isinstance(value, functools.cached_property):
@@ -131,7 +143,7 @@ def _state(value: Any) -> list[Any]:
     try:
         reduced = value.__reduce_ex__(_PICKLE_PROTOCOL)
     except Exception:  # then cloudpickle has a way of its own, or says what is wrong
-        return [type(value), getattr(value, "__name__", None)]
+        return None
     if isinstance(reduced, str):
         return [reduced]
     return [list(part) if isinstance(part, Iterator) else part for part in reduced]

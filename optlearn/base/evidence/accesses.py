@@ -74,7 +74,7 @@ class Recorder:
             folder = Path(os.fsdecode(folder or "."))
             words = words if isinstance(words, list | tuple) else [words]
             yield from (("read", path) for path in named_paths(map(os.fsdecode, words), folder))
-            if all(each.f_globals["__name__"] == "subprocess" for each in callers[:-1]):
+            if all(each.f_globals.get("__name__") == "subprocess" for each in callers[:-1]):
                 yield "started", Path()  # and not by a library, to ask about the machine
         elif not isinstance(arguments[0], int):  # that is a file which is open already
             path = Path(os.fsdecode(arguments[0] or "."))
@@ -89,7 +89,7 @@ class Recorder:
 
 
 _active: list[Recorder] = []
-_lock = threading.Lock()
+_lock = threading.RLock()  # a signal's handler may open a file while it is held
 
 
 @cache
@@ -109,7 +109,7 @@ def _hook(event: str, arguments: tuple[Any, ...]) -> None:
             return
         callers.append(frame)
         if module.partition(".")[0] != "optlearn" and is_users_file(frame.f_code.co_filename):
-            with suppress(OSError, TypeError, ValueError):  # the call itself will say what is wrong
+            with suppress(Exception):  # the call itself will say what is wrong
                 for recorder in _active:
                     recorder.hear(event, arguments, callers)
             return

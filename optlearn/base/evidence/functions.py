@@ -2,10 +2,16 @@
 
 import functools
 import inspect
+import io
+import re
 import sys
+import tempfile
+import time
 import types
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +25,11 @@ from optlearn.base.evidence.versions import CODE, VALUE, Inputs
 
 _MOST_KEYS = 100  # a larger mapping is one value
 _LONGEST_NAME = 300
+_ATTRIBUTE_STEPS = ("LOAD_ATTR", "LOAD_METHOD")
+_ENVIRONMENT = {"environ", "getenv", "argv"}
+_TEMPORARY = re.compile(r"[\\/]tmp\w{8}\b")  # as `tempfile` names them
+_A_WEEK = 7 * 24 * 3600
+_FIRST_TICK = time.perf_counter() - 60  # a script may start its clock before it imports us
 
 
 def inputs_of(functions: Mapping[str, Any], root: Path) -> Inputs:
@@ -30,7 +41,15 @@ def inputs_of(functions: Mapping[str, Any], root: Path) -> Inputs:
     facts = {VALUE + name: digest(states) for name, states in walk.values.items()}
     facts[CODE] = digest(list(map(walk.hasher.digest, walk.code)), walk.reach.finish(None))
     files = files_named([*walk.texts, *walk.reach.texts()], root)
-    return Inputs(root=root, facts=facts, files=[*files, *packages_of(walk.reach)])
+    return Inputs(
+        root=root,
+        facts=facts,
+        files=[*files, *packages_of(walk.reach)],
+        # A script's settings name its outputs as well as its inputs.
+        watched=[root / name for name in files_named([*walk.hasher.texts], root)],
+        passing=walk.passing,
+        is_partial=walk.is_partial or not all(map(_holds_no_input, walk.hasher.opaque)),
+    )
 
 
 def files_named(texts: list[str], root: Path) -> list[str]:
@@ -53,25 +72,36 @@ class _Walk:
         self.code: list[Any] = []
         self.values: dict[str, list[str]] = defaultdict(list)
         self.texts: list[str] = []
+        self.passing: list[str] = []
+        self.is_partial = False
         self._seen: dict[int, object] = {}
 
     def add(self, name: str, value: Any) -> None:
         if id(value) in self._seen:
             return
-        if (parts := self._parts(name, value)) is not None:
+        if _is_of_this_process(value):
+            self.passing.append(VALUE + name)
+        if len(name) < _LONGEST_NAME and (parts := self._parts(name, value)) is not None:
             self._seen[id(value)] = value
             for part in list(parts):
                 self.add(*part)
         elif isinstance(value, types.ModuleType) or inspect.isroutine(value):
             self.code.append(value)
         else:
-            self.values[name].append(self.hasher.digest(value))
-            self.texts += [str(value)] if isinstance(value, str | Path) else []
+            try:
+                self.values[name].append(self.hasher.digest(value))
+            except RecursionError:  # as in a mesh whose nodes know their neighbours
+                self.is_partial = True
+            if isinstance(value, str | Path) and name.isidentifier():
+                self.texts.append(str(value))
 
     def _parts(self, name: str, value: Any) -> Iterator[tuple[str, Any]] | None:
         """None for what is hashed as a whole."""
         if isinstance(value, types.MethodType):
             return iter([(name, value.__func__), (name, value.__self__)])
+        if isinstance(value, types.BuiltinMethodType) and not inspect.ismodule(value.__self__):
+            self.code.append(value.__name__)
+            return iter([(name, value.__self__)])
         if isinstance(value, functools.partial):
             bound = dict(enumerate(value.args)) | value.keywords
             return iter([(name, value.func), (name, bound)])
@@ -80,15 +110,19 @@ class _Walk:
         if isinstance(value, type):
             parts = [*class_members(value), *((name, base) for base in value.__bases__)]
             return iter(parts) if _is_users(value.__module__) else None
-        if type(value) is dict and 0 < len(value) <= _MOST_KEYS:
-            return ((f"{name}[{key!r}]", each) for key, each in value.items())
+        if type(value) is dict and len(value) <= _MOST_KEYS and {*map(type, value)} <= {str, int}:
+            return iter([(name, [*value]), *((f"{name}[{k!r}]", v) for k, v in value.items())])
         if type(value) in (list, tuple) and _holds_functions(value):  # as of constraints
             return ((f"{name}[{index}]", each) for index, each in enumerate(value))
         members = getattr(value, "__dict__", {})
-        if "__wrapped__" in members and not isinstance(value, types.ModuleType):
-            return iter([(name, members["__wrapped__"])])
         if members and _is_users(type(value).__module__):
-            return iter([(name, type(value)), *((f"{name}.{k}", v) for k, v in members.items())])
+            own = {f"{name}.{k}": v for k, v in members.items() if k != "__doc__"}
+            contents = [*value.items()] if isinstance(value, dict) else []
+            return iter([(name, type(value)), (name, [sorted(own), contents]), *own.items()])
+        if "__wrapped__" in members and not isinstance(value, types.ModuleType):
+            # Nobody saw which files were read to fill a cache.
+            self.is_partial |= hasattr(value, "cache_info") and value.cache_info().currsize > 0
+            return iter([(name, members["__wrapped__"])])
         return None
 
     def _function(self, function: types.FunctionType) -> Iterator[tuple[str, Any]]:
@@ -97,7 +131,9 @@ class _Walk:
         self.texts += [
             s.argval for s in steps if s.opname == "LOAD_CONST" and type(s.argval) is str
         ]
-        attributes = sorted({s.argval for s in steps if s.opname in ("LOAD_ATTR", "LOAD_METHOD")})
+        attributes = sorted({s.argval for s in steps if s.opname in _ATTRIBUTE_STEPS})
+        passed_on = [s.argval for s, then in pairwise(steps) if then.opname not in _ATTRIBUTE_STEPS]
+        self.is_partial |= not _ENVIRONMENT.isdisjoint(attributes)
         code = function.__code__
         positional = reversed(code.co_varnames[: code.co_argcount])
         yield from zip(positional, reversed(function.__defaults__ or ()), strict=False)
@@ -107,8 +143,28 @@ class _Walk:
             if isinstance(value, types.ModuleType) and _is_users(value.__name__):
                 used = (each for each in attributes if each in vars(value))
                 yield from ((f"{name}.{each}", vars(value)[each]) for each in used)
+                if name in passed_on:
+                    yield name, value
             else:
                 yield name, value
+
+
+def _is_of_this_process(value: Any) -> bool:
+    """A script's starting time and its temporary folder differ in each run, mostly harmlessly."""
+    if isinstance(value, datetime) and value.microsecond:
+        value = value.timestamp()
+    if type(value) is float and value != round(value, 4):
+        return 0 <= time.time() - value < _A_WEEK or _FIRST_TICK < value <= time.perf_counter()
+    if isinstance(value, str | Path):
+        return bool(_TEMPORARY.search(str(value)))
+    return isinstance(value, tempfile.TemporaryDirectory)
+
+
+def _holds_no_input(value: Any) -> bool:
+    """A log or a lock."""
+    if isinstance(value, io.IOBase):
+        return value.closed or not value.readable()
+    return type(value).__module__ in ("_thread", "_csv")
 
 
 def _holds_functions(items: Any) -> bool:

@@ -20,7 +20,9 @@ class Observer:
         self.version, self.inputs = version, inputs
         self._first = self._last = self._stamps()
         self._changes: Counter[str] = Counter()
+        self._read: set[str] = set()
         self._written: set[Path] = set()
+        self.has_rewritten = False  # a file that it had read, such as an input deck
 
     def hear(self, accesses: Mapping[Access, str]) -> None:
         version, root = self.version, self.inputs.root
@@ -32,7 +34,11 @@ class Observer:
                 self._first = self._last = self._stamps()
             elif access.kind == "wrote":
                 self._written.add(path.absolute())
-            elif access.kind == "read" and name not in version.states and not path.is_dir():
+                self.has_rewritten |= name in self._read
+            elif access.kind == "read" and path.absolute() not in self._written:
+                self._read.add(name)
+                if name in version.states or path.is_dir():
+                    continue
                 if stamp(path) == stamp_then:
                     self.inputs.note(name, version)
                 elif path.exists():  # one that is gone was temporary

@@ -17,6 +17,7 @@ from optlearn.base.evidence.neighbours import neighbours
 from optlearn.base.evidence.states import (
     MISSING,
     WORKING_FOLDER,
+    name_of,
     path_of,
     stamp,
     stamp_of,
@@ -39,6 +40,7 @@ class Version:
     stamps: dict[str, str] = field(default_factory=dict)  # of the files among those
     outputs: list[str] = field(default_factory=list)  # names that the calls change themselves
     starts_programs: bool = False  # said of Python code
+    is_partial: bool = False  # they rest on more than can be seen, so one is always checked
     neighbours: str | None = None  # a digest of their stamps. None if an earlier release stored it
 
 
@@ -53,7 +55,9 @@ class Inputs:
     list_again: Callable[[], Collection[str]] = tuple
     never_outputs: Collection[str] = ()
     folders: Collection[Path] = ()
-    installed: Collection[Path] = ()  # an interpreter and its libraries count as neighbours
+    watched: Collection[Path] = ()  # further neighbours, such as an interpreter
+    passing: Collection[str] = ()  # facts that differ in each process, and only cast doubt
+    is_partial: bool = False
     ours: Collection[Path] = ()  # the experiment file and its results never count
 
     def state(self, name: str, version: Version) -> str:
@@ -75,12 +79,17 @@ class Inputs:
     def neighbours(self, version: Version) -> dict[str, str]:
         folders = [self.root] if version.starts_programs else self.folders
         found = neighbours(folders, self.root, self.ours)
-        return found | {f"/{number}": stamp(path) for number, path in enumerate(self.installed)}
+        watched = (path for path in self.watched if path not in self.ours)
+        return found | {name_of(path, self.root): stamp(path) for path in watched}
 
     def adopt(self, version: Version, has_changed: bool = True) -> Version:
         """From now on, its values stand for these inputs."""
-        names = {*version.states, *self.files, *self.listed} - set(version.outputs)
-        for name in sorted({*names, *self.facts}):
+        names = set(version.states)
+        # What is new to the same code is of its own making, as a log or a notebook's cache is.
+        if CODE not in names or self.changes(version):
+            names |= {*self.files, *self.listed, *self.facts}
+            version.outputs += sorted({*self.passing} - {*version.outputs})
+        for name in sorted(names - ({*version.outputs} - self.facts.keys())):
             self.note(name, version)
         if has_changed:
             version.neighbours = digest_neighbours(self.neighbours(version), version)
@@ -95,7 +104,7 @@ class Inputs:
     def cast_doubt_on(self, version: Version) -> bool:
         """Whether something has changed that may or may not matter."""
         own_state = (name for name in self.facts if name in version.outputs)
-        if any(self.facts[name] != version.states.get(name) for name in own_state):
+        if version.is_partial or any(self.facts[n] != version.states.get(n) for n in own_state):
             return True
         return version.neighbours != digest_neighbours(self.neighbours(version), version)
 

@@ -55,6 +55,6 @@ def program_inputs(problem: CommandProblem, root: Path, ours: Collection[Path]) 
         list_again=list_again,
         never_outputs=[name_of(path, root) for path in code],
         folders=[program.folder, *scripts, *(p for p in named if p.is_dir() and p != p.parent)],
-        installed=installed,
+        watched=installed,
         ours=[*ours, *filter(None, [problem.known_file])],  # a new row changes no call
     )

@@ -17,7 +17,7 @@ from optlearn.base.errors import InputError
 from optlearn.base.evidence.accesses import Recorder
 from optlearn.base.evidence.functions import inputs_of
 from optlearn.base.evidence.observer import LOOKS_AFTER, Observer
-from optlearn.base.evidence.versions import Verdict, Version, Wording, choose
+from optlearn.base.evidence.versions import CODE, Verdict, Version, Wording, choose
 from optlearn.core.journal import Call, Journal
 
 FORMAT = 2
@@ -59,15 +59,19 @@ class FileJournal(Journal):
     def write(self, calls: Sequence[Call]) -> list[Call]:
         self._writes += 1
         self._observer.hear(self._recorder.take_news())
+        if self._observer.inputs.is_partial or self._observer.has_rewritten:
+            self._observer.version.is_partial = True
         self._append([call._asdict() | {"design": json.loads(call.design)} for call in calls])
         if self._writes in LOOKS_AFTER:
             self.finish()
         return []
 
     def finish(self) -> None:
-        facts = inputs_of(self._functions, Path.cwd()).facts
-        for name, state in self._observer.inputs.facts.items():
-            if facts.get(name) != state:
+        inputs = self._observer.inputs
+        now = inputs_of(self._functions, inputs.root)
+        inputs.watched = now.watched
+        for name, state in inputs.facts.items():
+            if name != CODE and now.facts.get(name) != state:
                 self._observer.add_output(name)
         self._observer.look()
         self._append([])

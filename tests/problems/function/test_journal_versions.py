@@ -66,6 +66,66 @@ def test_any_change_sets_the_calls_aside_until_it_is_undone(old, new, cause):
     assert (again.fun, *rest) == (first.fun, 0, "")
 
 
+@pytest.mark.parametrize(
+    ("setup", "term", "paid"),
+    [
+        ("P = {'a': 1, NEW}", "P.get('b', 0)", 0),
+        ("g = functools.partial(lambda a, b=0: b, a=1, **{NEW})", "g()", 0),
+        ("class M: b = 0\nm = M(); vars(m).update({'a': 1, NEW})", "m.b", 0),
+        ("import sqlite3; db = sqlite3.connect(':memory:')\n"
+         "db.execute(f'create table t as select {5 * len({NEW})}')",
+         "db.execute('select * from t').fetchone()[0]", 1),
+        ("import pathlib; pathlib.Path('k').write_text(str(5 * len({NEW})))\n"
+         "g = functools.cache(lambda: int(pathlib.Path('k').read_text())); g()", "g()", 1),
+        ("import os; os.environ['OFFSET'] = str(5 * len({NEW}))", "int(os.getenv('OFFSET'))", 1),
+        ("import pathlib; deck = pathlib.Path('deck'); deck.write_text(str(5 * len({NEW})))",
+         "int(text := deck.read_text()) + 0 * deck.write_text(text)", 1),
+        ("began, P = time.time(), {NEW}", "P.get('b', 0) + 0 * began", 1),
+        ("import tempfile; work, P = tempfile.mkdtemp(dir='.'), {NEW}",
+         "P.get('b', 0) + 0 * len(work)", 1),
+        ("P, mesh = {NEW}, functools.reduce(lambda a, b: [a], range(5000))",
+         "P.get('b', 0) + 0 * len(mesh)", 1),
+    ],
+)  # fmt: skip
+def test_what_is_added_or_out_of_sight_gives_no_stale_answer(setup, term, paid, monkeypatch):
+    monkeypatch.setenv("OFFSET", "")
+    script = SCRIPT.replace("def f(", f"{setup}\ndef f(").replace("return w", f"return {term} + w")
+    first = solve(script.replace("NEW", ""), {"__name__": "__main__"})[0]
+    assert solve(script.replace("NEW", ""), {"__name__": "__main__"})[1:] == (paid, "")
+    edited = solve(script.replace("NEW", '"b": 5'), {"__name__": "__main__"})[0]
+    assert edited.fun == pytest.approx(first.fun + 5)
+
+
+def test_a_module_that_is_passed_on_counts_whole(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    script = "import mine\n" + SCRIPT.replace("return w", "return vars(mine)['K'] + w")
+    found = []
+    for offset in (0, 50):
+        Path("mine.py").write_text(f"K = {offset}")
+        found.append(solve(script)[0].fun)
+        del sys.modules["mine"]
+    assert found[1] == pytest.approx(found[0] + 50)
+
+
+def test_an_alias_of_append_does_not_hide_a_change_of_code():
+    script = SCRIPT.replace("calls.append(", "log(") + "log = calls.append"
+    solve(script)
+    assert "its code changed" in solve(script.replace("100.0", "200.0"))[2]
+
+
+def test_a_notebook_s_cache_and_a_script_s_outputs_cost_at_most_a_check():
+    body = "    seen[str(x)] = out.open('w').write(str(x)), open('last.txt', 'w'), CONFIG\n"
+    script = SCRIPT.replace("    calls.", body + "    calls.")
+    config, cache = {"journal": "calls.jsonl", "plot": "best.svg"}, {}
+    paid = []
+    for run, seen in enumerate([cache, cache, {}, {}]):
+        paid.append(solve(script, {"seen": seen, "out": Path("out.txt"), "CONFIG": config})[1])
+        for name in ("best.svg", "last.txt"):
+            Path(name).write_text(str(run))
+    assert paid == [BUDGET, 1, 1, 1]
+
+
 def test_comments_other_code_and_other_files_change_nothing():
     solve(SCRIPT)
     Path("notes.txt").write_text("to do")
@@ -136,7 +196,7 @@ def test_an_outage_stops_the_run_and_its_calls_are_tried_again(monkeypatch):
     with pytest.raises(InputError, match="10 calls in a row failed"):
         run(licence=7)
     result, paid = run(licence=1000)
-    assert (paid, result.nfev) == (40 - 6, 40)
+    assert (paid, result.nfev) == (40 - 6 + 1, 40)  # it reads the environment, so one is a check
 
 
 def test_designs_that_fail_by_themselves_are_no_outage():
