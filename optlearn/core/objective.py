@@ -48,6 +48,7 @@ class Objective:
         self.has_gradient, self.is_constrained = problem.has_gradient, problem.is_constrained
         self.parallel, self.optimum, self.sources = problem.parallel, problem.optimum, sources
         self.has_residuals = problem.has_residuals
+        self.costly, self.noisy = problem.costly, problem.noisy
         self.resolution = problem.suite.resolution if problem.suite else None  # of the values
         # What was known before the run, the most promising first. A start has no value yet.
         self.known = self._given = Evaluations.unevaluated(

@@ -14,15 +14,22 @@ from optlearn.core.stop import Stop, ending_only
 
 @contextmanager
 def part_of(
-    whole: Objective, members: IntArray, budget: float, held: Array | None = None
+    whole: Objective,
+    members: IntArray,
+    budget: float,
+    held: Array | None = None,
+    keeps_constraints: bool = False,
 ) -> Iterator[Objective]:
-    """`held` is by default the best point. When its budget is spent, only the block ends."""
+    """`held` is by default the best point. When its budget is spent, only the block ends.
+
+    Unless it `keeps_constraints`, it has none, and its values are the whole's merits.
+    """
     whole.account.reserve(1, gradient=False)
     stop = Stop(budget=max(1, int(min(budget, whole.remaining))))
     point = whole.best.point.copy() if held is None else held
-    part = Objective(
-        _Part(whole, members, point), stop, point[members], whole.account.gradient_cost
-    )
+    problem = _Part(whole, members, point)
+    problem.is_constrained = keeps_constraints and whole.is_constrained
+    part = Objective(problem, stop, point[members], whole.account.gradient_cost)
     part.best.value = whole.best.value
     part.on_iteration = lambda _: whole.end_iteration()
     with ending_only(part.account):
@@ -36,6 +43,8 @@ class _Part(Problem):
         self.has_gradient, self.parallel = whole.has_gradient, whole.parallel
 
     def evaluate(self, points: Array, gradient: bool = False) -> Evaluations:
+        if self.is_constrained:
+            return self._whole.evaluate(self._completed(points))._replace(points=points)
         if not gradient:
             return Evaluations(points, self._whole.value(self._completed(points)))
         values, gradients = self._whole.value_and_gradient(self._completed(points))

@@ -38,6 +38,7 @@ OPTIMIZERS.offer(
     basin_hopping="basin_hopping:BasinHopping",
     untangle="untangle.optimizer:Untangle",
 )
+OPTIMIZERS.offer(f"{__name__}.portfolio", portfolio="optimizer:Portfolio")
 OPTIMIZERS.offer(f"{__name__}.surrogate", surrogate="optimizer:Surrogate")
 OPTIMIZERS.offer(
     f"{__name__}.outside",

@@ -141,10 +141,10 @@ class Gaussian:
         size = len(self._rates.weights)
         if self._has_integers:
             self._keep_integers_moving()
-        normals = self._rng.standard_normal((size, len(self.mean)))
+        normals = self._draw(size)
         steps, lengths = normals @ self._factor, self.sigma * self._widths
         points = mirrored(self.mean + lengths * steps, self._objective.space.walls)  # eqs. 38 to 40
-        values = self._objective.value(points)
+        values = self._values(points)
         order = values.argsort(kind="stable")
         self._generations += 1
         self._history.append((values.item(order[0]), values.item(order[size // 2])))
@@ -159,6 +159,12 @@ class Gaussian:
         if self._generations % _GENERATIONS_BETWEEN_CHECKS == 0:
             self.has_ended = self.has_ended or self._is_degenerate() or self._is_stuck()
         return points, values
+
+    def _draw(self, size: int) -> Array:
+        return self._rng.standard_normal((size, len(self.mean)))
+
+    def _values(self, points: Array) -> Array:
+        return self._objective.value(points)
 
     def _keep_integers_moving(self) -> None:
         """Once all samples round to one value, nothing could move a discrete coordinate again. So

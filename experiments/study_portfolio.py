@@ -1,0 +1,274 @@
+"""`portfolio` beside its rivals, on instances and seeds that it was not tuned on. It takes an hour.
+
+    python experiments/study_portfolio.py [bbob fits designs cec time] [--keep FOLDER]
+
+`--keep` saves each row, so that a stopped study resumes. `bbob` draws docs/pictures/portfolio.png.
+"""
+
+import argparse
+import tempfile
+import time
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import scipy.optimize
+import scipy.stats
+from applied_problems import rough_problems, smooth_fits
+from timing import print_table
+
+import optlearn
+from optlearn.problems.engineering.catalog import VARIANTS
+
+TARGETS = np.logspace(2, -8, 51)
+SEEDS = range(1, 6)  # and BBOB's instances
+BUDGETS = (10, 100, 1000, 10_000)  # evaluations a variable
+PLANS_BY_BUDGET = ("portfolio", "untangle")  # the others' short runs are the starts of long ones
+
+
+class Restarted:
+    """A rival in a unit cube. It first starts where `portfolio` does, and then at random."""
+
+    def __init__(self, search):
+        self.search = search
+
+    def minimize(self, objective, rng):
+        low, high = objective.bounds.T
+
+        def value(shares):
+            return min(float(objective.value(low + np.asarray(shares) * (high - low))[0]), 1e100)
+
+        start = (objective.start - low) / (high - low)
+        start = start if objective.space.start is not None else 0.4 + 0.2 * start
+        while objective.remaining >= 1:
+            with warnings.catch_warnings(action="ignore"):
+                self.search(value, start, int(objective.remaining), rng)
+            start = rng.random(objective.dim)
+
+
+def cobyqa(value, start, budget, rng):
+    options = {"maxfev": budget, "maxiter": 10**9}
+    options |= {"initial_tr_radius": 0.1, "final_tr_radius": 1e-10}
+    scipy.optimize.minimize(
+        value, start, method="COBYQA", bounds=[(0, 1)] * len(start), options=options
+    )
+
+
+def bobyqa(value, start, budget, rng):
+    import nlopt
+
+    solver = nlopt.opt(nlopt.LN_BOBYQA, len(start))
+    solver.set_lower_bounds(0.0)
+    solver.set_upper_bounds(1.0)
+    solver.set_initial_step(0.1)
+    solver.set_xtol_abs(1e-10)
+    solver.set_maxeval(budget)
+    solver.set_min_objective(lambda shares, _: value(shares))
+    with suppress(nlopt.RoundoffLimited):
+        solver.optimize(start)
+
+
+def lq_cmaes(value, start, budget, rng):
+    import cma
+
+    options = {"verbose": -9, "seed": int(rng.integers(1, 2**31)), "tolfun": 1e-10, "tolx": 1e-12}
+    cma.fmin_lq_surr2(
+        lambda x: value(x.clip(0, 1)) + 1e4 * np.sum((x - x.clip(0, 1)) ** 2),
+        start,
+        0.2,
+        options,
+        restarts=9,
+    )
+
+
+def dual_annealing(value, start, budget, rng):
+    scipy.optimize.dual_annealing(value, [(0, 1)] * len(start), x0=start, rng=rng)
+
+
+OUTSIDE = {
+    "lq-CMA-ES": lq_cmaes,
+    "COBYQA": cobyqa,
+    "BOBYQA": bobyqa,
+    "dual_annealing": dual_annealing,
+}
+# The largest budget of each, by dimension. Three of them take milliseconds an evaluation.
+BBOB_BUDGETS = {
+    "portfolio": {5: 10_000, 10: 10_000, 20: 10_000},
+    "untangle": {5: 10_000, 10: 10_000, 20: 10_000},
+    "cmaes": {5: 10_000, 10: 10_000, 20: 10_000},
+    "dual_annealing": {5: 10_000, 10: 1000, 20: 1000},
+    "lq-CMA-ES": {5: 1000, 10: 100, 20: 10},
+    "COBYQA": {5: 100, 10: 10, 20: 10},
+    "surrogate": {5: 100, 10: 10},
+}
+
+
+def kept(folder, key, compute):
+    if not (path := Path(folder, f"{key}.npy")).exists():
+        np.save(path, compute())
+    return np.load(path)
+
+
+def gaps(name, problem, budgets, gap, seed):
+    """What is left above the optimum at each of these evaluations a variable."""
+    optimizer, left = Restarted(OUTSIDE[name]) if name in OUTSIDE else name, []
+    for budget in budgets[::-1]:
+        if not left or name in PLANS_BY_BUDGET:
+            limits = {"budget_per_dim": budget, "gap": gap}
+            costs, values = optlearn.minimize(problem, optimizer, seed=seed, **limits).trace.T
+        left.append(values[costs <= budget * problem.dim].min(initial=np.inf) - problem.optimum)
+    return np.array(left[::-1])
+
+
+def bbob_shares(name, dim):
+    budgets, shares = [each for each in BUDGETS if each <= BBOB_BUDGETS[name].get(dim, 0)], []
+    for function in range(1, 25):
+        for instance in SEEDS:
+            given = optlearn.problem("bbob", function=function, dim=dim, instance=instance)
+            # In batches only because it is quicker.
+            problem = optlearn.from_function(
+                given.value, given.bounds, optimum=given.optimum, batch=True
+            )
+            left = gaps(name, problem, budgets, TARGETS[-1], 100 * instance + function)
+            shares.append(100 * (left[:, None] <= TARGETS).mean(axis=1))
+    return np.array(shares)
+
+
+def bbob(folder):
+    import matplotlib.pyplot as plt
+
+    figure, panels = plt.subplots(1, 3, figsize=(10, 3.4), sharey=True, layout="constrained")
+    for dim, panel in zip((5, 10, 20), panels, strict=True):
+        rows = []
+        for name in (name for name in BBOB_BUDGETS if dim in BBOB_BUDGETS[name]):
+            shares = kept(folder, f"bbob {name} {dim}", lambda n=name, d=dim: bbob_shares(n, d))
+            means, colour = shares.mean(axis=0), f"C{list(BBOB_BUDGETS).index(name)}"
+            width = 3 if name == "portfolio" else 1
+            panel.semilogx(BUDGETS[: len(means)], means, "o-", c=colour, lw=width, ms=4, label=name)
+            rows.append([name, *(f"{each:.1f}" for each in means), *[""] * (4 - len(means))])
+        title = f"BBOB at D = {dim}: percent of 51 targets, by evaluations a variable"
+        print_table(title, ["", *(f"{each:,}" for each in BUDGETS)], rows)
+        panel.set(title=f"D = {dim}", xlabel="evaluations a variable", ylim=(0, 100))
+        panel.grid(alpha=0.3)
+    panels[0].set_ylabel("targets reached (%)")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
+    figure.savefig(Path(__file__).parents[1] / "docs/pictures/portfolio.png", dpi=100)
+
+
+def solved_shares(name, family):
+    shares, parts = [], np.array([1e-1, 1e-3, 1e-6])
+    for seed in SEEDS:
+        for case in family(seed):
+            problem = optlearn.from_function(
+                case.function, case.bounds, start=case.start, optimum=case.lowest
+            )
+            first = case.function(case.start) - case.lowest
+            left = gaps(name, problem, (20, 100, 1000), parts[-1] * first, seed)
+            shares.append(100 * (left[:, None] <= parts * first).mean(axis=1))
+    return np.array(shares)
+
+
+def fits(folder):
+    for title, family, names in [
+        ("Smooth fits", smooth_fits, ("portfolio", "COBYQA", "BOBYQA", "untangle")),
+        ("Kinks, plateaus and holes", rough_problems, ("portfolio", "BOBYQA", "cmaes", "untangle")),
+    ]:
+        print_table(
+            f"{title}: percent solved, by evaluations a variable",
+            ["", "20", "100", "1,000"],
+            (
+                [
+                    name,
+                    *kept(
+                        folder, f"{title} {name}", lambda n=name, f=family: solved_shares(n, f)
+                    ).mean(axis=0),
+                ]
+                for name in names
+            ),
+        )
+
+
+def design_gaps(name, function, budget):
+    problem = optlearn.problem("engineering", function=function)
+    gap = problem.suite.resolution
+    runs = [optlearn.minimize(problem, name, budget=budget, gap=gap, seed=seed) for seed in SEEDS]
+    return [np.inf if run.violation else (run.fun - problem.optimum) / gap for run in runs]
+
+
+def designs(folder):
+    def row(function):
+        found = [
+            kept(
+                folder, f"{function} {n} {b}", lambda n=name, b=budget: design_gaps(n, function, b)
+            )
+            for name, budget in (("surrogate", 200), ("portfolio", 200), ("portfolio", 100_000))
+            for n, b in [(name, budget)]
+        ]
+        return [function, *(max(1.0, np.median(each)) for each in found[:2]), (found[2] <= 1).sum()]
+
+    header = ["", "surrogate at 200", "portfolio at 200", "runs of 5 solved within 100,000"]
+    print_table("Design problems: the median gap, where 1 is solved", header, map(row, VARIANTS))
+
+
+def cec_gaps(name, function):
+    problem = optlearn.problem("cec17", function=function, dim=30)
+    runs = (optlearn.minimize(problem, name, budget=300_000, gap=1e-8, seed=n) for n in range(10))
+    return [max(1e-8, run.fun - problem.optimum) for run in runs]
+
+
+def cec(folder):
+    def row(function):
+        ours, theirs = (
+            kept(folder, f"cec {name} {function}", lambda n=name: cec_gaps(n, function))
+            for name in PLANS_BY_BUDGET
+        )
+        test = scipy.stats.mannwhitneyu(ours, theirs)
+        verdict = "worse" if test.statistic > len(ours) ** 2 / 2 else "better"
+        return [
+            f"F{function}",
+            np.median(ours),
+            np.median(theirs),
+            verdict * bool(test.pvalue < 0.05),
+        ]
+
+    title = "CEC 2017 at D = 30: median gaps of 10 runs, and the rank-sum test at 0.05"
+    print_table(title, ["", *PLANS_BY_BUDGET, ""], map(row, [1, *range(3, 31)]))
+
+
+def own_time(_):
+    def row(function):
+        given, cells = optlearn.problem("bbob", function=function, dim=10), []
+        for budget in (100, 100, 10_000):  # the first is for compiling
+            inside = 0.0
+
+            def value(x):
+                nonlocal inside
+                inside -= time.thread_time()
+                found = given.value(x)[0]
+                inside += time.thread_time()
+                return found
+
+            problem, began = optlearn.from_function(value, given.bounds), time.thread_time()
+            calls = optlearn.minimize(problem, "portfolio", budget_per_dim=budget).nfev
+            cells.append(1e3 * (time.thread_time() - began - inside) / calls)
+        return [f"F{function}", *cells[1:]]
+
+    title = "Own time at D = 10, in ms an evaluation, by evaluations a variable"
+    print_table(title, ["BBOB", "100", "10,000"], map(row, (1, 8, 15, 21)))
+
+
+def main():
+    studies = {"bbob": bbob, "fits": fits, "designs": designs, "cec": cec, "time": own_time}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", default=list(studies))
+    parser.add_argument("--keep")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(folder := arguments.keep or scratch).mkdir(parents=True, exist_ok=True)
+        for name in arguments.studies:
+            studies[name](folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""`portfolio`: the default optimizer, which chooses among the others as it goes."""
