@@ -264,7 +264,8 @@ class Objective:
         self, budget: float, hides_gradient: bool = False, knows_best: bool = False
     ) -> Iterator["Objective"]:
         """An objective with part of what remains. When that is spent, only the block ends."""
-        stop, share = Stop(budget=int(min(budget, self.remaining))), copy.copy(self)
+        budget, share = min(budget, self.remaining), copy.copy(self)
+        stop = Stop(budget=int(budget) if budget < math.inf else None)
         share.has_gradient = self.has_gradient and not hides_gradient
         price = self.account.gradient_cost
         share.account = Account(stop, self.dim, price, share.has_gradient, self.account)

@@ -1,6 +1,7 @@
 """Which parts the portfolio calls on, in what order, and when it ends."""
 
 import itertools
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,6 +10,7 @@ import numpy as np
 from optlearn.base import clock
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
+from optlearn.optimizers.fitting.least_squares import fit
 from optlearn.optimizers.hybrid.basin_hopping import BasinHopping
 from optlearn.optimizers.hybrid.untangle.optimizer import Untangle
 from optlearn.optimizers.portfolio.parts import MOST_FOR_MATRICES, Parts
@@ -19,11 +21,13 @@ _MOST_FOR_SURROGATE, _MOST_FOR_REFINING, _MOST_FOR_UNTANGLE = 30, 100, 300
 # Evaluations: the surrogate's turn, its turn on a costly problem, and a budget that is small.
 _SURROGATE, _COSTLY_SURROGATE, _SMALL_BUDGET = 200, 1000, 500
 # Evaluations a variable.
-_DRAWS, _FIRST_DESCENTS, _FIRST_HOPS, _LEAST_FOR_UNTANGLE = 20, 150, 1000, 2500
-_FIRST_STARTS = 10  # the most descents in the first round
+_ON_KNOWN_ROWS, _ON_A_PLATEAU, _AMONG_INVALID = 5, 20, 1000
+_DESCENTS, _HOPS, _LEAST_FOR_UNTANGLE = 150, 1000, 2500
+_STARTS, _GROWTH = 10, 1.5  # the first round's most descents, and the growth of each round
 _MIDDLE = 0.2  # the part of the box, about its centre, in which it starts
-# With no limit: the longest turn in the first round, and the most evaluations a variable.
+# With no limit: the first round's longest turn, and the most evaluations a variable.
 _LONGEST_TURN, _MOST_UNASKED = 20_000, 10_000
+_RUNAWAY = 1e15  # times the start's scale
 
 
 @dataclass(frozen=True)
@@ -33,18 +37,20 @@ class Portfolio:
     With no limit, it ends once search has stopped paying.
     """
 
-    needs: ClassVar = Needs(box=False)
+    needs: ClassVar = Needs(box=False, decides_end=True)
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> str:
+        if objective.has_residuals:
+            return fit(objective, rng, lambda share: _Run(share, rng).search())
         return _Run(objective, rng).search()
 
 
 class _Run:
     def __init__(self, objective: Objective, rng: np.random.Generator) -> None:
-        self._objective, self._parts, self._began = objective, Parts(objective, rng), clock.now()
-        self._has_limit = objective.budget is not None or objective.account.deadline < np.inf
+        self._objective, self._began = objective, clock.now()
+        self._has_limit = objective.budget is not None or objective.account.deadline < math.inf
+        self._parts = Parts(objective, rng, repeats_minima=self._has_limit)
         self._is_real = len(self._parts.reals) == objective.dim
-        # Whether the value alone guides a search, and near points tell its slope.
         self._is_plain = self._is_real and not objective.is_constrained and not objective.noisy
 
     def search(self) -> str:
@@ -56,82 +62,95 @@ class _Run:
             parts.refine()
         idle_rounds = -1
         for round_ in itertools.count():
-            idle_rounds, mark = 0 if parts.has_paid(mark) else idle_rounds + 1, parts.mark()
+            lengths = objective.space.lengths_at(objective.best.point)
+            if (lengths > _RUNAWAY * np.ptp(objective.bounds, axis=1)).any():
+                objective.notes["remark"] = "The value seems to fall without end."
+                return "stalled"
             if not self._has_limit:
-                # A box asks for a global search, and one better minimum suggests more.
-                patience = 2 * (not objective.space.is_open) + 2 * parts.has_paid(first)
-                if idle_rounds >= max(patience, objective.noisy or mark[1] == np.inf):
+                has_paid = parts.has_paid(mark) and not objective.noisy
+                idle_rounds, mark = 0 if has_paid else idle_rounds + 1, parts.mark()
+                # A box asks for a global search, and one better minimum suggests that there are more.
+                if idle_rounds >= 2 * (not objective.space.is_open) + 2 * parts.has_paid(first):
                     break
                 if objective.cost > _MOST_UNASKED * objective.dim:
-                    return "budget"
+                    return "finished"
                 parts.longest_turn = _LONGEST_TURN * 2**round_
-            self._search_widely(1.5**round_)
+            self._search_widely(_GROWTH ** min(round_, 30))
         return "converged"
 
     def _find_first_minimum(self) -> None:
-        objective, parts = self._objective, self._parts
+        objective, parts, dim = self._objective, self._parts, self._objective.dim
         if len(objective.known.points):
-            start, radius = objective.known.points[0], 0.1
+            start, radius = objective.start, 0.1
         else:  # not the centre itself, which may be a saddle, or give away a benchmark's optimum
             centre = objective.bounds.mean(axis=1)
             start, radius = centre + _MIDDLE * (objective.start - centre), 0.3
-        if self._suits_surrogate():
-            parts.run(
-                "surrogate", Surrogate(), _COSTLY_SURROGATE if objective.costly else _SURROGATE
-            )
-            parts.polish()
-        elif self._is_real and not objective.noisy:
+        if budget := self._budget_for_surrogate():
+            parts.run("surrogate", Surrogate(), budget)
+            start = objective.best.point
+        if objective.noisy and not budget:
+            parts.adapt_to_noise(start, self._affordable())
+        elif self._is_plain or (self._is_real and not budget):
             parts.descend(start, radius)
-            if objective.best.value == np.inf or np.array_equal(objective.best.point, start):
-                if parts.draw_until_better(_DRAWS * objective.dim):
-                    parts.descend(objective.best.point, 0.1)
+        elif budget:
+            parts.polish()
         else:
             objective.value(start)
+        is_lost = objective.best.value == math.inf
+        if is_lost or (self._is_plain and np.array_equal(objective.best.point, start)):
+            draws = dim * (_AMONG_INVALID if is_lost else _ON_A_PLATEAU)
+            if parts.draw_until_better(draws) and self._is_plain:
+                parts.descend(objective.best.point, 0.1)
 
-    def _suits_surrogate(self) -> bool:
-        """It models constraints and choices, and bears noise, but takes milliseconds a point."""
+    def _budget_for_surrogate(self) -> int:
+        """It models constraints, choices and known rows, and bears noise. But it is slow."""
         objective = self._objective
-        if self._is_plain or objective.space.is_open:
-            return False
-        if objective.costly and objective.dim <= _MOST_FOR_REFINING:
-            return not objective.noisy or objective.remaining <= _SURROGATE
-        if objective.dim > _MOST_FOR_SURROGATE:
-            return False
+        most = _MOST_FOR_REFINING if objective.costly else _MOST_FOR_SURROGATE
+        if objective.space.is_open or objective.dim > most:
+            return 0
+        if self._is_plain:
+            return (
+                _ON_KNOWN_ROWS * objective.dim * (len(objective.known.points) > objective.dim + 1)
+            )
         if objective.noisy:
-            return objective.remaining <= _SURROGATE
-        return not self._is_real or objective.remaining <= _SMALL_BUDGET
+            return _SURROGATE * (objective.remaining <= _SURROGATE)
+        if objective.costly:
+            return _COSTLY_SURROGATE
+        return _SURROGATE * (not self._is_real or objective.remaining <= _SMALL_BUDGET)
 
     def _search_widely(self, growth: float) -> None:
+        """One round."""
         objective, parts, dim = self._objective, self._parts, self._objective.dim
+        budget = self._affordable()
         if objective.noisy:
-            parts.average_out_noise(self._affordable())
+            parts.adapt_to_noise(objective.best.point, budget)
             return
         if objective.shortcuts.move_kernel():
-            parts.run(
-                "basin_hopping", BasinHopping(), self._affordable() or growth * _FIRST_HOPS * dim
-            )
+            parts.run("basin_hopping", BasinHopping(), budget or growth * _HOPS * dim)
             return
-        least = 0 if parts.has_cheap_gradient else _LEAST_FOR_UNTANGLE * dim
-        suits_untangle = (
-            self._is_plain and not objective.space.is_open and dim <= _MOST_FOR_UNTANGLE
-        )
-        if suits_untangle and (budget := self._affordable()) > least:
+        is_large = budget > (0 if parts.has_cheap_gradient else _LEAST_FOR_UNTANGLE * dim)
+        if (
+            is_large
+            and self._is_plain
+            and not objective.space.is_open
+            and dim <= _MOST_FOR_UNTANGLE
+        ):
             parts.run("untangle", Untangle(), budget)
         if not objective.is_constrained:
             parts.sweep()
-        end = objective.cost + growth * _FIRST_DESCENTS * dim
-        for _ in range(self._is_real * round(growth * _FIRST_STARTS)):
+        end = objective.cost + growth * _DESCENTS * dim
+        for _ in range(self._is_real * round(growth * _STARTS)):
             if objective.cost < end:
                 parts.descend_afresh()
         if dim <= MOST_FOR_MATRICES:
             parts.adapt_afresh()
-            if not self._is_plain:
-                parts.evolve()
+        if not self._is_plain:
+            parts.evolve()
 
     def _affordable(self) -> float:
         """The evaluations that are left, or that there should be time for. 0 with no limit."""
         objective, now = self._objective, clock.now()
-        if not self._has_limit:
-            return 0
+        if objective.account.deadline == math.inf:
+            return objective.remaining if self._has_limit else 0
         pace = objective.cost / max(now - self._began, 1e-9)
         return min(objective.remaining, 0.8 * pace * (objective.account.deadline - now))

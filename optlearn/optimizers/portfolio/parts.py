@@ -32,16 +32,21 @@ _MOST_GROWTH = 64  # of its population
 
 
 class Parts:
-    """It keeps the run's note `method` up to date."""
+    """It keeps the run's note `method` up to date.
 
-    def __init__(self, objective: Objective, rng: np.random.Generator) -> None:
+    Without `repeats_minima`, a fresh CMA-ES ends once it is closing in on the best point.
+    """
+
+    def __init__(
+        self, objective: Objective, rng: np.random.Generator, repeats_minima: bool
+    ) -> None:
         self._objective, self._rng, self._dim = objective, rng, objective.dim
         self._used: dict[str, None] = {}  # the names, in order
-        self._finder = "the start"
+        self._finder = ""
         variables = objective.space.variables
         self.reals = np.flatnonzero(~variables.is_discrete) if variables else np.arange(self._dim)
         self.has_cheap_gradient = objective.account.row_cost <= self._dim + 1
-        self.longest_turn = 2**53
+        self.longest_turn, self._repeats_minima = math.inf, repeats_minima
         self._growth, self._evolution = 1, _FIRST_EVOLUTION * self._dim
         step = objective.account.row_cost if self.has_cheap_gradient else self._dim
         self._descent = (300 + 20 * self._dim) * (step + 1)
@@ -94,15 +99,15 @@ class Parts:
         """CMA-ES from a new point, with twice as large a population as last time."""
         record, self._growth = self._objective.best.value, min(2 * self._growth, _MOST_GROWTH)
         mean = self._rng.uniform(*self._box(), (2, self._dim)).mean(axis=0)
-        self._adapt(mean, 0.2, self._growth)
+        self._adapt(mean, 0.2, self._growth, least_step=0 if self._repeats_minima else _MOVED)
         self._polish_if_below(record)
 
-    def average_out_noise(self, budget: float) -> None:
+    def adapt_to_noise(self, mean: Array, budget: float) -> None:
         """CMA-ES with as large a population as can close in on a minimum within the budget."""
         size = budget / (_GENERATIONS * math.sqrt(self._dim))
         growth = min(max(self._growth, size / usual_size(self._dim)), _MOST_GROWTH)
         self._growth *= 2
-        self._adapt(self._objective.best.point, 0.2, growth, ranked=True)
+        self._adapt(mean, 0.2, growth, ranked=True)
 
     def evolve(self) -> None:
         """From scratch, for twice as long as last time."""
@@ -160,20 +165,26 @@ class Parts:
         growth: float,
         ranked: bool = False,
         patience: float = math.inf,
+        least_step: float = 0.0,
     ) -> None:
-        """One run of CMA-ES. It must set a record within `patience` evaluations."""
-        objective, record = self._objective, self._objective.best.value
+        """One run of CMA-ES. Unless it sets a record, it ends after `patience` evaluations, or
+        once all its points are within `least_step` widths of the best."""
+        objective, (best, record) = self._objective, self.mark()
+        widths = objective.space.lengths_at(best)
         size = objective.parallel * math.ceil(growth * usual_size(self._dim) / objective.parallel)
         ranked = ranked and self._dim <= _MOST_FOR_RANKING and not objective.is_constrained
         # Among ripples a ranked run may crawl.
         budget = _RANKING * self._dim if ranked and not objective.noisy else math.inf
         with self._turn("lq-CMA-ES" if ranked else "CMA-ES", budget) as share:
             gaussian = (RankedGaussian if ranked else Gaussian)(share, self._rng, mean, sigma, size)
-            while not gaussian.has_ended and (share.cost < patience or share.best.value < record):
+            while not gaussian.has_ended:
                 points, values = gaussian.advance()
                 share.end_iteration(population=points)
                 lowest, middle = np.sort(values)[[0, size // 2]]
                 if middle - lowest < _HOPELESS * (lowest - record) or not is_gain(middle, lowest):
+                    break
+                is_near = least_step and (np.abs(points - best) < least_step * widths).all()
+                if share.best.value == record and (is_near or share.cost >= patience):
                     break
 
     def _box(self) -> Array:
@@ -188,7 +199,7 @@ class Parts:
     def _turn(
         self, name: str, budget: float = math.inf, knows_best: bool = True
     ) -> Iterator[Objective]:
-        objective, record = self._objective, self._objective.best.value
+        objective, mark = self._objective, self.mark()
         objective.account.reserve(1, gradient=False)
         self._used[name] = None
         try:
@@ -197,11 +208,11 @@ class Parts:
             ) as share:
                 yield share
         finally:
-            if is_gain(record, objective.best.value):
+            if self.has_paid(mark) or not self._finder:
                 self._finder = name
             *others, last = self._used
             objective.notes["method"] = (
-                f"It used {', '.join(others)} and {last}; the best point came from {self._finder}."
+                f"It used {', '.join(others)} and {last}; {self._finder} found the best minimum."
                 if others
                 else f"It used {last}."
             )
