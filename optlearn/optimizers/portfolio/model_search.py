@@ -72,9 +72,9 @@ class _Region:
             return
 
         is_exact = is_short and max(self._errors) <= tolerance
-        if not is_exact and model.distances.max() > _FAR * self._radius:
-            if self._gain(self._mending(int(model.distances.argmax()))) > -math.inf:
-                return
+        is_scattered = not is_exact and model.distances.max() > _FAR * self._radius
+        if is_scattered and self._gain(self._mending(int(model.distances.argmax()))) > -math.inf:
+            return
         if is_exact or (was_finest and (is_short or ratio <= 0)):
             self._radius, self._resolution = self._resolution / 2, _REFINEMENT * self._resolution
 

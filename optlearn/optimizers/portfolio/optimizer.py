@@ -69,7 +69,7 @@ class _Run:
             if not self._has_limit:
                 has_paid = parts.has_paid(mark) and not objective.noisy
                 idle_rounds, mark = 0 if has_paid else idle_rounds + 1, parts.mark()
-                # A box asks for a global search, and one better minimum suggests that there are more.
+                # A box asks for a global search, and one better minimum suggests more.
                 if idle_rounds >= 2 * (not objective.space.is_open) + 2 * parts.has_paid(first):
                     break
                 if objective.cost > _MOST_UNASKED * objective.dim:

@@ -22,7 +22,7 @@ from optlearn.optimizers.portfolio.sweep import sweep
 
 # The most variables for a part. A quadratic model's time grows with their sixth power.
 _MOST_FOR_MODEL_ALONE, _MOST_FOR_RANKING, _MOST_FOR_MODELS = 8, 14, 40
-_MOST_FOR_BFGS_WITH_GRADIENT, MOST_FOR_MATRICES = 40, 1000
+MOST_FOR_MATRICES = 1000
 # Evaluations a variable.
 _MODEL_ALONE, _MODEL_FIRST, _REFINING, _RANKING, _FIRST_EVOLUTION = 100, 4, 120, 400, 500
 _MOVED = 1e-3  # of the box: a better point that is nearer to the last is the same minimum
@@ -148,15 +148,15 @@ class Parts:
             self.polish()
 
     def _descend_by_slopes(self, start: Array, value: float | None = None, **aims: float) -> None:
-        most = _MOST_FOR_BFGS_WITH_GRADIENT if self.has_cheap_gradient else MOST_FOR_MATRICES
-        name = "SLSQP" if self._objective.is_constrained else "BFGS"
-        name = name if self._dim <= most else "L-BFGS"
-        with self._turn(name, self._descent, knows_best=False) as share:
-            if name == "BFGS":
+        if self._objective.is_constrained:
+            with self._turn("SLSQP", self._descent, knows_best=False) as share:
+                ScipyMethod(method="SLSQP").descend(share, start)
+        elif self.has_cheap_gradient or self._dim > MOST_FOR_MATRICES:
+            with self._turn("L-BFGS", self._descent, knows_best=False) as share:
+                LBFGS(memory=30).descend(share, start)
+        else:
+            with self._turn("BFGS", self._descent) as share:
                 quasi_newton(share, start, value or share.value(start)[0], **aims)
-            else:
-                method = ScipyMethod(method="SLSQP") if name == "SLSQP" else LBFGS(memory=20)
-                method.descend(share, start)
 
     def _adapt(
         self,

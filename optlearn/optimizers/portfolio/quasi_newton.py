@@ -55,18 +55,17 @@ def _measures(objective: Objective) -> list[Callable[[Array, float], Array]]:
         ahead, behind = ((point + each).clip(*objective.space.walls) for each in (moves, -moves))
         return (objective.value(ahead) - objective.value(behind)) / (ahead - behind).diagonal()
 
-    def usual(point: Array, _: float) -> Array:
-        return objective.gradient(point)[0]
-
-    if objective.account.row_cost <= objective.dim + 1:
-        return [usual]
-    return [lambda point, value: forward_slopes(objective, point, value), usual, close_slopes]
+    return [
+        lambda point, value: forward_slopes(objective, point, value),
+        lambda point, _: objective.differences.gradients(objective.value, point[None])[0],
+        close_slopes,
+    ]
 
 
 def _step(
     objective: Objective, point: Array, value: float, slopes: Array, hessian: Array, reach: float
 ) -> tuple[Array, float] | None:
-    """A better point, by backtracking. Calls that would be idle beside a trial try shorter steps."""
+    """A better point, by backtracking. Calls that would be idle beside it try shorter steps."""
     walls, widths = objective.space.walls, np.ptp(objective.bounds, axis=1)
     free, move = point != np.where(slopes > 0, *walls), np.zeros(len(point))
     if not slopes[free].any():
