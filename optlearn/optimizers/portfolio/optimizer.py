@@ -75,7 +75,10 @@ class _Run:
                 if objective.cost > _MOST_UNASKED * objective.dim:
                     return "finished"
                 parts.longest_turn = _LONGEST_TURN * 2**round_
+            spent = objective.cost
             self._search_widely(_GROWTH ** min(round_, 30))
+            if objective.cost == spent:  # what is left pays for no gradient
+                return "budget"
         return "converged"
 
     def _find_first_minimum(self) -> None:

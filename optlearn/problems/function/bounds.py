@@ -1,6 +1,5 @@
 """Bounds as users give them: pairs or scipy's `Bounds`, with fixed variables and open sides."""
 
-import math
 import reprlib
 from typing import Any, Self
 
@@ -23,7 +22,7 @@ class Box(Space):
         walls = self._all_walls[:, self._free].copy()
         point = None if start is None else self.encode(start, role)
         super().__init__(_sampling_box(walls, point))
-        self.walls, self.start, self.is_open = walls, point, not math.isfinite(walls.sum())
+        self.walls, self.start, self.is_open = walls, point, not np.isfinite(walls).all()
 
     def started_at(self, x: Any, role: str = "x0") -> Self:
         return type(self)(self._given, x, role)
