@@ -160,7 +160,7 @@ class Variable:
             if math.isclose(values[place], value, rel_tol=1e-12, abs_tol=1e-9 * (self.step or 0)):
                 return place
             nearest = " and ".join(str(values[at]) for at in beside)
-            raise InputError(f"it is {value}, which is not among its values (nearest: {nearest})")
+            raise InputError(f"it is {value:.15g}, not one of its values (nearest: {nearest})")
         raise InputError(f"it is {reprlib.repr(value)}, which is not a number")
 
     def number_of(self, value: Any) -> float:

@@ -70,7 +70,7 @@ def add_known(problem: Problem, source: Any, outputs: Outputs, measure: Measure)
 def read_known(source: Any, space: Space, outputs: Outputs = ("value",)) -> KnownTable:
     """From a path or a DataFrame. Variables without names are x1, x2 and so on."""
     is_path = isinstance(source, str | os.PathLike)
-    if not is_path and not hasattr(source, "columns"):
+    if not is_path and not hasattr(source, "set_index"):
         raise InputError(f"'known' must be a path or a DataFrame, not {reprlib.repr(source)}")
     variables, label = _variables_of(space), Path(source).name if is_path else "'known'"
     with naming(source if is_path else label):
@@ -79,7 +79,8 @@ def read_known(source: Any, space: Space, outputs: Outputs = ("value",)) -> Know
                 first = next((name for name, each in variables.items() if _is_free(each)), None)
                 table = read_table(Path(source).expanduser(), first)
             else:
-                table = from_frame(source)
+                named = [name for name in source.index.names if name and name not in source]
+                table = from_frame(source.reset_index(named) if named else source)
         except NoRows:  # as before the first experiment
             return KnownTable(space.dim)
         return _sorted_out(table, space, variables, outputs, label)
@@ -129,6 +130,8 @@ def _sorted_out(
     measured = {name: _numbers(column, mark, has_failed) for name, column in results.items()}
 
     known, unit = KnownTable(space.dim), table.columns[0].unit
+    for notice in table.notices:  # there is no setting for the sheet
+        known.notices.append(f"{label}: " + notice.replace(": 'sheet' picks one of", ", of"))
     left_out: dict[int, str] = {}
     waiting: list[int] = []
     for row, line in enumerate(table.columns[0].lines.tolist()):

@@ -58,7 +58,8 @@ def test_every_saved_form_has_the_same_key(tmp_path):
     frame = pd.read_csv(clean)
     frame.to_excel(book := tmp_path / "book.xlsx")
     changed = frame.assign(value=[1.5, -2, 7.001])
-    problems = [optlearn.from_function(min, LAB, known=k) for k in (clean, german, book, frame)]
+    forms = clean, german, book, frame, frame.set_index("temp")
+    problems = [optlearn.from_function(min, LAB, known=k) for k in forms]
     assert len(set(map(known_key, problems))) == 1
     assert known_key(optlearn.from_function(min, LAB, known=changed)) != known_key(problems[0])
     x = problems[0].space.decode(problems[0].known.points)
@@ -93,6 +94,14 @@ def test_each_row_is_used_under_way_or_named(tmp_path):
 def test_what_could_be_misread_is_refused(tmp_path, text, message):
     with pytest.raises(optlearn.InputError, match=message):
         read(tmp_path, text)
+
+
+def test_a_choice_of_sheet_is_told(tmp_path):
+    with pd.ExcelWriter(book := tmp_path / "lab.xlsx") as writer:
+        for name in ("May", "June"):
+            table(scattered(2)).to_excel(writer, sheet_name=name)
+    with pytest.warns(UserWarning, match="lab.xlsx: The sheet 'May' was read, of May, June."):
+        calls_of("de", book, 2)
 
 
 def test_a_header_alone_is_no_rows(tmp_path):
