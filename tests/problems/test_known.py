@@ -108,7 +108,7 @@ def test_a_header_alone_is_no_rows(tmp_path):
     assert read(tmp_path, "temp,dose,flag,value\n").points == []
 
 
-@pytest.mark.parametrize("optimizer", ["de", "ga", "cmaes", "surrogate", "optuna", "bfgs"])
+@pytest.mark.parametrize("optimizer", ["portfolio", "de", "ga", "cmaes", "surrogate", "optuna"])
 def test_known_rows_are_free_and_the_best_of_all_is_reported(optimizer, tmp_path):
     known = table([*scattered(), [1, 1, 1]], lambda x: -bowl(x))
     settings = {"maximize": True, "journal": tmp_path / "calls.jsonl"}
@@ -155,6 +155,12 @@ def test_a_population_is_half_known_rows_and_half_new():
     assert first[:5] == sorted(known["value"])[:5]
     assert first[5:] == list(map(bowl, calls[:5]))
     assert result.nfev == 6  # with the repeat that tests for noise
+
+
+def test_the_default_models_the_rows_from_its_first_call():
+    known = table(scattered())
+    result = optlearn.minimize(bowl, bounds=BOX, known=known, budget=4)
+    assert result.fun < known["value"].min() / 100
 
 
 def test_the_surrogate_skips_its_design_only_where_the_rows_are_spread():
