@@ -14,6 +14,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import uuid
 from contextlib import suppress
 
@@ -37,6 +38,33 @@ def watch(pid: int, folder: str = "", mark: str = "") -> None:
 def forget(pid: int) -> None:
     _marks.pop(pid, None)
     _tell(pid, None)
+
+
+def end_tree(pid: int, grace: float) -> None:
+    """Ask each process to end, and kill those that have not after `grace` seconds."""
+    mark, deadline = _marks.get(pid), time.monotonic() + grace
+    pids = {each for each in psutil.pids() if mark and _has_mark(each, mark)} | {pid}
+    with suppress(psutil.Error):
+        pids |= {child.pid for child in psutil.Process(pid).children(recursive=True)}
+    asked = []
+    for each in sorted(pids):
+        with suppress(psutil.Error):
+            if not _is_guard(process := psutil.Process(each)):
+                asked.append(process)
+                process.terminate()
+    while any(map(_is_alive, asked)) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    for process in filter(_is_alive, asked):
+        kill_tree(process.pid)
+    kill_group(pid)
+    if mark:
+        _kill_marked(mark)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def kill_tree(pid: int) -> None:

@@ -1,9 +1,10 @@
-"""A command line with `{name}` where a variable's value goes. No shell ever reads it."""
+"""How values reach a program: where its command line or a template has `{name}`, and as JSON."""
 
+import difflib
 import itertools
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from optlearn.base.errors import InputError, unknown
@@ -34,7 +35,9 @@ class Arguments:
     """A choice or a fixed value that would reach the program in another spelling, as 3.1 for 3.10,
     is a word in `variables`, and so in every design."""
 
-    def __init__(self, words: Sequence[str], variables: Mapping[str, Any]) -> None:
+    def __init__(
+        self, words: Sequence[str], variables: Mapping[str, Any], templates: Sequence[str] = ()
+    ) -> None:
         if OWN_FOLDER in variables:
             raise InputError(f"no variable can be called '{OWN_FOLDER}': that is the call's folder")
         if not words or not words[0]:
@@ -53,7 +56,11 @@ class Arguments:
         if formatted := re.search(rf"\{{(?:{known}):[\d.]*[defg]\}}", " ".join(words)):
             raise InputError(f"'run' has {formatted[0]}: a value takes no format, only its name")
         self.needs_folder = OWN_FOLDER in used
-        self._named = set(used)
+        # A template's other braces are all its own, as in ngspice's {{R1}*2}.
+        self._in_template = re.compile(rf"\{{({known})\}}")
+        self._named = {*used, *(name for t in templates for name in self._in_template.findall(t))}
+        if templates:
+            _require_passed(variables, self._named, templates)
         # For each variable that has such words, what they read as.
         self.kept_words: dict[str, dict[str, Any]] = {}
         self._choices: dict[str, list[Any]] = {}
@@ -92,7 +99,7 @@ class Arguments:
         """A kept word is again the number that it reads as, unless it has a leading zero."""
         values = dict(design)
         for name, kept in self.kept_words.items():
-            if design[name] in kept and not _LEADING_ZERO.match(design[name]):
+            if design.get(name) in kept and not _LEADING_ZERO.match(design[name]):
                 values[name] = kept[design[name]]
         return json.dumps(values)
 
@@ -115,3 +122,16 @@ class Arguments:
             return match[1] or as_argument(values[match[2]])
 
         return [self._pattern.sub(fill, word) for word in self.words]
+
+    def filled_template(self, values: Mapping[str, Any], text: str) -> str:
+        return self._in_template.sub(lambda match: as_argument(values[match[1]]), text)
+
+
+def _require_passed(variables: Iterable[str], named: set[str], templates: Sequence[str]) -> None:
+    """A misspelt name in a template would stay as it is, and the variable would do nothing."""
+    for name in (each for each in variables if each not in named):
+        others = {each for text in templates for each in re.findall(r"\{([^{}\n]{1,60})\}", text)}
+        spellings = {each.lower(): each for each in sorted(others - named)}
+        nearest = difflib.get_close_matches(name.lower(), spellings, n=1, cutoff=0.5)
+        hint = f". Is {{{spellings[nearest[0]]}}} meant for it?" if nearest else ""
+        raise InputError(f"neither 'run' nor a template has {{{name}}} for that variable{hint}")

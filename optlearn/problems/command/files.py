@@ -22,7 +22,7 @@ def find_files(folder: Path, listed: Sequence[str], arguments: Arguments) -> lis
         matches = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207 - may be absolute
         if not matches:
             raise InputError(f"there is no file '{entry}' in {folder}")
-        for name in (name for match in matches for name in _files_in(folder, Path(match))):
+        for name in (name for match in matches for name in files_in(folder, Path(match))):
             found.add(name)
             if len(found) > MAX_FILES:
                 raise InputError(f"'files' names over {MAX_FILES:,} files")
@@ -40,7 +40,7 @@ def _scripts(folder: Path, arguments: Arguments) -> Iterator[str]:
             yield word
 
 
-def _files_in(folder: Path, name: Path) -> Iterator[str]:
+def files_in(folder: Path, name: Path) -> Iterator[str]:
     if not (folder / name).is_dir():
         yield name.as_posix()
     for place, folders, files in os.walk(folder / name):

@@ -1,122 +1,113 @@
-"""What a program printed, as a value and constraints."""
+"""A program's outputs by name: from its last line, or wherever patterns find them."""
 
 import json
-import math
+import os
 import re
-import reprlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
-import numpy as np
-
-from optlearn.base.errors import InputError, unknown
+from optlearn.base.errors import InputError
 from optlearn.base.settings import check_settings, settings_of
-from optlearn.base.tables.table import plain_spelling
-from optlearn.core.equalities import EqualityUnits
-from optlearn.core.evaluations import NO_COLUMNS, Evaluations
+from optlearn.core.goal import LONE_OUTPUT, Unreadable, read_number
 
-_LONE_OUTPUT = "value"
+MAX_LINE_BYTES = 2**20
+MAX_SEARCHED_BYTES = 4 * 2**20  # the end of a text, as a user's pattern may be slow
 
-# Fortran writes 1.5D+03, and leaves the letter out before an exponent of three digits: 0.15-100.
-_FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])[dDqQ](?=[-+]?\d+$)|(?<=[\d.])(?=[-+]\d{3}$)")
+_SHOWN_BYTES, _SHOWN_FILES = 1000, 20
 _STRING_OR_WORD = re.compile(r'"(?:\\.|[^"\\])*"?|[^\s,:{}\[\]"]+')
 
 
-class Unreadable(Exception):
-    """It costs one evaluation."""
+def last_line(stream: IO[bytes]) -> str:
+    line = _tail(stream, 2 * MAX_LINE_BYTES).strip().rpartition("\n")[2].strip()
+    if len(line.encode()) > MAX_LINE_BYTES:
+        raise Unreadable(f"its last line is over {MAX_LINE_BYTES >> 20} MB")
+    return line
+
+
+def read_line(line: str, objective: str | None) -> dict[str, Any]:
+    if not line:
+        raise Unreadable("it printed nothing")
+    try:
+        if line.startswith("{"):
+            return json.loads(_STRING_OR_WORD.sub(_as_json, line))
+        return {objective or LONE_OUTPUT: read_number(line)}
+    except (ValueError, RecursionError):
+        raise Unreadable(
+            f"its last line is neither a number nor a JSON object: {line[:200]!r}"
+        ) from None
 
 
 @dataclass(frozen=True)
-class Limits:
-    min: float | None = None
-    max: float | None = None
-    equals: float | None = None
+class Pattern:
+    """Where one output stands: in what the program prints, or in a file of the call's folder."""
+
+    pattern: str
+    file: str | None = None
 
     @classmethod
-    def read(cls, name: str, given: Any) -> "Limits":
-        owner = f"the constraint '{name}'"
-        if not isinstance(given, Mapping):
-            raise InputError(f"{owner} needs 'min', 'max' or 'equals', as in {{max: 250}}")
-        limits = cls(**check_settings(settings_of(cls), given, owner))
-        if (limits.min is None and limits.max is None) == (limits.equals is None):
-            raise InputError(f"{owner} needs 'min', 'max' or both, or else 'equals' alone")
-        if limits.min is not None and limits.max is not None and limits.min > limits.max:
-            raise InputError(f"{owner} has 'min' {limits.min:g}, above 'max' {limits.max:g}")
-        return limits
-
-
-def equality_units(limits: Mapping[str, Limits]) -> EqualityUnits | None:
-    targets = [each.equals for each in limits.values() if each.equals is not None]
-    return EqualityUnits(targets) if targets else None
-
-
-@dataclass(frozen=True)
-class Goal:
-    """Which output is the value, and which are limited. No `objective` means the only other one."""
-
-    objective: str | None
-    constraints: Mapping[str, Limits]
-
-    def read(self, line: str) -> dict[str, Any]:
-        if not line:
-            raise Unreadable("it printed nothing")
+    def read(cls, name: str, given: Any) -> "Pattern":
+        owner = f"the output '{name}'"
+        given = given if isinstance(given, Mapping) else {"pattern": given}
+        settings = check_settings(settings_of(cls), given, owner)
+        if not settings.get("pattern"):
+            raise InputError(rf"{owner} needs a pattern, as in '{name}\s*=\s*(\S+)'")
         try:
-            if line.startswith("{"):
-                return json.loads(_STRING_OR_WORD.sub(_as_json, line))
-            return {self.objective or _LONE_OUTPUT: _number(line)}
-        except (ValueError, RecursionError):
-            raise Unreadable(
-                f"its last line is neither a number nor a JSON object: {line[:200]!r}"
-            ) from None
+            groups = re.compile(settings["pattern"]).groups
+        except re.error as error:
+            raise InputError(f"{owner} has a bad regular expression: {error}") from None
+        if groups > 1:
+            raise InputError(f"{owner} has {groups} groups in brackets. Write the others as (?:...)")
+        if file := settings.get("file"):
+            settings["file"] = file = file.removeprefix("{dir}/")
+            if Path(file).is_absolute() or ".." in Path(file).parts:
+                raise InputError(f"{owner} must be in a file of {{dir}}, which calls do not share")
+        return cls(**settings)
 
-    def check(self, outputs: Mapping[str, Any]) -> None:
-        objective = self._objective_among(outputs)
-        if isinstance(outputs.get(objective), bool):  # false would be the best of all values
-            raise Unreadable(f"'{objective}' is {json.dumps(outputs[objective])}, not a number")
-        for name in (objective, *self.constraints):
-            if name not in outputs:
-                raise Unreadable(unknown("output", name, outputs))
-            try:
-                is_valid = math.isfinite(_number(outputs[name]))
-            except (ValueError, TypeError, OverflowError):
-                is_valid = False
-            if not is_valid:
-                raise Unreadable(f"'{name}' is {reprlib.repr(outputs[name])}, not a finite number")
+    def find(self, printed: Sequence[IO[bytes]], folder: Path) -> float | str:
+        """The last match, as earlier ones are often a solver's steps."""
+        if not self.file:
+            return self._find_in(printed, "what it printed")
+        if not (folder / self.file).is_file():
+            names = ", ".join(sorted(each.name for each in folder.glob("*"))[:_SHOWN_FILES])
+            raise Unreadable(f"it wrote no {self.file} in {{dir}}, which has {names or 'nothing'}")
+        with (folder / self.file).open("rb") as file:
+            return self._find_in([file], self.file)
 
-    def measure(self, outputs: Mapping[str, Any]) -> Evaluations:
-        inequalities, equalities = [], []
-        for name, limits in self.constraints.items():
-            found = _number(outputs[name])
-            inequalities += [] if limits.min is None else [limits.min - found]
-            inequalities += [] if limits.max is None else [found - limits.max]
-            equalities += [] if limits.equals is None else [found - limits.equals]
-        value = _number(outputs[self._objective_among(outputs)])
-        return Evaluations(NO_COLUMNS, *map(np.array, ([value], [inequalities], [equalities])))
-
-    def columns(self, offered: Sequence[str]) -> list[str]:
-        """Those that it needs of a table of known evaluations."""
-        limited = set(map(plain_spelling, self.constraints))
-        others = [name for name in offered if plain_spelling(name) not in limited]
-        objective = self.objective or (others[0] if len(others) == 1 else _LONE_OUTPUT)
-        return [objective, *self.constraints]
-
-    def _objective_among(self, outputs: Mapping[str, Any]) -> str:
-        if self.objective:
-            return self.objective
-        others = [name for name in outputs if name not in self.constraints]
-        if len(others) != 1:
-            raise Unreadable(f"'objective' must name one of its outputs: {', '.join(outputs)}")
-        return others[0]
+    def _find_in(self, streams: Sequence[IO[bytes]], place: str) -> float | str:
+        for stream in streams:
+            if matches := re.findall(self.pattern, _whole_lines(stream), re.MULTILINE):
+                with suppress(ValueError):
+                    return read_number(matches[-1])
+                return matches[-1][:_SHOWN_BYTES]
+        if size_of(streams[0]) > MAX_SEARCHED_BYTES:
+            place = f"the last {MAX_SEARCHED_BYTES >> 20} MB of {place}"
+        shown = ending(streams[0], _SHOWN_BYTES)
+        end = f"ends:\n{shown}" if shown else "is empty"
+        raise Unreadable(f"its pattern matches nothing in {place}, which {end}")
 
 
-def _number(given: Any) -> float:
-    if not isinstance(given, str):
-        return float(given)
-    text = given.strip()
-    # Without a point, 2024-100 is rather a name than Fortran's.
-    return float(_FORTRAN_EXPONENT.sub("e", text) if re.search("[.dDqQ]", text) else text)
+def size_of(stream: IO[bytes]) -> int:
+    return os.fstat(stream.fileno()).st_size
+
+
+def ending(stream: IO[bytes], size: int) -> str:
+    """From the start of a word, since half a path would not be known for one, and be published."""
+    text = _tail(stream, size).strip()
+    return re.sub(r"^\S*\s+", "", text) if size_of(stream) > size else text
+
+
+def _whole_lines(stream: IO[bytes]) -> str:
+    text = _tail(stream, MAX_SEARCHED_BYTES)
+    return text.partition("\n")[2] if size_of(stream) > MAX_SEARCHED_BYTES else text
+
+
+def _tail(stream: IO[bytes], size: int) -> str:
+    stream.seek(max(0, size_of(stream) - size))
+    text = stream.read(size).decode("utf-8-sig", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _as_json(match: re.Match[str]) -> str:
@@ -124,7 +115,7 @@ def _as_json(match: re.Match[str]) -> str:
     word = match[0]
     if not word.strip("*"):  # Fortran's mark for a number that is too wide for its format
         return "NaN"
-    for read in (int, _number):
+    for read in (int, read_number):
         with suppress(ValueError):
             return json.dumps(read(word))
     return word

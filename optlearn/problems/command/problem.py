@@ -8,6 +8,7 @@ from pydantic import BeforeValidator
 
 from optlearn.base.errors import InputError
 from optlearn.base.settings import AS_TYPED, Count, FileFolder, Positive
+from optlearn.core.goal import Goal, Unreadable, equality_units
 from optlearn.core.journal import Journal
 from optlearn.core.problem import Problem
 from optlearn.core.space import Space
@@ -15,8 +16,9 @@ from optlearn.core.traits import declare
 from optlearn.core.variables import Variables
 from optlearn.problems.command.arguments import Arguments, as_argument
 from optlearn.problems.command.files import find_files
-from optlearn.problems.command.outputs import Goal, Limits, equality_units
+from optlearn.problems.command.outputs import Pattern
 from optlearn.problems.command.program import Program
+from optlearn.problems.command.templates import read_templates
 from optlearn.problems.costly.evaluator import GIVE_UP_AFTER, Terms
 from optlearn.problems.costly.problem import CostlyProblem
 from optlearn.problems.function.caller import Parallel
@@ -39,7 +41,7 @@ class CommandProblem(CostlyProblem):
     caller: Program
     label: str
     files: Sequence[str]  # from the program's folder
-    patterns: Sequence[str]  # of `files`, as the user wrote them
+    patterns: Sequence[str]  # of `files` and `templates`, as the user wrote them
     known_file: Path | None = None
 
 
@@ -47,13 +49,15 @@ class CommandProblem(CostlyProblem):
     labelled=(
         *("run", "variables", "files", "objective", "maximize", "constraints", "timeout"),
         *("parallel", "noisy", "start", "optimum", "give_up_after", "folder", "root"),
-        "known",
+        *("known", "templates", "outputs"),
     ),
 )
 def command(
     run: tuple[Word, ...],
     variables: Annotated[dict[str, Any], AS_TYPED],
     files: tuple[Word, ...] = (),
+    templates: tuple[Word, ...] = (),
+    outputs: dict[str, Any] | None = None,
     objective: str | None = None,
     maximize: bool = False,
     constraints: dict[str, Any] | None = None,
@@ -67,24 +71,41 @@ def command(
     folder: str = ".",
     root: FileFolder = Path(),  # a path is in no key, so the experiment can move
 ) -> Problem:
-    """A program of yours with named variables. Its last line is a number or a JSON object."""
-    arguments, home = Arguments(run, variables), (root / Path(folder).expanduser()).resolve()
+    """A program of yours with named variables. It prints its outputs, or writes them to files."""
+    if not (home := (root / Path(folder).expanduser()).resolve()).is_dir():
+        raise InputError(f"there is no folder {home}")
+    inputs = read_templates(home, templates)
+    arguments = Arguments(run, variables, [each.text for each in inputs.values()])
     variables, start = arguments.variables, start and arguments.design(start)
     space = Space(Variables(variables)).started_at(start, "start")
-    if not home.is_dir():
-        raise InputError(f"there is no folder {home}")
-    limits = {name: Limits.read(name, given) for name, given in (constraints or {}).items()}
+    goal = Goal.read(objective, constraints)
+    patterns = _read_patterns(outputs, goal) if outputs else {}
+    used = [*inputs, *(each.file for each in patterns.values() if each.file)]
+    if used and not arguments.needs_folder:
+        raise InputError(
+            f"{used[0]} is in the call's own folder, which 'run' must name, "
+            f'as in "{{dir}}/{used[0]}"'
+        )
     terms = Terms(timeout=timeout, parallel=parallel, noisy=noisy, give_up_after=give_up_after)
-    goal = Goal(objective, limits)
-    program = Program(arguments, goal, home)
+    program = Program(arguments, inputs, patterns, goal, home)
     problem = CommandProblem(space, program, terms, Journal())
-    problem.is_constrained, problem.equality_units = bool(limits), equality_units(limits)
+    problem.is_constrained = bool(goal.constraints)
+    problem.equality_units = equality_units(goal.constraints)
     problem.aim_at(optimum, maximize)
     if known:
         problem.known_file = (root / Path(known).expanduser()).resolve()
         add_known(problem, problem.known_file, goal.columns, goal.measure)
     problem.run_versions = [variables[name] for name in arguments.kept_words]
-    problem.patterns, problem.files = files, find_files(home, files, arguments)
-    named = [word for word in run[1:2] if Path(word).as_posix() in problem.files]
-    problem.label = Path([*named, run[0]][0]).stem
+    problem.patterns = [*files, *templates]
+    problem.files = find_files(home, problem.patterns, arguments)
+    scripts = [word for word in run[1:2] if Path(word).as_posix() in problem.files]
+    problem.label = Path((scripts or templates or run)[0]).stem or Path(run[0]).stem
     return problem
+
+
+def _read_patterns(outputs: Mapping[str, Any], goal: Goal) -> dict[str, Pattern]:
+    try:
+        goal.require(outputs)
+    except Unreadable as error:
+        raise InputError(str(error)) from None
+    return {name: Pattern.read(name, given) for name, given in outputs.items()}

@@ -1,8 +1,6 @@
 """One call of a program: started without a shell, watched, and ended with all its children."""
 
 import math
-import os
-import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +9,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,20 +17,29 @@ from optlearn.base.errors import InputError
 from optlearn.base.processes import guard
 from optlearn.base.processes.child import exit_text, users_environment
 from optlearn.core.evaluations import Evaluations
+from optlearn.core.goal import Goal, Lacking, Unreadable
 from optlearn.problems.command.arguments import OWN_FOLDER, Arguments
-from optlearn.problems.command.outputs import Goal, Unreadable
+from optlearn.problems.command.outputs import Pattern, ending, last_line, read_line, size_of
+from optlearn.problems.command.templates import Template
 from optlearn.problems.costly.evaluator import MESSAGE_LENGTH, Caller, Design, Reply, Terms
 
 MAX_OUTPUT_BYTES = 100 * 2**20
-MAX_LINE_BYTES = 2**20
+GRACE_SECONDS = 5.0  # to return a licence, or to end a job elsewhere
 
 _WATCH_SECONDS = 0.05
 
 
 class Program(Caller):
-    def __init__(self, arguments: Arguments, goal: Goal, folder: Path) -> None:
-        self.arguments, self._goal = arguments, goal
-        self.folder = folder
+    def __init__(
+        self,
+        arguments: Arguments,
+        templates: Mapping[Path, Template],
+        patterns: Mapping[str, Pattern],
+        goal: Goal,
+        folder: Path,
+    ) -> None:
+        self.arguments, self.goal, self.folder = arguments, goal, folder
+        self._templates, self._patterns = templates, patterns
         self._path = ""
         self._flying: set[int] = set()
         self._is_cancelled = False
@@ -56,16 +64,18 @@ class Program(Caller):
             if self.arguments.needs_folder:
                 scratch = tempfile.TemporaryDirectory("", "optlearn-", ignore_cleanup_errors=True)
                 own = stack.enter_context(scratch)
-            words = self.arguments.filled({**design, OWN_FOLDER: own})
-            reply = self._run(words, streams, own, timeout or math.inf)
+            values = {**design, OWN_FOLDER: own}
+            for place, template in self._templates.items():
+                template.write(own / place, partial(self.arguments.filled_template, values))
+            reply = self._run(self.arguments.filled(values), streams, own, timeout or math.inf)
             if reply.status == "ok":
-                reply = self._read(stdout, reply)
-            if reply.status != "ok" and (errors := _last_errors(stderr)):
+                reply = self._read([stdout, stderr], Path(own), reply)
+            if reply.status != "ok" and (errors := ending(stderr, MESSAGE_LENGTH)):
                 reply = reply._replace(message=f"{reply.message}. Its error output ends:\n{errors}")
             return reply
 
     def measure(self, outputs: Mapping[str, Any]) -> Evaluations:
-        return self._goal.measure(outputs)
+        return self.goal.measure(outputs)
 
     def cancel(self) -> None:
         self._is_cancelled = True
@@ -113,7 +123,7 @@ class Program(Caller):
                 is_late = time.perf_counter() >= start + timeout
                 if is_late or _has_flooded(streams) or self._is_cancelled:
                     killed.set()
-                    return guard.kill_tree(process.pid)
+                    return guard.end_tree(process.pid, GRACE_SECONDS if is_late else 0)
             return None
 
         watcher = threading.Thread(target=watch, daemon=True)
@@ -140,33 +150,27 @@ class Program(Caller):
             return Reply("failed", {}, seconds, f"it ended with {exit_text(code)}")
         return Reply("ok", {}, seconds)
 
-    def _read(self, stdout: IO[bytes], reply: Reply) -> Reply:
-        lines = _tail(stdout, 2 * MAX_LINE_BYTES).strip().replace("\r", "\n")
-        last = lines.rpartition("\n")[2].strip()
+    def _read(self, printed: Sequence[IO[bytes]], own: Path, reply: Reply) -> Reply:
+        outputs: dict[str, Any] = {}
+        missing = {}
+        for name, pattern in self._patterns.items():
+            try:
+                outputs[name] = pattern.find(printed, own)
+            except (Unreadable, OSError) as error:
+                outputs[name], missing[name] = None, f"there is no output '{name}', as {error}"
         try:
-            if len(last.encode()) > MAX_LINE_BYTES:
-                raise Unreadable(f"its last line is over {MAX_LINE_BYTES >> 20} MB")
-            reply = reply._replace(outputs=self._goal.read(last))
-            self._goal.check(reply.outputs)
+            if not self._patterns:
+                outputs = read_line(last_line(printed[0]), self.goal.objective)
+            self.goal.check(outputs)
         except Unreadable as error:
-            return reply._replace(status="failed", message=str(error)[:MESSAGE_LENGTH])
-        return reply
-
-
-def _size(stream: IO[bytes]) -> int:
-    return os.fstat(stream.fileno()).st_size
+            message = next(iter(missing.values()), str(error))[:MESSAGE_LENGTH]
+            reply = reply._replace(status="failed", message=message)
+            # With no number among them, as in {"error": "diverged"}, the fault is the design's.
+            if isinstance(error, Lacking) and {int, float} & set(map(type, outputs.values())):
+                names = {self.goal.objective or "", *self.goal.constraints} - outputs.keys()
+                missing = dict.fromkeys(names, message)
+        return reply._replace(outputs=outputs, missing=missing)
 
 
 def _has_flooded(streams: Sequence[IO[bytes]]) -> bool:
-    return sum(map(_size, streams)) > MAX_OUTPUT_BYTES
-
-
-def _tail(stream: IO[bytes], size: int) -> str:
-    stream.seek(max(0, _size(stream) - size))
-    return stream.read(size).decode("utf-8-sig", errors="replace")
-
-
-def _last_errors(stream: IO[bytes]) -> str:
-    """From the start of a word, since half a path would not be known for one, and be published."""
-    text = _tail(stream, MESSAGE_LENGTH).strip()
-    return re.sub(r"^\S*\s+", "", text) if _size(stream) > MESSAGE_LENGTH else text
+    return sum(map(size_of, streams)) > MAX_OUTPUT_BYTES

@@ -41,6 +41,7 @@ class Reply(NamedTuple):
     outputs: dict[str, Any]
     seconds: float
     message: str = ""
+    missing: Mapping[str, str] = {}  # the outputs that were not found, each with a message
 
 
 class Caller(ABC):
@@ -82,7 +83,10 @@ class Evaluator:
         self._is_prepared = False
         self._calls_again = terms.noisy
         self._repeats_agreed: set[bool] = set()
-        self._learn(journal.read())
+        self._learn(stored := journal.read())
+        # An output that no call has had is probably misspelt, and worth stopping for.
+        self._met = {name for call in stored for name in call.outputs}
+        self._missing: dict[str, str] = {}
 
     def evaluate(self, designs: Sequence[Design]) -> Evaluations:
         """The values to minimise. A failed call gives NaN."""
@@ -109,10 +113,21 @@ class Evaluator:
             self._calls_again = before
 
     def require_success(self) -> None:
+        self._require_outputs()
         if self._used and not self._has_succeeded:
             self._journal.give_up()
             calls = "call" if len(self._used) == 1 else f"{len(self._used)} calls all"
             raise InputError(f"the first {calls} failed. The last: {self._last_failure}")
+
+    def _require_outputs(self) -> None:
+        for message in self._misspelt():
+            raise InputError(
+                "the run stopped at its first result, in case a name or a pattern is wrong. If "
+                f"only this design is at fault, the same command goes on. The cause: {message}"
+            )
+
+    def _misspelt(self) -> list[str]:
+        return [text for name, text in self._missing.copy().items() if name not in self._met]
 
     @property
     def _has_succeeded(self) -> bool:
@@ -143,8 +158,10 @@ class Evaluator:
                 len(flying) == terms.parallel
                 or (len(self._used) + len(flying) >= patience and not self._has_succeeded)
                 or self._failures_in_a_row >= patience
+                or self._misspelt()
             ):
                 flying = self._land(flying)
+            self._require_outputs()
             if len(self._used) >= patience:
                 self.require_success()
             self._rule_out_outage(patience)
@@ -159,6 +176,7 @@ class Evaluator:
                 self._keep([self._call(each)])
         while flying:
             flying = self._land(flying)
+        self._require_outputs()
         self._rule_out_outage(patience)
         # So that a run's time, and its `seconds`, mean the same when it is resumed.
         clock.advance(max(*replayed, sum(replayed) / terms.parallel))
@@ -198,6 +216,8 @@ class Evaluator:
     def _call(self, wanted: _Wanted) -> Call:
         seed = derive_seed(self._seed, wanted.number)
         reply = self._caller.call(json.loads(wanted.design), seed, self._terms.timeout)
+        self._met |= reply.outputs.keys() - reply.missing.keys()
+        self._missing |= reply.missing
         value = violation = None
         if reply.status == "ok":
             found = self._caller.measure(reply.outputs)
