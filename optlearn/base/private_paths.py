@@ -42,12 +42,16 @@ def concealed_facts(facts: Any, root: Path | None = None) -> Any:
     return _each_text(facts, partial(concealed, root=root))
 
 
+def without_paths(parts: Any) -> Any:
+    """The parts of a key are only compared, so two paths must not become one."""
+    return _each_text(parts, _hashed, kept=())
+
+
 def _each_text(value: Any, change: Callable[[str], str], kept: tuple[str, ...] = _NOT_PATHS) -> Any:
     if isinstance(value, Mapping):
         changed = {k: v if k in kept else _each_text(v, change, kept) for k, v in value.items()}
         if "parts" in value and "facts" in value:
-            # The parts of a key are only compared, so two paths must not become one.
-            changed["parts"] = _each_text(value["parts"], _hashed, kept=())
+            changed["parts"] = without_paths(value["parts"])
         return changed
     if isinstance(value, list | tuple):
         return [_each_text(item, change, kept) for item in value]

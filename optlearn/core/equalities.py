@@ -23,7 +23,7 @@ class EqualityUnits:
     def __init__(self, targets: Sequence[float] = (0.0,)) -> None:
         self._targets = np.abs(targets)
         self._sizes: Array = self._targets
-        self.is_measuring = False
+        self.is_measuring = self._is_measured = False
 
     def measure(self, evaluate: Callable[[Array], object], bounds: Array) -> None:
         """`evaluate` passes its results through `applied`."""
@@ -40,13 +40,13 @@ class EqualityUnits:
         if self.is_measuring:
             measured = [_size(column) for column in np.abs(found.equalities).T]
             self._sizes = np.where(self._targets > 0, self._targets, measured)
-            self.is_measuring = False
+            self.is_measuring, self._is_measured = False, True
         units = self._sizes * (RELATIVE_TOLERANCE / EQUALITY_TOLERANCE)
         return found._replace(equalities=found.equalities / np.where(units > 0, units, 1.0))
 
     def violation(self, found: Evaluations) -> float:
         """Of one call, as it ends. Before the sizes are known, only an exact 0 is surely met."""
-        if self.is_measuring:
+        if self.is_measuring or not (self._is_measured or self._targets.all()):
             misses = np.hstack([found.inequalities, np.abs(found.equalities)])
             return float(np.maximum(misses, 0).sum())
         return float(self.applied(found).violations[0])

@@ -1,10 +1,15 @@
 """The calls that have been paid for. Runs are seeded, so resuming one is replaying its calls."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
+from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
 from optlearn.core.evaluations import Standing
+from optlearn.core.space import Space
 
+Design = Mapping[str, Any]
 Status = Literal["ok", "failed", "timeout"]
 
 
@@ -33,6 +38,10 @@ class Journal:
         """The calls that the run may use."""
         return []
 
+    def known(self) -> Sequence[Call]:
+        """After `read`: those to start from, unless the run has been given them."""
+        return []
+
     def write(self, calls: Sequence[Call]) -> list[Call]:
         """Returns once they are on disk, with any that other runs have made meanwhile."""
         return []
@@ -45,3 +54,30 @@ class Journal:
 
     def show(self, progress: Progress) -> None:
         pass
+
+
+def design_of(space: Space, x: Array) -> dict[str, Any]:
+    x = x + 0.0  # -0.0 is the same design as 0.0
+    if space.variables:
+        return space.variables.design(x)
+    return {f"x{index}": value for index, value in enumerate(x.tolist(), start=1)}
+
+
+def point_of(space: Space, design: Design) -> Array | None:
+    """None if the design, which may come from another space, does not lie in this one."""
+    try:
+        point = space.encode(design if space.variables else list(design.values()))
+    except InputError:
+        return None
+    ours = design_of(space, space.decode(point))
+    if ours.keys() != design.keys():
+        return None
+
+    def is_same(name: str) -> bool:
+        """A range holds 5 as 5.0, and a logarithm may cost a last digit. A choice is exact."""
+        is_number = type(design[name]) in (int, float)
+        if is_number and not (space.variables and space.variables.by_name[name].choices):
+            return math.isclose(design[name], ours[name], rel_tol=1e-14)
+        return repr(design[name]) == repr(ours[name])
+
+    return point if all(map(is_same, ours)) else None

@@ -11,6 +11,7 @@ from optlearn.base.errors import InputError, unknown
 from optlearn.core.optimizer import without_gradient
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.stop import Stop
+from optlearn.experiment.earlier_calls import start_search
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.experiment import Experiment, open_experiment
 from optlearn.experiment.file.variants import refuse_large_grid
@@ -73,6 +74,11 @@ class Grid:
     ) -> None:
         """The keys are final once the store has said which version of the user's code is here."""
         self.provenance.choose_versions(store, out, harmless, is_dry)
+        if store and len(self.optimizers) == 1 and not self.rivals:
+            asked = self.optimizers[0].identity, self.experiment.seed, self.provenance.stored_grids
+            for problem in self.problems:
+                if problem.costly and self.runs_on(problem) == 1:
+                    self.notices += start_search(problem, store, *asked)
         if self.provenance.keys or self.source:
             self.plan_pairs()
 

@@ -10,12 +10,15 @@ from typing import Any
 
 from optlearn.base.digest import digest
 from optlearn.base.evidence.states import file_digest
+from optlearn.base.private_paths import without_paths
 from optlearn.base.seeds import derive_seed
 from optlearn.base.settings import Spec
 from optlearn.core.registry import Registry
 from optlearn.experiment.plugins.hooks import HOOKS, misspelt_hooks
 from optlearn.experiment.plugins.loading import Plugins
 from optlearn.store.columns import RunId
+
+PROGRAM = "program "
 
 
 def instance_seed(seed: int, run: int) -> int:
@@ -44,13 +47,17 @@ def resume_key(
 
 
 def journal_key(problem_settings: Any, call_versions: list[Any]) -> str:
-    """For a costly problem's calls, which depend on no optimizer and no limit."""
+    """Under which one question's calls are filed, whatever the optimizer and the limits."""
     return digest(problem_settings, call_versions)
 
 
-def program_placeholder(problem_settings: Any) -> str:
-    """It stands among the versions until the store says which version of a program is at hand."""
-    return digest("program", problem_settings)
+def program_placeholder(problem_settings: Mapping[str, Any]) -> str:
+    """It stands among the versions until the store says which version of a program is at hand.
+
+    It has the settings that say what is called, and none of the question. They may be a manifest's.
+    """
+    names = ("name", "run", "folder", "templates")
+    return PROGRAM + digest(without_paths([problem_settings.get(name) for name in names]))
 
 
 def version(registry: Registry, spec: Spec, plugins: Plugins) -> list[Any]:

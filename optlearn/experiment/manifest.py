@@ -47,8 +47,6 @@ def manifest_of(grid: Grid, command: str = "") -> dict[str, Any]:
 
 def _problem(problem: PlannedProblem, grid: Grid, usual_runs: int) -> dict[str, Any]:
     facts, settings = dict(problem.facts), dict(problem.identity)
-    if problem.costly:
-        facts["journal"] = problem.journal_key(grid.provenance.keys)
     if grid.runs_on(problem) != usual_runs:
         facts["runs"] = grid.runs_on(problem)
     parts = {

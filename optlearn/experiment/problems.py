@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from optlearn.base.digest import replaced
+from optlearn.base.digest import digest, replaced
 from optlearn.base.errors import InputError
+from optlearn.base.evidence.functions import inputs_of
 from optlearn.base.settings import Spec, plain
 from optlearn.core import noise
 from optlearn.core.equalities import RELATIVE_TOLERANCE
@@ -35,7 +37,7 @@ if TYPE_CHECKING:
 # Reports read these as the runner's, so a problem's `describe()` cannot set them.
 _RESERVED_FACTS = (
     *("suite", "runs", "stops", "maximize", "constrained", "variables", "plugin", "dataset"),
-    "journal",
+    *("journal", "other_journals", "function_code", "last_known_call"),
 )
 
 
@@ -149,6 +151,7 @@ def _add_journal(planned: PlannedProblem, problem: Problem) -> None:
     # Most experiments have no costly problem, and need not load these.
     from optlearn.problems.command.problem import CommandProblem
     from optlearn.problems.costly.problem import CostlyProblem
+    from optlearn.problems.function.caller import FunctionCaller
 
     if not isinstance(problem, CostlyProblem):
         return
@@ -158,6 +161,9 @@ def _add_journal(planned: PlannedProblem, problem: Problem) -> None:
         planned.program, planned.identity = problem, identity
         planned.call_versions = [PROBLEMS.revision(identity["name"]), program_placeholder(identity)]
         planned.versions = [*planned.call_versions, problem.terms.timeout, problem.terms.parallel]
+    elif isinstance(problem.caller, FunctionCaller):
+        # What the calls rest on, apart from the factory's code, which has the bounds and the sign.
+        planned.facts["function_code"] = digest(inputs_of(problem.caller.functions, Path()).facts)
     planned.facts |= {"journal": planned.journal_key({}), "noisy": problem.terms.noisy}
 
 

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from optlearn.base.digest import digest
 from optlearn.base.evidence.accesses import Access
@@ -18,12 +19,15 @@ from optlearn.base.evidence.functions import files_named, packages_of
 from optlearn.base.evidence.observer import LOOKS_AFTER, Observer
 from optlearn.base.evidence.states import file_digest
 from optlearn.base.evidence.versions import CODE, Inputs, Verdict, Version, Wording, choose
+from optlearn.experiment.earlier_calls import Asked, other_journals, stored_questions
 from optlearn.experiment.file.experiment import Experiment
-from optlearn.experiment.keys import program_placeholder
+from optlearn.experiment.keys import PROGRAM, program_placeholder
 from optlearn.experiment.optimizers import PlannedOptimizer
 from optlearn.experiment.plugins.checksums import Registered
 from optlearn.experiment.problems import PlannedProblem
 from optlearn.store.database import Store
+from optlearn.store.manifest import Manifest
+from optlearn.store.paid_calls import OTHER_JOURNALS, Question
 
 
 @dataclass
@@ -39,6 +43,8 @@ class _UserCode:
     registered: Registered | None = None
     version: Version = field(init=False)
     observer: Observer = field(init=False)
+    # For the key of a stored version, those of others whose calls hold whenever its own do.
+    equals: dict[str, list[str]] = field(default_factory=dict)
     saved: str = ""  # the version as the store has it
     ended: int = 0  # calls and runs
 
@@ -58,6 +64,8 @@ class Provenance:
         self.is_needed = bool(self._plugins.asked) or any(each.costly for each in problems)
         self.keys: dict[str, str] = {}  # for each placeholder
         self.notices: list[str] = []
+        self.stored_grids: list[Manifest] = []  # that have a costly problem
+        self._asked: list[Asked] = []
 
     def choose_versions(
         self, store: Store | None, out: Path, harmless: Collection[str], is_dry: bool = False
@@ -66,9 +74,14 @@ class Provenance:
         self._ours.append(out.resolve())
         self._store, self._codes = store, [*self._registered(), *self._programs()]
         stored = store.versions() if store and self._codes else {}
+        if store and any(each.costly for each in self._problems):
+            self.stored_grids = store.grids_with('"journal"')
+            self._asked = list(stored_questions(self.stored_grids))
         for code in self._codes:
             known = stored.get(code.name, [])
             code.saved = json.dumps(vars(known[0])) if known else ""
+            if not code.registered:
+                known = [*known, *self._versions_by_question(code, stored)]
             if store and (former := _former_version(code, known, store)):
                 known = [*known, former]
                 if not is_dry:
@@ -81,8 +94,41 @@ class Provenance:
                 version = code.inputs.adopt(Version(""))
                 version.key = digest(code.name, len(known), version.states)
             code.version, self.keys[code.placeholder] = version, version.key
+            if code.registered and self._problems_of(code):
+                code.equals[version.key] = [e.key for e in known if _has_same_files(code, e)]
+        self._asked += [Asked.planned(each, self.keys) for each in self._problems if each.costly]
+        for code in self._codes:
+            for planned in self._problems_of(code):
+                planned.facts |= self._journal_facts(planned, code, code.version)
         if not is_dry:
             self._save()
+
+    def _problems_of(self, code: _UserCode) -> list[PlannedProblem]:
+        """The costly ones whose calls it makes."""
+        return [each for each in self._problems if code.placeholder in each.call_versions]
+
+    def _journal_facts(
+        self, planned: PlannedProblem, code: _UserCode, version: Version
+    ) -> dict[str, Any]:
+        ours = Asked.planned(planned, self.keys | {code.placeholder: version.key})
+        others = other_journals(ours, self._asked, [version.key, *code.equals.get(version.key, [])])
+        if code.registered:  # a factory's settings might reach its function in ways not seen
+            beside = {each.journal_key(self.keys) for each in self._problems if each.costly}
+            others = {journal: stale for journal, stale in others.items() if journal not in beside}
+        return {"journal": ours.journal} | ({OTHER_JOURNALS: others} if others else {})
+
+    def _versions_by_question(
+        self, code: _UserCode, stored: Mapping[str, list[Version]]
+    ) -> list[Version]:
+        """A store may have kept a program's versions apart for each question."""
+        keys = {each.version for each in self._asked if each.callee == code.name}
+        apart = [each for name, each in stored.items() if not name.startswith(PROGRAM)]
+        versions = {each.key: each for group in apart for each in group if each.key in keys}
+        for key, version in versions.items():
+            alike = (e for e in versions.values() if e.neighbours == version.neighbours)
+            code.equals[key] = [each.key for each in alike if each.states == version.states]
+        taken = {each.key for each in stored.get(code.name, [])}
+        return [version for key, version in versions.items() if key not in taken]
 
     @contextmanager
     def observing(self, store: Store) -> Iterator[None]:
@@ -130,13 +176,14 @@ class Provenance:
     def _recheck(self, code: _UserCode, is_dry: bool, version: Version) -> Verdict:
         """Each of its problems that has stored calls must agree."""
         verdict: Verdict = "unknown"
-        for planned in self._problems:
-            if not (self._store and planned.label in code.labels and (problem := planned.costly)):
-                continue
+        for planned in self._problems_of(code):
+            assert self._store
+            assert planned.costly
             from optlearn.problems.costly.recheck import recheck
 
-            journal = planned.journal_key(self.keys | {code.placeholder: version.key})
-            if not (calls := [call for _, call in self._store.calls.all_of(journal)]):
+            problem = planned.costly
+            question = Question(planned.facts | self._journal_facts(planned, code, version))
+            if not (rows := list(question.calls(self._store.calls))):
                 continue
             if is_dry:
                 self.notices.append(
@@ -146,6 +193,7 @@ class Provenance:
                 return "same"
             # A plug-in's function is called in this process, as another could not import it.
             terms = replace(problem.terms, timeout=None) if code.registered else problem.terms
+            calls = [row.call for row in rows if row.call.value is not None]
             if (verdict := recheck(calls, problem.caller, terms, problem.maximize)) != "same":
                 break
         return verdict
@@ -173,8 +221,17 @@ class Provenance:
                 inputs = program_inputs(program, self._root, self._ours)
                 former_key = partial(_digest_files, program.caller.folder, program.files)
                 code = _UserCode(name, planned.label, name, inputs, [], former_key)
-                codes.setdefault(name, code).labels.append(planned.label)
+                code = codes.setdefault(name, code)
+                code.labels.append(planned.label)
+                # Another question's choices may name other files.
+                code.inputs.files = [*code.inputs.files, *inputs.files]
+                code.inputs.listed = [*code.inputs.listed, *inputs.listed]
         yield from codes.values()
+
+
+def _has_same_files(code: _UserCode, version: Version) -> bool:
+    """Whether a plug-in's version differs from the present in its code at most."""
+    return code.inputs.changes(version).keys() <= {CODE} and not code.inputs.cast_doubt_on(version)
 
 
 def _former_version(code: _UserCode, known: Sequence[Version], store: Store) -> Version | None:
@@ -182,7 +239,7 @@ def _former_version(code: _UserCode, known: Sequence[Version], store: Store) -> 
     if any(not code.inputs.changes(version) for version in known):
         return None
     key = code.former_key()
-    if key in (version.key for version in known) or not store.has_grid_with(key):
+    if key in (version.key for version in known) or not store.grids_with(key):
         return None
     return replace(code.inputs.adopt(Version(key)), neighbours=None)
 

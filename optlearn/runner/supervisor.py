@@ -16,6 +16,7 @@ from optlearn.store.call_table import Maker
 from optlearn.store.columns import Record, RunId
 from optlearn.store.database import Store
 from optlearn.store.kept_choices import KeptChoices
+from optlearn.store.paid_calls import Question
 
 
 @dataclass
@@ -63,7 +64,7 @@ class Supervisor(Parent):
         self._choices = KeptChoices(store.folder, watcher.notice)
         costly = [each for each in missing.problems if each.costly]
         self._problems = {each.label: each.costly for each in costly if each.costly}
-        self._journals = {each.label: each.journal_key(grid.provenance.keys) for each in costly}
+        self._questions = {each.label: Question(each.facts) for each in costly}
         self._last_sent: dict[RunId, int] = {}
         self._progress: dict[RunId, Progress] = {}
         self._standings: dict[str, Standing] = {}
@@ -129,14 +130,15 @@ class Supervisor(Parent):
 
     def _maker(self, run: RunId) -> Maker:
         pair = self._pairs[run.key]
-        journal, seed = self._journals[pair.problem_label], Run(pair, run.run).seed
+        journal, seed = self._questions[pair.problem_label].journal, Run(pair, run.run).seed
         return Maker(journal, seed, run.key, pair.optimizer_label, run.run)
 
     def _unsent(self, run: RunId) -> list[Call]:
         """A run on a noisy problem may use only its own calls."""
-        maker, calls = self._maker(run), []
-        is_noisy = self._problems[self._pairs[run.key].problem_label].terms.noisy
-        for number, seed, call in self._table.reusable(maker.journal, self._last_sent[run]):
-            self._last_sent[run] = number
-            calls += [call] if seed == maker.seed or not is_noisy else []
+        label, ours, calls = self._pairs[run.key].problem_label, self._maker(run), []
+        is_noisy = self._problems[label].terms.noisy
+        for row in self._questions[label].calls(self._table, self._last_sent[run]):
+            self._last_sent[run] = row.id
+            is_own = (row.maker.journal, row.maker.seed) == (ours.journal, ours.seed)
+            calls += [row.call] if row.is_reusable and (is_own or not is_noisy) else []
         return calls

@@ -6,7 +6,7 @@ store's format stays as it was.
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,11 +34,18 @@ CREATE INDEX IF NOT EXISTS calls_by_journal ON calls (journal);
 class Maker(NamedTuple):
     """The run that made a call."""
 
-    journal: str  # the problem's key
+    journal: str  # the key of the problem as it was asked
     seed: int  # the run's, which stays when its limits change
     key: str  # the resume key
     optimizer: str  # its label at the time
     run: int
+
+
+class StoredCall(NamedTuple):
+    id: int
+    is_reusable: bool
+    maker: Maker
+    call: Call
 
 
 class CallTable:
@@ -62,27 +69,20 @@ class CallTable:
             update = f"UPDATE calls SET is_reusable = 0 WHERE {own} AND id > ({last})"
             connection.execute(update, maker._asdict())
 
-    def reusable(self, journal: str, after: int) -> Iterator[tuple[int, int, Call]]:
-        """(id, seed, call) for the calls since an id."""
-        for number, seed, *call in self._rows("seed", "AND is_reusable", journal, after):
-            yield number, seed, _call(call)
-
-    def all_of(self, journal: str) -> Iterator[tuple[Maker, Call]]:
+    def rows(self, journals: Collection[str], after: int = 0) -> Iterator[StoredCall]:
+        """The calls since an id, in the order in which they ended."""
+        query = (
+            f"SELECT id, is_reusable, {_MAKER}, {_CALL} FROM calls WHERE id > ? "
+            f"AND journal IN ({', '.join('?' * len(journals))}) ORDER BY id LIMIT {_PAGE}"
+        )
         width = len(Maker._fields)
-        for _, *row in self._rows(_MAKER, "", journal) if self._exists() else ():
-            yield Maker(*row[:width]), _call(row[width:])
+        while self._exists() and (page := self._query(query, after, *journals)):
+            after = page[-1][0]
+            for number, is_reusable, *row in page:
+                yield StoredCall(number, bool(is_reusable), Maker(*row[:width]), _call(row[width:]))
 
     def _exists(self) -> bool:
         return bool(self._query("SELECT 1 FROM sqlite_master WHERE name = 'calls'"))
-
-    def _rows(self, columns: str, condition: str, journal: str, after: int = 0) -> Iterator[Any]:
-        query = (
-            f"SELECT id, {columns}, {_CALL} FROM calls WHERE journal = ? AND id > ? {condition} "
-            f"ORDER BY id LIMIT {_PAGE}"
-        )
-        while page := self._query(query, journal, after):
-            after = page[-1][0]
-            yield from page
 
     def _query(self, query: str, *arguments: Any) -> list[Any]:
         return self._connection.execute(query, arguments).fetchall()

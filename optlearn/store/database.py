@@ -100,8 +100,10 @@ class Store:
             row = owner, version.key, json.dumps(vars(version))
             connection.execute("REPLACE INTO versions VALUES (NULL, ?, ?, ?)", row)
 
-    def has_grid_with(self, text: str) -> bool:
-        return bool(self._query("SELECT 1 FROM grids WHERE instr(manifest, ?)", text))
+    def grids_with(self, text: str) -> list[dict[str, Any]]:
+        """Their manifests, the oldest first."""
+        rows = self._query("SELECT manifest FROM grids WHERE instr(manifest, ?) ORDER BY id", text)
+        return [json.loads(manifest) for (manifest,) in rows]
 
     def add(self, records: Iterable[Record], grid: int, environment: Mapping[str, str]) -> None:
         """One transaction. A run that had failed is replaced."""

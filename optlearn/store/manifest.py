@@ -24,5 +24,11 @@ def runs_of(manifest: Manifest, problem: str) -> int:
     return manifest["problems"][problem]["facts"].get("runs", manifest["runs"])
 
 
+def is_search(manifest: Manifest, problem: str) -> bool:
+    """With one optimizer and one run, nothing is compared."""
+    is_alone = len(manifest["optimizers"]) == 1 and "rivals" not in manifest
+    return is_alone and runs_of(manifest, problem) == 1
+
+
 def planned_runs(manifest: Manifest) -> int:
     return sum(runs_of(manifest, problem) for _, problem, *_ in manifest[PAIRS])

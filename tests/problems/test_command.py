@@ -14,7 +14,7 @@ import optlearn
 from optlearn import InputError
 from optlearn.core.journal import Journal
 from optlearn.problems.command.arguments import Arguments
-from optlearn.problems.command.outputs import Goal
+from optlearn.problems.command.outputs import read_line
 from tests.lab import are_gone, wait_until
 
 X = {"x": {"low": 0, "high": 1}}
@@ -90,10 +90,9 @@ def test_the_last_line_is_read_as_programs_print_it(tmp_path, printed):
     ],
 )
 def test_fortran_s_numbers_are_read_alone_and_by_name(word, number):
-    goal = Goal("f", {})
-    assert goal.read(word) == {"f": number}
+    assert read_line(word, "f") == {"f": number}
     line = '{"f":  %s , "1d2": "a \\" .5", "all": [%s], "n": 3, "wide": ****, "lost": -nan}'
-    outputs = goal.read(line % (word, word))
+    outputs = read_line(line % (word, word), "f")
     assert np.isnan([outputs.pop("wide"), outputs.pop("lost")]).all()
     assert outputs == {"f": number, "1d2": 'a " .5', "all": [number], "n": 3}
     assert type(outputs["n"]) is int
@@ -110,7 +109,7 @@ def test_fortran_s_numbers_are_read_alone_and_by_name(word, number):
         ("""echo '{"mass": false}'""", "'mass' is false, not a number"),
         ("echo nan", "not a finite number"),
         ("""echo '{"mass": null}'""", "not a finite number"),
-        ("""echo '{"mas": 1}'""", "Did you mean 'mas'?"),
+        ("""echo '{"error": "diverged"}'""", "unknown output 'mass'"),
         ("yes", "printed over 1 MB"),
         ("yes | head -c 9000 >&2; echo end >&2; false", "y\nend"),
     ],
@@ -153,6 +152,65 @@ def test_a_timeout_kills_a_solver_that_detached_itself_and_no_other_call_s(tmp_p
         assert spared.status() != psutil.STATUS_ZOMBIE
     finally:
         spared.kill()
+
+
+def test_at_a_timeout_a_solver_may_tidy_up_and_is_killed_if_it_will_not(tmp_path, monkeypatch):
+    monkeypatch.setattr("optlearn.problems.command.program.GRACE_SECONDS", 1.0)
+    polite = "(trap 'sleep 0.1; touch returned; exit' TERM; sleep 60 & wait) &"
+    deaf = "(trap '' TERM; sleep 60) & echo $! > pid; wait"
+    assert one_call(tmp_path, polite + deaf, timeout=0.5).status == "timeout"
+    assert (tmp_path / "returned").exists()
+    pids = [int((tmp_path / "pid").read_text())]
+    wait_until(lambda: are_gone(map(psutil.Process, filter(psutil.pid_exists, pids))), 10)
+
+
+@settings(max_examples=10, deadline=None)
+@given(st.lists(st.binary().filter(lambda part: b"{x}" not in part), min_size=2, max_size=4))
+@example([b"\xef\xbb\xbf.param a={", b"*2} {other} {{", b"}} {x:3d} { x }\r\ncaf\xe9\r"])
+def test_a_template_is_copied_byte_for_byte_but_for_its_names(tmp_path_factory, parts):
+    folder, parts = tmp_path_factory.mktemp("template"), [b"*" + parts[0], *parts[1:]]
+    (folder / "deck").write_bytes(b"{x}".join(parts))
+    one_call(folder, 'cp "$1" filled; echo 1', "{dir}/deck", templates=["deck"])
+    assert (folder / "filled").read_bytes() == b"0.5".join(parts)
+
+
+def test_a_folder_of_templates_keeps_its_layout_modes_and_wide_characters(tmp_path):
+    (tmp_path / "case/system").mkdir(parents=True)
+    (tmp_path / "case/system/wide").write_bytes("µ={x}\r\n".encode("utf-16"))
+    (tmp_path / "case/system/go").write_text("#!/bin/sh\ncp {dir}/system/wide .; echo {x}")
+    (tmp_path / "case/system/go").chmod(0o755)
+    assert one_call(tmp_path, '"$1"', "{dir}/system/go", templates=["case/system"]).value == 0.5
+    assert (tmp_path / "wide").read_bytes() == "µ=0.5\r\n".encode("utf-16")
+
+
+def test_patterns_find_the_last_match_in_what_is_printed_or_written(tmp_path):
+    script = r"""printf 'f = 9\r\ncaf\351\r\nf = 1.5D+01\r\nend\n'; echo 'mesh: fine' >&2
+        printf 'g 3\r\n' > "$1/out" """
+    outputs = {"f": r"^f = (\S+)$", "mesh": r"mesh: (.*)", "g": {"file": "out", "pattern": r"\d$"}}
+    call = one_call(tmp_path, script, "{dir}", outputs=outputs, objective="f")
+    assert (call.value, call.outputs) == (15, {"f": 15, "mesh": "fine", "g": 3})
+
+
+@pytest.mark.parametrize("parallel", [1, 3])
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"objective": "mas"}, "Did you mean 'mass'"),
+        ({"outputs": {"f": r"weight: (\S+)"}}, r"(?s)no output 'f'.*matches nothing.*\"mass\": 1"),
+        ({"outputs": {"f": r"\d", "g": "size"}, "objective": "f"}, "no output 'g'"),
+        ({"outputs": {"f": {"file": "out", "pattern": "1"}}}, "no out in {dir}, which has log"),
+        ({"outputs": {"f": r"start (\S+)"}}, "nothing in the last"),
+    ],
+)
+def test_a_misspelt_output_is_named_after_the_first_call(
+    tmp_path, monkeypatch, settings, cause, parallel
+):
+    monkeypatch.setattr("optlearn.problems.command.outputs.MAX_SEARCHED_BYTES", 20)
+    script = """touch "$1/log"; echo start 1; echo mesh; echo '{"mass": 1}'"""
+    problem = command(tmp_path, script, "{dir}", parallel=parallel, **settings)
+    with pytest.raises(InputError, match=cause):
+        optlearn.minimize(problem, "de", budget=100)
+    assert len(problem.journal.calls) <= parallel
 
 
 def test_each_call_has_an_empty_folder_of_its_own(tmp_path):
@@ -231,10 +289,19 @@ def test_a_program_that_never_works_stops_the_run_and_says_why(tmp_path):
         ({"constraints": {"stress": {"min": 2, "max": 1}}}, "above 'max'"),
         ({"timeout": math.nan}, "timeout"),
         ({"parallel": 10**6}, "1024"),
+        ({"templates": ["gone.in"]}, "no template 'gone.in'"),
+        ({"templates": ["sim.sh"]}, r"nor a template has {x}.* Is {X} meant"),
+        ({"templates": ["sim.sh"], "run": ["sh", "{x}"]}, "'run' must name"),
+        ({"templates": ["sim.sh", "./sim.sh"]}, "a name of its own"),
+        ({"outputs": {"f": "(a"}}, "'f' has a bad regular expression"),
+        ({"outputs": {"f": "(a)(b)"}}, "2 groups"),
+        ({"outputs": {"f": {"file": "out"}}}, "'f' needs a pattern"),
+        ({"outputs": {"f": {"file": "../out", "pattern": "a"}}}, "in a file of {dir}"),
+        ({"outputs": {"mass": "a"}, "objective": "mas"}, "Did you mean 'mass'"),
     ],
 )
 def test_a_mistake_is_named_before_any_call(tmp_path, settings, cause):
-    (tmp_path / "sim.sh").write_text("touch called; echo 1")
+    (tmp_path / "sim.sh").write_text("touch called; echo 1 # {X}")
     given = {"run": ["sh", "sim.sh"], "variables": X, "root": tmp_path} | settings
     with pytest.raises(InputError, match=cause):
         optlearn.minimize(optlearn.problem("command", **given), "random", budget=1)

@@ -58,9 +58,9 @@ class Arguments:
         self.needs_folder = OWN_FOLDER in used
         # A template's other braces are all its own, as in ngspice's {{R1}*2}.
         self._in_template = re.compile(rf"\{{({known})\}}")
-        self._named = {*used, *(name for t in templates for name in self._in_template.findall(t))}
+        self.named = {*used, *(name for t in templates for name in self._in_template.findall(t))}
         if templates:
-            _require_passed(variables, self._named, templates)
+            _require_passed(variables, self.named, templates)
         # For each variable that has such words, what they read as.
         self.kept_words: dict[str, dict[str, Any]] = {}
         self._choices: dict[str, list[Any]] = {}
@@ -79,7 +79,7 @@ class Arguments:
     def _choice(self, name: str, given: Any) -> Any:
         if not isinstance(given, Typed) or given.word == as_argument(given.value):
             return _read(given)
-        if name not in self._named and not _LEADING_ZERO.match(given.word):
+        if name not in self.named and not _LEADING_ZERO.match(given.word):
             return given.value
         self.kept_words.setdefault(name, {})[given.word] = given.value
         return given.word

@@ -59,7 +59,9 @@ class Pattern:
         except re.error as error:
             raise InputError(f"{owner} has a bad regular expression: {error}") from None
         if groups > 1:
-            raise InputError(f"{owner} has {groups} groups in brackets. Write the others as (?:...)")
+            raise InputError(
+                f"{owner} has {groups} groups in brackets. Write the others as (?:...)"
+            )
         if file := settings.get("file"):
             settings["file"] = file = file.removeprefix("{dir}/")
             if Path(file).is_absolute() or ".." in Path(file).parts:

@@ -18,10 +18,11 @@ from optlearn.base.processes import guard
 from optlearn.base.processes.child import exit_text, users_environment
 from optlearn.core.evaluations import Evaluations
 from optlearn.core.goal import Goal, Lacking, Unreadable
+from optlearn.core.journal import Design
 from optlearn.problems.command.arguments import OWN_FOLDER, Arguments
 from optlearn.problems.command.outputs import Pattern, ending, last_line, read_line, size_of
 from optlearn.problems.command.templates import Template
-from optlearn.problems.costly.evaluator import MESSAGE_LENGTH, Caller, Design, Reply, Terms
+from optlearn.problems.costly.evaluator import MESSAGE_LENGTH, Caller, Reply, Terms
 
 MAX_OUTPUT_BYTES = 100 * 2**20
 GRACE_SECONDS = 5.0  # to return a licence, or to end a job elsewhere
@@ -52,6 +53,9 @@ class Program(Caller):
         self.require_program()
         guard.start()
         self._is_cancelled = False
+
+    def can_call(self, design: Design) -> bool:
+        return self.arguments.named <= {*design, OWN_FOLDER}
 
     def call(self, design: Design, seed: int, timeout: float | None) -> Reply:
         with ExitStack() as stack:

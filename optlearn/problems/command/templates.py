@@ -38,7 +38,9 @@ def read_templates(folder: Path, listed: Sequence[str]) -> dict[Path, Template]:
         if not (folder / entry).exists():
             raise InputError(f"there is no template '{entry}' in {folder}")
         for source in files_in(folder, entry):
-            if (place := Path(source).relative_to(entry.parent)) in templates or ".." in place.parts:
+            if (
+                place := Path(source).relative_to(entry.parent)
+            ) in templates or ".." in place.parts:
                 raise InputError(f"each template needs a name of its own in {{dir}}, not '{place}'")
             try:
                 templates[place] = Template.read(folder, source)

@@ -15,13 +15,11 @@ from optlearn.base.errors import InputError
 from optlearn.base.seeds import derive_seed
 from optlearn.core.equalities import EqualityUnits
 from optlearn.core.evaluations import NO_COLUMNS, Evaluations, Standing, joined
-from optlearn.core.journal import Call, Journal, Progress, Status
+from optlearn.core.journal import Call, Design, Journal, Progress, Status
 
 MAX_PARALLEL = 1024
 GIVE_UP_AFTER = 10
 MESSAGE_LENGTH = 2000
-
-Design = Mapping[str, Any]
 
 _FAILED = Evaluations.unevaluated(NO_COLUMNS)
 
@@ -49,6 +47,10 @@ class Caller(ABC):
 
     def prepare(self, terms: Terms) -> None:  # noqa: B027 - a program may need nothing
         """Before the first call of a run."""
+
+    @abstractmethod
+    def can_call(self, design: Design) -> bool:
+        """Of a design that was stored when the variables may have been others."""
 
     @abstractmethod
     def call(self, design: Design, seed: int, timeout: float | None) -> Reply:

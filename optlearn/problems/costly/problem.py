@@ -1,13 +1,15 @@
 """A problem around a caller. Optimizers see no difference."""
 
+import json
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
 from optlearn.base.arrays import Array
-from optlearn.core.evaluations import Evaluations
-from optlearn.core.journal import Journal
+from optlearn.core.evaluations import Evaluations, joined
+from optlearn.core.journal import Call, Journal, design_of, point_of
 from optlearn.core.problem import Problem
 from optlearn.core.space import Space
-from optlearn.problems.costly.evaluator import Caller, Design, Evaluator, Terms
+from optlearn.problems.costly.evaluator import Caller, Evaluator, Terms
 
 
 class CostlyProblem(Problem):
@@ -18,10 +20,26 @@ class CostlyProblem(Problem):
         self.caller, self.terms, self.journal, self.noisy = caller, terms, journal, terms.noisy
         self.parallel = self.rows_at_once = terms.parallel
         self._evaluator: Evaluator | None = None
+        self._given: Evaluations | None = None  # `known`, before the journal added to it
 
     def prepare(self) -> None:
         self._evaluator = Evaluator(self.caller, self.terms, self.journal, self.maximize)
         self._evaluator.equality_units = self.equality_units
+        if calls := self.journal.known():
+            self.known = self._given = self._given or self.known
+            self.know(calls)
+
+    def know(self, calls: Iterable[Call]) -> int:
+        """Add to `known` those that have a value and lie in the space. Returns their number."""
+        rows = []
+        for call in (each for each in calls if each.value is not None):
+            if (point := point_of(self.space, json.loads(call.design))) is not None:
+                found = self.caller.measure(call.outputs)
+                values = -found.values if self.maximize else found.values
+                rows.append(found._replace(points=point[None], values=values))
+        if rows:
+            self.known = joined([self.known, *rows] if len(self.known.values) else rows)
+        return len(rows)
 
     def finish(self) -> None:
         self.journal.finish()
@@ -32,8 +50,7 @@ class CostlyProblem(Problem):
             self._evaluator.require_success()
 
     def evaluate(self, points: Array, gradient: bool = False) -> Evaluations:
-        # Adding zero turns -0.0 into 0.0, which is the same design.
-        designs = [self._design(x) for x in self.space.decode(points) + 0.0]
+        designs = [design_of(self.space, x) for x in self.space.decode(points)]
         return self._prepared().evaluate(designs)._replace(points=points)
 
     def measuring_again(self) -> AbstractContextManager[None]:
@@ -44,8 +61,3 @@ class CostlyProblem(Problem):
             self.prepare()
         assert self._evaluator
         return self._evaluator
-
-    def _design(self, x: Array) -> Design:
-        if self.space.variables:
-            return self.space.variables.design(x)
-        return {f"x{index}": value for index, value in enumerate(x.tolist(), start=1)}

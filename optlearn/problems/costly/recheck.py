@@ -22,7 +22,7 @@ _FALSE_ALARMS = 0.002  # under noise, for each output
 def recheck(calls: Iterable[Call], caller: Caller, terms: Terms, maximize: bool) -> Verdict:
     by_design, sign = defaultdict(list), -1 if maximize else 1
     for call in calls:
-        if call.status == "ok":
+        if call.status == "ok" and caller.can_call(json.loads(call.design)):
             by_design[call.design].append(call)
     if not by_design:
         return "nothing to lose"

@@ -16,6 +16,7 @@ import cloudpickle
 import numpy as np
 from pydantic import Field
 
+from optlearn.base.digest import digest
 from optlearn.base.errors import InputError
 from optlearn.base.evidence.accesses import Recorder
 from optlearn.base.processes.child import Channel, Child, ChildDied
@@ -23,13 +24,12 @@ from optlearn.base.processes.generators import OwnGenerators
 from optlearn.base.seeds import seeded_globals
 from optlearn.base.settings import Positive, Setting
 from optlearn.core.evaluations import Evaluations
-from optlearn.core.journal import Call, Journal
+from optlearn.core.journal import Call, Design, Journal
 from optlearn.core.space import Space
 from optlearn.problems.costly.evaluator import (
     MAX_PARALLEL,
     MESSAGE_LENGTH,
     Caller,
-    Design,
     Reply,
     Terms,
 )
@@ -61,11 +61,11 @@ def costly_function(
     place = Setting("journal", bool | Path | None).check(journal)
     caller, kept = FunctionCaller(calls), _NoFile() if place else Journal()
     if isinstance(place, Path):
-        roles = ("function", "inequalities", "equalities")
-        functions = {role: getattr(calls, role) for role in roles if getattr(calls, role)}
         check = partial(recheck, caller=caller, terms=terms, maximize=maximize)
         token = Setting("harmless", str).check(harmless)
-        kept = FileJournal(place, functions, caller.recorder, check, [token])
+        ends = [space.decode(each).tolist() for each in space.bounds.T]
+        question = digest(space.variables.facts() if space.variables else ends, maximize)
+        kept = FileJournal(place, caller.functions, caller.recorder, check, [token], question)
     return CostlyProblem(space, caller, terms, kept)
 
 
@@ -87,12 +87,24 @@ class FunctionCaller(Caller):
     def __reduce__(self) -> tuple[Any, ...]:
         return FunctionCaller, (self.calls,)
 
+    @property
+    def functions(self) -> dict[str, Any]:
+        """By their role."""
+        roles = ("function", "inequalities", "equalities")
+        return {role: each for role in roles if (each := getattr(self.calls, role))}
+
     def prepare(self, terms: Terms) -> None:
         self._is_noisy = terms.noisy
         self._is_apart = terms.timeout is not None or terms.parallel > 1
         if self._is_apart:
             self._idle = [child for child in self._idle if not child.is_killed]
             self._idle += self._start(terms.parallel - len(self._idle))
+
+    def can_call(self, design: Design) -> bool:
+        try:
+            return bool(_numbers(self.calls, design))
+        except (InputError, KeyError):
+            return False
 
     def call(self, design: Design, seed: int, timeout: float | None) -> Reply:
         if not self._is_apart:
@@ -195,11 +207,14 @@ def _reply(calls: UserCalls, design: Design, seed: int) -> Reply:
     return Reply("ok", outputs, seconds)
 
 
-def _outputs(calls: UserCalls, design: Design) -> dict[str, float]:
-    numbers = list(design.values())
+def _numbers(calls: UserCalls, design: Design) -> list[float]:
     if named := calls.variables:
-        numbers = [variable.number_of(design[name]) for name, variable in named.by_name.items()]
-    x = np.array([numbers], dtype=float)
+        return [variable.number_of(design[name]) for name, variable in named.by_name.items()]
+    return list(design.values())
+
+
+def _outputs(calls: UserCalls, design: Design) -> dict[str, float]:
+    x = np.array([_numbers(calls, design)], dtype=float)
     rows = {"residuals": calls.several(x, "residuals")[0]} if calls.gives_residuals else {}
     value = np.square(rows["residuals"]).sum() if rows else calls.values(x)[0][0]
     rows |= {role: calls.several(x, role)[0] for role in ("inequalities", "equalities")}

@@ -1,7 +1,8 @@
 """The journal of a function outside an experiment: a file with a line of JSON for each entry.
 
-An entry is a call, what one version of the function rests on, or a note to try its last failures
-again. Each has the number of its `version`. Format 1 had only calls, and the note "gave up".
+An entry is a call, what one version of the function rests on, a note to try its last failures
+again, or a question that is asked for the first time. Each has the number of its `version`.
+Format 1 had only calls, and the note "gave up".
 """
 
 import json
@@ -25,6 +26,8 @@ FORMAT = 2
 _FORMAT_1_NOTE = "gave up"
 _LINE_STARTS = (b'{"number"', b'{"format"')
 
+_Questions = dict[int, dict[str, list[Call]]]  # by version: the calls that came before each
+
 
 class FileJournal(Journal):
     def __init__(
@@ -34,13 +37,17 @@ class FileJournal(Journal):
         recorder: Recorder,
         recheck: Callable[[list[Call]], Verdict],
         harmless: Collection[str],
+        question: str,
     ) -> None:
-        """`recorder` hears what the `functions` open."""
+        """`recorder` hears what the `functions` open. The `question` names a space and a sign.
+
+        It leaves the optimizer out, so that all which a script tries start from the same calls.
+        """
         self._path, self._functions, self._recorder = path, functions, recorder
-        self._recheck, self._harmless = recheck, harmless
+        self._recheck, self._harmless, self._question = recheck, harmless, question
 
     def read(self) -> list[Call]:
-        versions, calls = self._parse()
+        versions, calls, questions = self._parse()
         inputs = inputs_of(self._functions, Path.cwd())
         inputs.ours = [self._path.absolute()]
         used = [each for each in reversed(versions.values()) if calls[each.key]]
@@ -53,8 +60,15 @@ class FileJournal(Journal):
             warnings.warn_explicit(choice.notice, UserWarning, str(self._path), lineno=0)
         version = choice.version or inputs.adopt(Version(max(versions, default=0) + 1))
         self._observer, self._writes = Observer(version, inputs), 0
-        self._append([])
-        return calls[version.key]
+        own, asked = calls[version.key], questions[version.key]
+        # Calls that no question precedes are this one's own, as an earlier release wrote none.
+        self._known = asked.get(self._question, list(own) if asked else [])
+        note = {"format": FORMAT, "question": self._question}
+        self._append([] if self._question in asked else [note])
+        return own
+
+    def known(self) -> Sequence[Call]:
+        return self._known
 
     def write(self, calls: Sequence[Call]) -> list[Call]:
         self._writes += 1
@@ -88,11 +102,12 @@ class FileJournal(Journal):
             file.flush()
             os.fsync(file.fileno())
 
-    def _parse(self) -> tuple[dict[int, Version], dict[int, list[Call]]]:
-        """The versions in the order of their last use, and the calls of each."""
+    def _parse(self) -> tuple[dict[int, Version], dict[int, list[Call]], _Questions]:
+        """The versions in the order of their last use, and the calls and questions of each."""
         self._path.parent.mkdir(parents=True, exist_ok=True)
         *lines, unfinished = (self._path.read_bytes() if self._path.exists() else b"").split(b"\n")
         versions, calls = {0: Version(0)}, defaultdict[int, list[Call]](list)
+        questions: _Questions = defaultdict(dict)
         try:
             for entry in map(json.loads, filter(bytes.strip, lines)):
                 entry = {"try again": True} if entry == _FORMAT_1_NOTE else entry
@@ -102,6 +117,9 @@ class FileJournal(Journal):
                 if "rests on" in entry:
                     versions.pop(key, None)
                     versions[key] = Version(**entry["rests on"])
+                elif "question" in entry:
+                    before = list(calls[key]) if questions[key] else []
+                    questions[key].setdefault(entry["question"], before)
                 elif "try again" in entry:
                     while calls[key] and calls[key][-1].status != "ok":
                         calls[key].pop()
@@ -115,4 +133,4 @@ class FileJournal(Journal):
             raise InputError(f"{self._path} is not a journal, and is left untouched") from None
         if unfinished:  # a kill came in the middle of a line
             os.truncate(self._path, self._path.stat().st_size - len(unfinished))
-        return versions, calls
+        return versions, calls, questions

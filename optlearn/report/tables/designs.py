@@ -11,7 +11,8 @@ import pandas as pd
 
 from optlearn.base.arrays import Array
 from optlearn.core.evaluations import Standing
-from optlearn.core.journal import Call
+from optlearn.core.journal import Call, point_of
+from optlearn.core.space import Space
 from optlearn.core.variables import Variables
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.output import Output
@@ -48,14 +49,16 @@ class Designs:
         self._results = results = selection.results
         self._problems = {k: v for k, v in results.problems.items() if v.variables or v.journal}
         has_journal = any(facts.journal for facts in self._problems.values())
-        self._calls: list[RunCalls] = []
+        self._all_calls: list[RunCalls] = []
         if has_journal and isinstance(results, StoredResults):
-            self._calls = read_calls(results.folder)
+            self._all_calls = read_calls(results.folder)
+        self._calls = [each for each in self._all_calls if each.is_listed]
         self._runs = results.with_notes()
         measured = self._runs.dropna(subset="race_mean")["problem"]
         self._noisy = {*measured, *(k for k, facts in self._problems.items() if facts.noisy)}
         finished = list(self._finished()) if self._problems else []
-        self._bests = [*finished, *self._unfinished({each[:3] for each in finished})]
+        bests = [*finished, *self._unfinished({each[:3] for each in finished})]
+        self._bests = list(map(self._best_stored, bests))
         # Records are whole, as runs.csv is. The table has only the optimizers that were asked for.
         shown = set(selection.runs["optimizer"]) if selection.options.only else results.optimizers
         winners = list(self._winners(shown))
@@ -85,9 +88,9 @@ class Designs:
     def _finished(self) -> Iterator[_Best]:
         outputs = {
             (each.problem, call.design): call.outputs
-            for each in self._calls
+            for each in self._all_calls
             for call in each.calls
-            if call.status == "ok" and each.problem not in self._noisy
+            if _has_value(call) and each.problem not in self._noisy
         }
         named = {
             k: Variables(v.variables) if v.variables else None for k, v in self._problems.items()
@@ -103,14 +106,27 @@ class Designs:
 
     def _unfinished(self, finished: set[tuple[Any, ...]]) -> Iterator[_Best]:
         for each in self._calls:
-            sign, valid = self._results.sign(each.problem), list(filter(_is_ok, each.calls))
+            sign, valid = self._results.sign(each.problem), list(filter(_has_value, each.calls))
             if valid and each.is_planned and each[:3] not in finished:
-                call = min(valid, key=lambda c: Standing(c.violation or 0, sign * (c.value or 0)))
-                standing = call.value or 0.0, call.violation or 0.0
-                best = _Best(*each[:3], False, *standing, json.loads(call.design), call.outputs)
+                best = _as_best(each[:3], False, min(valid, key=partial(_standing, sign=sign)))
                 if each.problem in self._noisy:  # its value is the luckiest draw
                     best = best._replace(best=math.nan, outputs={}, race_mean=best.best)
                 yield best
+
+    def _best_stored(self, best: _Best) -> _Best:
+        """A search reports the best of all calls, also of those that later questions paid for."""
+        variables, sign = self._problems[best.problem].variables, self._results.sign(best.problem)
+        runs = [e for e in self._all_calls if e.problem == best.problem and e.is_in_search]
+        if not (runs and variables) or best.problem in self._noisy:
+            return best
+        space, to_beat = Space(Variables(variables)), Standing(best.violation, sign * best.best)
+        valid = [call for each in runs for call in each.calls if _has_value(call)]
+        for call in sorted(valid, key=partial(_standing, sign=sign)):
+            if _standing(call, sign) >= to_beat:
+                break
+            if point_of(space, json.loads(call.design)) is not None:
+                return _as_best(best[:3], best.finished, call)._replace(best_was_known=1)
+        return best
 
     def _panel(self, best: _Best) -> Panel:
         outputs = dict(list(best.outputs.items())[:_MAX_OUTPUTS_SHOWN]) or {"value": best.best}
@@ -138,7 +154,7 @@ class Designs:
     def _failures(self) -> Iterator[str]:
         for label in self._problems:
             calls = [call for each in self._calls if each.problem == label for call in each.calls]
-            if failed := [call for call in calls if not _is_ok(call)]:
+            if failed := [call for call in calls if call.status != "ok"]:
                 late = sum(call.status == "timeout" for call in failed)
                 [(message, _)] = Counter(map(_cause, failed)).most_common(1)
                 yield (
@@ -169,8 +185,18 @@ def _design(variables: Variables | None, x: Array) -> dict[str, Any]:
     return {f"x{index}": value for index, value in enumerate((x + 0.0).tolist(), start=1)}
 
 
-def _is_ok(call: Call) -> bool:
-    return call.status == "ok"
+def _has_value(call: Call) -> bool:
+    """One that succeeded may lack an output that today's question needs."""
+    return call.value is not None
+
+
+def _standing(call: Call, sign: float) -> Standing:
+    return Standing(call.violation or 0.0, sign * (call.value or 0.0))
+
+
+def _as_best(run: tuple[str, str, int], finished: bool, call: Call) -> _Best:
+    standing = call.value or 0.0, call.violation or 0.0
+    return _Best(*run, finished, *standing, json.loads(call.design), call.outputs)
 
 
 def _cause(call: Call) -> str:
