@@ -20,14 +20,12 @@ class CostlyProblem(Problem):
         self.caller, self.terms, self.journal, self.noisy = caller, terms, journal, terms.noisy
         self.parallel = self.rows_at_once = terms.parallel
         self._evaluator: Evaluator | None = None
-        self._given: Evaluations | None = None  # `known`, before the journal added to it
 
     def prepare(self) -> None:
-        self._evaluator = Evaluator(self.caller, self.terms, self.journal, self.maximize)
-        self._evaluator.equality_units = self.equality_units
-        if calls := self.journal.known():
-            self.known = self._given = self._given or self.known
-            self.know(calls)
+        self._evaluator = None
+        self._prepared()
+        self._known_before_run = self.known
+        self.know(self.journal.known())
 
     def know(self, calls: Iterable[Call]) -> int:
         """Add to `known` those that have a value and lie in the space. Returns their number."""
@@ -42,6 +40,7 @@ class CostlyProblem(Problem):
         return len(rows)
 
     def finish(self) -> None:
+        self.known = self._known_before_run
         self.journal.finish()
 
     def require_success(self) -> None:
@@ -58,6 +57,6 @@ class CostlyProblem(Problem):
 
     def _prepared(self) -> Evaluator:
         if self._evaluator is None:
-            self.prepare()
-        assert self._evaluator
+            self._evaluator = Evaluator(self.caller, self.terms, self.journal, self.maximize)
+            self._evaluator.equality_units = self.equality_units
         return self._evaluator
