@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from optlearn.base.evidence.accesses import Access
 from optlearn.base.shared_choices import Choice
-from optlearn.core.evaluations import Standing
+from optlearn.core.evaluations import Evaluations, Standing
 from optlearn.core.journal import Call, Progress
 from optlearn.experiment.grid import Grid
 from optlearn.experiment.runs import Run
@@ -67,7 +67,7 @@ class Supervisor(Parent):
         self._questions = {each.label: Question(each.facts) for each in costly}
         self._last_sent: dict[RunId, int] = {}
         self._progress: dict[RunId, Progress] = {}
-        self._standings: dict[str, Standing] = {}
+        self._standings = {each.label: _best_known(each.known) for each in costly}
         self._budgets = {
             run.id: run.pair.stop.budget_at(run.pair.size) or 0
             for run in (missing.runs() if costly else ())
@@ -102,7 +102,7 @@ class Supervisor(Parent):
         assert self.calls
         label, worst = self._pairs[run.key].problem_label, Standing()
         before, self._progress[run] = self._progress.get(run, Progress(0, 0, worst)), progress
-        self._standings[label] = min(self._standings.get(label, worst), progress.standing)
+        self._standings[label] = min(self._standings[label], progress.standing)
         self.calls.violation, best = self._standings[label]
         sign = -1 if self._problems[label].maximize else 1
         self.calls.best = sign * best if best < math.inf and not progress.is_noisy else None
@@ -142,3 +142,9 @@ class Supervisor(Parent):
             is_own = (row.maker.journal, row.maker.seed) == (ours.journal, ours.seed)
             calls += [row.call] if row.is_reusable and (is_own or not is_noisy) else []
         return calls
+
+
+def _best_known(known: Evaluations | None) -> Standing:
+    if known is None or not len((ranked := known.ranked()).values):
+        return Standing()
+    return Standing(float(ranked.violations[0]), float(ranked.values[0]))

@@ -49,6 +49,11 @@ def test_a_choice_and_a_fixed_value(lab, word, as_json):
     assert repr(first_call(lab, entry)) == repr(expected)
 
 
+def test_an_ordered_value(lab):
+    entry = command("{a}", "a: {values: [1.50, 1e3]}", ", start: {a: 1000}")
+    assert first_call(lab, entry) == (["1e3"], {"a": 1000})
+
+
 def test_a_start_may_spell_a_choice_otherwise(lab):
     entry = command("{a}", "a: {choices: [1e-2, 1e-3]}", ", start: {a: 0.001}")
     assert first_call(lab, entry)[0] == ["1e-3"]
@@ -71,6 +76,7 @@ def test_a_spelling_redoes_the_runs_only_if_the_program_sees_it(lab):
 def test_variables_keep_their_names(lab):
     variables = "d: [1, 2], D: [3, 4], a_b: 5, ab: 6, tune: 7, baseline: 0.5, budget_per_dim: 8"
     entry = command("{d}, {D}", variables, ", constraints: {t: {max: 1}, T: {max: 2}}")
+    entry = entry.replace("echo 1", """echo {\\"t\\": 0, \\"T\\": 0, \\"f\\": 1}""")
     edits = "D=[3.5, 4]", "AB=010", "budget=9", "note=1"
     overrides = [f"problems.p.variables.{edit}" for edit in edits]
     words, given = first_call(lab, entry, *overrides)

@@ -73,8 +73,10 @@ def test_the_slurm_recipe_has_one_worker_a_job_and_passes_its_cluster(client, la
 
 def test_a_program_is_sent_to_workers_that_lack_it_and_its_calls_are_kept(client, tmp_path):
     (folder := tmp_path / "model").mkdir()
-    (folder / "sim.sh").write_text(f'echo "$1 $PWD" >> "{tmp_path}/calls"; echo $1')
-    problem = "{name: command, folder: model, run: [sh, sim.sh, '{x}'], variables: {x: [0, 1]}}"
+    (folder / "sim.sh").write_text(f'echo "$(cat $1) $PWD" >> "{tmp_path}/calls"; cat $1')
+    (folder / "deck").write_text("{x}")
+    program = "folder: model, run: [sh, sim.sh, '{dir}/deck'], templates: deck"
+    problem = f"{{name: command, {program}, variables: {{x: [0, 1]}}}}"
     lab = Lab(tmp_path, f"problems: [{problem}]\noptimizers: de\nstop: {{budget: 8}}")
     pack_files = program_files.pack_files
 

@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
@@ -159,6 +160,24 @@ def test_a_plug_in_s_function_is_called_in_parallel_and_journalled(tmp_path):
     table = report(lab)[1]
     assert (table[["x1", "x2"]] ** 2).sum(axis=1).tolist() == pytest.approx(list(table["value"]))
     assert lab.runs()["best"].item() == pytest.approx(table["value"].min())
+
+
+@pytest.mark.skipif(not shutil.which("ngspice"), reason="ngspice is not installed")
+@pytest.mark.usefixtures("no_workers")
+def test_the_filter_agrees_with_its_formula_and_a_looser_limit_repeats_no_call(tmp_path):
+    folder = shutil.copytree(EXAMPLE.with_name("filter"), tmp_path / "filter")
+    lab, leaks = Lab(folder, (folder / "filter.yaml").read_text()), []
+    for limit in (3, 4):
+        limits = f"problems.command.constraints.loss.max={limit}", "stop.budget=15"
+        assert lab.run(*limits).exit_code == 0
+        table = report(lab)[1]
+        leaks += list(pd.read_csv(lab.folder / "best_points.csv").query("feasible")["leak"])
+    assert leaks[1] == table.query("loss <= 4")["leak"].min() <= leaks[0]
+    assert table.duplicated(["C1", "L1", "C2"]).sum() == REPEAT
+    s, (c1, coil, c2) = 2j * np.pi * 3e6, table[["C1", "L1", "C2"]].to_numpy().T
+    load = 1 / 50 + s * c2
+    gain = 2 / ((1 + s * coil * load) * (1 + 50 * s * c1) + 50 * load)
+    np.testing.assert_allclose(table["leak"], 20 * np.log10(abs(gain)), atol=0.05)
 
 
 def test_the_example_killed_at_random_moments_ends_as_an_unbroken_run(tmp_path, monkeypatch):

@@ -63,6 +63,7 @@ class Arguments:
             _require_passed(variables, self.named, templates)
         # For each variable that has such words, what they read as.
         self.kept_words: dict[str, dict[str, Any]] = {}
+        self._typed_values: dict[str, dict[Any, str]] = {}  # ordered ones, which stay numbers
         self._choices: dict[str, list[Any]] = {}
         self.variables = {name: self._variable(name, given) for name, given in variables.items()}
 
@@ -74,6 +75,9 @@ class Arguments:
             if name_key(key) == "choices" and isinstance(value, list | Typed):
                 self._choices[name] = value if isinstance(value, list) else [value]
                 settings[key] = [self._choice(name, each) for each in self._choices[name]]
+            elif name_key(key) == "values" and isinstance(value, list):
+                typed = (each for each in value if isinstance(each, Typed))
+                self._typed_values[name] = {each.value: each.word for each in typed}
         return settings
 
     def _choice(self, name: str, given: Any) -> Any:
@@ -114,17 +118,20 @@ class Arguments:
             for values in itertools.islice(combinations, _MOST_SPELLINGS):
                 spelt = word
                 for name, value in zip(names, values, strict=True):
-                    spelt = spelt.replace(f"{{{name}}}", as_argument(value))
+                    spelt = spelt.replace(f"{{{name}}}", self._word(name, {name: value}))
                 yield spelt
 
     def filled(self, values: Mapping[str, Any]) -> list[str]:
         def fill(match: re.Match[str]) -> str:
-            return match[1] or as_argument(values[match[2]])
+            return match[1] or self._word(match[2], values)
 
         return [self._pattern.sub(fill, word) for word in self.words]
 
     def filled_template(self, values: Mapping[str, Any], text: str) -> str:
-        return self._in_template.sub(lambda match: as_argument(values[match[1]]), text)
+        return self._in_template.sub(lambda match: self._word(match[1], values), text)
+
+    def _word(self, name: str, values: Mapping[str, Any]) -> str:
+        return self._typed_values.get(name, {}).get(values[name], as_argument(values[name]))
 
 
 def _require_passed(variables: Iterable[str], named: set[str], templates: Sequence[str]) -> None:

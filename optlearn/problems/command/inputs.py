@@ -18,7 +18,7 @@ def program_inputs(problem: CommandProblem, root: Path, ours: Collection[Path]) 
         problem.caller,
         problem.space.variables.by_name if problem.space.variables else {},
     )
-    choices = {name: each.choices for name, each in variables.items() if each.choices}
+    choices = {name: given for name, v in variables.items() if (given := v.choices or v.values)}
     named = named_paths(program.arguments.spellings(choices), program.folder)
     files = [path for path in named if path.is_file() and path not in ours]
     code = [path for path in files if path.suffix.lower() in SCRIPTS]
