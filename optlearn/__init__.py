@@ -7,6 +7,7 @@ from optlearn.base.version import __version__
 
 if TYPE_CHECKING:
     from optlearn.api import *  # noqa: F403
+    from optlearn.tasks.study.study import Study
 
 __all__ = [  # noqa: F405
     "Dataset",
@@ -14,6 +15,7 @@ __all__ = [  # noqa: F405
     "Needs",
     "Objective",
     "Problem",
+    "Study",
     "Suite",
     "__version__",
     "from_arrays",
@@ -36,7 +38,8 @@ def __getattr__(name: str) -> Any:
     # On first use, so that `optlearn --help` does not wait for numpy.
     if name not in __all__:
         raise AttributeError(f"module 'optlearn' has no attribute '{name}'")
-    return pkgutil.resolve_name(f"optlearn.api:{name}")
+    module = "tasks.study.study" if name == "Study" else "api"  # only a study waits for pandas
+    return pkgutil.resolve_name(f"optlearn.{module}:{name}")
 
 
 def __dir__() -> list[str]:

@@ -16,6 +16,7 @@ from optlearn.cli.models import fit, predict
 from optlearn.cli.nas import nas
 from optlearn.cli.report import export, report
 from optlearn.cli.run import audit, run, tune
+from optlearn.cli.suggest import suggest
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -36,7 +37,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[run, tune, audit, nas, fold, report, export, fit, predict, list_names, init],
+    commands=[run, suggest, tune, audit, nas, fold, report, export, fit, predict, list_names, init],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="optlearn")

@@ -55,6 +55,7 @@ class Remeasured(Best):
         self._is_noisy = True if problem.noisy else None  # None until it is known
         self._repeat: Evaluations | None = None  # the one that showed noise
         self._known = _NONE
+        self.recommended: Array | None = None  # by a model of all the draws
         self._began, self._deadline = clock.now(), account.deadline
         self._budget, self._kept_back = math.inf, 0
         if budget := account.budget:
@@ -155,12 +156,19 @@ class Remeasured(Best):
         draws = int(min(wanted, self._left(), max(1, self._time_left() / self._pace())))
         if draws >= 2 * _FEWEST_DRAWS and not keeps_point:
             before = account.values
-            lucky = self._race(draws * 3 // 5, draws * 2 // 5)
+            lucky = self._recommended() or self._race(draws * 3 // 5, draws * 2 // 5)
             draws -= account.values - before
             self._allow_for_delay()
         elif self._repeat and np.array_equal(self._repeat.points, lucky.points):
             return joined([self._repeat, self._draws(lucky, draws)]), lucky
         return self._draws(lucky, draws), lucky
+
+    def _recommended(self) -> Evaluations | None:
+        """One draw of it, unless that fails."""
+        if self.recommended is None:
+            return None
+        found = self._evaluate(self.recommended[None]).valid()
+        return found if len(found.values) else None
 
     def _race(self, draws: int, last_draws: int) -> Evaluations:
         """Successive halving: the draws of the winner."""

@@ -255,6 +255,11 @@ class Objective:
         """If not, a compiled loop may make many at once, and have them counted afterwards."""
         return any(each.on_iteration or each.account.stop.counts_iterations for each in self._chain)
 
+    def recommend(self, point: Array) -> None:
+        """Under noise, the run reports this design, and not the winner of a race of lucky ones."""
+        if self._noise:
+            self._noise.recommended = point.copy()
+
     def begin_at(self, points: Array) -> None:
         """Put points at the head of `known`, for the optimizer that is called next."""
         self.known = joined([Evaluations.unevaluated(points), self.known])

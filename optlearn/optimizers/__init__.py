@@ -40,6 +40,7 @@ OPTIMIZERS.offer(
 )
 OPTIMIZERS.offer(f"{__name__}.portfolio", portfolio="optimizer:Portfolio")
 OPTIMIZERS.offer(f"{__name__}.surrogate", surrogate="optimizer:Surrogate")
+OPTIMIZERS.offer(f"{__name__}.bayesian", bayesian="optimizer:Bayesian")
 OPTIMIZERS.offer(
     f"{__name__}.outside",
     nevergrad="from_nevergrad:Nevergrad",

@@ -13,5 +13,6 @@ PROBLEMS.offer(
     engineering="engineering.problem:engineering",
     protein="protein.problem:protein",
     command="command.problem:command",
+    manual="manual:manual",
 )
 PROBLEMS.alias(cec2006="cec06", cec2014="cec14", cec2017="cec17", cec2022="cec22")

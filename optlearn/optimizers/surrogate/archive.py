@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 from optlearn.base.arrays import Array
 from optlearn.core.evaluations import Evaluations, joined, ranking
 from optlearn.core.objective import Objective
+from optlearn.core.space import Space
 
 _CHOICE_DISTANCE = 0.3  # between designs that differ in one choice, in widths of the box
 _APART = 0.1  # of the diagonal of the box: a quarter of the usual distance of two random points
@@ -14,13 +15,13 @@ _APART = 0.1  # of the diagonal of the box: a quarter of the usual distance of t
 class Cube:
     """The box, scaled to a width of 1."""
 
-    def __init__(self, objective: Objective) -> None:
-        self._low, self._width = objective.bounds[:, 0], np.ptp(objective.bounds, axis=1)
-        self._variables = variables = objective.space.variables
-        none = np.zeros(objective.dim, bool)
+    def __init__(self, space: Space) -> None:
+        self._low, self._width = space.bounds[:, 0], np.ptp(space.bounds, axis=1)
+        self._variables = variables = space.variables
+        none = np.zeros(space.dim, bool)
         self.is_choice = variables.is_choice if variables else none
         self.is_discrete = variables.is_discrete if variables else none
-        self.levels = variables.levels if variables else np.zeros(objective.dim, np.int64)
+        self.levels = variables.levels if variables else np.zeros(space.dim, np.int64)
 
     def points(self, shares: Array) -> Array:
         return self._low + shares * self._width
@@ -45,7 +46,7 @@ class Cube:
 
 class Archive:
     def __init__(self, objective: Objective) -> None:
-        self._objective, self.cube = objective, Cube(objective)
+        self._objective, self.cube = objective, Cube(objective.space)
         self.shares = np.empty((0, objective.dim))
         self.features = self.cube.features(self.shares)
         self.found = Evaluations.unevaluated(self.shares)

@@ -1,0 +1,1 @@
+"""`bayesian`: Gaussian processes choose the designs of a noisy, costly problem."""

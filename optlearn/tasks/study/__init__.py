@@ -1,0 +1,1 @@
+"""Experiments that are done by hand, or by another process."""
