@@ -17,7 +17,7 @@ MOST_ROWS = 600  # of a model, whose time grows with their cube
 _FEWEST_ROWS = 4
 _STARTS = 10
 # In standard errors of the estimate.
-_CAUTION = 0.5  # against a design of which little is known
+_CAUTION = 1.0  # against a design of which little is known
 _MARGIN = 1.5  # by which the best design meets its limits
 
 
