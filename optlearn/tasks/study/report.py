@@ -39,7 +39,7 @@ def suggestions(study: Study, count: int) -> tuple[str, pd.DataFrame]:
         parts.append("No other design is left to suggest: each has been tried or is under way.")
     if best:
         parts += map(paragraph, _about_best(study, best, before))
-    new = study.evaluations.iloc[len(before) :, :-1].dropna(how="all")
+    new = study.evaluations.iloc[len(before) :, :-1]
     return "\n\n".join(parts), new
 
 
