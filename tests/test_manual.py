@@ -20,6 +20,7 @@ ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 MODEL_GUIDE = ROOT / "docs/guides/model.md"
 CONFIGS = sorted((ROOT / "configs").rglob("*.yaml"))
+SHOWN_FILES = {"tune": "tune_de.yaml", "laboratory": "laboratory/lab.yaml"}
 SMALL = ["runs=1", "stop.budget=300"]
 SMALL_SOURCE = ["source.runs=1", "source.stop.budget=300"]
 # What a page's fragment of an experiment leaves to the reader.
@@ -72,8 +73,8 @@ def test_a_page_s_examples_run(page, study):
     plugin = "\n".join(block for block in python if "@optlearn.register" in block)
     (study / "mine.py").write_text(plugin)
     for block in blocks(page, "yaml"):
-        if page.stem == "tune":  # its command runs this file
-            assert block in Path("examples/tune_de.yaml").read_text()
+        if page.stem in SHOWN_FILES:  # its command runs this file
+            assert block in Path("examples", SHOWN_FILES[page.stem]).read_text()
             continue
         experiment = REST | yaml.safe_load(block) | {"plugins": "mine.py"}
         if "models" in experiment:

@@ -39,7 +39,7 @@ class Walker:
 @pytest.mark.parametrize("name", OURS)
 def test_recording_changes_no_result(name):
     problem = optlearn.problem("cec17", function=4, dim=10)
-    stop = Stop(budget=30 if name == "surrogate" else 1500)
+    stop = Stop(budget=30 if name in ("surrogate", "bayesian") else 1500)
     plain, kept = (Solver(create(name), stop, records=on).solve(problem) for on in (False, True))
     assert (kept.best, kept.cost, kept.iterations) == (plain.best, plain.cost, plain.iterations)
     assert (kept.point == plain.point).all()

@@ -19,7 +19,7 @@ from tests.optimizers.everyone import create, runnable_optimizers
 BUDGET = 405
 NAMES = runnable_optimizers()
 # These take up to milliseconds an evaluation.
-SHORT_BUDGETS = {"optuna": 55, "nevergrad": 105, "surrogate": 45}
+SHORT_BUDGETS = {"optuna": 55, "nevergrad": 105, "surrogate": 45, "bayesian": 18}
 
 pytestmark = pytest.mark.parametrize("name", NAMES)
 

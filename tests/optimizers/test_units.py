@@ -40,7 +40,7 @@ def visited(name, budget, has_gradient, scales=1.0, origin=0.0, height=1.0, floo
 @given(st.lists(POWERS, min_size=3, max_size=3), st.integers(-60, 60))
 def test_powers_of_two_change_no_point(name, has_gradient, powers, height):
     """They round nothing, so even a chaotic run has to repeat."""
-    budget = 20 if name == "surrogate" else 250
+    budget = 20 if name in ("surrogate", "bayesian") else 250
     usual = visited(name, budget, has_gradient)
     scaled = visited(name, budget, has_gradient, 2.0 ** np.array(powers), height=2.0**height)
     np.testing.assert_allclose(scaled, usual, atol=1e-6)

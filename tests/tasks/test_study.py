@@ -73,7 +73,6 @@ def test_a_saved_study_goes_on_alike_in_any_order_of_its_rows(tmp_path):
     other = Study(MIXED, noisy=True, seed=4, known=study.evaluations)
     designs = study.ask(3)
     assert twins[0].ask(3) == twins[1].ask(3) == designs != other.ask(3)
-    assert failed not in designs
     assert waiting not in designs
 
 

@@ -99,8 +99,11 @@ def _layout(data: bytes, known_name: str | None, has_header: bool) -> tuple[str,
     starts: dict[str, Start] = {}
     for delimiter in _DELIMITERS:
         sample = list(islice(_lines(data, delimiter, strict=False), ROWS_TO_SAMPLE))
-        if usual_width(sample) > 1:
-            start = find_start(sample, known_name, has_header)
+        if not sample:
+            continue
+        start = find_start(sample, known_name, has_header)
+        # Under a header with the name, most rows may have only their first cell filled in.
+        if usual_width(sample) > 1 or (delimiter != " " and not start.lacks_name):
             widths = {line.width for line in sample if line.number > start.line}
             # Spaces are in titles and names too, so they must give every row the same width.
             if delimiter != " " or len(widths) == 1 or not starts:

@@ -16,6 +16,7 @@ _MOST_ROUNDS = 3  # of leaving outliers out
 # A process's own errors take it for granted that its kernel is right. On trial problems, the
 # truth at the best design was this much further off.
 _ALLOWANCE = 1.3
+_HUGE = 1e150  # its square is still finite
 _TINY = 1e-100  # the spread of values that are all equal
 
 
@@ -29,6 +30,7 @@ class OutputModel:
     def __init__(
         self, features: Array, values: Array, owners: IntArray, noisy: bool, is_limit: bool
     ) -> None:
+        values = values.clip(-_HUGE, _HUGE)
         lower, upper = np.quantile(values, [0.25, 0.75])
         self._width = _FENCE * (upper - lower) or 1.0
         self._fence = upper + self._width if upper > lower else np.inf

@@ -15,6 +15,7 @@ from optlearn.optimizers.bayesian.output import OutputModel
 
 MOST_ROWS = 600  # of a model, whose time grows with their cube
 _FEWEST_ROWS = 4
+_MOST_SPREAD = 10  # results before the model chooses, or one for each variable if that is fewer
 _STARTS = 10
 # In standard errors of the estimate.
 _CAUTION = 1.0  # against a design of which little is known
@@ -43,7 +44,8 @@ class Planner:
         distinct = partial(np.unique, axis=0)
         both = np.column_stack([self._valid_shares, self._valid.values])
         self.noisy = noisy or len(distinct(both)) > len(distinct(self._valid_shares))
-        self.has_model = len(self._valid.values) >= _FEWEST_ROWS and space.dim > 0
+        is_enough = len(self._valid.values) >= _FEWEST_ROWS
+        self.has_model = is_enough and bool(np.ptp(self._valid.outputs, axis=0).any())
 
     def propose(self, count: int, under_way: Array) -> Array:
         """Points, and fewer of them if the space runs out. Under noise one may be a repeat."""
@@ -53,7 +55,7 @@ class Planner:
         waiting = designs.shares(under_way)
         for _ in range(count):
             taken = np.vstack([waiting, failed if self.noisy else self._shares])
-            if self._is_informed:
+            if self.has_model and len(self._valid.values) > min(designs.dim, _MOST_SPREAD):
                 chosen = self._doubtful(taken)
                 chosen = self._most_promising(waiting, taken, rng) if chosen is None else chosen
             else:
@@ -68,7 +70,7 @@ class Planner:
         if not len((ranked := self._valid.ranked()).values):
             return None
         if not (self.noisy and self.has_model):
-            error = np.nan if self.noisy else 0.0
+            error = np.nan if self.noisy and len(ranked.values) < _FEWEST_ROWS else 0.0
             return Estimate(ranked.points[0], ranked.values[0], error, ranked.violations[0])
 
         def score(shares: Array) -> Array:
@@ -93,12 +95,6 @@ class Planner:
         if not (self.noisy and self.has_model):
             return np.empty(0, np.int64)
         return np.sort(self._rows[self._is_valid][self._modelled][self._models[0].is_outlier])
-
-    @property
-    def _is_informed(self) -> bool:
-        if not self.has_model or len(self._valid.values) <= min(self._designs.dim, 10):
-            return False
-        return bool(np.ptp(self._valid.outputs, axis=0).any())
 
     @cached_property
     def _modelled(self) -> IntArray:

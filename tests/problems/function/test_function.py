@@ -150,7 +150,7 @@ def test_the_counts_equal_the_calls(name, price):
         BOX,
         gradient=None if price is None else lambda x: slopes.append(1) or rosen_der(x),
     )
-    budget = 21 if name in ("optuna", "surrogate", "nevergrad") else 301
+    budget = 21 if name in ("optuna", "surrogate", "bayesian", "nevergrad") else 301
     result = optlearn.minimize(problem, optimizer, budget=budget, gradient_cost=price or 0)
     assert (result.nfev, result.njev) == (len(values), len(slopes))
     assert (
