@@ -65,6 +65,20 @@ def test_under_noise_a_run_reports_the_model_s_design_with_a_fresh_mean():
     assert np.median(gaps) < 0.02
 
 
+def test_it_is_the_default_for_a_noisy_costly_problem(tmp_path):
+    rng = np.random.default_rng(0)
+    result = optlearn.minimize(
+        lambda x: x[0] + rng.normal(0, 0.02),
+        bounds=[(0, 1)],
+        noisy=True,
+        journal=tmp_path / "calls.jsonl",
+        budget=20,
+    )
+    assert "It used bayesian." in result.message
+    assert result.nfev == 20
+    assert result.x[0] < 0.1
+
+
 def test_it_tries_each_design_that_is_not_known_once_and_ends():
     calls = []
 

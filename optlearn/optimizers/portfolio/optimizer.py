@@ -10,6 +10,7 @@ import numpy as np
 from optlearn.base import clock
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
+from optlearn.optimizers.bayesian.optimizer import Bayesian
 from optlearn.optimizers.fitting.least_squares import fit
 from optlearn.optimizers.hybrid.basin_hopping import BasinHopping
 from optlearn.optimizers.hybrid.untangle.optimizer import Untangle
@@ -55,6 +56,9 @@ class _Run:
 
     def search(self) -> str:
         objective, parts = self._objective, self._parts
+        if budget := self._budget_for_bayesian():
+            parts.run("bayesian", Bayesian(), budget)
+            return "budget" if objective.remaining < 1 else "finished"
         self._find_first_minimum()
         first = mark = parts.mark()
         goes_on_by_gradient = parts.has_cheap_gradient and self._has_limit
@@ -91,7 +95,7 @@ class _Run:
         if budget := self._budget_for_surrogate():
             parts.run("surrogate", Surrogate(), budget)
             start = objective.best.point
-        if objective.noisy and not budget:
+        if objective.noisy:
             parts.adapt_to_noise(start, self._affordable())
         elif self._is_plain or (self._is_real and not budget):
             parts.descend(start, radius)
@@ -105,18 +109,27 @@ class _Run:
             if parts.draw_until_better(draws) and self._is_plain:
                 parts.descend(objective.best.point, 0.1)
 
-    def _budget_for_surrogate(self) -> int:
-        """It models constraints, choices and known rows, and bears noise. But it is slow."""
+    def _budget_for_bayesian(self) -> float:
+        """Under noise it gets the most from few evaluations. It takes the whole run or nothing."""
         objective = self._objective
         most = _MOST_FOR_REFINING if objective.costly else _MOST_FOR_SURROGATE
-        if objective.space.is_open or objective.dim > most:
+        if not objective.noisy or objective.space.is_open or objective.dim > most:
+            return 0
+        if objective.costly and objective.budget is None:
+            return _MOST_UNASKED * objective.dim if self._has_limit else _SURROGATE
+        is_few = objective.remaining <= (_COSTLY_SURROGATE if objective.costly else _SURROGATE)
+        return objective.remaining if is_few else 0
+
+    def _budget_for_surrogate(self) -> int:
+        """It models constraints, choices and known rows. But it is slow."""
+        objective = self._objective
+        most = _MOST_FOR_REFINING if objective.costly else _MOST_FOR_SURROGATE
+        if objective.noisy or objective.space.is_open or objective.dim > most:
             return 0
         if self._is_plain:
             return (
                 _ON_KNOWN_ROWS * objective.dim * (len(objective.known.points) > objective.dim + 1)
             )
-        if objective.noisy:
-            return _SURROGATE * (objective.remaining <= _SURROGATE)
         if objective.costly:
             return _COSTLY_SURROGATE
         return _SURROGATE * (not self._is_real or objective.remaining <= _SMALL_BUDGET)

@@ -53,7 +53,8 @@ def _about_best(study: Study, best: OptimizeResult, rows: pd.DataFrame) -> Itera
         yield f"Best estimate: {name} = {value} (one standard error) at {design}."
     else:
         doubt = " There are too few results to tell how much of that is luck."
-        yield f"Best measured: {name} = {best.fun:.10g} at {design}.{doubt * math.isnan(best.fun_se)}"
+        doubt *= math.isnan(best.fun_se)
+        yield f"Best measured: {name} = {best.fun:.10g} at {design}.{doubt}"
     for row in best.outliers[:_MOST_OUTLIERS]:
         found = _listed(rows.iloc[[row], :-1].to_dict("records")[0])
         yield f"The model leaves out a result that the others contradict, so check it: {found}."
