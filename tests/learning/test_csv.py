@@ -3,6 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
+import optlearn.learning  # noqa: F401
 from optlearn.base.errors import InputError
 from optlearn.base.tables import table
 from optlearn.core.registry import DATASETS

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import optlearn.learning  # noqa: F401
 from optlearn.base.errors import InputError
 from optlearn.base.seeds import Instance
 from optlearn.base.tables.misreadings import check_identifier

@@ -227,3 +227,10 @@ def test_one_experiments_evaluations_are_anothers_known_rows(tmp_path):
     pd.read_csv(calls)[::-1].to_excel(book := tmp_path / "calls.xlsx")
     assert run("second", known=str(book))["seconds"] == second["seconds"]  # the stored run
     assert (tmp_path / "calls.log").read_text() == log
+
+
+def test_the_progress_shown_counts_known_rows(tmp_path, monkeypatch):
+    shown = []
+    monkeypatch.setattr("optlearn.core.journal.Journal.show", lambda _, each: shown.append(each))
+    calls_of("random", table([[1, 1, 1.5]]), 3, journal=tmp_path / "calls.jsonl")
+    assert shown[0].standing == (0, 0.25)

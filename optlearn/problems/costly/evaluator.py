@@ -90,6 +90,12 @@ class Evaluator:
         self._met = {name for call in stored for name in call.outputs}
         self._missing: dict[str, str] = {}
 
+    def start_from(self, known: Evaluations) -> None:
+        """So that the progress shown is that of the best of all."""
+        valid = known.valid()
+        standings = map(Standing, valid.violations.tolist(), valid.values.tolist())
+        self._progress = self._progress._replace(standing=min(standings, default=Standing()))
+
     def evaluate(self, designs: Sequence[Design]) -> Evaluations:
         """The values to minimise. A failed call gives NaN."""
         numbered = enumerate(designs, start=self._asked + 1)

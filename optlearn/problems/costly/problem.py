@@ -23,9 +23,10 @@ class CostlyProblem(Problem):
 
     def prepare(self) -> None:
         self._evaluator = None
-        self._prepared()
-        self._known_before_run = self.known
+        evaluator, self._known_before_run = self._prepared(), self.known
         self.know(self.journal.known())
+        if len(self.known.values) and not self.equality_units:  # which are yet to be measured
+            evaluator.start_from(self.known)
 
     def know(self, calls: Iterable[Call]) -> int:
         """Add to `known` those that have a value and lie in the space. Returns their number."""
