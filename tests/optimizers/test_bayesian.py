@@ -74,7 +74,7 @@ def test_it_is_the_default_for_a_noisy_costly_problem(tmp_path):
         journal=tmp_path / "calls.jsonl",
         budget=20,
     )
-    assert "It used bayesian." in result.message
+    assert result.method == "It used bayesian."
     assert result.nfev == 20
     assert result.x[0] < 0.1
 
