@@ -3,12 +3,13 @@
 import copy
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from optlearn.base import clock
 from optlearn.base.arrays import Array, IntArray
 from optlearn.core.account import Account
 from optlearn.core.best import Best
@@ -21,6 +22,8 @@ from optlearn.core.shortcuts import MiniBatch, Shortcuts
 from optlearn.core.source import SourceRun
 from optlearn.core.steps import Step, Steps
 from optlearn.core.stop import EndOfRun, Stop, ending_only
+
+_SLOW_SECONDS = 0.001  # for a row
 
 
 class Objective:
@@ -64,6 +67,7 @@ class Objective:
         # Left by the optimizer for the store: scalars for runs.csv; arrays or JSON values.
         self.notes: dict[str, float | str] = {}
         self.artifacts: dict[str, Any] = {}
+        self._is_slow = True  # until a batch has been timed
         self._chain = [self]  # with each objective that it is a share of, the run's last
         self._noise = self.best if isinstance(self.best, Remeasured) else None
 
@@ -114,23 +118,42 @@ class Objective:
         return joined(parts).rows(is_new.argsort(kind="stable").argsort())
 
     def _pay(self, batch: Array, gradient: bool) -> Evaluations:
-        account, problem = self.account, self._problem
+        account = self.account
         rows = account.reserve(len(batch), gradient)
         if not rows:
             return Evaluations(batch, np.empty(0), gradients=np.empty(batch.shape))
         if self._noise and self._noise.admit(rows, gradient) < rows:
             return self._evaluate_in_parts(batch, gradient)
         paid = batch if rows == len(batch) else batch[:rows]
-        if account.deadline < math.inf:
-            found = problem.evaluate_until(account.deadline, paid, gradient)
+        if rows > 1 and self._problem.rows_at_once == 1 and not self.has_gradient:
+            found = self._evaluate_interruptibly(paid)
         else:
-            found = problem.evaluate(paid, gradient)
-        found = (
-            self._take_constrained(found) if self.is_constrained else self._take(found, gradient)
-        )
+            found = self._evaluate_in_time(paid, gradient)
+        found = self._take(found, gradient)
         if len(found.values) < len(batch):
             raise EndOfRun("budget", account)
         return found
+
+    def _evaluate_in_time(self, points: Array, gradient: bool) -> Evaluations:
+        if self.account.deadline < math.inf:
+            return self._problem.evaluate_until(self.account.deadline, points, gradient)
+        return self._problem.evaluate(points, gradient)
+
+    def _evaluate_interruptibly(self, points: Array) -> Evaluations:
+        """A slow function gets one row at a time, so that Ctrl-C loses none that has ended."""
+        began, parts = clock.now(), list[Evaluations]()
+        try:
+            for part in points[:, None] if self._is_slow else [points]:
+                parts.append(self._evaluate_in_time(part, False))
+                if clock.now() > self.account.deadline:
+                    break
+        except KeyboardInterrupt:
+            if parts:
+                with suppress(EndOfRun):
+                    self._take(joined(parts), False)
+            raise
+        self._is_slow = clock.now() - began > _SLOW_SECONDS * len(points)
+        return joined(parts)
 
     def value(self, points: ArrayLike) -> Array:
         """(n, dim) -> (n,). A row costs 1."""
@@ -300,6 +323,8 @@ class Objective:
         return joined(parts)
 
     def _take(self, found: Evaluations, gradient: bool) -> Evaluations:
+        if self.is_constrained:
+            return self._take_constrained(found)
         if (values := self._validated(found.values)) is not found.values:
             found = found._replace(values=values)
         row = values.argmin() if len(values) > 1 else 0

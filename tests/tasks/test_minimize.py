@@ -29,10 +29,13 @@ def bowl(x, centre=1.0):
         ((rosen, [0, 0]), {"method": "BFGS", "jac": "3-point", "options": {"gtol": 1e-7}}),
         ((rosen, [9, -9]), {"bounds": Bounds(0, 2), "method": "lbfgs", "tol": 1e-9}),
         ((bowl, 5.0), {"args": 1.0, "bounds": [(0, None)]}),
+        ((bowl, [0, 0]), {"bounds": [(0, 2)], "method": "TNC"}),
+        ((lambda x: bowl(x.round(5)), [0, 0]), {"method": "CG", "options": {"eps": 1e-4}}),
         ((bowl, [0, 0], (1.0,)), {"jac": lambda x, centre: 2 * (x - centre)}),
         ((bowl, "de"), {"bounds": BOX, "options": {"population": 10, "maxfev": 1500}}),
     ],
 )
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_scipy_s_calls_find_the_minimum(given, named):
     result = minimize(*given, **named)
     assert result.x == pytest.approx(1, abs=1e-3)
@@ -55,6 +58,14 @@ def test_constraints_have_scipy_s_signs(constraints, method):
     expected = scipy.optimize.minimize(bowl, **terms, method="SLSQP", tol=1e-12)
     result = minimize(bowl, **terms, method=method, budget=600)
     assert (result.fun, result.violation) == (pytest.approx(expected.fun, abs=2e-3), 0)
+
+
+def test_a_misspelt_option_is_named_and_trust_constr_s_callback_gets_the_state():
+    seen = []
+    terms = {"options": {"gtoll": 1}, "callback": lambda x, state: seen.append(state.fun - bowl(x))}
+    with pytest.warns(scipy.optimize.OptimizeWarning, match="gtoll"):
+        minimize(bowl, [0, 0], method="trust-constr", **terms)
+    assert set(seen) == {0}
 
 
 def test_scipy_s_own_limit_and_tolerance_give_scipy_s_result():
@@ -122,7 +133,8 @@ def test_the_default_asks_for_a_budget_before_it_pays_for_a_call(tmp_path):
     assert not calls
 
 
-def test_an_interrupt_gives_the_best_so_far(capsys):
+@pytest.mark.parametrize("named", [{}, {"method": "de"}, {"method": "random", "seconds": 600}])
+def test_an_interrupt_gives_the_best_so_far(capsys, named):
     seen = []
 
     def f(x):
@@ -131,9 +143,9 @@ def test_an_interrupt_gives_the_best_so_far(capsys):
         seen.append(rosen(x))
         return seen[-1]
 
-    result = minimize(f, bounds=BOX)
+    result = minimize(f, bounds=BOX, **named)
     assert (result.message, result.success) == ("interrupted", False)
-    assert result.fun == rosen(result.x) <= seen[0]
+    assert result.fun == rosen(result.x) == min(seen)
     assert "best so far" in capsys.readouterr().err
 
 

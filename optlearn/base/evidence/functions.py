@@ -151,7 +151,7 @@ class _Walk:
 
 def _is_of_this_process(value: Any) -> bool:
     """A script's starting time and its temporary folder differ in each run, mostly harmlessly."""
-    if isinstance(value, datetime) and value.microsecond:
+    if type(value) is datetime and value.microsecond:
         value = value.timestamp()
     if type(value) is float and value != round(value, 4):
         return 0 <= time.time() - value < _A_WEEK or _FIRST_TICK < value <= time.perf_counter()

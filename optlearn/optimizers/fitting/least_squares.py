@@ -128,4 +128,6 @@ class _Fitter:
             self.best = iterate
         self._objective.end_iteration()
         assert iterate.jacobian is not None
+        if residuals.any() and not iterate.jacobian.any():
+            raise np.linalg.LinAlgError  # a plateau, on which scipy would spend all its steps
         return iterate.jacobian.copy()

@@ -45,6 +45,7 @@ METHODS = {
     "trust-exact": _Method({"jac", "hess"}, ["maxiter"], 6),
     "trust-krylov": _Method({"jac", "hessp"}, ["maxiter"], 2),
 }
+_DIFFERENCE_STEPS = {"eps", "finite_diff_rel_step"}
 _NO_LIMIT = 10**9
 _CONSTRAINED_ROUNDS = 5
 _CONSTRAINED_ITERATIONS_PER_DIM = 200  # SLSQP can circle for ever at a tight tolerance
@@ -81,6 +82,8 @@ class ScipyMethod(LocalMethod):
         scaling = Scaling(objective.space, rescales, mirrors="bounds" not in takes)
         function = ScipyFunction(objective, scaling, rescales)
         offered = {"jac": True, "hess": function.hessian, "hessp": function.hessian_product}
+        if self.options.keys() & _DIFFERENCE_STEPS and not objective.has_gradient:
+            takes = takes - {"jac"}  # scipy then takes the differences, with the user's step
         options: dict[str, Any] = {}
         if rescales and self.method == "Nelder-Mead":
             options = {"fatol": math.inf, "initial_simplex": _simplex(scaling, point)}
@@ -132,6 +135,7 @@ class ScipyMethod(LocalMethod):
             arguments["bounds"] = scipy.optimize.Bounds(scaling.low, scaling.high)
         options = dict.fromkeys(method.limits, _NO_LIMIT) | options | self.options
         with warnings.catch_warnings(action="ignore"):
+            warnings.filterwarnings("default", "Unknown solver options")
             return scipy.optimize.minimize(
                 function, scaling.locate(point), method=self.method, options=options, **arguments
             ).success

@@ -63,7 +63,8 @@ class UserCalls:
         """At one row."""
         assert callable(self.gradient)
         shape = self._counts["residuals"], x.shape[1]
-        slopes = np.array(self._call(self.gradient, x)[0], dtype=float, ndmin=2)
+        given = self._call(self.gradient, x)[0]
+        slopes = np.array(given.toarray() if hasattr(given, "toarray") else given, float, ndmin=2)
         if slopes.shape[-2:] != shape:
             raise InputError(f"the Jacobian must have the shape {shape}, not {slopes.shape}")
         return slopes.reshape(shape)

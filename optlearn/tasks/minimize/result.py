@@ -69,18 +69,23 @@ def _search_results(outcome: Outcome, sign: float) -> dict[str, Any]:
 def iteration_reporter(
     callback: Callable[..., Any], problem: Problem
 ) -> Callable[[Objective], None]:
-    """Calls `callback(x)`, or `callback(intermediate_result)` if its parameter has that name."""
+    """Calls `callback(x)`, or `callback(intermediate_result)` if its parameter has that name.
+    One that needs two arguments gets both, as from scipy's trust-constr."""
     if not callable(callback):
         raise InputError(f"the callback must be callable, not {reprlib.repr(callback)}")
     try:
-        wants_result = list(inspect.signature(callback).parameters) == ["intermediate_result"]
+        parameters = dict(inspect.signature(callback).parameters)
     except ValueError:  # built in, as `list.append` may be
-        wants_result = False
+        parameters = {}
+    needed = sum(p.default is p.empty and p.kind < p.VAR_POSITIONAL for p in parameters.values())
 
     def report(objective: Objective) -> None:
         so_far = _so_far(objective, problem)
         try:
-            answer = callback(intermediate_result=so_far) if wants_result else callback(so_far.x)
+            if list(parameters) == ["intermediate_result"]:
+                answer = callback(intermediate_result=so_far)
+            else:
+                answer = callback(so_far.x, so_far) if needed == 2 else callback(so_far.x)
         except StopIteration:
             answer = True
         if isinstance(answer, bool | np.bool_) and answer:

@@ -77,7 +77,11 @@ def translated(
         raise InputError("with named variables, bind further arguments with functools.partial")
     if not isinstance(bounds, Mapping) and x0 is not None:
         bounds = [(None, None)] * np.size(x0) if bounds is None else bounds
-        bounds = (walls := read_walls(bounds, x0)).T
+        bounds = _pairs_of_a_fit(bounds, np.size(x0)) if ours.get("residuals") else bounds
+        walls = read_walls(bounds, x0)
+        if walls.shape[1] == 1:  # one pair stands for every variable
+            walls = walls.repeat(np.size(x0), axis=1)
+        bounds = walls.T
         if np.shape(x0) == walls[0].shape and np.asarray(x0).dtype.kind in "iuf":
             x0 = np.clip(x0, *walls)  # as scipy does
     if callable(jac) or jac is True:  # a word, such as '3-point', asks for differences
@@ -88,6 +92,26 @@ def translated(
             raise InputError(f"give scipy's 'constraints' without '{role}' and 'batch'")
         ours[role] = rows
     return {"function": _bound(function, args), "bounds": bounds, "start": x0, **ours}
+
+
+def _pairs_of_a_fit(bounds: Any, size: int) -> Any:
+    """`least_squares` and `curve_fit` take (lows, highs), where `minimize` takes pairs."""
+    if not isinstance(bounds, tuple | list) or len(bounds) != 2:
+        return bounds
+    if isinstance(bounds, list) and all(isinstance(each, tuple) for each in bounds):
+        return bounds
+    try:
+        walls = np.array([np.broadcast_to(side, size) for side in bounds], dtype=float)
+    except (TypeError, ValueError):
+        return bounds
+    if not (walls[0] < walls[1]).all():
+        return bounds
+    if size == 2 and (walls[:, 0] < walls[:, 1]).all() and (walls != walls.T).any():
+        raise InputError(
+            "these bounds may be (lows, highs) or a pair for each parameter: write "
+            "Bounds(lows, highs), or a list of (low, high) tuples"
+        )
+    return walls.T
 
 
 def _bound(function: Callable[..., Any], args: Sequence[Any]) -> Callable[..., Any]:

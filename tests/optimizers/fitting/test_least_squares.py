@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.optimize
+import scipy.sparse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.polynomial.polynomial import polyval
@@ -122,3 +123,28 @@ def test_any_optimizer_minimises_the_sum():
 def test_residuals_without_the_keyword_get_a_hint():
     with pytest.raises(InputError, match="residuals=True"):
         minimize(decay, [1, 2])
+
+
+@pytest.mark.parametrize(
+    "bounds", [(0, 2), ([0, 0], [2, 5]), ([-np.inf, 0], 2), [(0, 2), (1, 5)], ((0, 2), (0, 2))]
+)
+def test_bounds_may_be_lows_and_highs_as_in_least_squares(bounds):
+    fit = minimize(lambda p: [*(p - [3, 1.5]), 1], [1, 1], bounds=bounds, residuals=True)
+    assert fit.x == pytest.approx([2, 1.5], abs=1e-4)
+
+
+def test_bounds_that_can_be_read_in_two_ways_are_refused():
+    with pytest.raises(InputError, match="lows, highs"):
+        minimize(decay, [2, 2], bounds=([0, 1.5], [3, 4]), residuals=True)
+
+
+def test_a_jacobian_may_be_sparse():
+    design = scipy.sparse.csr_array(np.vander(T, 2))
+    fit = minimize(lambda p: design @ p - Y, [0, 0], jac=lambda p: design, residuals=True)
+    assert fit.x == pytest.approx(np.polyfit(T, Y, 1))
+
+
+def test_a_start_on_a_plateau_ends_at_once_and_is_no_success():
+    with pytest.warns(UserWarning, match="infinite"):
+        fit = minimize(lambda p: p[0] * p[1] * T - Y, [0, 0], residuals=True)
+    assert (fit.success, fit.nfev < 20) == (False, True)
