@@ -61,11 +61,11 @@ def test_constraints_have_scipy_s_signs(constraints, method):
 
 
 def test_a_misspelt_option_is_named_and_trust_constr_s_callback_gets_the_state():
-    seen = []
-    terms = {"options": {"gtoll": 1}, "callback": lambda x, state: seen.append(state.fun - bowl(x))}
     with pytest.warns(scipy.optimize.OptimizeWarning, match="gtoll"):
-        minimize(bowl, [0, 0], method="trust-constr", **terms)
-    assert set(seen) == {0}
+        minimize(bowl, [0, 0], method="CG", options={"gtoll": 1})
+    seen = []
+    minimize(bowl, [0, 0], method="trust-constr", callback=lambda x, s: seen.append((x, s)))
+    assert {state.fun - bowl(x) for x, state in seen} == {0}
 
 
 def test_scipy_s_own_limit_and_tolerance_give_scipy_s_result():

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import io
+import os
 import re
 import sys
 import tempfile
@@ -26,7 +27,7 @@ from optlearn.base.evidence.versions import CODE, VALUE, Inputs
 _MOST_KEYS = 100  # a larger mapping is one value
 _LONGEST_NAME = 300
 _ATTRIBUTE_STEPS = ("LOAD_ATTR", "LOAD_METHOD")
-_ENVIRONMENT = {"environ", "getenv", "argv"}
+_ENVIRONMENT = VALUE + "the environment"
 _TEMPORARY = re.compile(r"[\\/]tmp\w{8}\b")  # as `tempfile` names them
 _A_WEEK = 7 * 24 * 3600
 _FIRST_TICK = time.perf_counter() - 60  # a script may start its clock before it imports us
@@ -40,6 +41,9 @@ def inputs_of(functions: Mapping[str, Any], root: Path) -> Inputs:
         walk.add(role, function)
     facts = {VALUE + name: digest(states) for name, states in walk.values.items()}
     facts[CODE] = digest(list(map(walk.hasher.digest, walk.code)), walk.reach.finish(None))
+    named = walk.hasher.texts if walk.attributes & {"environ", "getenv"} else ()
+    variables = {name: value for name, value in os.environ.items() if name in named}
+    facts[_ENVIRONMENT] = digest(sorted(variables.items()), "argv" in walk.attributes and sys.argv)
     files = files_named([*walk.texts, *walk.reach.texts()], root)
     return Inputs(
         root=root,
@@ -72,7 +76,8 @@ class _Walk:
         self.code: list[Any] = []
         self.values: dict[str, list[str]] = defaultdict(list)
         self.texts: list[str] = []
-        self.passing: list[str] = []
+        self.attributes: set[str] = set()
+        self.passing = [_ENVIRONMENT]
         self.is_partial = False
         self._seen: dict[int, object] = {}
 
@@ -133,7 +138,7 @@ class _Walk:
         ]
         attributes = sorted({s.argval for s in steps if s.opname in _ATTRIBUTE_STEPS})
         passed_on = [s.argval for s, then in pairwise(steps) if then.opname not in _ATTRIBUTE_STEPS]
-        self.is_partial |= not _ENVIRONMENT.isdisjoint(attributes)
+        self.attributes.update(attributes)
         code = function.__code__
         positional = reversed(code.co_varnames[: code.co_argcount])
         yield from zip(positional, reversed(function.__defaults__ or ()), strict=False)

@@ -16,13 +16,14 @@ BOX = [(-1, 1)] * 2
 
 
 class Bowl:
-    """It fails on part of the box, and is interrupted at the call that INTERRUPT_AT names."""
+    """It fails on part of the box, and is interrupted at the call that `os.interrupt_at` names,
+    where no journal looks."""
 
     def __init__(self, noise=0.0):
         self.calls, self.noise = [], noise
 
     def __call__(self, x):
-        if str(len(self.calls)) == os.getenv("INTERRUPT_AT"):
+        if len(self.calls) == getattr(os, "interrupt_at", None):
             raise KeyboardInterrupt
         self.calls.append(tuple(x))
         if x[0] > 0.8:
@@ -43,7 +44,7 @@ def test_an_interrupted_run_resumes_and_pays_for_no_call_twice(
     folder = tmp_path_factory.mktemp("journal")
     unbroken, first, second = Bowl(noisy), Bowl(noisy), Bowl(noisy)
     expected = solve(unbroken, folder / "unbroken", optimizer, noisy=noisy)
-    interrupt = mock.patch.dict(os.environ, INTERRUPT_AT=str(moment % len(unbroken.calls)))
+    interrupt = mock.patch("os.interrupt_at", moment % len(unbroken.calls), create=True)
     with interrupt, pytest.raises(KeyboardInterrupt):
         solve(first, folder / "calls", optimizer, noisy=noisy)
     with (folder / "calls").open("a") as file:

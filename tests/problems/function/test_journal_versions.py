@@ -77,7 +77,7 @@ def test_any_change_sets_the_calls_aside_until_it_is_undone(old, new, cause):
          "db.execute('select * from t').fetchone()[0]", 1),
         ("import pathlib; pathlib.Path('k').write_text(str(5 * len({NEW})))\n"
          "g = functools.cache(lambda: int(pathlib.Path('k').read_text())); g()", "g()", 1),
-        ("import os; os.environ['OFFSET'] = str(5 * len({NEW}))", "int(os.getenv('OFFSET'))", 1),
+        ("import os; os.environ['OFFSET'] = str(5 * len({NEW}))", "int(os.getenv('OFFSET'))", 0),
         ("import pathlib; deck = pathlib.Path('deck'); deck.write_text(str(5 * len({NEW})))",
          "int(text := deck.read_text()) + 0 * deck.write_text(text)", 1),
         ("began, P = time.time(), {NEW}", "P.get('b', 0) + 0 * began", 1),
@@ -196,7 +196,7 @@ def test_an_outage_stops_the_run_and_its_calls_are_tried_again(monkeypatch):
     with pytest.raises(InputError, match="10 calls in a row failed"):
         run(licence=7)
     result, paid = run(licence=1000)
-    assert (paid, result.nfev) == (40 - 6 + 1, 40)  # it reads the environment, so one is a check
+    assert (paid, result.nfev) == (40 - 6 + 1, 40)  # one is a check, as the environment differs
 
 
 def test_designs_that_fail_by_themselves_are_no_outage():
