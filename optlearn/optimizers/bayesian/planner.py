@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import erfcx, log_ndtr
+from threadpoolctl import ThreadpoolController
 
 from optlearn.base.arrays import Array, IntArray
 from optlearn.core.evaluations import Evaluations, merits, ranking
@@ -20,6 +21,9 @@ _STARTS = 10
 # In standard errors of the estimate.
 _CAUTION = 1.0  # against a design of which little is known
 _MARGIN = 1.5  # by which the best design meets its limits
+
+# On matrices of this size, threads gain little, and on a busy machine they lose many times over.
+_in_one_thread = partial(ThreadpoolController().wrap, limits=1, user_api="blas")
 
 
 class Estimate(NamedTuple):
@@ -47,6 +51,7 @@ class Planner:
         is_enough = len(self._valid.values) >= _FEWEST_ROWS
         self.has_model = is_enough and bool(np.ptp(self._valid.outputs, axis=0).any())
 
+    @_in_one_thread()
     def propose(self, count: int, under_way: Array) -> Array:
         """Points, and fewer of them if the space runs out. Under noise one may be a repeat."""
         designs, rng = self._designs, self._rng(len(under_way))
@@ -65,6 +70,7 @@ class Planner:
             waiting = np.vstack([waiting, chosen])
         return designs.points(waiting[len(under_way) :])
 
+    @_in_one_thread()
     def best(self) -> Estimate | None:
         """Without noise, the best row. With it, the model's: the best row was partly luck."""
         if not len((ranked := self._valid.ranked()).values):
@@ -80,11 +86,13 @@ class Planner:
 
         shares = self._designs.highest(score, self._leaders, self._rng())
         assert shares is not None
-        misses = self._misses(*self._predict(self._models, shares[None]), 0.0)
+        means, errors = self._predict(self._models, shares[None])
+        misses = self._misses(means, errors, 0.0)
         violation = misses[int(not self._is_valid.all()) :].sum()  # failure has no units
-        value, error = self.estimate(point := self._designs.points(shares[None]))
-        return Estimate(point[0], value.item(), error.item(), violation)
+        values, errors = self.estimate(point := self._designs.points(shares[None]))
+        return Estimate(point[0], values[0], errors[0], violation)
 
+    @_in_one_thread()
     def estimate(self, points: Array) -> tuple[Array, Array]:
         """The value, and its standard error."""
         return self._models[0].estimate(self._designs.features(self._designs.shares(points)))

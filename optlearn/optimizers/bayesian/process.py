@@ -103,7 +103,8 @@ def likeliest_kernel(features: Array, values: Array, owners: IntArray, noisy: bo
 
     def loss(settings: Array) -> tuple[float, Array]:
         evidence, slopes = Process(kernel_at(settings), features, values).evidence()
-        return settings @ settings / 2 - evidence, settings - np.bincount(places, slopes) * widths
+        by_settings = np.bincount(places, slopes) * widths
+        return float(settings @ settings) / 2 - evidence, settings - by_settings
 
     bounds = [(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)] * len(medians)
     options = {"maxiter": _MOST_STEPS, "ftol": 1e-5}
