@@ -26,12 +26,16 @@ def manual(
     )
 
 
-def as_written(given: Any, is_choice: bool = False) -> Any:
-    """Variables from a file, in which a choice keeps its spelling: batch 007, or version 3.10."""
+def as_written(variables: Mapping[str, Any]) -> dict[str, Any]:
+    """From a file. A choice or a fixed value keeps its spelling, as 007 or 3.10."""
+    return {name: _read(each, isinstance(each, Typed)) for name, each in variables.items()}
+
+
+def _read(given: Any, is_choice: bool) -> Any:
     if isinstance(given, Mapping):
-        return {key: as_written(each, name_key(key) == "choices") for key, each in given.items()}
+        return {key: _read(each, name_key(key) == "choices") for key, each in given.items()}
     if isinstance(given, list):
-        return [as_written(each, is_choice) for each in given]
+        return [_read(each, is_choice) for each in given]
     if not isinstance(given, Typed):
         return given
     return given.word if is_choice and given.word != json.dumps(given.value) else given.value

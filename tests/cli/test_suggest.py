@@ -66,9 +66,9 @@ def test_results_that_were_typed_into_the_suggestions_are_kept():
 
 
 def test_without_noise_it_names_the_best_row_and_each_row_that_it_cannot_use():
-    write_lab("{a: {low: 0, high: 1}}", "a,cost\n0.25,3.5\n0.5,4\n7,1\n")
+    write_lab("{a: [0, 1e0], rig: 007}", "a,cost\n0.25,3.5\n0.5,4\n7,1\n")
     output = optlearn("suggest", "lab.yaml").output
-    assert "Best measured: cost = 3.5 at a = 0.25." in output
+    assert "Best measured: cost = 3.5 at a = 0.25, rig = 007." in output
     assert "1 of its 3 rows cannot be used. Line 4" in output
 
 

@@ -16,7 +16,6 @@ from optlearn.report.figures.chart import Plot
 from optlearn.report.figures.panels import paneled
 from optlearn.report.output import Output
 from optlearn.report.prose.wording import counted, shortened
-from optlearn.report.render.terminal import paragraph
 from optlearn.store.report_options import ReportOptions
 from optlearn.tasks.study.study import Study
 
@@ -38,7 +37,7 @@ def suggestions(study: Study, count: int) -> tuple[str, pd.DataFrame]:
     if len(designs) < count:
         parts.append("No other design is left to suggest: each has been tried or is under way.")
     if best:
-        parts += map(paragraph, _about_best(study, best, before))
+        parts += _about_best(study, best, before)
     new = study.evaluations.iloc[len(before) :, :-1]
     return "\n\n".join(parts), new
 
@@ -48,16 +47,16 @@ def _about_best(study: Study, best: OptimizeResult, rows: pd.DataFrame) -> Itera
     if best.violation:
         yield "No design is known to meet the constraints. This one comes nearest."
     if best.fun_se > 0:
-        decimals = min(max(0, 1 - math.floor(math.log10(best.fun_se))), 12)
-        value = f"{best.fun:.{decimals}f} ± {best.fun_se:.{decimals}f}"
-        yield f"Best estimate: {name} = {value} (one standard error) at {design}."
+        decimals = 1 - math.floor(math.log10(best.fun_se))  # the error keeps two digits
+        value = " ± ".join(_text(round(each, decimals)) for each in (best.fun, best.fun_se))
+        yield f"Best estimate: {name} = {value} (one standard error)\nat {design}."
     else:
         doubt = " There are too few results to tell how much of that is luck."
         doubt *= math.isnan(best.fun_se)
         yield f"Best measured: {name} = {best.fun:.10g} at {design}.{doubt}"
     for row in best.outliers[:_MOST_OUTLIERS]:
         found = _listed(rows.iloc[[row], :-1].to_dict("records")[0])
-        yield f"The model leaves out a result that the others contradict, so check it: {found}."
+        yield f"The model leaves out a result that the others contradict, so check it:\n{found}."
 
 
 def _listed(values: Mapping[Any, Any]) -> str:
@@ -98,10 +97,10 @@ def _draw(
 ) -> None:
     means, reach, colour = rows["estimate"], 2 * rows["se"], style.line_style(0)["color"]
     if variable.choices:
-        labels = [shortened(_text(each), 14) for each in rows["setting"]]
-        slant = 25 * (sum(map(len, labels)) > _MOST_LEVEL_TEXT)
+        labels = [shortened(_text(each), 12) for each in rows["setting"]]
+        slant = 20 * (sum(map(len, labels)) > _MOST_LEVEL_TEXT)
         axes.errorbar(range(len(rows)), means, reach, fmt="o", color=colour, markersize=4)
-        axes.set_xticks(range(len(rows)), labels, rotation=slant)
+        axes.set_xticks(range(len(rows)), labels, rotation=slant, ha="right" if slant else "center")
         axes.set_xlim(-0.5, len(rows) - 0.5)
         best = variable.number_of(best)
     else:
