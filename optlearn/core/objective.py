@@ -125,30 +125,30 @@ class Objective:
         if self._noise and self._noise.admit(rows, gradient) < rows:
             return self._evaluate_in_parts(batch, gradient)
         paid = batch if rows == len(batch) else batch[:rows]
-        if rows > 1 and self._problem.rows_at_once == 1 and not self.has_gradient:
+        if rows > 1 and self._problem.rows_at_once and not self.has_gradient:
             found = self._evaluate_interruptibly(paid)
+        elif account.deadline < math.inf:
+            found = self._problem.evaluate_until(account.deadline, paid, gradient)
         else:
-            found = self._evaluate_in_time(paid, gradient)
+            found = self._problem.evaluate(paid, gradient)
         found = self._take(found, gradient)
         if len(found.values) < len(batch):
             raise EndOfRun("budget", account)
         return found
 
-    def _evaluate_in_time(self, points: Array, gradient: bool) -> Evaluations:
-        if self.account.deadline < math.inf:
-            return self._problem.evaluate_until(self.account.deadline, points, gradient)
-        return self._problem.evaluate(points, gradient)
-
     def _evaluate_interruptibly(self, points: Array) -> Evaluations:
         """A slow function gets one row at a time, so that Ctrl-C loses none that has ended."""
+        problem, deadline = self._problem, self.account.deadline
+        is_split = deadline < math.inf or (self._is_slow and problem.parallel == 1)
+        size = (is_split and problem.rows_at_once) or len(points)
         began, parts = clock.now(), list[Evaluations]()
         try:
-            for part in points[:, None] if self._is_slow else [points]:
-                parts.append(self._evaluate_in_time(part, False))
-                if clock.now() > self.account.deadline:
+            for first in range(0, len(points), size):
+                parts.append(problem.evaluate(points[first : first + size]))
+                if clock.now() > deadline:
                     break
         except KeyboardInterrupt:
-            if parts:
+            if parts := parts + problem.rows_before_interrupt():
                 with suppress(EndOfRun):
                     self._take(joined(parts), False)
             raise

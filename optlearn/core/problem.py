@@ -63,6 +63,10 @@ class Problem(Shortcuts, ABC):
         """Of the residuals, where it has those and a gradient."""
         raise NotImplementedError
 
+    def rows_before_interrupt(self) -> list[Evaluations]:
+        """Those of an interrupted `evaluate` that had ended, as some of its parallel calls may."""
+        return []
+
     def evaluate_until(self, deadline: float, points: Array, gradient: bool = False) -> Evaluations:
         """A few rows at a time: all of them, unless the deadline passes."""
         size, parts = self.rows_at_once or len(points), []

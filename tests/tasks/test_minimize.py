@@ -1,5 +1,7 @@
 """`minimize`, as scipy's users type it."""
 
+import threading
+
 import numpy as np
 import pytest
 import scipy.optimize
@@ -9,6 +11,8 @@ from scipy.optimize import Bounds, LinearConstraint, NonlinearConstraint, rosen,
 import optlearn
 from optlearn import InputError, minimize
 from optlearn.base import clock
+from optlearn.problems.costly.evaluator import Reply
+from optlearn.problems.function.caller import FunctionCaller
 
 BOX = [(-2, 3)] * 2
 
@@ -147,6 +151,23 @@ def test_an_interrupt_gives_the_best_so_far(capsys, named):
     assert (result.message, result.success) == ("interrupted", False)
     assert result.fun == rosen(result.x) == min(seen)
     assert "best so far" in capsys.readouterr().err
+
+
+def test_an_interrupt_keeps_the_parallel_calls_that_have_ended(monkeypatch):
+    seen, lock = [], threading.Lock()
+
+    def call(self, design, seed, timeout):
+        with lock:
+            if len(seen) == 7:
+                raise KeyboardInterrupt
+            seen.append(bowl(np.array([*design.values()])))
+            return Reply("ok", {"value": seen[-1]}, 0.0)
+
+    monkeypatch.setattr(FunctionCaller, "prepare", lambda *_: None)
+    monkeypatch.setattr(FunctionCaller, "call", call)
+    result = minimize(bowl, bounds=BOX, method="de", parallel=2, budget=100)
+    assert (result.message, result.nfev >= 5) == ("interrupted", True)
+    assert result.fun == bowl(result.x) <= sorted(seen)[2]  # two may have been in flight
 
 
 @pytest.mark.parametrize("progress", [None, True])

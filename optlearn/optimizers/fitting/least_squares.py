@@ -25,7 +25,7 @@ _DECADES = 2  # a range that spans more is also drawn from by its logarithm
 class _Iterate(NamedTuple):
     point: Array
     residuals: Array
-    jacobian: Array | None = None
+    jacobian: Array = np.empty(0)  # until it is asked for
 
     @property
     def value(self) -> float:
@@ -127,7 +127,6 @@ class _Fitter:
         if self.best is None or iterate.value < self.best.value:
             self.best = iterate
         self._objective.end_iteration()
-        assert iterate.jacobian is not None
         if residuals.any() and not iterate.jacobian.any():
             raise np.linalg.LinAlgError  # a plateau, on which scipy would spend all its steps
         return iterate.jacobian.copy()

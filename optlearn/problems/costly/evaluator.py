@@ -79,6 +79,7 @@ class Evaluator:
         self._known: dict[_Wanted, Call] = {}
         self._used: dict[_Wanted, Call] = {}  # by this run
         self._asked = self._seed = 0
+        self._batch: list[_Wanted] = []
         self._progress = Progress(0, 0, Standing())
         self._last_failure, self._failures_in_a_row = "", 0
         self._last_success: Call | None = None
@@ -102,13 +103,19 @@ class Evaluator:
         wanted = [_Wanted(number, json.dumps(design)) for number, design in numbered]
         if not self._asked:  # by now the run has seeded the global generator
             self._seed = random.getrandbits(48)
-        self._asked += len(wanted)
+        self._asked, self._batch = self._asked + len(wanted), wanted
         firsts = {self._key(each): each for each in reversed(wanted)}
         new = sorted(each for key, each in firsts.items() if key not in self._used)
         self._count(repeats=len(wanted) - len(new))
         with self._threads() as threads:
             self._settle(new, threads)
-        return joined([self._measure(self._used[self._key(each)]) for each in wanted])
+        found, self._batch = self.ended(), []
+        return joined(list(found.values()))
+
+    def ended(self) -> dict[int, Evaluations]:
+        """Of the batch under way, by row."""
+        calls = (self._used.get(self._key(each)) for each in self._batch)
+        return {row: self._measure(call) for row, call in enumerate(calls) if call}
 
     @contextmanager
     def measuring_again(self) -> Iterator[None]:

@@ -51,7 +51,12 @@ class CostlyProblem(Problem):
 
     def evaluate(self, points: Array, gradient: bool = False) -> Evaluations:
         designs = [design_of(self.space, x) for x in self.space.decode(points)]
+        self._points = points
         return self._prepared().evaluate(designs)._replace(points=points)
+
+    def rows_before_interrupt(self) -> list[Evaluations]:
+        ended = self._evaluator.ended() if self._evaluator else {}
+        return [found._replace(points=self._points[[row]]) for row, found in ended.items()]
 
     def measuring_again(self) -> AbstractContextManager[None]:
         return self._prepared().measuring_again()
