@@ -64,7 +64,7 @@ class Provenance:
         self.is_needed = bool(self._plugins.asked) or any(each.costly for each in problems)
         self.keys: dict[str, str] = {}  # for each placeholder
         self.notices: list[str] = []
-        self.stored_grids: list[Manifest] = []  # that have a costly problem
+        self.stored_grids: Sequence[Manifest] = []  # that have a costly problem
         self._asked: list[Asked] = []
 
     def choose_versions(
