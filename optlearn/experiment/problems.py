@@ -163,7 +163,10 @@ def _add_journal(planned: PlannedProblem, problem: Problem) -> None:
         planned.versions = [*planned.call_versions, problem.terms.timeout, problem.terms.parallel]
     elif isinstance(problem.caller, FunctionCaller):
         # What the calls rest on, apart from the factory's code, which has the bounds and the sign.
-        planned.facts["function_code"] = digest(inputs_of(problem.caller.functions, Path()).facts)
+        inputs = inputs_of(problem.caller.functions, Path())
+        revision, _, *files = planned.call_versions
+        code = digest(planned.identity["name"], revision, inputs.facts, files)
+        planned.facts["function_code"] = None if inputs.is_partial else code
     planned.facts |= {"journal": planned.journal_key({}), "noisy": problem.terms.noisy}
 
 

@@ -166,6 +166,22 @@ def test_a_call_that_a_misspelt_objective_could_not_read_is_no_failure(lab):
     assert set(table(lab, "evaluations")["status"]) == {"ok"}
 
 
+def test_a_crash_is_not_paid_for_again_in_whatever_order_the_variables_stand(lab):
+    (lab.root / "deck").write_text(DECK + "[ {n} != 2 ]")
+    few, budget = "variables.n.high=4", ["stop.budget=40"]
+    assert set(ask(lab, few, others=budget)[0]) == {1, 2, 3, 4}
+    n, grade = "n: {low: 1, high: 1000, type: integer}", "grade: {choices: [1.50]}"
+    lab.config.write_text(STUDY.replace(f"{n}, {grade}", f"{grade}, {n}"))
+    assert ask(lab, few, LOOSER, others=budget)[0] == []
+
+
+def test_under_noise_stored_calls_guide_a_search_and_its_result_is_drawn_afresh(lab):
+    first, _ = ask(lab, "noisy=true")
+    second, output = ask(lab, "noisy=true", LOOSER)
+    assert (len(second), f"starts from {len(first)} stored" in output) == (12, True)
+    assert table(lab, "best_points")["n"].item() == second[-1]
+
+
 def test_a_template_counts_and_its_values_are_as_typed(lab):
     ask(lab)
     assert {line.split()[1] for line in (lab.root / "calls").open()} == {"1.50"}
@@ -196,6 +212,9 @@ def test_a_plug_in_s_calls_outlast_its_range_and_sign_but_not_its_function(lab):
     assert table(lab, "best_points")["n"].item() == max(called(lab))
     assert len(set(called(lab))) + REPEAT == len(called(lab))
     assert "starts from" not in paid(PLUGIN.replace("return n", "return 2 * n"))[1]
+    opaque = PLUGIN.replace("return n", "return n * bool(DB)") + "DB = sqlite3.connect(':memory:')"
+    paid("import sqlite3\n" + opaque)
+    assert "starts from" not in paid("import sqlite3\n" + opaque, "problems.mine.high=2000")[1]
 
 
 def test_a_file_journal_gives_a_new_range_its_calls_and_an_old_one_its_result(tmp_path):

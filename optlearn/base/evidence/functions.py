@@ -59,6 +59,7 @@ def inputs_of(functions: Mapping[str, Any], root: Path) -> Inputs:
 def files_named(texts: list[str], root: Path) -> list[str]:
     """For a library that opens them in compiled code, as HDF5 does, unseen by Python."""
     names = [text for text in set(texts) if "." in text and len(text) < _LONGEST_NAME]
+    names = [name for name in names if not name.endswith(".py")]  # or their imports are followed
     paths = named_paths((name for name in names if not any(map(str.isspace, name))), Path.cwd())
     return [name_of(path, root) for path in paths if path.is_file() and path.suffix != ".py"]
 
