@@ -65,6 +65,19 @@ def test_under_noise_a_run_reports_the_model_s_design_with_a_fresh_mean():
     assert np.median(gaps) < 0.02
 
 
+def test_under_a_noisy_limit_it_ends_just_inside():
+    rng = np.random.default_rng(0)
+    problem = optlearn.from_function(
+        lambda x: x @ x + rng.normal(0, 0.02),
+        [(0, 1)] * 2,
+        inequalities=lambda x: [1 - x.sum() + rng.normal(0, 0.02)],
+        noisy=True,
+    )
+    result = optlearn.minimize(problem, {"name": "bayesian", "batch": 5}, budget=50)
+    assert 0.99 < result.x.sum() < 1.08
+    assert result.x @ result.x < 0.6
+
+
 def test_it_is_the_default_for_a_noisy_costly_problem(tmp_path):
     rng = np.random.default_rng(0)
     result = optlearn.minimize(

@@ -11,6 +11,7 @@ from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
 from optlearn.optimizers.bayesian.planner import MOST_ROWS, Planner
 
+_DRAWS = 6  # about the fewest by which a run judges its design
 _ROWS_A_POINT = 15  # a batch grows with the rows, as one more then changes the model little
 
 
@@ -34,8 +35,8 @@ class Bayesian:
                 found = joined([found, objective.evaluate(points)])
                 objective.end_iteration()
             planner = Planner(objective.space, found, objective.noisy, seed)
-            # With constraints, the race at the run's end also finds how far inside them to keep.
-            if planner.noisy and not objective.is_constrained and (best := planner.best()):
+            # A model's design would not meet an equality as closely as a run demands.
+            if planner.noisy and not found.equalities.size and (best := planner.best(_DRAWS)):
                 objective.recommend(best.point)
             count = self.batch or parallel * max(1, len(found.values) // _ROWS_A_POINT // parallel)
             if not len(points := planner.propose(count, under_way=points[:0])):

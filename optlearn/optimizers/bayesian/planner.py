@@ -71,8 +71,11 @@ class Planner:
         return designs.points(waiting[len(under_way) :])
 
     @_in_one_thread()
-    def best(self) -> Estimate | None:
-        """Without noise, the best row. With it, the model's: the best row was partly luck."""
+    def best(self, draws: float = np.inf) -> Estimate | None:
+        """Without noise, the best row. With it, the model's: the best row was partly luck.
+
+        The mean of so many more `draws` should meet the limits as well.
+        """
         if not len((ranked := self._valid.ranked()).values):
             return None
         if not (self.noisy and self.has_model):
@@ -81,7 +84,8 @@ class Planner:
 
         def score(shares: Array) -> Array:
             means, errors = self._predict(self._models, shares)
-            excess = self._excess(means, errors, _MARGIN)
+            scatter = np.array([[each.noise] for each in self._models]) / np.sqrt(draws)
+            excess = self._excess(means, np.hypot(errors, scatter), _MARGIN)
             return -merits(means[0] + _CAUTION * errors[0], excess)
 
         shares = self._designs.highest(score, self._leaders, self._rng())
