@@ -1,6 +1,7 @@
-"""The best point of a run or of a share. `noise` has the kind that measures it again."""
+"""The best point of a run or of a share. `noise` and `front` have the other kinds."""
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ class Result(NamedTuple):
     trace: Array  # rows of (cost, best so far), which is infinite until a point is feasible
     gradient: Array | None
     notes: dict[str, float]
+    artifacts: Mapping[str, Any] = {}
 
 
 class Best:

@@ -26,6 +26,13 @@ class Evaluations(NamedTuple):
     equalities: Array = NO_COLUMNS
     gradients: Array = NO_COLUMNS
     residuals: Array = NO_COLUMNS  # whose sum of squares is the value
+    vectors: Array = NO_COLUMNS  # of several objectives, each to be minimised
+
+    @classmethod
+    def of_vectors(cls, points: Array, vectors: Array) -> "Evaluations":
+        """The value is the first objective, or NaN unless all are finite."""
+        values = np.where(np.isfinite(vectors).all(axis=1), vectors[:, 0], np.nan)
+        return cls(points, values, vectors=vectors)
 
     @classmethod
     def unevaluated(cls, points: Array) -> "Evaluations":
@@ -40,9 +47,9 @@ class Evaluations(NamedTuple):
 
     @property
     def outputs(self) -> Array:
-        """The value, the inequalities and the equalities, side by side."""
-        blocks = (each for each in (self.inequalities, self.equalities) if each.shape[1])
-        return np.column_stack([self.values, *blocks])
+        """The value, any further objectives, the inequalities and the equalities, side by side."""
+        blocks = self.vectors[:, 1:], self.inequalities, self.equalities
+        return np.column_stack([self.values, *(each for each in blocks if each.shape[1])])
 
     def rows(self, chosen: Any) -> "Evaluations":
         return Evaluations(
@@ -87,7 +94,7 @@ class Standing(NamedTuple):
     value: float = np.inf
 
 
-def ranking(values: Array, violations: Array) -> IntArray:
+def ranking(values: Array | IntArray, violations: Array) -> IntArray:
     """The rows in the order of their `Standing`."""
     return np.lexsort((values, violations))
 

@@ -5,8 +5,9 @@ import numpy as np
 from optlearn.base.arrays import Array, IntArray
 from optlearn.base.digest import digest
 from optlearn.base.errors import InputError
-from optlearn.core.evaluations import Evaluations, joined
+from optlearn.core.evaluations import Evaluations, joined, ranking
 from optlearn.core.problem import Problem
+from optlearn.core.trade_off import front_ranks
 
 
 def known_key(problem: Problem) -> str:
@@ -31,6 +32,8 @@ class Known:
         self.answers = joined([_merged(found.rows(rows)) for rows in repeats.values()])
         # A model of noise wants every draw, and any other one value for a design.
         self.ranked = (found if problem.noisy else self.answers).ranked()
+        if (ranked := self.ranked).vectors.size:
+            self.ranked = ranked.rows(ranking(front_ranks(ranked.vectors), ranked.violations))
         self._asked: set[int] = set()
 
     def look_up(self, points: Array) -> tuple[IntArray, int]:

@@ -35,7 +35,7 @@ _NONE = Evaluations(NO_COLUMNS, np.empty(0))
 
 
 def may_be_noisy(problem: Problem) -> bool:
-    return problem.noisy or not problem.is_pure
+    return problem.noisy or not (problem.is_pure or problem.trade_off)
 
 
 def draws_for(evaluations: float) -> int:

@@ -15,6 +15,7 @@ from optlearn.core.account import Account
 from optlearn.core.best import Best
 from optlearn.core.differences import Differences
 from optlearn.core.evaluations import Evaluations, Standing, joined, merits, ranking
+from optlearn.core.front import Front
 from optlearn.core.known import Known
 from optlearn.core.noise import Remeasured
 from optlearn.core.problem import Problem
@@ -30,10 +31,10 @@ class Objective:
     """What an optimizer sees of a problem. It evaluates, charges the `account` and tells `best`.
 
     Plug-ins may rely on `dim`, `bounds`, `start`, `budget`, `cost`, `value`, `value_and_gradient`,
-    `value_and_constraints` and `end_iteration`; the rest is internal. A value of NaN or minus
-    infinity comes back as infinity, and a gradient as it is. A point outside the box is evaluated
-    at the nearest point inside, or wrapped around if its coordinates are angles. Where there are
-    constraints, `value` and `best.value` are merits, which put any feasible point first.
+    `value_and_constraints`, `vectors` and `end_iteration`; the rest is internal. A value of NaN or
+    minus infinity comes back as infinity, and a gradient as it is. A point outside the box is
+    evaluated at the nearest point inside, or wrapped around if its coordinates are angles. Where
+    there are constraints, `value` and `best.value` are merits, which put any feasible point first.
     """
 
     def __init__(
@@ -52,6 +53,7 @@ class Objective:
         self.parallel, self.optimum, self.sources = problem.parallel, problem.optimum, sources
         self.has_residuals = problem.has_residuals
         self.costly, self.noisy = problem.costly, problem.noisy
+        self.objectives = len(problem.trade_off.names) if problem.trade_off else 1
         self.resolution = problem.suite.resolution if problem.suite else None  # of the values
         # What was known before the run, the most promising first. A start has no value yet.
         self.known = self._given = Evaluations.unevaluated(
@@ -70,6 +72,7 @@ class Objective:
         self._is_slow = True  # until a batch has been timed
         self._chain = [self]  # with each objective that it is a share of, the run's last
         self._noise = self.best if isinstance(self.best, Remeasured) else None
+        self._front = self.best if isinstance(self.best, Front) else None
 
     @property
     def budget(self) -> int | None:
@@ -159,6 +162,16 @@ class Objective:
         """(n, dim) -> (n,). A row costs 1."""
         found = self.evaluate(points)
         return merits(found.values, found.violations) if self.is_constrained else found.values
+
+    def vectors(self, points: ArrayLike) -> Array:
+        """(n, dim) -> (n, objectives), each to be minimised. A row costs 1."""
+        return self.vectors_of(self.evaluate(points))
+
+    def vectors_of(self, found: Evaluations) -> Array:
+        """An infeasible row has its merit in every column, so any feasible one dominates it."""
+        violations = found.violations[:, None]
+        vectors = merits(found.vectors if found.vectors.size else found.values[:, None], violations)
+        return np.repeat(vectors, self.objectives // vectors.shape[1], axis=1)
 
     def value_and_constraints(self, points: ArrayLike) -> tuple[Array, Array, Array]:
         """(n, dim) -> (n,), (n, inequalities), (n, equalities). A row costs 1."""
@@ -331,6 +344,8 @@ class Objective:
         lowest = float(values[row])
         if self._noise and lowest < math.inf:
             self._noise.saw(found)
+        if self._front:
+            self._front.add(found)
         slope = found.gradients[row] if gradient else None
         self._record(lowest, found.points[row], slope, values, gradient)
         return found
@@ -345,6 +360,8 @@ class Objective:
             self._memory.check_constraints(found)
         if self._noise and violations[row] < np.inf:
             self._noise.saw(found)
+        if self._front:
+            self._front.add(found)
         self.report_constrained(found.values, violations, found.points[row])
         return found
 

@@ -33,6 +33,7 @@ class Needs:
     gradient: bool = False  # it cannot work from differences of values
     prefers_gradient: bool = False  # it can, but so badly that the user is warned
     allows_constraints: bool = True  # if only through `value`, which puts feasible points first
+    several_objectives: bool = False  # it can search for a front, by `objective.vectors`
     # False if it goes on until a limit ends it. It has then not failed by reaching one.
     ends_by_itself: bool = False
     # True where it sees that search has stopped paying, so that it needs no limit at all.
@@ -60,6 +61,15 @@ class Needs:
             raise InputError(
                 "it schedules by the budget: give 'stop' a 'budget', 'budget_per_dim' or 'seconds'"
             )
+
+    def check_objectives(self, has_several: bool, stop: Stop) -> None:
+        if has_several and not self.several_objectives:
+            raise InputError(
+                "it is for one objective, and the problem has several: use portfolio, nsga2 or "
+                "sms_emoa"
+            )
+        if has_several and (stop.gap, stop.target, stop.gradient_norm) != (None, None, None):
+            raise InputError("a front has no 'gap', 'target' or 'gradient_norm': give a 'budget'")
 
     def check_problem(
         self,

@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike
 
 from optlearn.base import clock
 from optlearn.base.arrays import Array
+from optlearn.base.errors import InputError
 from optlearn.core.differences import Differences
 from optlearn.core.equalities import EqualityUnits
 from optlearn.core.evaluations import NO_COLUMNS, Evaluations, joined
 from optlearn.core.shortcuts import Shortcuts
 from optlearn.core.space import Space
 from optlearn.core.suite import Suite
+from optlearn.core.trade_off import TradeOff
 
 
 class Problem(Shortcuts, ABC):
@@ -31,6 +33,8 @@ class Problem(Shortcuts, ABC):
     equality_units: EqualityUnits | None = None
     # True where the user's function is maximised. Values and `optimum` are then its negatives.
     maximize: bool = False
+    # Set where `evaluate` gives the vectors of several objectives. It then has no gradient.
+    trade_off: TradeOff | None = None
     # True for a formula that repeats exactly and has no side effect.
     is_pure: bool = False
     # True where the user has said that a point's value differs from call to call.
@@ -85,8 +89,9 @@ class Problem(Shortcuts, ABC):
         return self.space.bounds
 
     def value(self, points: ArrayLike) -> Array:
-        """(n, dim) -> (n,)"""
-        return self.evaluate(self.space.points_of(points)).values
+        """(n, dim) -> (n,), or (n, objectives) if there are several."""
+        found = self.evaluate(self.space.points_of(points))
+        return found.vectors if self.trade_off else found.values
 
     def value_and_gradient(self, points: ArrayLike) -> tuple[Array, Array]:
         """(n, dim) -> (n,), (n, dim)"""
@@ -100,6 +105,20 @@ class Problem(Shortcuts, ABC):
         self.maximize = bool(maximize)
         if optimum is not None:
             self.optimum = -float(optimum) if maximize else float(optimum)
+
+    def aim_at_front(self, trade_off: TradeOff) -> None:
+        """After its other attributes have been set."""
+        if self.noisy:
+            raise InputError(
+                "a front of noisy values would be the luckiest draws: with 'objectives', return "
+                "means that are steady enough, and leave 'noisy' out"
+            )
+        if self.optimum is not None or self.has_residuals:
+            raise InputError("'optimum' and 'residuals' are for one objective, not 'objectives'")
+        for name in self.space.variables.by_name if self.space.variables else ():
+            if name in trade_off.names:
+                raise InputError(f"'{name}' names a variable: give the objective another name")
+        self.trade_off, self.maximize, self.has_gradient = trade_off, False, False
 
     def started_at(self, x0: Any) -> Self:
         """A twin whose runs start at the user's `x0`."""

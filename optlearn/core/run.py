@@ -14,6 +14,7 @@ from optlearn.base.errors import InputError
 from optlearn.base.seeds import Instance, seeded_globals
 from optlearn.base.settings import NonNegative
 from optlearn.core.best import Best
+from optlearn.core.front import Front
 from optlearn.core.noise import Remeasured, may_be_noisy
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Optimizer, needs_of
@@ -68,6 +69,7 @@ class Solver:
     def solve(self, problem: Problem) -> Outcome:
         needs, space = needs_of(self.optimizer), problem.space
         needs.check_stop(self.stop)
+        needs.check_objectives(bool(problem.trade_off), self.stop)
         space.require_start()
         needs.check_problem(
             problem.dim, problem.has_gradient, space.is_open, problem.is_constrained
@@ -77,7 +79,8 @@ class Solver:
         start = space.start
         start = space.draw_start(self.instance.rng("start")) if start is None else start.copy()
         price = problem.dim if self.gradient_cost == "dim" else self.gradient_cost
-        began, kind = clock.now(), Remeasured if may_be_noisy(problem) else Best
+        kind = Front if problem.trade_off else Remeasured if may_be_noisy(problem) else Best
+        began = clock.now()
         objective = Objective(problem, self.stop, start, float(price), self.sources, kind)
         objective.on_iteration = self.on_iteration
         objective.steps = Steps(problem, start, self.measure) if self.records else None
@@ -153,7 +156,7 @@ def _outcome(problem: Problem, objective: Objective, reason: str, began: float) 
         failure = f"all {account.values:,} values were NaN or infinite"
         raise InputError(": ".join(filter(None, [failure, problem.why_invalid()])))
     # An optimizer's artifacts, such as a network, belong to its own best point.
-    point, (violation, value), trace, gradient, notes = objective.best.result(
+    point, (violation, value), trace, gradient, notes, artifacts = objective.best.result(
         reason, must_keep_point=bool(objective.artifacts)
     )
     seconds = clock.now() - began
@@ -179,5 +182,5 @@ def _outcome(problem: Problem, objective: Objective, reason: str, began: float) 
         gradient_norm=None if gradient is None else math.hypot(*gradient.ravel().tolist()),
         seconds=seconds,
         notes=objective.notes | notes,
-        artifacts=objective.artifacts,
+        artifacts={**objective.artifacts, **artifacts},
     )

@@ -92,6 +92,8 @@ class Steps:
             "step_length": math.hypot(*(step.point - self._before)),
             "gradient_norm": step.gradient_norm,
         }
+        if problem.trade_off:  # they would be the first objective's alone
+            row["best"] = row["value"] = math.nan
         if members is not None:
             row["spread"] = float(np.linalg.norm(members - members.mean(axis=0), axis=1).mean())
         row |= self._measure(step.point) if self._measure else {}
@@ -109,7 +111,7 @@ class Steps:
 def contours(problem: Problem, recorded: Mapping[str, Any]) -> dict[str, Array]:
     """Values on a grid over a 2-D problem's box, widened to the points seen if it has no walls."""
     seen = recorded.get("step_points", np.empty((0, 0)))
-    if not problem.dim == seen.shape[1] == 2 or problem.costly:
+    if not problem.dim == seen.shape[1] == 2 or problem.costly or problem.trade_off:
         return {}
     low, high = problem.bounds.T
     if problem.space.is_open:

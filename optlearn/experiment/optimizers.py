@@ -39,6 +39,7 @@ class PlannedOptimizer:
             stop = self.needs.limits(self.limits, bool(problem.costly), protocol)
         if problem.dim is not None:
             with located(self.place, f"{self.label} on {problem.label}"):
+                self.needs.check_objectives("trade_off" in problem.facts, stop)
                 self.needs.check_problem(
                     problem.dim, problem.has_gradient, problem.is_open, problem.is_constrained
                 )

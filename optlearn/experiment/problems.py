@@ -1,7 +1,7 @@
 """The problem axis of a grid."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 # Reports read these as the runner's, so a problem's `describe()` cannot set them.
 _RESERVED_FACTS = (
     *("suite", "runs", "stops", "maximize", "constrained", "variables", "plugin", "dataset"),
-    *("journal", "other_journals", "function_code", "last_known_call"),
+    *("journal", "other_journals", "function_code", "last_known_call", "trade_off"),
 )
 
 
@@ -186,6 +186,8 @@ def _facts(problem: Problem, settings: Mapping[str, Any]) -> dict[str, Any]:
         facts["maximize"] = True
     if problem.is_constrained:
         facts["constrained"] = True
+    if problem.trade_off:
+        facts["trade_off"] = asdict(problem.trade_off)
     if problem.space.variables:
         facts["variables"] = problem.space.variables.facts()
     if problem.suite:

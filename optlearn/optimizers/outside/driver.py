@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.settings import name_key
-from optlearn.core.evaluations import EQUALITY_TOLERANCE, merits
+from optlearn.core.evaluations import EQUALITY_TOLERANCE, Evaluations, merits
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
 
@@ -29,7 +29,7 @@ class Search:
         self._objective, self._failure = objective, failure
         self.start, self.seed, self.variables = start, seed, objective.space.variables
         self.parallel, self.is_constrained = objective.parallel, objective.is_constrained
-        self.is_restart = is_restart
+        self.is_restart, self.objectives = is_restart, objective.objectives
         # The start, if it is the user's own or the best known. It is to be evaluated first, and
         # the library told.
         self.known = objective.known.rows(slice(0 if is_restart else None))
@@ -41,26 +41,34 @@ class Search:
         return int(self._objective.remaining)
 
     def values(self, points: ArrayLike) -> Array:
-        """Each call is an iteration. With constraints, these put any feasible point first."""
-        values = self._objective.value(self._inside(points))
+        """Each call is an iteration. With constraints, these put any feasible point first.
+
+        With several objectives, a point has a row of values.
+        """
+        values = self._plain(self._objective.evaluate(self._inside(points)))
         self._objective.end_iteration()
         return moderated(values, self._failure)
 
     def values_and_excesses(self, points: ArrayLike) -> tuple[Array, Array]:
         """For a library that knows constraints: a column for each, which is met at 0 or below."""
-        values, g, h = self._objective.value_and_constraints(self._inside(points))
+        found = self._objective.evaluate(self._inside(points))
         self._objective.end_iteration()
-        return moderated(values, self._failure), moderated(_excesses(g, h), self._failure)
+        values = self._plain(Evaluations(found.points, found.values, vectors=found.vectors))
+        return moderated(values, self._failure), moderated(_excesses(found), self._failure)
 
     def earlier(self, knows_constraints: bool) -> tuple[Array, Array, Array]:
         """The known points that have values, as `values` or `values_and_excesses` gives them."""
         known = self.known.valid()
         if not (knows_constraints and len(known.values)):
-            values = moderated(merits(known.values, known.violations))
+            values = moderated(self._plain(known))
             return known.points, values, np.empty((len(values), 0))
-        blocks = known.inequalities, known.equalities
-        g, h = (np.broadcast_to(each, (len(known.values), each.shape[1])) for each in blocks)
-        return known.points, moderated(known.values), moderated(_excesses(g, h))
+        values = known.vectors if self.objectives > 1 else known.values
+        return known.points, moderated(values), moderated(_excesses(known))
+
+    def _plain(self, found: Evaluations) -> Array:
+        if self.objectives > 1:
+            return self._objective.vectors_of(found)
+        return merits(found.values, found.violations) if self.is_constrained else found.values
 
     def _inside(self, points: ArrayLike) -> Array:
         """A library that has broken down may ask for NaN."""
@@ -68,7 +76,9 @@ class Search:
         return np.where(np.isnan(batch), self.start, batch).clip(self.low, self.high)
 
 
-def _excesses(g: Array, h: Array) -> Array:
+def _excesses(found: Evaluations) -> Array:
+    blocks = found.inequalities, found.equalities
+    g, h = (each if each.size else np.empty((len(found.values), 0)) for each in blocks)
     return np.hstack([g, np.abs(h) - EQUALITY_TOLERANCE])
 
 
@@ -96,7 +106,7 @@ class OutsideOptimizer(ABC):
     libraries: ClassVar[Mapping[str, str]]
     reserved_options: ClassVar[Collection[str]] = ()  # those that the experiment decides
     labelled: ClassVar[tuple[str, ...]] = ("algorithm",)
-    needs: ClassVar[Needs] = Needs()
+    for_fronts: ClassVar[Collection[str]] = ()  # the algorithms that take several objectives
     failure: ClassVar[float] = _FAILURE  # what the library is told of an invalid value
     revision: ClassVar[int] = 2
 
@@ -116,6 +126,10 @@ class OutsideOptimizer(ABC):
     @property
     def label(self) -> str:
         return f"{self.algorithm} ({self.library})"
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(several_objectives=self.algorithm in self.for_fronts)
 
     @property
     def given(self) -> dict[str, Any]:

@@ -22,13 +22,17 @@ _KNOW_CONSTRAINTS = ("TPE", "GP", "NSGAII")
 
 @dataclass(frozen=True)
 class Optuna(OutsideOptimizer):
-    """A sampler of Optuna. It is told of integers, log scales, choices and constraints."""
+    """A sampler of Optuna. It is told of integers, log scales, choices and constraints.
+
+    All but CmaEs take several objectives.
+    """
 
     algorithm: str = "TPE"
 
     library = "Optuna"
     libraries: ClassVar = {"optuna": "pip install 'optuna>=5'"}
     reserved_options = ("seed", "constraints_func")
+    for_fronts = tuple(name for name in _SAMPLERS if name != "CmaEs")
     failure = math.inf  # its Gaussian process clips infinity, but is flattened by a huge number
 
     def __post_init__(self) -> None:
@@ -79,12 +83,13 @@ class Optuna(OutsideOptimizer):
         first = None if search.x0 is None else _parameters(variables, search.x0)
         if first and "x0" in inspect.signature(self._sampler_class).parameters:
             options.setdefault("x0", first)  # CmaEs takes no notice of a queued trial
-        study = optuna.create_study(sampler=self._sampler_class(seed=search.seed, **options))
+        sampler = self._sampler_class(seed=search.seed, **options)
+        study = optuna.create_study(sampler=sampler, directions=["minimize"] * search.objectives)
         for point, value, row in zip(*search.earlier(has_constraints), strict=True):
             earlier = optuna.trial.create_trial(
                 params=_parameters(variables, point),
                 distributions=space,
-                value=float(value),
+                values=np.atleast_1d(value).tolist(),
                 constraints={str(index): excess for index, excess in enumerate(row.tolist())}
                 or None,
             )

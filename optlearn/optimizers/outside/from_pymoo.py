@@ -1,4 +1,4 @@
-"""pymoo's algorithms for one objective."""
+"""pymoo's algorithms."""
 
 import contextlib
 import inspect
@@ -16,7 +16,8 @@ from optlearn.base.arrays import Array
 from optlearn.optimizers.outside.driver import OutsideOptimizer, Search
 from optlearn.optimizers.population.base import known_members
 
-_KNOW_CONSTRAINTS = ("GA", "DE", "PSO", "ES", "SRES", "ISRES", "G3PCX")
+_FOR_FRONTS = {"NSGA2": "nsga2", "SMSEMOA": "sms", "SPEA2": "spea2"}  # with their modules
+_KNOW_CONSTRAINTS = ("GA", "DE", "PSO", "ES", "SRES", "ISRES", "G3PCX", *_FOR_FRONTS)
 _LOCAL = ("CMAES", "NelderMead", "PatternSearch")
 # Where an algorithm's module is not its name in lower case.
 _MODULES = {"NelderMead": "nelder", "PatternSearch": "pattern", "RandomSearch": "random_search"}
@@ -26,13 +27,17 @@ _HALVINGS = 30  # of a pattern's step, in a row and without a move
 
 @dataclass(frozen=True)
 class Pymoo(OutsideOptimizer):
-    """An algorithm of pymoo. Its population methods are told how far constraints are violated."""
+    """An algorithm of pymoo. Its population methods are told how far constraints are violated.
+
+    NSGA2, SMSEMOA and SPEA2 take several objectives.
+    """
 
     algorithm: str = "GA"
 
     library = "pymoo"
     libraries: ClassVar = {"pymoo": "pip install pymoo"}
     reserved_options = ("self", "kwargs", "seed", "termination", "x0")
+    for_fronts = tuple(_FOR_FRONTS)
 
     def algorithms(self) -> Collection[str]:
         return (*_KNOW_CONSTRAINTS, "BRKGA", *_LOCAL, "RandomSearch")
@@ -60,7 +65,11 @@ class Pymoo(OutsideOptimizer):
                     out["F"] = search.values(points)
 
         problem = PymooProblem(
-            len(search.start), n_ieq_constr=int(has_constraints), xl=search.low, xu=search.high
+            len(search.start),
+            search.objectives,
+            int(has_constraints),
+            xl=search.low,
+            xu=search.high,
         )
         is_local = self.algorithm in _LOCAL
         algorithm = self._create(x0=search.start.copy()) if is_local else self._create()
@@ -92,6 +101,8 @@ class Pymoo(OutsideOptimizer):
 
     @property
     def _class(self) -> Any:
+        if module := _FOR_FRONTS.get(self.algorithm):
+            return pkgutil.resolve_name(f"pymoo.algorithms.moo.{module}:{self.algorithm}")
         module = _MODULES.get(self.algorithm, self.algorithm.lower())
         return pkgutil.resolve_name(f"pymoo.algorithms.soo.nonconvex.{module}:{self.algorithm}")
 

@@ -1,11 +1,12 @@
 """Random search, the floor that any other method should clear."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from optlearn.base.settings import Count
 from optlearn.core.objective import Objective
+from optlearn.core.optimizer import Needs
 from optlearn.optimizers.population.base import PopulationMethod, first_population
 
 
@@ -19,6 +20,10 @@ class RandomSearch(PopulationMethod):
 
     def _state_size(self, dim: int) -> int:
         return 3 * self.population * dim
+
+    @property
+    def needs(self) -> Needs:
+        return replace(super().needs, several_objectives=True)
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         points = first_population(objective, rng, self.population)

@@ -36,7 +36,7 @@ from optlearn.problems.costly.evaluator import (
 from optlearn.problems.costly.problem import CostlyProblem
 from optlearn.problems.costly.recheck import recheck
 from optlearn.problems.function.file_journal import FileJournal
-from optlearn.problems.function.user_calls import PREFIXES, UserCalls, measure
+from optlearn.problems.function.user_calls import PREFIXES, UserCalls
 
 Parallel = Annotated[int, Field(ge=1, le=MAX_PARALLEL)]
 
@@ -129,7 +129,7 @@ class FunctionCaller(Caller):
         return reply
 
     def measure(self, outputs: Mapping[str, Any]) -> Evaluations:
-        return measure(outputs)
+        return self.calls.measure(outputs)
 
     def cancel(self) -> None:
         _kill(self._children)
@@ -216,9 +216,12 @@ def _numbers(calls: UserCalls, design: Design) -> list[float]:
 def _outputs(calls: UserCalls, design: Design) -> dict[str, float]:
     x = np.array([_numbers(calls, design)], dtype=float)
     rows = {"residuals": calls.several(x, "residuals")[0]} if calls.gives_residuals else {}
-    value = np.square(rows["residuals"]).sum() if rows else calls.values(x)[0][0]
+    if calls.trade_off:
+        values = calls.vectors(x)[0]
+    else:
+        values = np.square(rows["residuals"]).sum(keepdims=True) if rows else calls.values(x)[0]
     rows |= {role: calls.several(x, role)[0] for role in ("inequalities", "equalities")}
-    outputs = {"value": float(value)}
+    outputs = dict(zip(calls.value_names, values.tolist(), strict=True))
     for role, row in rows.items():
         outputs |= {f"{PREFIXES[role]}{at}": number for at, number in enumerate(row.tolist(), 1)}
     return outputs

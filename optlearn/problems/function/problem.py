@@ -3,7 +3,7 @@
 import os
 import re
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -17,9 +17,10 @@ from optlearn.core.evaluations import Evaluations, joined
 from optlearn.core.problem import Problem
 from optlearn.core.space import Space
 from optlearn.core.suite import Suite
+from optlearn.core.trade_off import TradeOff
 from optlearn.core.variables import Variables
 from optlearn.problems.function.bounds import Box
-from optlearn.problems.function.user_calls import PREFIXES, UserCalls, UserFunction, measure
+from optlearn.problems.function.user_calls import PREFIXES, UserCalls, UserFunction
 
 
 def from_function(
@@ -33,7 +34,9 @@ def from_function(
     equalities: UserFunction | None = None,
     residuals: bool = False,
     batch: bool = False,
-    maximize: bool = False,
+    maximize: bool | Sequence[bool] = False,
+    objectives: int | Sequence[str] | Mapping[str, str] | None = None,
+    reference: Sequence[float] | Mapping[str, float] | None = None,
     suite: Suite | None = None,
     timeout: float | None = None,
     parallel: int = 1,
@@ -54,6 +57,9 @@ def from_function(
 
     With `residuals`, the function returns an array whose sum of squares is minimised, and
     `gradient` gives its Jacobian.
+
+    With `objectives`, a count or their names, it returns a number for each, and the result is
+    their front. `maximize` may then be a list, and `reference` has the worst values of interest.
 
     For a slow function, `timeout` kills a call after so many seconds, `parallel` makes several at
     once, and `journal` keeps each on disk: in an experiment's store, or else in the file given.
@@ -77,9 +83,15 @@ def from_function(
         raise InputError(f"suite must be an optlearn.Suite, not {reprlib.repr(suite)}")
     if Setting("residuals", bool).check(residuals) and (maximize or gradient is True):
         raise InputError("'residuals' are minimised, and their Jacobian is a function of its own")
+    trade_off = None if objectives is None else TradeOff.read(objectives, maximize, reference)
+    if not trade_off and (reference is not None or np.ndim(maximize)):
+        raise InputError("'reference' and a list for 'maximize' go with 'objectives'")
+    if trade_off and gradient:
+        raise InputError("no method for several objectives takes a gradient: leave it out")
+    maximize = not trade_off and bool(maximize)
     variables = Variables(bounds) if isinstance(bounds, Mapping) else None
     calls = UserCalls(
-        function, gradient or None, batch, inequalities, equalities, variables, residuals
+        function, gradient or None, batch, inequalities, equalities, variables, residuals, trade_off
     )
     if variables and gradient and variables.is_discrete.any():
         raise InputError(
@@ -92,7 +104,7 @@ def from_function(
         from optlearn.problems.function.caller import costly_function  # slow to load
 
         terms = timeout, parallel, journal, noisy, harmless
-        problem = costly_function(space, calls, bool(maximize), *terms)
+        problem = costly_function(space, calls, maximize, *terms)
     problem.has_residuals = residuals
     problem.aim_at(optimum, maximize)
     problem.suite, problem.is_constrained = suite, bool(inequalities or equalities)
@@ -100,16 +112,18 @@ def from_function(
     problem.has_gradient = bool(gradient) and not problem.is_constrained
     problem.equality_units = EqualityUnits() if equalities and not suite else None
     problem.noisy = Setting("noisy", bool).check(noisy)
+    if trade_off:
+        problem.aim_at_front(trade_off)
     if known is not None:
         from optlearn.problems.known import add_known  # few runs need the reader of tables
 
-        add_known(problem, known, partial(_output_names, calls), measure)
+        add_known(problem, known, partial(_output_names, calls), calls.measure)
     return problem
 
 
 def _output_names(calls: UserCalls, columns: list[str]) -> list[str]:
     """Only the table can say how many constraints there are, before the first call."""
-    names = ["value"]
+    names = list(calls.value_names)
     roles = [role for role in ("inequalities", "equalities") if getattr(calls, role)]
     for prefix in (PREFIXES[role] for role in roles):
         count = sum(bool(re.fullmatch(rf"{prefix}\d+", name, re.IGNORECASE)) for name in columns)
@@ -132,7 +146,9 @@ class _Function(Problem):
             # Point by point, so that the three functions can share one cached simulation.
             return joined([self.evaluate(point[None]) for point in points])
         x = self.space.decode(points)
-        if calls.gives_residuals:
+        if self.trade_off:
+            found = Evaluations.of_vectors(points, self.trade_off.signs * calls.vectors(x))
+        elif calls.gives_residuals:
             residuals = calls.several(x, "residuals")
             self._latest = points.copy(), residuals
             found = Evaluations(points, np.square(residuals).sum(axis=1), residuals=residuals)

@@ -2,7 +2,7 @@
 
 import math
 import reprlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,20 +11,13 @@ import numpy as np
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
 from optlearn.core.evaluations import NO_COLUMNS, Evaluations
+from optlearn.core.trade_off import TradeOff
 from optlearn.core.variables import Variables
 
 UserFunction = Callable[..., Any]
 
-# In a journal or a table, a function's outputs are `value`, and these letters with a number.
+# In a journal or a table, a function's further outputs are these letters with a number.
 PREFIXES = {"inequalities": "g", "equalities": "h", "residuals": "r"}
-
-
-def measure(outputs: Mapping[str, Any]) -> Evaluations:
-    g, h, residuals = (
-        np.array([[number for name, number in outputs.items() if name[0] == prefix]])
-        for prefix in PREFIXES.values()
-    )
-    return Evaluations(NO_COLUMNS, np.array([outputs["value"]]), g, h, residuals=residuals)
 
 
 @dataclass
@@ -41,9 +34,38 @@ class UserCalls:
     equalities: UserFunction | None = None
     variables: Variables | None = None
     gives_residuals: bool = False
+    trade_off: TradeOff | None = None
     _counts: dict[str, int] = field(default_factory=dict)  # of the numbers of each role
     # The latest result that was not a real number, for the message if none ever is.
     not_a_number: str = ""
+
+    @property
+    def value_names(self) -> Sequence[str]:
+        return self.trade_off.names if self.trade_off else ("value",)
+
+    def measure(self, outputs: Mapping[str, Any]) -> Evaluations:
+        others = {name: each for name, each in outputs.items() if name not in self.value_names}
+        g, h, residuals = (
+            np.array([[number for name, number in others.items() if name[0] == prefix]])
+            for prefix in PREFIXES.values()
+        )
+        values = np.array([outputs[name] for name in self.value_names])
+        found = Evaluations(NO_COLUMNS, values)
+        if self.trade_off:
+            found = Evaluations.of_vectors(NO_COLUMNS, self.trade_off.signs * values[None])
+        return found._replace(inequalities=g, equalities=h, residuals=residuals)
+
+    def vectors(self, x: Array) -> Array:
+        """Of several objectives, in the user's signs. The function may return them by name."""
+        names, results = self.value_names, self._call(self.function, x)
+        for row, result in enumerate(results):
+            if isinstance(result, Mapping):
+                for name in set(names) - result.keys():
+                    raise InputError(f"the function returned no '{name}': {reprlib.repr(result)}")
+                results[row] = result = tuple(result[name] for name in names)
+            if self.batch and isinstance(result, tuple):  # an array for each objective
+                results[row] = np.transpose(result)
+        return self._gather(results, (len(x), len(names)), "function")
 
     def values(self, x: Array) -> tuple[Array, Array | None]:
         """With the gradients, if the function returns them too."""
@@ -135,8 +157,11 @@ class UserCalls:
         got = f"shape {numbers.shape}" if numbers.ndim else reprlib.repr(result)
         is_pair = role == "function" and isinstance(result, tuple) and len(result) == 2
         hint = ". If that is (value, gradient), give gradient=True" if is_pair else ""
+        if role == "function" and given.size == 2 and not (is_ragged or self.batch):
+            hint += ". For a front of two objectives, give objectives=2"
         if role == "function" and not is_pair and given.size > 2 and not self.batch:
             hint = ". If those are the residuals of a fit, give residuals=True"
+        hint = "" if self.trade_off else hint
         raise InputError(f"the {role} must return {wanted} for {points}, but returned {got}{hint}")
 
 

@@ -43,7 +43,8 @@ def minimize(*given: Any, **named: Any) -> "OptimizeResult":
     ended), the result has `violation`, `variables`, `cost`, and a `trace` with rows of (cost, best
     value so far). `method` says what the default used. Under noise `fun` is a mean of fresh draws,
     and `fun_se` its standard error. A fit adds `stderr` and `covariance`, and an architecture
-    search `architecture` and `candidates`.
+    search `architecture` and `candidates`. With `objectives`, `x` and `fun` have a row for each
+    point of the front, and `front` is both as a DataFrame.
     """
     first, *rest = given or [named.pop("fun", None) or named.pop("problem", None)]
     is_problem = isinstance(first, Problem)

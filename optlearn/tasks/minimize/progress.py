@@ -27,7 +27,7 @@ def progress_bar(
         total = account.stop.budget_at(objective.dim)
         with tqdm(total=total, initial=int(account.cost), unit="eval", leave=False) as bar:
             while not ended.wait(_UPDATE_SECONDS):
-                has_best = not problem.noisy and best.value < INFEASIBLE
+                has_best = not (problem.noisy or problem.trade_off) and best.value < INFEASIBLE
                 value = -best.value if problem.maximize else best.value
                 bar.set_postfix_str(f"best {value:.6g}" if has_best else "", refresh=False)
                 bar.update(int(account.cost) - bar.n)

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from optlearn.base.errors import InputError
+from optlearn.core.front import Front, StoredFront
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Optimizer, needs_of
 from optlearn.core.problem import Problem
 from optlearn.core.run import Outcome
 from optlearn.core.stop import EndOfRun
+from optlearn.core.trade_off import knee
 
 if TYPE_CHECKING:
     from scipy.optimize import OptimizeResult
@@ -29,7 +31,7 @@ def scipy_result(outcome: Outcome, problem: Problem, optimizer: Optimizer) -> "O
     is_planned = outcome.stop in _LIMITS and not needs_of(optimizer).ends_by_itself
     success = not violation and (is_planned or outcome.stop in _ACHIEVED)
     variables = problem.space.variables
-    return OptimizeResult(
+    result = OptimizeResult(
         x=outcome.point,
         fun=sign * outcome.best,
         fun_se=outcome.notes.get("best_se", 0.0),
@@ -47,6 +49,23 @@ def scipy_result(outcome: Outcome, problem: Problem, optimizer: Optimizer) -> "O
         **_fit_results(outcome),
         **_search_results(outcome, sign),
     )
+    if problem.trade_off:
+        result.update(front_results(StoredFront.of(outcome.artifacts), problem))
+        result.update(hypervolume=0.0 - outcome.best, trace=outcome.trace * [1.0, -1.0])
+    return result
+
+
+def front_results(front: StoredFront, problem: Problem) -> dict[str, Any]:
+    """A row for each point of the front. `knee` is the number of the most balanced."""
+    assert problem.trade_off
+    variables, x = problem.space.variables, front.front_x
+    return {
+        "x": x,
+        "fun": front.front_vectors * problem.trade_off.signs + 0.0,
+        "variables": list(map(variables.design, x)) if variables else None,
+        "front": front.frame(problem.trade_off, variables),
+        "knee": knee(front.front_vectors) if len(x) else None,
+    }
 
 
 def _fit_results(outcome: Outcome) -> dict[str, Any]:
@@ -101,7 +120,7 @@ def _so_far(objective: Objective, problem: Problem) -> "OptimizeResult":
     if not problem.is_constrained:
         violation, value = 0.0, objective.best.value
     x = problem.space.decode(objective.best.point.copy())
-    return OptimizeResult(
+    result = OptimizeResult(
         x=x,
         fun=-value if problem.maximize else value,
         violation=violation,
@@ -111,3 +130,6 @@ def _so_far(objective: Objective, problem: Problem) -> "OptimizeResult":
         nit=objective.account.iterations,
         cost=objective.cost,
     )
+    if isinstance(objective.best, Front):
+        result.update(front_results(objective.best.stored(), problem))
+    return result

@@ -1,0 +1,1 @@
+"""The usual baselines for several objectives."""

@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+import optlearn
+from optlearn.core.space import Space
+from optlearn.optimizers.fronts.baselines import NSGA2, SMSEMOA
+from optlearn.optimizers.fronts.variation import Variation
+
+MIXED = {
+    "share": (0, 1),
+    "ribs": {"low": 0, "high": 9, "type": "integer"},
+    "alloy": {"choices": ["tin", "steel", "lead"]},
+}
+
+
+def mixed(share, ribs, alloy):
+    waste = abs(ribs - 7) + (alloy != "steel")
+    return share + waste, 1 - share + waste
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        {"name": "nsga2", "population": 20},
+        {"name": "sms_emoa", "population": 20},
+        {"name": "pymoo", "algorithm": "NSGA2", "options": {"pop_size": 20}},
+        {"name": "optuna", "algorithm": "NSGAII", "options": {"population_size": 20}},
+    ],
+    ids=lambda method: method["name"],
+)
+def test_it_finds_the_front_under_constraints_with_mixed_variables(method):
+    if "algorithm" in method:
+        pytest.importorskip(method["name"])
+    limit = {"inequalities": lambda share, **_: share - 0.6}
+    result = optlearn.minimize(
+        mixed, bounds=MIXED, objectives=2, method=method, budget=400, **limit
+    )
+    best = result.front.query("ribs == 7 and alloy == 'steel'")
+    assert result.front["share"].max() <= 0.6
+    assert len(best) >= 5
+    assert np.ptp(best["share"]) > 0.3
+
+
+def test_crowding_is_pymoos():
+    metrics = pytest.importorskip("pymoo.operators.survival.rank_and_crowding.metrics")
+    front = np.random.default_rng(1).dirichlet([1, 1, 1], 30)
+    front = (front - front.min(axis=0)) / np.ptp(front, axis=0)
+    rows, distances = NSGA2()._chosen(front, 30)
+    assert np.allclose(distances / 3, metrics.calc_crowding_distance(front)[rows])
+
+
+def test_sms_emoa_drops_the_point_that_adds_least_area():
+    front = np.array([[0, 1], [0.2, 0.5], [0.25, 0.45], [0.6, 0.2], [1, 0]])
+    assert SMSEMOA()._chosen(front, 4)[0].tolist() == [0, 1, 3, 4]  # 0.0175, against 0.025
+    assert SMSEMOA()._chosen(front, 3)[0].tolist() == [0, 1, 4]
+
+
+def test_children_are_spread_as_pymoos():
+    sbx = pytest.importorskip("pymoo.operators.crossover.sbx")
+    pm = pytest.importorskip("pymoo.operators.mutation.pm")
+    from scipy.stats import ks_2samp
+
+    rng, count, box = np.random.default_rng(0), 4000, (np.zeros(1), np.ones(1))
+    ours, parents = Variation(Space([(0, 1)]), rng), np.full((2, count, 1), [[[0.02]], [[0.3]]])
+    each = np.ones((count, 1))
+    pairs = {
+        "crossed": (
+            ours.crossed(*parents),
+            sbx.cross_sbx(parents, *box, 15 * each, each / 2, each / 2, random_state=rng),
+        ),
+        "mutated": (
+            ours.mutated(parents[0]),
+            pm.mut_pm(parents[0], *box, 20 * each[:, 0], each[:, 0], False, random_state=rng),
+        ),
+    }
+    for samples in pairs.values():
+        changed = [sample[~np.isin(sample, [0.02, 0.3])] for sample in samples]
+        assert ks_2samp(*changed).statistic < 0.05
