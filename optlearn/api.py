@@ -85,21 +85,27 @@ def run(
 
 
 def load(
-    path: PathLike, what: Literal["runs", "points", "traces", "candidates", "steps"] = "runs"
+    path: PathLike,
+    what: Literal["runs", "points", "traces", "front", "candidates", "steps"] = "runs",
 ) -> "pd.DataFrame":
     """An experiment's stored runs, as in runs.csv.
 
     `points` has a row for each successful run, with its best point as an array in `x`.
     `traces` has a row for each recorded `cost` of each run, with the `best` value by then.
+    `front` has a row for each point of each run's front, where there are several objectives.
     `candidates` has a row for each network that an architecture search tried.
     `steps` has a row for each iteration that `record: true` kept.
     """
     from optlearn.report.exports.csv import traces
     from optlearn.store.results import open_results
 
-    if what not in (kinds := ("runs", "points", "traces", "candidates", "steps")):
+    if what not in (kinds := ("runs", "points", "traces", "front", "candidates", "steps")):
         raise InputError(unknown("what", what, kinds))
     results = open_results(Path(path))
+    if what == "front":
+        from optlearn.report.analysis.fronts import front_log
+
+        return front_log(results)
     if what == "candidates":
         from optlearn.report.analysis.candidates import candidate_log
 

@@ -158,5 +158,5 @@ def thinned(front: Array, most: int) -> IntArray:
 
 
 def knee(front: Array) -> int:
-    """The row nearest to the best of each objective, in units of the front's ranges."""
-    return int(np.linalg.norm(Scale.around(front).applied(front), axis=1).argmin())
+    """The most balanced row: in units of the front's ranges, its worst objective is least bad."""
+    return int(Scale.around(front).applied(front).max(axis=1).argmin())

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from optlearn.base.safe_text import file_stem
+from optlearn.report.analysis.fronts import front_log
 from optlearn.report.analysis.selection import Selection, select
 from optlearn.report.figures.chart import Picture
 from optlearn.report.output import Output, rewriting
@@ -18,6 +19,8 @@ from optlearn.report.table import Table
 from optlearn.report.tables import make_tables
 from optlearn.report.tables.designs import Designs
 from optlearn.store.results import Results
+
+_MOST_FRONT_ROWS = 200_000
 
 
 def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
@@ -38,6 +41,8 @@ def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
                 source = two_column.render(table, stem) if is_two_column else latex.render(table)
                 output.text(f"tables/{table.name}.tex", source)
         designs.write_records(output)
+        if results.scales:
+            output.csv("front.csv", front_log(results, _MOST_FRONT_ROWS))
         pictures = _write_figures(selection, output)
         html = page.report_page(selection, scope, notes, verdicts, tables, absent, pictures)
         output.text("report.html", html)

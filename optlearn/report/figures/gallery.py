@@ -13,6 +13,7 @@ from optlearn.report.figures import (
     boxes,
     conformations,
     convergence,
+    fronts,
     model_scores,
     radar,
     ranks,
@@ -27,7 +28,7 @@ from optlearn.report.output import Output
 from optlearn.report.stamp import code_version
 
 _MAKERS = [
-    *(model_scores, ranks, convergence, boxes, targets, sensitivity),
+    *(fronts, model_scores, ranks, convergence, boxes, targets, sensitivity),
     *(recorded, radar, searches, conformations),
 ]
 # A process takes about as long to start as this many figures take to draw.

@@ -94,6 +94,8 @@ def _title(comparison: Comparison, problem: str) -> str:
 
 def measure(comparison: Comparison) -> str:
     """What the values are."""
+    if (fronts := {bool(comparison.facts(p).trade_off) for p in comparison.problems}) != {False}:
+        return "hypervolume" if all(fronts) else "hypervolume, or gap or value with one objective"
     known = {comparison.has_optimum(problem) for problem in comparison.problems}
     if known == {True}:
         return "gap to the optimum"
@@ -103,7 +105,8 @@ def measure(comparison: Comparison) -> str:
 
 
 def axis_label(comparison: Comparison) -> str:
-    return "gap or value" if "," in measure(comparison) else measure(comparison)
+    text = measure(comparison)
+    return text if "," not in text else "score" if "hypervolume" in text else "gap or value"
 
 
 def direction(comparison: Comparison) -> str:

@@ -8,6 +8,7 @@ from optlearn.report.tables import (
     costs,
     ert,
     feasibility,
+    fronts,
     models,
     ranks,
     sensitivity,
@@ -17,7 +18,19 @@ from optlearn.report.tables import (
 from optlearn.report.tables.published import cec17, entries, protein, thesis
 
 _MAKERS = [
-    *(benchmarks, feasibility, training, models, ranks, u_score, cec17, ert, sensitivity, costs),
+    *(
+        fronts,
+        benchmarks,
+        feasibility,
+        training,
+        models,
+        ranks,
+        u_score,
+        cec17,
+        ert,
+        sensitivity,
+        costs,
+    ),
     *(candidates, entries, protein, thesis),
 ]
 _MAX_BRIEF_MODELS = 40

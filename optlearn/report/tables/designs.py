@@ -62,7 +62,7 @@ class Designs:
         # Records are whole, as runs.csv is. The table has only the optimizers that were asked for.
         shown = set(selection.runs["optimizer"]) if selection.options.only else results.optimizers
         winners = list(self._winners(shown))
-        feasible = [each for each in winners if not each.violation]
+        feasible = [e for e in winners if not e.violation and e.problem not in results.scales]
         panels = list(map(self._panel, feasible))
         # On a benchmark, or on many problems, the comparison is the point.
         is_own = not any(facts.family.kind == "suite" for facts in self._problems.values())
@@ -73,8 +73,9 @@ class Designs:
         self.remarks = [*misses, *self._failures()]
 
     def write_records(self, output: Output) -> None:
-        if self._problems:
-            output.csv("best_points.csv", _best_frame(self._bests))
+        if single := self._problems.keys() - self._results.scales.keys():  # the rest have fronts
+            bests = [each for each in self._bests if each.problem in single]
+            output.csv("best_points.csv", _best_frame(bests))
         if self._calls:
             output.csv("evaluations.csv", _call_frame(self._calls))
 
@@ -207,10 +208,10 @@ def _cause(call: Call) -> str:
 
 
 def _rows(values: Mapping[str, Any]) -> list[Row]:
-    return [[name, _shown(value)] for name, value in values.items()]
+    return [[name, shown_value(value)] for name, value in values.items()]
 
 
-def _shown(value: Any) -> str | Number:
+def shown_value(value: Any) -> str | Number:
     if isinstance(value, float):
         return Number(f"{value:.6g}")
     if isinstance(value, str):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self
 
 from optlearn.base.safe_text import file_stem
+from optlearn.core.trade_off import TradeOff
 
 Json = dict[str, Any]
 Kind = Literal["suite", "protein", "training", "own"]
@@ -86,6 +87,7 @@ class ProblemFacts(Facts):
     constrained: bool = False
     noisy: bool = False
     variables: Json | None = None
+    trade_off: TradeOff | None = None  # with several objectives. Its values are then hypervolumes
     journal: str | None = None  # the key of its paid calls
     stops: dict[str, Json] = field(default_factory=dict)  # where not the optimizer's own
 
@@ -138,7 +140,11 @@ def read_problem(stored: Json) -> ProblemFacts:
     family = Family("own", "problems", "Problems")
     if suite := stored.get("suite"):
         family = Family("suite", **_fields_in(suite, Family, key=file_stem(suite["key"])))
-    return ProblemFacts.read(stored, family=family)
+    if isinstance(several := stored.get("trade_off"), Mapping) and "maximised" in several:
+        return ProblemFacts.read(
+            stored, family=family, trade_off=TradeOff(**several), maximize=True
+        )
+    return ProblemFacts.read(stored, family=family, trade_off=None)
 
 
 def _training(stored: Json) -> TrainingFacts:

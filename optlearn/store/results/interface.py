@@ -1,15 +1,18 @@
 """What a report may know of results, wherever they come from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from optlearn.base.arrays import Array
 from optlearn.base.digest import digest
+from optlearn.core.front import StoredFront
+from optlearn.core.trade_off import Scale
 from optlearn.store.results.facts import OptimizerFacts, ProblemFacts
 
 Problem = TypeVar("Problem", bound=ProblemFacts)
@@ -27,7 +30,7 @@ _NUMBERS = [
     # Only some runs note these.
     "source_cost", "invalid", "best_se", "race_mean", "solved_at", "violation", "candidates",
     "best_was_known", "balanced_accuracy", "f1", "auc", "rmse", "r2",
-    "baseline_score", "baseline_balanced_accuracy", "baseline_rmse",
+    "baseline_score", "baseline_balanced_accuracy", "baseline_rmse", "front_size",
 ]  # fmt: skip
 _TEXTS = ["tuned", "engine_used"]
 
@@ -69,6 +72,34 @@ class Results(ABC):
     checksums: dict[str, str] = field(default_factory=dict)  # of data sets and plug-ins
     # A text that changes whenever the results do, or "" if there is none.
     version: str = ""
+    # For each problem with several objectives, the one box in which all its runs are scored.
+    scales: dict[str, Scale] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        """A run's `best` becomes its hypervolume."""
+        several = {label: each.trade_off for label, each in self.problems.items() if each.trade_off}
+        for label, trade_off in several.items():
+            runs = self.runs.index[self.runs["problem"] == label]
+            fronts = {run: each.front_vectors for run, each in self.fronts(runs).items()}
+            vectors = np.vstack([np.empty((0, len(trade_off.names))), *fronts.values()])
+            self.scales[label] = scale = trade_off.scale(vectors)
+            self.runs.loc[list(fronts), "best"] = list(map(scale.hypervolume, fronts.values()))
+
+    def fronts(self, runs: Iterable[int]) -> dict[int, StoredFront]:
+        """Of those that have one, which is not empty."""
+        artifacts = {run: self.artifacts(run) for run in runs}
+        return {
+            run: StoredFront.of(own)
+            for run, own in artifacts.items()
+            if len(own.get("front_x", ()))
+        }
+
+    def _rescored(self, traces: Iterable[tuple[int, Array]]) -> Iterator[tuple[int, Array]]:
+        """With each front's hypervolumes in the box of these results."""
+        for run, trace in traces:
+            scale = self.scales and self.scales.get(self.runs.at[run, "problem"])
+            front = self.fronts([run]).get(run) if scale else None
+            yield run, front.trace(scale, trace[-1, 0]) if scale and front else trace
 
     @abstractmethod
     def traces(self) -> Iterator[tuple[int, Array]]:

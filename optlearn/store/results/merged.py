@@ -25,7 +25,7 @@ class MergedResults(Results):
     _stops: dict[tuple[str, str], dict[str, Any]]
 
     def traces(self) -> Iterator[tuple[int, Array]]:
-        return self._gathered(lambda part: part.traces())
+        return self._rescored(self._gathered(lambda part: part.traces()))
 
     def points(self) -> Iterator[tuple[int, Array]]:
         return self._gathered(lambda part: part.points())

@@ -40,8 +40,10 @@ class StoredResults(Results):
 
     def traces(self) -> Iterator[tuple[int, Array]]:
         signs = self.runs["problem"].map(self.sign)
-        for run, content in self._read("trace", "ok"):
-            yield run, unpack_array(content).reshape(-1, 2) * [1, signs[run]]
+        yield from self._rescored(
+            (run, unpack_array(content).reshape(-1, 2) * [1, signs[run]])
+            for run, content in self._read("trace", "ok")
+        )
         yield from self._imported.traces()
 
     def points(self) -> Iterator[tuple[int, Array]]:

@@ -58,6 +58,12 @@ class Instances:
         self.problems = registered + [each for each in supervised.problems if not each.fits_itself]
         if not self.problems:
             raise InputError("no problem is left that an optimizer runs on")
+        for each in registered:
+            if "trade_off" in each.facts and not each.facts["trade_off"]["ideal"]:
+                raise InputError(
+                    f"the fronts of {each.label} can be scored only beside each other: tune on "
+                    "zdt or dtlz"
+                )
         self.datasets = supervised.datasets
         self.notices = supervised.notices + list(_notices(registered))
         self._seed = experiment.seed
