@@ -14,6 +14,7 @@ from optlearn.optimizers.bayesian.optimizer import Bayesian
 from optlearn.optimizers.fitting.least_squares import fit
 from optlearn.optimizers.hybrid.basin_hopping import BasinHopping
 from optlearn.optimizers.hybrid.untangle.optimizer import Untangle
+from optlearn.optimizers.portfolio.front import FrontSearch
 from optlearn.optimizers.portfolio.parts import MOST_FOR_MATRICES, Parts
 from optlearn.optimizers.surrogate.optimizer import Surrogate
 
@@ -38,9 +39,11 @@ class Portfolio:
     With no limit, it ends once search has stopped paying.
     """
 
-    needs: ClassVar = Needs(box=False, decides_end=True)
+    needs: ClassVar = Needs(box=False, decides_end=True, several_objectives=True)
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> str:
+        if objective.objectives > 1:
+            return FrontSearch(objective, rng).search()
         if objective.has_residuals:
             return fit(objective, rng, lambda share: _Run(share, rng).search())
         return _Run(objective, rng).search()

@@ -20,7 +20,8 @@ def points_needed(features: int) -> int:
 class LocalModel:
     """It predicts outputs in units of their spread. A constraint's 0 stays 0."""
 
-    def __init__(self, features: Array, outputs: Array, centre: Array) -> None:
+    def __init__(self, features: Array, outputs: Array, centre: Array, tames: bool = True) -> None:
+        """If it `tames` the first output, only the order of its predictions has a meaning."""
         self._centre = centre
         self._length = float(np.linalg.norm(features - centre, axis=1).max()) or 1.0
         points = (features - centre) / self._length
@@ -31,9 +32,9 @@ class LocalModel:
         self.spreads = np.ptp(outputs, axis=0)
         self.spreads[self.spreads == 0] = 1.0
         targets = outputs / self.spreads
-        targets[:, 0] = _tamed(
-            (outputs[:, 0] - outputs[:, 0].min()) / self.spreads[0], terms @ solver
-        )
+        if tames:
+            rises = (outputs[:, 0] - outputs[:, 0].min()) / self.spreads[0]
+            targets[:, 0] = _tamed(rises, terms @ solver)
         self._weights = solver @ targets
         self._radial = fit_cubic(points, targets - terms @ self._weights, _RADIAL_RIDGE)
 
