@@ -15,6 +15,7 @@ from optlearn.base.settings import check_settings, settings_of
 from optlearn.base.tables.table import plain_spelling
 from optlearn.core.equalities import EqualityUnits
 from optlearn.core.evaluations import NO_COLUMNS, Evaluations
+from optlearn.core.trade_off import TradeOff
 
 LONE_OUTPUT = "value"
 
@@ -60,22 +61,37 @@ class Goal:
 
     objective: str | None
     constraints: Mapping[str, Limits]
+    trade_off: TradeOff | None = None  # in place of `objective`
 
     @classmethod
-    def read(cls, objective: str | None, constraints: Mapping[str, Any] | None) -> "Goal":
-        return cls(objective, {k: Limits.read(k, v) for k, v in (constraints or {}).items()})
+    def read(
+        cls,
+        objective: str | None,
+        constraints: Mapping[str, Any] | None,
+        trade_off: TradeOff | None = None,
+    ) -> "Goal":
+        if objective and trade_off:
+            raise InputError("give 'objective' for one, or 'objectives' for a front, not both")
+        limits = {name: Limits.read(name, given) for name, given in (constraints or {}).items()}
+        return cls(objective, limits, trade_off)
+
+    @property
+    def named(self) -> list[str]:
+        """The outputs that it names."""
+        objectives = self.trade_off.names if self.trade_off else filter(None, [self.objective])
+        return [*objectives, *self.constraints]
 
     def require(self, names: Collection[str]) -> None:
-        for name in (self._objective_among(names), *self.constraints):
+        for name in (*self._objectives_among(names), *self.constraints):
             if name not in names:
                 raise Lacking(unknown("output", name, names))
 
     def check(self, outputs: Mapping[str, Any]) -> None:
         self.require(outputs)
-        objective = self._objective_among(outputs)
-        if isinstance(outputs.get(objective), bool):  # false would be the best of all values
-            raise Unreadable(f"'{objective}' is {json.dumps(outputs[objective])}, not a number")
-        for name in (objective, *self.constraints):
+        for name in (objectives := self._objectives_among(outputs)):
+            if isinstance(outputs[name], bool):  # false would be the best of all values
+                raise Unreadable(f"'{name}' is {json.dumps(outputs[name])}, not a number")
+        for name in (*objectives, *self.constraints):
             try:
                 is_valid = math.isfinite(read_number(outputs[name]))
             except (ValueError, TypeError, OverflowError):
@@ -90,23 +106,30 @@ class Goal:
             inequalities += [] if limits.min is None else [limits.min - found]
             inequalities += [] if limits.max is None else [found - limits.max]
             equalities += [] if limits.equals is None else [found - limits.equals]
-        value = read_number(outputs[self._objective_among(outputs)])
-        return Evaluations(NO_COLUMNS, *map(np.array, ([value], [inequalities], [equalities])))
+        values = np.array([read_number(outputs[name]) for name in self._objectives_among(outputs)])
+        row = self.trade_off.row(values) if self.trade_off else Evaluations(NO_COLUMNS, values)
+        return row._replace(
+            inequalities=np.array([inequalities]), equalities=np.array([equalities])
+        )
 
     def columns(self, offered: Sequence[str]) -> list[str]:
         """Those that it needs of a table of known evaluations."""
+        if self.trade_off:
+            return self.named
         limited = set(map(plain_spelling, self.constraints))
         others = [name for name in offered if plain_spelling(name) not in limited]
         objective = self.objective or (others[0] if len(others) == 1 else LONE_OUTPUT)
         return [objective, *self.constraints]
 
-    def _objective_among(self, outputs: Collection[str]) -> str:
+    def _objectives_among(self, outputs: Collection[str]) -> Sequence[str]:
+        if self.trade_off:
+            return self.trade_off.names
         if self.objective:
-            return self.objective
+            return [self.objective]
         others = [name for name in outputs if name not in self.constraints]
         if len(others) != 1:
             raise Lacking(f"'objective' must name one of its outputs: {', '.join(outputs)}")
-        return others[0]
+        return others
 
 
 def read_number(given: Any) -> float:

@@ -14,6 +14,7 @@ import numpy as np
 from optlearn.base.arrays import Array, IntArray, Mask
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.settings import Setting
+from optlearn.core.evaluations import NO_COLUMNS, Evaluations
 
 MOST_OBJECTIVES = 5  # beyond, nearly every point is on the front, and a hypervolume takes too long
 _MARGIN = 0.1  # of a front's range: the reference lies beyond it, so that its ends count too
@@ -33,8 +34,12 @@ class TradeOff:
     @classmethod
     def read(
         cls, objectives: Any, maximize: Any = False, reference: Any = None, ideal: Any = None
-    ) -> "TradeOff":
-        """`objectives` is a count, a list of names, or a mapping of names to min or max."""
+    ) -> "TradeOff | None":
+        """`objectives` is None, a count, a list of names, or a mapping of names to min or max."""
+        if objectives is None:
+            if reference is not None or np.ndim(maximize):
+                raise InputError("'reference' and a list for 'maximize' go with 'objectives'")
+            return None
         names = _names(objectives)
         if isinstance(objectives, Mapping):
             if maximize is not False:
@@ -56,6 +61,10 @@ class TradeOff:
     def signs(self) -> Array:
         """The factors that turn its vectors into ones to be minimised, and back."""
         return np.where(self.maximised, -1.0, 1.0)
+
+    def row(self, values: Array) -> Evaluations:
+        """From one design's values in the user's signs. It has no point."""
+        return Evaluations.of_vectors(NO_COLUMNS, self.signs * values[None])
 
     def scale(self, vectors: Array) -> "Scale":
         """What it does not state comes from the front of these vectors."""

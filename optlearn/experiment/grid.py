@@ -1,5 +1,6 @@
 """An experiment as a grid of pairs, each with the key under which its runs are stored."""
 
+import itertools
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from optlearn.core.stop import Stop
 from optlearn.experiment.earlier_calls import start_search
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.experiment import Experiment, open_experiment
-from optlearn.experiment.file.variants import refuse_large_grid
+from optlearn.experiment.file.variants import Variant, refuse_large_grid
 from optlearn.experiment.keys import resume_key, stream_of
 from optlearn.experiment.labels import by_label
 from optlearn.experiment.optimizers import (
@@ -67,7 +68,7 @@ class Grid:
         self.pairs: list[Pair] = []
         self.plan_pairs()
         self._check_checkpoints()
-        self.notices += plugins.notices
+        self.notices += [*plugins.notices, *_objectives_apart(experiment.problems)]
 
     def choose_versions(
         self, store: Store | None, out: Path, harmless: Collection[str], is_dry: bool = False
@@ -180,3 +181,14 @@ class Grid:
                 raise InputError(f"'{source.name}' has no runs that it can use on {problem.label}")
         # Sorted, as positions in a grid must not decide a result.
         return tuple(sorted(run for pair in pairs for run in pair.runs))
+
+
+def _objectives_apart(problems: Sequence[Variant]) -> Iterator[str]:
+    """`objective: [a, b]` is an axis like any other, but may have been meant as a front."""
+    for _, variants in itertools.groupby(problems, lambda variant: variant.entry):
+        given = (each.spec.settings.get("objective") for each in variants)
+        if len(names := list(dict.fromkeys(n for n in given if isinstance(n, str)))) > 1:
+            yield (
+                f"Each of {', '.join(names)} is optimised alone, as 'objective' is a list. For "
+                f"their front, write objectives: {{{', '.join(f'{n}: min' for n in names)}}}."
+            )

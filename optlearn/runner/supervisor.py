@@ -105,7 +105,8 @@ class Supervisor(Parent):
         self._standings[label] = min(self._standings[label], progress.standing)
         self.calls.violation, best = self._standings[label]
         sign = -1 if self._problems[label].maximize else 1
-        self.calls.best = sign * best if best < math.inf and not progress.is_noisy else None
+        has_best = best < math.inf and not (progress.is_noisy or self._problems[label].trade_off)
+        self.calls.best = sign * best if has_best else None
         self.calls.done += progress.evaluations - before.evaluations
         self.calls.failed += progress.failed - before.failed
         self._watcher.advanced(0)

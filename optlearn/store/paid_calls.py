@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from optlearn.core.goal import Goal, Lacking, Unreadable, equality_units
 from optlearn.core.journal import Call, design_of, point_of
 from optlearn.core.space import Space
+from optlearn.core.trade_off import TradeOff
 from optlearn.core.variables import Variables
 from optlearn.store.call_table import CallTable, Maker, StoredCall
 from optlearn.store.database import open_store
@@ -30,7 +31,8 @@ class Question:
         self._goal = None  # a function's outputs are its value and constraints already
         if "plugin" not in facts:
             settings = facts["settings"]
-            self._goal = Goal.read(settings["objective"], settings["constraints"])
+            trade_off = TradeOff.read(settings.get("objectives"))
+            self._goal = Goal.read(settings["objective"], settings["constraints"], trade_off)
             self._has_patterns = bool(settings.get("outputs"))
 
     def calls(self, table: CallTable, after: int = 0) -> Iterator[StoredCall]:

@@ -149,3 +149,13 @@ def test_thinning_keeps_the_extremes_and_even_gaps():
     kept = first[thinned(np.c_[first, 1 - first], 20)]
     assert (len(kept), kept.min(), kept.max()) == (20, first.min(), first.max())
     assert np.diff(np.sort(kept)).max() < 2 / 19
+
+
+def test_a_journal_does_not_answer_for_other_objectives(tmp_path):
+    def outputs(x):
+        return {"a": x[0], "b": -x[0], "c": 1 - x[0]}
+
+    search(outputs, objectives=["a", "b"], journal=tmp_path / "calls.jsonl", budget=5)
+    with pytest.warns(UserWarning, match="journal"):
+        result = search(outputs, objectives=["a", "c"], journal=tmp_path / "calls.jsonl", budget=5)
+    assert result.fun.sum(axis=1) == pytest.approx(1)

@@ -1,6 +1,7 @@
 """NSGA-II and SMS-EMOA, which differ in how they choose among points of one rank."""
 
 from abc import abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from optlearn.base.settings import Count
 from optlearn.core.evaluations import INFEASIBLE
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
+from optlearn.core.space import Space
 from optlearn.core.trade_off import front_ranks
 from optlearn.optimizers.fronts.variation import Variation
 from optlearn.optimizers.population.base import first_population
@@ -42,16 +44,28 @@ class _Evolution:
         """So many rows of one rank, and for each what it is worth as a parent."""
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
-        variation = Variation(objective.space, rng)
-        points = variation.snapped(first_population(objective, rng, self.population))
-        vectors = objective.vectors(points)
+        first = first_population(objective, rng, self.population)
+        for points in self.generations(first, objective.vectors, objective.space, rng):
+            objective.end_iteration(population=points)
+
+    def generations(
+        self,
+        first: Array,
+        evaluate: Callable[[Array], Array],
+        space: Space,
+        rng: np.random.Generator,
+    ) -> Iterator[Array]:
+        variation = Variation(space, rng)
+        vectors = evaluate(points := variation.snapped(first))
         while True:
             rows, worths = self._survivors(vectors)
             points, vectors = points[rows], vectors[rows]
-            objective.end_iteration(population=points)
+            yield points
             children = self._children(points, vectors, worths, variation, rng)
-            points = np.vstack([points, children])
-            vectors = np.vstack([vectors, objective.vectors(children)])
+            points, vectors = (
+                np.vstack([points, children]),
+                np.vstack([vectors, evaluate(children)]),
+            )
 
     def _survivors(self, vectors: Array) -> tuple[IntArray, Array]:
         """Rank by rank. A point that is infeasible has the rank of its violation."""

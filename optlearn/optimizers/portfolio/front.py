@@ -1,67 +1,76 @@
-"""The portfolio for several objectives. Its moves take turns, each as often as it has paid.
+"""The portfolio for several objectives.
 
-It first descends on each objective, much as HMO-CMA-ES does on weighted sums (Loshchilov and
-Glasmachers 2016). A move's pay is the hypervolume that it adds for an evaluation.
+It opens widely, and descends on each objective. Then its moves take turns, each as often as it has
+lately paid: by the hypervolume that it adds for an evaluation.
 """
 
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from operator import itemgetter
+from functools import partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from optlearn.base import clock
 from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.core.stop import EndOfRun, Stop, ending_only
+from optlearn.optimizers.fronts.baselines import NSGA2
 from optlearn.optimizers.fronts.variation import Variation
 from optlearn.optimizers.population.gaussian import Gaussian, usual_size
 from optlearn.optimizers.portfolio.front_archive import FrontArchive, Scalarised
 from optlearn.optimizers.portfolio.front_model import modelled_points
-from optlearn.optimizers.portfolio.parts import MOST_FOR_MATRICES, Parts
+from optlearn.optimizers.portfolio.parts import Parts
 
-_MOST_FOR_MODEL = 30  # variables
-# Evaluations a variable.
-_DESCENT, _ADAPTATION, _FIRST_CHECK, _MOST_UNASKED = 30, 150, 200, 10_000
-_FIRST_DESCENTS = 0.35  # the most of the budget that those on single objectives take
-_LEAST_SHARE = 0.12  # of a move that does not pay, beside 1 that the paying ones divide
+_MOST_FOR_MODEL, _MOST_FOR_MATRICES = 30, 200  # variables
+# Evaluations a variable: of one turn, the least budget for a part, and the terms with no limit.
+_DESCENT, _ADAPTATION, _CLOSING_IN = 30, 60, 100
+_LEAST_FOR_CLOSING_IN, _LEAST_FOR_TURNS = 60, 300
+_USUAL_BUDGET, _MOST_UNASKED = 400, 10_000
+# The most of the budget for each part of the opening.
+_CLOSING_IN_SHARE, _EVOLUTION_SHARE, _DESCENTS_SHARE = 0.45, 0.25, 0.22
+# A move's share if it does not pay, beside 1 that the paying ones divide. Late, little is left for
+# such moves, as a new part of the front could not be filled in any more.
+_LEAST_SHARE, _LEAST_WIDE_SHARE, _LEAST_LATE_SHARE = 0.12, 0.36, 0.03
+_WIDE_MOVES = ("genetic variation", "CMA-ES")
 _MEMORY = 0.2  # the latest part of the run, by which a move is judged
 _BATCH, _LARGEST_BATCH = 0.015, 100  # a batch is this part of the evaluations so far
-_NEIGHBOURS = 6
+_NEIGHBOURS, _WIDE_STEPS = 6, 0.3
 _SOFTNESS = 0.1  # of the maximum over the objectives, in ranges of the front
 _ENOUGH = 1e-3  # with no limit, it ends when doubling the evaluations adds less hypervolume
 
+Value = Callable[[Array], Array]  # of vectors
 
-X = {"cma": .45, "desc": .4, "gen": 10, "wide": .3, "local": 1, "pop": 0, "late": .03, "cap": 200, "dcap": 30, "lb": 60, "exp": 1}
+
 class FrontSearch:
     def __init__(self, objective: Objective, rng: np.random.Generator) -> None:
         self._objective, self._rng, self._dim = objective, rng, objective.dim
         self._archive, self._variation = FrontArchive(objective), Variation(objective.space, rng)
-        variables = objective.space.variables
+        variables, self._began = objective.space.variables, clock.now()
         self._is_real = not (variables and variables.is_discrete.any())
+        self._has_limit = objective.budget is not None or objective.account.deadline < math.inf
 
     def search(self) -> str:
-        objective, archive, moves = self._objective, self._archive, self._moves()
-        objective.notes["method"] = f"It used {', '.join(moves)}, as each added to the front."
-        self._begin()
+        objective, archive = self._objective, self._archive
+        self._open()
+        moves = self._moves()
+        objective.notes["method"] = f"It took turns between {', '.join(moves)}."
+        least = np.where([name in _WIDE_MOVES for name in moves], _LEAST_WIDE_SHARE, _LEAST_SHARE)
         gains, costs, credits = np.zeros((3, len(moves)))
-        has_limit = objective.budget is not None or objective.account.deadline < math.inf
-        next_check, checked = _FIRST_CHECK * self._dim, archive.vectors
+        next_check, checked = 2 * max(objective.cost, _CLOSING_IN), archive.vectors
         while True:
             chosen, before = int(credits.argmax()), objective.cost
             list(moves.values())[chosen]()
-            gain, cost = archive.settle(), max(1.0, objective.cost - before)
+            gain, cost = max(0.0, archive.settle()), max(1.0, objective.cost - before)
             objective.end_iteration()
+            is_chosen = np.arange(len(moves)) == chosen
             kept = math.exp(-cost / (_MEMORY * objective.cost + 1))
-            gains, costs = kept * gains, kept * costs
-            gains[chosen], costs[chosen] = gains[chosen] + max(gain, 0), costs[chosen] + cost
-            rates = gains / costs.clip(1e-300)
-            is_late = objective.remaining < objective.cost / 2
-            floors = np.array([_LEAST_SHARE * (X["exp"] if n in ("CMA-ES", "genetic variation") else 1) for n in moves])
-            shares = rates / (rates.sum() or 1.0) + (X["late"] if is_late else floors)
-            credits += cost * (shares / shares.sum() - (np.arange(len(moves)) == chosen))
-            if not has_limit and objective.cost >= next_check:
+            gains, costs = kept * gains + gain * is_chosen, kept * costs + cost * is_chosen
+            rates, is_late = gains / costs.clip(1e-300), self._affordable() < objective.cost / 2
+            shares = rates / (rates.sum() or 1.0) + (_LEAST_LATE_SHARE if is_late else least)
+            credits += cost * (shares / shares.sum() - is_chosen)
+            if not self._has_limit and objective.cost >= next_check:
                 now, then = map(archive.scale.hypervolume, (archive.vectors, checked))
                 if archive.is_feasible and now - then < _ENOUGH:
                     return "converged"
@@ -70,66 +79,77 @@ class FrontSearch:
                 next_check, checked = 2 * objective.cost, archive.vectors
 
     def _moves(self) -> dict[str, Callable[[], None]]:
-        objective, moves = self._objective, {}
-        if not objective.space.is_open:
-            if self._dim <= _MOST_FOR_MODEL:
-                moves["a local model"] = self._follow_model
+        moves = {"steps between neighbours": self._step_between}
+        if not self._objective.space.is_open:
             moves["genetic variation"] = self._breed
-        moves["steps between neighbours"] = self._step_between
-        if objective.remaining >= 10 * _DESCENT * self._dim and self._dim <= MOST_FOR_MATRICES:
-            moves["descents"] = self._descend
-        if objective.remaining >= 4 * _ADAPTATION * self._dim and self._dim <= MOST_FOR_MATRICES:
-            moves["CMA-ES"] = self._adapt
+            if self._dim <= _MOST_FOR_MODEL:
+                moves = {"a local model": self._follow_model} | moves
+        is_long = self._objective.cost + self._affordable() >= _LEAST_FOR_TURNS * self._dim
+        if is_long and self._dim <= _MOST_FOR_MATRICES:
+            moves |= {"descents": self._descend, "CMA-ES": self._adapt}
         return moves
 
-    def _begin(self) -> None:
-        objective, archive, count = self._objective, self._archive, self._objective.objectives
-        starts = objective.known.points[np.isnan(objective.known.values)]
-        archive.settle()
-        if len(starts):
-            self._try(starts)
-        is_fresh = len(archive.recent.values) <= 2 * self._dim
-        if is_fresh and not objective.space.is_open:
-            size = min(2 * self._dim + 2, _LARGEST_BATCH)
-            self._try(objective.space.uniform_points(self._rng, self._in_batches(size)))
-        archive.settle()
-        while not len(archive.vectors):  # no value has been valid
-            if objective.budget is None and objective.cost >= _FIRST_CHECK * self._dim:
-                raise EndOfRun("budget", objective.account)
-            self._try(objective.space.uniform_points(self._rng, self._batch()))
-            archive.settle()
-        if is_fresh and objective.remaining >= 60 * self._dim and X["cma"]:
-            self._close_in(min(X["cma"] * objective.remaining, X["cap"] * self._dim))
-        if X["pop"] and objective.remaining > 2000:
-            from optlearn.optimizers.fronts.baselines import NSGA2
-            class P:
-                space=objective.space; known=objective.known; end_iteration=lambda *a,**k: None
-                def vectors(s, p):
-                    if objective.cost > end: raise StopIteration
-                    return objective.vectors_of(archive.evaluate(p))
-            end = objective.cost + X["pop"] * objective.budget
-            try: NSGA2(population=30).minimize(P(), self._rng)
-            except StopIteration: archive.settle()
-        budget = min(X["desc"] * objective.remaining / count, X["dcap"] * self._dim)
-        if is_fresh and self._is_real and budget >= 10 * self._dim:
-            for column in range(count):
+    def _open(self) -> None:
+        """Known rows take the place of all that they would have paid for."""
+        objective, archive, dim = self._objective, self._archive, self._dim
+        known = self._find_first_points()
+        budget = self._affordable()
+        is_plain = self._is_real and not objective.is_constrained and dim <= _MOST_FOR_MATRICES
+        turn = min(_CLOSING_IN_SHARE * budget, _CLOSING_IN * dim)
+        if is_plain and budget >= _LEAST_FOR_CLOSING_IN * dim and known < turn:
+            self._close_in(turn)
+        turn = _EVOLUTION_SHARE * budget
+        if not objective.space.is_open and turn > max(known, _LEAST_FOR_TURNS):
+            self._evolve(turn)
+        turn = min(_DESCENTS_SHARE * budget / objective.objectives, _DESCENT * dim)
+        if self._is_real and turn >= 10 * dim and known < turn:
+            for column in range(objective.objectives):
                 start = archive.front.points[archive.vectors[:, column].argmin()]
-                with self._parts(itemgetter((slice(None), column)), start, budget) as parts:
-                    parts.descend(start, 0.2)
+                with self._single(partial(np.take, indices=column, axis=1), start, turn) as single:
+                    Parts(single, self._rng, repeats_minima=True).descend(start, 0.2)
                 archive.settle()
+
+    def _find_first_points(self) -> int:
+        """Until one is valid. Returns how many were known."""
+        objective, archive, space = self._objective, self._archive, self._objective.space
+        archive.settle()
+        known, starts = len(archive.recent.values), np.isnan(objective.known.values)
+        count = self._in_batches(max(0, min(2 * self._dim + 2, _LARGEST_BATCH) - known))
+        points = np.vstack([objective.known.points[starts], space.uniform_points(self._rng, count)])
+        while len(points) or not len(archive.vectors):
+            if not self._has_limit and objective.cost >= _USUAL_BUDGET * self._dim:
+                raise EndOfRun("budget", objective.account)
+            archive.evaluate(self._inside(points))
+            archive.settle()
+            points = space.uniform_points(self._rng, 0 if len(archive.vectors) else self._batch())
+        return known
 
     def _close_in(self, budget: float) -> None:
         """CMA-ES on the sum of the objectives, in the ranges that the front has at the time."""
-        objective, archive = self._objective, self._archive
-        start = (objective.bounds.mean(axis=1) + archive.front.points.mean(axis=0)) / 2
-        single = Objective(Scalarised(archive, lambda v: archive.scale.applied(v).sum(axis=1)), Stop(budget=int(budget)), start)
-        size = self._in_batches(max(usual_size(self._dim), budget / (X["gen"] * math.sqrt(self._dim))))
-        with ending_only(single.account):
+        archive = self._archive
+        start = (self._objective.bounds.mean(axis=1) + archive.front.points.mean(axis=0)) / 2
+        size = self._in_batches(max(usual_size(self._dim), budget / (10 * math.sqrt(self._dim))))
+        with self._single(lambda v: archive.scale.applied(v).sum(axis=1), start, budget) as single:
             gaussian = Gaussian(single, self._rng, start, 0.2, size)
             while not gaussian.has_ended:
                 gaussian.advance()
                 archive.settle()
         archive.settle()
+
+    def _evolve(self, budget: float) -> None:
+        """NSGA-II from new points. It keeps many basins in view, where the front has few."""
+        objective, end = self._objective, self._objective.cost + budget
+        size = self._in_batches(min(0.85 * math.sqrt(budget), 2 * _LARGEST_BATCH))
+        for _ in NSGA2(population=size).generations(
+            objective.space.uniform_points(self._rng, size),
+            lambda points: objective.vectors_of(self._archive.evaluate(points)),
+            objective.space,
+            self._rng,
+        ):
+            self._archive.settle()
+            objective.end_iteration()
+            if objective.cost >= end:
+                return
 
     def _follow_model(self) -> None:
         self._try(modelled_points(self._archive, self._rng, self._batch()))
@@ -143,17 +163,15 @@ class FrontSearch:
         self._try(self._variation.mutated(children[:count]))
 
     def _step_between(self) -> None:
-        """Towards a neighbour on the front or away from it, and aside as other neighbours lie."""
+        """Towards a neighbour on the front or away from it, and aside as two other points lie."""
         archive, rng, count = self._archive, self._rng, self._batch(2)
         rows, points = archive.draw(rng, count), archive.front.points
-        scaled = archive.scale.applied(archive.vectors)
-        nearest = cdist(scaled[rows], scaled).argsort(axis=1)[:, : 1 + _NEIGHBOURS]
-        most = nearest.shape[1] - 1
-        places = rng.integers(
-            [min(1, most), 0, 0], [min(3, most) + 1, most + 1, most + 1], (count, 3)
-        )
+        scaled, most = archive.scale.applied(archive.vectors), min(_NEIGHBOURS, len(points) - 1)
+        nearest = cdist(scaled[rows], scaled).argpartition(range(most + 1), axis=1)
+        lowest, highest = [min(1, most), 0, 0], [min(3, most), most, most]
+        places = rng.integers(lowest, highest, (count, 3), endpoint=True)
         mate, one, other = points[np.take_along_axis(nearest, places, axis=1).T]
-        is_wide = rng.random(count) < (1 if most < 2 else X["wide"])
+        is_wide = rng.random(count) < (1 if most < 2 else _WIDE_STEPS)
         one[is_wide], other[is_wide] = rng.choice(archive.recent.points, (2, is_wide.sum()))
         along = rng.uniform(-0.5, 1, (count, 1)) * (mate - points[rows])
         aside = 10 ** -rng.uniform(0, 2, (count, 1)) * (one - other)
@@ -161,64 +179,70 @@ class FrontSearch:
 
     def _descend(self) -> None:
         """From a point of the front, or else from afar, where another front may lie."""
-        start, value = self._aim()
-        is_afar = self._is_real and self._rng.random() < 0.5
-        if is_afar:
+        value, start = self._aim()
+        if is_afar := self._is_real and self._rng.random() < 0.5:
             start = self._objective.space.draw_start(self._rng)
-        with self._parts(value, start, _DESCENT * self._dim) as parts:
+        with self._single(value, start, _DESCENT * self._dim) as single:
+            parts = Parts(single, self._rng, repeats_minima=True)
             if self._is_real:
                 parts.descend(start, 0.2 if is_afar else 0.02)
             else:
+                single.value(start)
                 parts.polish()
 
     def _adapt(self) -> None:
-        if X["local"]:
-            start, value = self._aim()
-            single = Objective(Scalarised(self._archive, value), Stop(budget=X["lb"] * self._dim), start)
-            with ending_only(single.account):
-                gaussian = Gaussian(single, self._rng, start, 0.1 * 5 ** -self._rng.random(), usual_size(self._dim))
-                while not gaussian.has_ended:
-                    gaussian.advance()
-            return
-        start, value = self._aim()
-        with self._parts(
-            value, start, max(_ADAPTATION * self._dim, 0.1 * self._objective.cost)
-        ) as parts:
-            parts.adapt_afresh()
+        (value, start), sigma = self._aim(), 0.1 * 5 ** -self._rng.random()
+        with self._single(value, start, _ADAPTATION * self._dim) as single:
+            size = self._in_batches(usual_size(self._dim))
+            gaussian = Gaussian(single, self._rng, start, sigma, size)
+            while not gaussian.has_ended:
+                gaussian.advance()
 
-    def _aim(self) -> tuple[Array, Callable[[Array], Array]]:
-        """A point of the front, and a smooth maximum of the objectives, measured from there. Unlike
-        a weighted sum, it can have its minimum where the front is concave."""
+    def _aim(self) -> tuple[Value, Array]:
+        """A smooth maximum of the objectives, measured from a point of the front; and that point.
+
+        Unlike a weighted sum, it can have its minimum where the front is concave.
+        """
         archive, [row] = self._archive, self._archive.draw(self._rng, 1)
-        anchor, lengths = archive.vectors[row], _SOFTNESS * archive.scale.widths
+        anchor, lengths = archive.front.vectors[row], _SOFTNESS * archive.scale.widths
         if len(archive.vectors) == 1:
-            anchor, lengths = archive.front.vectors[0], archive.recent.vectors.std(axis=0)
+            lengths = archive.recent.vectors.std(axis=0)
             lengths[lengths == 0] = 1.0
-        return archive.front.points[row], lambda vectors: np.logaddexp.reduce(
-            (vectors - anchor) / lengths, axis=1
-        )
+
+        def value(vectors: Array) -> Array:
+            return np.logaddexp.reduce((vectors - anchor) / lengths, axis=1)
+
+        return value, archive.front.points[row]
 
     @contextmanager
-    def _parts(
-        self, value: Callable[[Array], Array], start: Array, budget: float
-    ) -> Iterator[Parts]:
-        """The methods for one objective. When the budget is spent, only the block ends."""
+    def _single(self, value: Value, start: Array, budget: float) -> Iterator[Objective]:
+        """An objective for a method with one. When its budget is spent, only the block ends."""
         single = Objective(Scalarised(self._archive, value), Stop(budget=int(budget)), start)
         with ending_only(single.account):
-            single.value(start)
-            yield Parts(single, self._rng, repeats_minima=True)
+            yield single
 
     def _try(self, points: Array) -> None:
         """One that has just been met is mutated, so that no evaluation is wasted."""
-        space, archive = self._objective.space, self._archive
+        archive, points = self._archive, self._inside(points)
         if not self._is_real or self._objective.costly:
-            points = space.clip(points) if space.is_open else self._variation.snapped(points)
             met = np.vstack([archive.recent.points, archive.front.points])
             for _ in range(_NEIGHBOURS):
                 if not (is_met := (cdist(points, met, "hamming") == 0).any(axis=1)).any():
                     break
                 points[is_met] = self._variation.mutated(points[is_met])
         archive.evaluate(points)
+
+    def _inside(self, points: Array) -> Array:
+        space = self._objective.space
+        return space.clip(points) if space.is_open else self._variation.snapped(points)
+
+    def _affordable(self) -> float:
+        """The evaluations that are left, or that there should be time for."""
+        objective, now = self._objective, clock.now()
+        if not self._has_limit:
+            return max(_USUAL_BUDGET * self._dim, objective.cost)
+        pace = max(1.0, objective.cost) / max(now - self._began, 1e-9)
+        return min(objective.remaining, 0.8 * pace * (objective.account.deadline - now))
 
     def _batch(self, factor: int = 1) -> int:
         """A cheap problem gets larger ones, so that planning takes less of the time."""

@@ -14,7 +14,7 @@ _MARGIN = 1e-3  # of an inequality's spread, by which it should hold
 
 def modelled_points(archive: FrontArchive, rng: np.random.Generator, count: int) -> Array:
     """Around one point of the front."""
-    cube, recent, row = Cube(archive.objective), archive.recent, archive.draw(rng, 1)[0]
+    cube, recent, row = Cube(archive.objective.space), archive.recent, archive.draw(rng, 1)[0]
     centre, shares = cube.shares(archive.front.points[row]), cube.shares(recent.points)
     features, middle = cube.features(shares), cube.features(centre[None])[0]
     distances = np.linalg.norm(features - middle, axis=1)

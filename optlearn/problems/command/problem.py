@@ -12,6 +12,7 @@ from optlearn.core.goal import Goal, Unreadable, equality_units
 from optlearn.core.journal import Journal
 from optlearn.core.problem import Problem
 from optlearn.core.space import Space
+from optlearn.core.trade_off import TradeOff
 from optlearn.core.traits import declare
 from optlearn.core.variables import Variables
 from optlearn.problems.command.arguments import Arguments, as_argument
@@ -49,7 +50,7 @@ class CommandProblem(CostlyProblem):
     labelled=(
         *("run", "variables", "files", "objective", "maximize", "constraints", "timeout"),
         *("parallel", "noisy", "start", "optimum", "give_up_after", "folder", "root"),
-        *("known", "templates", "outputs"),
+        *("known", "templates", "outputs", "objectives", "reference"),
     ),
 )
 def command(
@@ -60,6 +61,8 @@ def command(
     outputs: dict[str, Any] | None = None,
     objective: str | None = None,
     maximize: bool = False,
+    objectives: dict[str, Any] | None = None,
+    reference: dict[str, float] | None = None,
     constraints: dict[str, Any] | None = None,
     timeout: Positive | None = None,
     parallel: Parallel = 1,
@@ -78,7 +81,7 @@ def command(
     arguments = Arguments(run, variables, [each.text for each in inputs.values()])
     variables, start = arguments.variables, start and arguments.design(start)
     space = Space(Variables(variables)).started_at(start, "start")
-    goal = Goal.read(objective, constraints)
+    goal = Goal.read(objective, constraints, TradeOff.read(objectives, maximize, reference))
     patterns = _read_patterns(outputs, goal) if outputs else {}
     used = [*inputs, *(each.file for each in patterns.values() if each.file)]
     if used and not arguments.needs_folder:
@@ -92,6 +95,8 @@ def command(
     problem.is_constrained = bool(goal.constraints)
     problem.equality_units = equality_units(goal.constraints)
     problem.aim_at(optimum, maximize)
+    if goal.trade_off:
+        problem.aim_at_front(goal.trade_off)
     if known:
         problem.known_file = (root / Path(known).expanduser()).resolve()
         add_known(problem, problem.known_file, goal.columns, goal.measure)

@@ -171,7 +171,7 @@ class Program(Caller):
             reply = reply._replace(status="failed", message=message)
             # With no number among them, as in {"error": "diverged"}, the fault is the design's.
             if isinstance(error, Lacking) and {int, float} & set(map(type, outputs.values())):
-                names = {self.goal.objective or "", *self.goal.constraints} - outputs.keys()
+                names = set(self.goal.named) - outputs.keys() or {""}  # or which one is unclear
                 missing = dict.fromkeys(names, message)
         return reply._replace(outputs=outputs, missing=missing)
 

@@ -36,7 +36,7 @@ class FrontFormula(Problem):
         self,
         formula: Callable[[Array], Array],
         bounds: ArrayLike,
-        trade_off: TradeOff,
+        trade_off: TradeOff | None,
         suite: Suite,
         **facts: Any,
     ) -> None:
@@ -50,7 +50,7 @@ class FrontFormula(Problem):
         return self._facts
 
 
-def _a_tenth_beyond(ideal: ArrayLike, worst: ArrayLike) -> TradeOff:
+def _a_tenth_beyond(ideal: ArrayLike, worst: ArrayLike) -> TradeOff | None:
     """From the best and the worst of each objective on the true front."""
     reference = np.add(ideal, 1.1 * np.subtract(worst, ideal))
     return TradeOff.read(len(reference), reference=reference.round(6), ideal=ideal)

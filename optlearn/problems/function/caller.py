@@ -89,9 +89,10 @@ class FunctionCaller(Caller):
 
     @property
     def functions(self) -> dict[str, Any]:
-        """By their role."""
-        roles = ("function", "inequalities", "equalities")
-        return {role: each for role in roles if (each := getattr(self.calls, role))}
+        """By their role, with the names of several objectives, under which calls are kept."""
+        roles, several = ("function", "inequalities", "equalities"), self.calls.trade_off
+        names = {"objectives": tuple(several.names)} if several else {}
+        return {role: each for role in roles if (each := getattr(self.calls, role))} | names
 
     def prepare(self, terms: Terms) -> None:
         self._is_noisy = terms.noisy

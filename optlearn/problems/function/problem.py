@@ -83,9 +83,7 @@ def from_function(
         raise InputError(f"suite must be an optlearn.Suite, not {reprlib.repr(suite)}")
     if Setting("residuals", bool).check(residuals) and (maximize or gradient is True):
         raise InputError("'residuals' are minimised, and their Jacobian is a function of its own")
-    trade_off = None if objectives is None else TradeOff.read(objectives, maximize, reference)
-    if not trade_off and (reference is not None or np.ndim(maximize)):
-        raise InputError("'reference' and a list for 'maximize' go with 'objectives'")
+    trade_off = TradeOff.read(objectives, maximize, reference)
     if trade_off and gradient:
         raise InputError("no method for several objectives takes a gradient: leave it out")
     maximize = not trade_off and bool(maximize)

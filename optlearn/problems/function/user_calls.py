@@ -50,9 +50,7 @@ class UserCalls:
             for prefix in PREFIXES.values()
         )
         values = np.array([outputs[name] for name in self.value_names])
-        found = Evaluations(NO_COLUMNS, values)
-        if self.trade_off:
-            found = Evaluations.of_vectors(NO_COLUMNS, self.trade_off.signs * values[None])
+        found = self.trade_off.row(values) if self.trade_off else Evaluations(NO_COLUMNS, values)
         return found._replace(inequalities=g, equalities=h, residuals=residuals)
 
     def vectors(self, x: Array) -> Array:

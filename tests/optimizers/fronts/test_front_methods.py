@@ -21,6 +21,7 @@ def mixed(share, ribs, alloy):
 @pytest.mark.parametrize(
     "method",
     [
+        {"name": "portfolio"},
         {"name": "nsga2", "population": 20},
         {"name": "sms_emoa", "population": 20},
         {"name": "pymoo", "algorithm": "NSGA2", "options": {"pop_size": 20}},
@@ -76,3 +77,41 @@ def test_children_are_spread_as_pymoos():
     for samples in pairs.values():
         changed = [sample[~np.isin(sample, [0.02, 0.3])] for sample in samples]
         assert ks_2samp(*changed).statistic < 0.05
+
+
+def two_bowls(x):
+    return x @ x, (x - 1) @ (x - 1)
+
+
+def test_the_default_nearly_reaches_a_known_hypervolume():
+    problem = optlearn.problem("bbob_biobj", function=1, dim=3)
+    assert optlearn.minimize(problem, budget=400).hypervolume > 5 / 6 - 0.01  # that of two spheres
+
+
+def test_the_default_follows_a_concave_front_along_a_constraint():
+    result = optlearn.minimize(
+        lambda x: x, bounds=[(0, 2)] * 2, inequalities=lambda x: 1 - x @ x, objectives=2, budget=150
+    )
+    angles = np.sort([0, *np.arctan2(*result.x.T), np.pi / 2])
+    assert np.median(np.linalg.norm(result.x, axis=1)) < 1.01
+    assert np.diff(angles).max() < 0.2
+
+
+def test_the_default_needs_neither_a_box_nor_a_limit():
+    result = optlearn.minimize(two_bowls, [30.0, -8.0], objectives=2)
+    assert result.message == "converged"
+    assert np.median(np.abs(np.sqrt(result.fun).sum(axis=1) - np.sqrt(2))) < 1e-3
+    assert result.fun.min(axis=0) == pytest.approx([0, 0], abs=1e-4)
+
+
+@pytest.mark.parametrize("count", [3, 5])
+def test_the_default_beats_chance_with_more_objectives_and_failing_calls(count):
+    suite = optlearn.problem("dtlz", function=2, objectives=count, dim=count + 2)
+
+    def failing(x):
+        return np.where(x[:, -1:] < 0.3, np.nan, suite.value(x))
+
+    terms = {"bounds": suite.bounds, "objectives": count, "batch": True, "budget": 200}
+    ours, chance = (optlearn.minimize(failing, method=m, **terms) for m in ("portfolio", "random"))
+    scale = suite.trade_off.scale(ours.fun)
+    assert scale.hypervolume(ours.fun) > scale.hypervolume(chance.fun)
