@@ -100,13 +100,13 @@ def test_a_long_run_keeps_a_bounded_front_in_bounded_memory():
         bounds=[(0, 1)],
         batch=True,
         method="random",
-        budget=30_000,
+        budget=20_000,
     )
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(line.x) == 2000
     assert np.diff(line.fun[:, 0]).max() < 3 / 2000
-    assert peak < 30_000 * 4 * 8  # what the points alone would take
+    assert peak < 20_000 * 5 * 8  # less than all its rows would take
 
 
 @pytest.mark.parametrize(

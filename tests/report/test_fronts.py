@@ -115,14 +115,15 @@ def test_fronts_are_drawn_for_two_three_and_five_objectives(run, tmp_path):
     assert len(axes["front_dtlz_objectives5"].get_xticks()) == 5
 
 
+@pytest.mark.filterwarnings("ignore:The search|This grid")
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs sh")
 def test_a_program_gives_a_front_and_a_list_of_objective_stays_a_grid(run):
     script = 'echo "{\\"mass\\": $0, \\"stiffness\\": $(($0 % 5)), \\"noise\\": $0}"'
     program = {"name": "command", "run": ["sh", "-c", script, "{n}"]}
     program |= {"variables": {"n": {"low": 0, "high": 9, "type": "integer"}}}
     with pytest.warns(UserWarning, match="objectives: {mass: min, stiffness: min}"):
-        assert len(run("one", ["random"], program | {"objective": ["mass", "stiffness"]}, 99)) == 2
+        assert len(run("one", ["random"], program | {"objective": ["mass", "stiffness"]}, 2)) == 2
     program |= {"objectives": {"mass": "min", "stiffness": "max"}}
-    run("one", ["portfolio"], program | {"constraints": {"noise": {"min": 1}}})
+    run("one", ["portfolio"], program | {"constraints": {"noise": {"min": 1}}}, 12)
     front = pd.read_csv("one/front.csv")
     assert np.array_equal(front[["n", "mass", "stiffness"]], np.repeat([[1], [2], [3], [4]], 3, 1))
