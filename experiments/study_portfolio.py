@@ -22,7 +22,7 @@ import optlearn
 from optlearn.problems.engineering.catalog import VARIANTS
 
 TARGETS = np.logspace(2, -8, 51)
-SEEDS = range(1, 6)  # and BBOB's instances
+SEEDS, INSTANCES = range(1, 6), range(6, 11)
 BUDGETS = (10, 100, 1000, 10_000)  # evaluations a variable
 PLANS_BY_BUDGET = ("portfolio", "untangle")  # the others' short runs are the starts of long ones
 
@@ -94,13 +94,13 @@ OUTSIDE = {
 }
 # The largest budget of each, by dimension. Three of them take milliseconds an evaluation.
 BBOB_BUDGETS = {
-    "portfolio": {5: 10_000, 10: 10_000, 20: 10_000},
-    "untangle": {5: 10_000, 10: 10_000, 20: 10_000},
-    "cmaes": {5: 10_000, 10: 10_000, 20: 10_000},
-    "dual_annealing": {5: 10_000, 10: 1000, 20: 1000},
-    "lq-CMA-ES": {5: 1000, 10: 100, 20: 10},
-    "COBYQA": {5: 100, 10: 10, 20: 10},
-    "surrogate": {5: 100, 10: 10},
+    "portfolio": {5: 10_000, 10: 1000, 20: 1000},
+    "untangle": {5: 10_000, 10: 1000, 20: 1000},
+    "cmaes": {5: 10_000, 10: 1000, 20: 1000},
+    "dual_annealing": {5: 1000, 10: 100, 20: 100},
+    "lq-CMA-ES": {5: 100},
+    "COBYQA": {5: 100},
+    "surrogate": {5: 10},
 }
 
 
@@ -124,7 +124,7 @@ def gaps(name, problem, budgets, gap, seed):
 def bbob_shares(name, dim):
     budgets, shares = [each for each in BUDGETS if each <= BBOB_BUDGETS[name].get(dim, 0)], []
     for function in range(1, 25):
-        for instance in SEEDS:
+        for instance in INSTANCES:
             given = optlearn.problem("bbob", function=function, dim=dim, instance=instance)
             # In batches only because it is quicker.
             problem = optlearn.from_function(

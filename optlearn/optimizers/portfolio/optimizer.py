@@ -26,6 +26,7 @@ _SURROGATE, _COSTLY_SURROGATE, _SMALL_BUDGET = 200, 1000, 500
 _ON_KNOWN_ROWS, _ON_A_PLATEAU, _AMONG_INVALID = 5, 20, 1000
 _DESCENTS, _HOPS, _LEAST_FOR_UNTANGLE = 150, 1000, 2500
 _STARTS, _GROWTH = 10, 1.5  # the first round's most descents, and the growth of each round
+_FEW, _SPARE = 10, 0.25  # with few variables, untangle does as well without this part of its budget
 _MIDDLE = 0.2  # the part of the box, about its centre, in which it starts
 # With no limit: the first round's longest turn, and the most evaluations a variable.
 _LONGEST_TURN, _MOST_UNASKED = 20_000, 10_000
@@ -154,7 +155,9 @@ class _Run:
             and not objective.space.is_open
             and dim <= _MOST_FOR_UNTANGLE
         ):
-            parts.run("untangle", Untangle(), budget)
+            spare = _SPARE * budget * (dim <= _FEW and not parts.has_cheap_gradient)
+            parts.run("untangle", Untangle(), budget - spare)
+            parts.adapt_closely(spare)
         if not objective.is_constrained:
             parts.sweep()
         end = objective.cost + growth * _DESCENTS * dim

@@ -102,6 +102,13 @@ class Parts:
         self._adapt(mean, 0.2, self._growth, least_step=0 if self._repeats_minima else _MOVED)
         self._polish_if_below(record)
 
+    def adapt_closely(self, budget: float) -> None:
+        """Runs of CMA-ES with short steps around the best point, for a rugged function."""
+        end = self._objective.cost + budget
+        while self._objective.cost < end:
+            sigma, growth = 10 ** self._rng.uniform(-2, -1), 4 ** self._rng.random()
+            self._adapt(self._objective.best.point, sigma, growth)
+
     def adapt_to_noise(self, mean: Array, budget: float) -> None:
         """CMA-ES with as large a population as can close in on a minimum within the budget."""
         size = budget / (_GENERATIONS * math.sqrt(self._dim))
