@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,11 +11,7 @@ from optlearn.core.account import Account
 from optlearn.core.best import Best, Result
 from optlearn.core.evaluations import Evaluations, Standing
 from optlearn.core.problem import Problem
-from optlearn.core.trade_off import Scale, TradeOff, is_on_front, knee, thinned
-from optlearn.core.variables import Variables
-
-if TYPE_CHECKING:
-    import pandas as pd
+from optlearn.core.trade_off import Scale, is_on_front, knee, thinned
 
 _MOST_FOR_TWO, _MOST_FOR_MORE, _MOST_IN_HISTORY = 2000, 1000, 100  # points of one front
 _MOST_NUMBERS = 2_000_000  # in a front's points
@@ -33,15 +29,6 @@ class StoredFront(NamedTuple):
     @classmethod
     def of(cls, artifacts: Mapping[str, Any]) -> "StoredFront":
         return cls(*(artifacts[name] for name in cls._fields))
-
-    def frame(self, trade_off: TradeOff, variables: Variables | None) -> "pd.DataFrame":
-        """The variables and the objectives by name, in the user's units and signs."""
-        import pandas as pd
-
-        x, values = self.front_x + 0.0, self.front_vectors * trade_off.signs + 0.0
-        columns = {f"x{number}": column for number, column in enumerate(x.T, start=1)}
-        columns = variables.columns(x) if variables else columns
-        return pd.DataFrame(columns | dict(zip(trade_off.names, values.T, strict=True)))
 
     def trace(self, scale: Scale, end: float) -> Array:
         """Rows of (cost, hypervolume). It is minus infinity until a point is feasible."""

@@ -115,9 +115,7 @@ class Problem(Shortcuts, ABC):
             )
         if self.optimum is not None or self.has_residuals:
             raise InputError("'optimum' and 'residuals' are for one objective, not 'objectives'")
-        for name in self.space.variables.by_name if self.space.variables else ():
-            if name in trade_off.names:
-                raise InputError(f"'{name}' names a variable: give the objective another name")
+        trade_off.check_names(self.space.variables)
         self.trade_off, self.maximize, self.has_gradient = trade_off, False, False
 
     def started_at(self, x0: Any) -> Self:

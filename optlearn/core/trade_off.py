@@ -7,7 +7,7 @@ import math
 import reprlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from optlearn.base.arrays import Array, IntArray, Mask
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.settings import Setting
 from optlearn.core.evaluations import NO_COLUMNS, Evaluations
+from optlearn.core.variables import Variables
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MOST_OBJECTIVES = 5  # beyond, nearly every point is on the front, and a hypervolume takes too long
 _MARGIN = 0.1  # of a front's range: the reference lies beyond it, so that its ends count too
@@ -65,6 +69,29 @@ class TradeOff:
     def row(self, values: Array) -> Evaluations:
         """From one design's values in the user's signs. It has no point."""
         return Evaluations.of_vectors(NO_COLUMNS, self.signs * values[None])
+
+    def frame(self, x: Array, vectors: Array, variables: Variables | None) -> "pd.DataFrame":
+        """The variables and the objectives by name."""
+        import pandas as pd
+
+        x, values = x + 0.0, vectors * self.signs + 0.0
+        columns = {f"x{number}": column for number, column in enumerate(x.T, start=1)}
+        columns = variables.columns(x) if variables else columns
+        return pd.DataFrame(columns | dict(zip(self.names, values.T, strict=True)))
+
+    def result(self, x: Array, vectors: Array, variables: Variables | None) -> dict[str, Any]:
+        """A front as `minimize` and a study give it."""
+        return {
+            "x": x,
+            "fun": vectors * self.signs + 0.0,
+            "variables": list(map(variables.design, x)) if variables else None,
+            "front": self.frame(x, vectors, variables),
+            "knee": knee(vectors) if len(x) else None,
+        }
+
+    def check_names(self, variables: Variables | None) -> None:
+        for name in variables.by_name.keys() & set(self.names) if variables else ():
+            raise InputError(f"'{name}' names a variable: give the objective another name")
 
     def scale(self, vectors: Array) -> "Scale":
         """What it does not state comes from the front of these vectors."""
@@ -151,6 +178,11 @@ def front_ranks(vectors: Array) -> IntArray:
     return moocore.pareto_rank(vectors.clip(max=np.finfo(float).max))
 
 
+def leads(vectors: Array, rivals: Array) -> Array:
+    """How far each is from being dominated by a rival. It is negative for one that is."""
+    return (rivals.T[:, None, :] - vectors.T[:, :, None]).max(axis=0).min(axis=1)
+
+
 def thinned(front: Array, most: int) -> IntArray:
     """The extremes, and then again and again the point that those kept are furthest from
     dominating. The rows keep their order."""
@@ -159,10 +191,10 @@ def thinned(front: Array, most: int) -> IntArray:
     spreads = front.std(axis=0)
     columns = np.ascontiguousarray((front / np.where(spreads > 0, spreads, 1.0)).T)
     extremes, kept = columns.argmin(axis=1), np.empty(most, np.int64)
-    leads = np.full(len(front), np.inf)  # of each point, over the nearest that is kept
+    ahead = np.full(len(front), np.inf)  # of each point, over the nearest that is kept
     for place in range(most):
-        kept[place] = row = extremes[place] if place < len(extremes) else leads.argmax()
-        np.minimum(leads, np.maximum.reduce(columns[:, row, None] - columns), out=leads)
+        kept[place] = row = extremes[place] if place < len(extremes) else ahead.argmax()
+        np.minimum(ahead, np.maximum.reduce(columns[:, row, None] - columns), out=ahead)
     return np.unique(kept)
 
 

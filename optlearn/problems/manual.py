@@ -15,6 +15,7 @@ def manual(
     known: str | None = None,
     objective: str | None = None,
     maximize: bool = False,
+    objectives: dict[str, Any] | None = None,
     constraints: dict[str, Any] | None = None,
     noisy: bool = False,
     root: FileFolder = Path(),

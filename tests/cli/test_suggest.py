@@ -78,3 +78,25 @@ def test_each_command_says_which_problems_are_its_own():
     assert "cannot read" in optlearn("suggest", "lab.yaml", "--set=problems.manual.known=x").output
     Path("lab.yaml").write_text("problems: {name: classic, function: sphere, dim: 2}")
     assert "needs one problem, with 'name: manual'" in optlearn("suggest", "lab.yaml").output
+
+
+def test_with_several_objectives_it_lists_the_front():
+    write_lab("{a: [0, 1]}", "a,cost,gain\n0.1,1,1\n0.5,2,5\n0.7,3,4\n0.9,6,7\n")
+    both = "--set=problems.manual.objectives={cost: min, gain: max}"
+    front = optlearn("suggest", "lab.yaml", both).output.partition("as measured:")[2]
+    assert front.split()[:13] == [
+        "a",
+        "cost",
+        "gain",
+        "0.1",
+        "1",
+        "1",
+        "0.5",
+        "2",
+        "5",
+        "knee",
+        "0.9",
+        "6",
+        "7",
+    ]
+    assert "±" in optlearn("suggest", "lab.yaml", both, "--set=problems.manual.noisy=true").output

@@ -198,3 +198,31 @@ def test_a_bad_report_names_its_cause_and_changes_nothing(design, result, cause)
     with pytest.raises(InputError, match=cause):
         study.tell(design, result)
     assert study.evaluations.empty
+
+
+def test_a_study_with_two_objectives_spreads_along_the_front_and_continues_from_its_rows():
+    terms = {"objectives": {"cost": "min", "gain": "max"}, "constraints": {"cost": {"max": 0.8}}}
+    study = Study(box := {"a": (0, 1), "b": (0, 1)}, **terms)
+    assert study.best is None
+    for _ in range(4):
+        for design in study.ask(4):
+            study.tell(design, [design["a"], design["a"] ** 0.5 - (design["b"] - 0.3) ** 2])
+    front = study.best.front
+    rows = study.evaluations.query("cost <= 0.8").sort_values("cost")
+    assert front["a"].tolist() == rows["a"][rows["gain"] == rows["gain"].cummax()].tolist()
+    assert (front["cost"] ** 0.5 - front["gain"]).median() < 0.03  # 0.06 for a random b
+    assert np.diff([0, *front["cost"], 0.8]).max() < 0.3
+    pd.testing.assert_frame_equal(Study(box, known=study.evaluations, **terms).best.front, front)
+    with pytest.raises(InputError, match="each of cost, gain"):
+        study.tell(design, [1, 2, 3])
+
+
+def test_a_noisy_front_is_not_the_luckiest_draws():
+    rng = np.random.default_rng(0)
+    x = rng.random(60)
+    known = pd.DataFrame(np.c_[x, np.c_[x, 1 - x] + rng.normal(0, 0.1, (60, 2))])
+    best = Study(
+        [(0, 1)], known=known.set_axis(["x1", "f1", "f2"], axis=1), objectives=2, noisy=True
+    ).best
+    assert abs(best.fun.sum(axis=1).mean() - 1) < 0.06  # the measured front's mean is about 0.8
+    assert (abs(best.fun - np.c_[best.x, 1 - best.x]) < 4 * best.fun_se).all()

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import erfcx, log_ndtr
 from threadpoolctl import ThreadpoolController
 
-from optlearn.base.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray, Mask
 from optlearn.core.evaluations import Evaluations, merits, ranking
 from optlearn.core.space import Space
 from optlearn.optimizers.bayesian.designs import Designs
@@ -17,13 +17,13 @@ from optlearn.optimizers.bayesian.output import OutputModel
 MOST_ROWS = 600  # of a model, whose time grows with their cube
 _FEWEST_ROWS = 4
 _MOST_SPREAD = 10  # results before the model chooses, or one for each variable if that is fewer
-_STARTS = 10
+STARTS = 10
 # In standard errors of the estimate.
 _CAUTION = 1.0  # against a design of which little is known
 _MARGIN = 1.5  # by which the best design meets its limits
 
 # On matrices of this size, threads gain little, and on a busy machine they lose many times over.
-_in_one_thread = partial(ThreadpoolController().wrap, limits=1, user_api="blas")
+in_one_thread = partial(ThreadpoolController().wrap, limits=1, user_api="blas")
 
 
 class Estimate(NamedTuple):
@@ -44,14 +44,18 @@ class Planner:
         self._shares, self._found = shares[self._rows], found.rows(self._rows)
         self._is_valid = self._found.violations < np.inf
         self._valid, self._valid_shares = self._found.valid(), self._shares[self._is_valid]
-        # A design that gave two results shows noise, whether or not it was declared.
-        distinct = partial(np.unique, axis=0)
-        both = np.column_stack([self._valid_shares, self._valid.values])
-        self.noisy = noisy or len(distinct(both)) > len(distinct(self._valid_shares))
-        is_enough = len(self._valid.values) >= _FEWEST_ROWS
-        self.has_model = is_enough and bool(np.ptp(self._valid.outputs, axis=0).any())
+        self.noisy = noisy
+        self._judge_rows(self._valid.outputs, self._valid.values)
 
-    @_in_one_thread()
+    def _judge_rows(self, outputs: Array, results: Array) -> None:
+        """A design that gave two results shows noise, whether or not it was declared."""
+        distinct = partial(np.unique, axis=0)
+        both = np.column_stack([self._valid_shares, results])
+        self.noisy |= len(distinct(both)) > len(distinct(self._valid_shares))
+        is_enough = len(self._valid.values) >= _FEWEST_ROWS
+        self.has_model = is_enough and bool(np.ptp(outputs, axis=0).any())
+
+    @in_one_thread()
     def propose(self, count: int, under_way: Array) -> Array:
         """Points, and fewer of them if the space runs out. Under noise one may be a repeat."""
         designs, rng = self._designs, self._rng(len(under_way))
@@ -70,7 +74,7 @@ class Planner:
             waiting = np.vstack([waiting, chosen])
         return designs.points(waiting[len(under_way) :])
 
-    @_in_one_thread()
+    @in_one_thread()
     def best(self, draws: float = np.inf) -> Estimate | None:
         """Without noise, the best row. With it, the model's: the best row was partly luck.
 
@@ -96,7 +100,7 @@ class Planner:
         values, errors = self.estimate(point := self._designs.points(shares[None]))
         return Estimate(point[0], values[0], errors[0], violation)
 
-    @_in_one_thread()
+    @in_one_thread()
     def estimate(self, points: Array) -> tuple[Array, Array]:
         """The value, and its standard error."""
         return self._models[0].estimate(self._designs.features(self._designs.shares(points)))
@@ -117,7 +121,7 @@ class Planner:
         features, found = self._designs.features(self._valid_shares), self._valid
         if len(features) <= MOST_ROWS:
             return np.arange(len(features))
-        leaders = features[ranking(found.values, found.violations)[: 5 * _STARTS]]
+        leaders = features[ranking(found.values, found.violations)[: 5 * STARTS]]
         centre = leaders[np.median(cdist(leaders, leaders), axis=1).argmin()]
         sample = MOST_ROWS // 2
         nearest = cdist(centre[None], features[sample:])[0].argsort(kind="stable")[:sample]
@@ -143,7 +147,7 @@ class Planner:
         """The evaluated designs that the models like best."""
         shares = self._valid_shares[self._modelled]
         means, errors = self._predict(self._models, shares)
-        return shares[ranking(means[0], self._excess(means, errors, 0.0))[:_STARTS]]
+        return shares[ranking(means[0], self._excess(means, errors, 0.0))[:STARTS]]
 
     def _unexplored(self, waiting: Array, taken: Array) -> Array | None:
         designs, used = self._designs, np.vstack([self._shares, waiting])
@@ -177,8 +181,7 @@ class Planner:
 
         def score(shares: Array) -> Array:
             means, errors = self._predict(models, shares)
-            margins, equal = -means[1:] / errors[1:], self._equalities
-            scores = log_ndtr(margins).sum(axis=0) + log_ndtr(-margins[equal]).sum(axis=0)
+            scores = self._log_chances(means, errors)
             if to_beat < np.inf:
                 error, noise = errors[0], models[0].noise
                 scores += np.log(error) + log_improvement((to_beat - means[0]) / error)
@@ -187,6 +190,14 @@ class Planner:
             return np.where(designs.are_same(shares, taken).any(axis=1), -np.inf, scores)
 
         return designs.highest(score, self._leaders, rng)
+
+    def _log_chances(self, means: Array, errors: Array) -> Array:
+        """Of meeting all the limits."""
+        margins = -means[1:] / errors[1:]
+        return log_ndtr(margins).sum(axis=0) + log_ndtr(-margins[self._equalities]).sum(axis=0)
+
+    def _is_safe(self, shares: Array) -> Mask:
+        return self._excess(*self._predict(self._models, shares), _MARGIN) == 0
 
     @property
     def _equalities(self) -> slice:

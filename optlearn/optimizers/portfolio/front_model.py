@@ -3,6 +3,7 @@
 import numpy as np
 
 from optlearn.base.arrays import Array
+from optlearn.core.trade_off import leads
 from optlearn.optimizers.portfolio.front_archive import FrontArchive
 from optlearn.optimizers.surrogate.archive import Cube
 from optlearn.optimizers.surrogate.model import LocalModel, points_needed
@@ -42,19 +43,13 @@ def modelled_points(archive: FrontArchive, rng: np.random.Generator, count: int)
         children = _children(parents, near, radius / 2**generation, cube, rng)
         candidates = np.vstack([parents[: generation * _PARENTS], children])
         vectors, misses = predicted(candidates)
-        leads = _leads(vectors, rivals)
-        parents = candidates[np.lexsort((-leads, misses))[:_PARENTS]]
+        gains = leads(vectors, rivals)
+        parents = candidates[np.lexsort((-gains, misses))[:_PARENTS]]
     chosen: list[int] = []
     for _ in range(min(count, len(candidates))):
-        chosen.append(best := np.lexsort((-leads, misses))[0])
-        leads, misses[best] = np.minimum(leads, _leads(vectors, vectors[[best]])), np.inf
+        chosen.append(best := np.lexsort((-gains, misses))[0])
+        gains, misses[best] = np.minimum(gains, leads(vectors, vectors[[best]])), np.inf
     return cube.points(candidates[chosen])
-
-
-def _leads(vectors: Array, rivals: Array) -> Array:
-    """How far each is from being dominated. It is negative for one that is."""
-    differences = rivals.T[:, None, :] - vectors.T[:, :, None]
-    return differences.max(axis=0).min(axis=1)
 
 
 def _children(

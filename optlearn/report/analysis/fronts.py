@@ -30,7 +30,10 @@ class Fronts(NamedTuple):
         if not (facts.trade_off and (fronts := results.fronts(own.index))):
             return None
         variables = Variables(facts.variables) if facts.variables else None
-        frames = [each.frame(facts.trade_off, variables) for each in fronts.values()]
+        frames = [
+            facts.trade_off.frame(each.front_x, each.front_vectors, variables)
+            for each in fronts.values()
+        ]
         vectors = np.vstack([each.front_vectors for each in fronts.values()])
         keys = own.loc[np.repeat(list(fronts), list(map(len, frames))), _RUN]
         designs = pd.concat(frames, ignore_index=True)

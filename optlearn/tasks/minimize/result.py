@@ -14,7 +14,6 @@ from optlearn.core.optimizer import Optimizer, needs_of
 from optlearn.core.problem import Problem
 from optlearn.core.run import Outcome
 from optlearn.core.stop import EndOfRun
-from optlearn.core.trade_off import knee
 
 if TYPE_CHECKING:
     from scipy.optimize import OptimizeResult
@@ -50,22 +49,14 @@ def scipy_result(outcome: Outcome, problem: Problem, optimizer: Optimizer) -> "O
         **_search_results(outcome, sign),
     )
     if problem.trade_off:
-        result.update(front_results(StoredFront.of(outcome.artifacts), problem))
+        result.update(_front_results(StoredFront.of(outcome.artifacts), problem))
         result.update(hypervolume=0.0 - outcome.best, trace=outcome.trace * [1.0, -1.0])
     return result
 
 
-def front_results(front: StoredFront, problem: Problem) -> dict[str, Any]:
-    """A row for each point of the front. `knee` is the number of the most balanced."""
+def _front_results(front: StoredFront, problem: Problem) -> dict[str, Any]:
     assert problem.trade_off
-    variables, x = problem.space.variables, front.front_x
-    return {
-        "x": x,
-        "fun": front.front_vectors * problem.trade_off.signs + 0.0,
-        "variables": list(map(variables.design, x)) if variables else None,
-        "front": front.frame(problem.trade_off, variables),
-        "knee": knee(front.front_vectors) if len(x) else None,
-    }
+    return problem.trade_off.result(front.front_x, front.front_vectors, problem.space.variables)
 
 
 def _fit_results(outcome: Outcome) -> dict[str, Any]:
@@ -131,5 +122,5 @@ def _so_far(objective: Objective, problem: Problem) -> "OptimizeResult":
         cost=objective.cost,
     )
     if isinstance(objective.best, Front):
-        result.update(front_results(objective.best.stored(), problem))
+        result.update(_front_results(objective.best.stored(), problem))
     return result

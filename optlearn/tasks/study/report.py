@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -37,9 +38,30 @@ def suggestions(study: Study, count: int) -> tuple[str, pd.DataFrame]:
     if len(designs) < count:
         parts.append("No other design is left to suggest: each has been tried or is under way.")
     if best:
-        parts += _about_best(study, best, before)
+        parts += [_about_front(best)] if "front" in best else _about_best(study, best, before)
     new = study.evaluations.iloc[len(before) :, :-1]
     return "\n\n".join(parts), new
+
+
+def _about_front(best: OptimizeResult) -> str:
+    if not best.success:
+        return "No design is known to meet the constraints."
+    table, kind = best.front.astype(object).map(_text), "measured"
+    if (best.fun_se > 0).any():
+        kind = "estimated (± one standard error)"
+        pairs = zip(best.fun.ravel(), best.fun_se.ravel(), strict=True)
+        cells = [_with_error(*pair) for pair in pairs]
+        table.iloc[:, -best.fun.shape[1] :] = np.reshape(cells, best.fun.shape)
+    table[""] = np.where(table.index == best.knee, "knee", "")
+    doubt = "\nThere are too few results to tell how much of that is luck."
+    doubt *= bool(np.isnan(best.fun_se).any())
+    return f"The front so far, as {kind}:\n{table.to_string(index=False)}{doubt}"
+
+
+def _with_error(value: float, error: float) -> str:
+    """The error keeps two digits."""
+    decimals = 1 - math.floor(math.log10(error))
+    return " ± ".join(_text(round(each, decimals)) for each in (value, error))
 
 
 def _about_best(study: Study, best: OptimizeResult, rows: pd.DataFrame) -> Iterator[str]:
@@ -47,8 +69,7 @@ def _about_best(study: Study, best: OptimizeResult, rows: pd.DataFrame) -> Itera
     if best.violation:
         yield "No design is known to meet the constraints. This one comes nearest."
     if best.fun_se > 0:
-        decimals = 1 - math.floor(math.log10(best.fun_se))  # the error keeps two digits
-        value = " ± ".join(_text(round(each, decimals)) for each in (best.fun, best.fun_se))
+        value = _with_error(best.fun, best.fun_se)
         yield f"Best estimate: {name} = {value} (one standard error)\nat {design}."
     else:
         doubt = " There are too few results to tell how much of that is luck."

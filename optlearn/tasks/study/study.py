@@ -4,7 +4,7 @@ import itertools
 import math
 import reprlib
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,8 +17,10 @@ from optlearn.base.errors import InputError, unknown
 from optlearn.base.settings import Setting, Whole
 from optlearn.core.goal import Goal, equality_units, read_number
 from optlearn.core.space import Space
+from optlearn.core.trade_off import TradeOff
 from optlearn.core.variables import Variable, Variables
 from optlearn.optimizers.bayesian.designs import SAME, Designs
+from optlearn.optimizers.bayesian.front_planner import FrontPlanner
 from optlearn.optimizers.bayesian.planner import Planner
 from optlearn.problems.function.bounds import Box
 from optlearn.problems.known import read_known
@@ -31,8 +33,8 @@ class Study:
 
     `variables` maps names to variables, or has a (low, high) pair for each. `known` is a DataFrame
     or a path, with a column for each variable and output; a row with no result is under way.
-    `objective` and `constraints` name outputs, as for a program. The same rows and the same `seed`
-    give the same designs.
+    `objective`, or several `objectives`, and `constraints` name outputs, as for a program. The same
+    rows and the same `seed` give the same designs.
     """
 
     def __init__(
@@ -41,7 +43,8 @@ class Study:
         *,
         known: Any = None,
         objective: str | None = None,
-        maximize: bool = False,
+        maximize: bool | Sequence[bool] = False,
+        objectives: int | Sequence[str] | Mapping[str, str] | None = None,
         constraints: Mapping[str, Any] | None = None,
         noisy: bool = False,
         seed: int = 0,
@@ -54,8 +57,11 @@ class Study:
         self._goal = Goal.read(
             Setting("objective", str | None).check(objective),
             Setting("constraints", dict[str, Any] | None).check(constraints),
+            trade_off := TradeOff.read(objectives, maximize),
         )
-        self._maximize = Setting("maximize", bool).check(maximize)
+        if trade_off:
+            trade_off.check_names(self._variables)
+        self._maximize = not trade_off and Setting("maximize", bool).check(maximize)
         self._noisy = Setting("noisy", bool).check(noisy)
         self._seed = Setting("seed", Whole).check(seed)
         self._told: list[dict[str, Any]] = []  # all the outputs of each row
@@ -78,7 +84,7 @@ class Study:
     def tell(self, design: Any, result: Any) -> None:
         """Of any design, asked for or not. `result` is a number, or a mapping of named outputs.
 
-        NaN is a failure.
+        With several objectives it may be a list of their values. NaN is a failure.
         """
         point, outputs = self._point(design), self._outputs(result)
         needed = {name: outputs.get(name, math.nan) for name in self._names}
@@ -98,8 +104,11 @@ class Study:
         """None before any result. Without noise, the best row; with it, the model's best design.
 
         `fun` is then an estimate, `fun_se` its standard error, and the design may be untried.
-        `outliers` are the rows of `evaluations` that the model leaves out.
+        `outliers` are the rows of `evaluations` that the model leaves out. With several
+        objectives, it is the front of the tried designs, as `minimize` gives one.
         """
+        if isinstance(planner := self._plan(), FrontPlanner):
+            return self._front(planner)
         if (best := self._plan().best()) is None:
             return None
         design = self._design(best.point)
@@ -140,7 +149,7 @@ class Study:
         at the best design. It has no rows until there are a few results."""
         planner, designs = self._plan(), Designs(self._space)
         rows = []
-        if planner.has_model and (best := planner.best()):
+        if planner.has_model and not self._goal.trade_off and (best := planner.best()):
             free = itertools.compress(self.variables, self._variables.is_free)
             for place, name in enumerate(free):
                 points = designs.points(designs.along(designs.shares(best.point), place))
@@ -157,6 +166,14 @@ class Study:
     def objective(self) -> str:
         return self._names[0]
 
+    def _front(self, planner: FrontPlanner) -> OptimizeResult | None:
+        if not (self._goal.trade_off and any(self._table.outputs)):
+            return None
+        points, vectors, errors = planner.front()
+        variables = self._variables if self._has_names else None
+        front = self._goal.trade_off.result(self._variables.decode(points), vectors, variables)
+        return OptimizeResult(front, fun_se=errors, success=len(points) > 0, nfev=len(self._told))
+
     def _signed(self, value: float) -> float:
         return float(-value if self._maximize else value) + 0.0
 
@@ -165,7 +182,8 @@ class Study:
             found = self._table.evaluations(self._goal.measure, self._maximize)
             if units := equality_units(self._goal.constraints):
                 found = units.applied(found)
-            self._planner = Planner(self._space, found, self._noisy, self._seed)
+            kind = FrontPlanner if self._goal.trade_off else Planner
+            self._planner = kind(self._space, found, self._noisy, self._seed)
         return self._planner
 
     @property
@@ -181,6 +199,12 @@ class Study:
 
     def _outputs(self, result: Any) -> dict[str, Any]:
         result = result.to_dict() if isinstance(result, pd.Series) else result
+        if (trade_off := self._goal.trade_off) and np.ndim(result) == 1:
+            if len(result) != len(trade_off.names):
+                raise InputError(
+                    f"the result needs a value for each of {', '.join(trade_off.names)}"
+                )
+            result = dict(zip(trade_off.names, result, strict=True))
         if not isinstance(result, Mapping):
             if not math.isfinite(_number("the result", result)):
                 return {}
