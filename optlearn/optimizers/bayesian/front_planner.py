@@ -31,7 +31,7 @@ class FrontPlanner(Planner):
         if self.noisy and self.has_model:
             features = self._designs.features(self._valid_shares)
             vectors, errors = np.stack([e.estimate(features) for e in self._objectives], axis=2)
-            is_feasible = self._is_safe(self._valid_shares)
+            is_feasible = self._is_safe(self._models, self._valid_shares)
         rows = np.flatnonzero(is_feasible)
         rows = rows[is_on_front(vectors[rows])]
         rows = rows[vectors[rows, 0].argsort()]
@@ -57,7 +57,7 @@ class FrontPlanner(Planner):
             models = [each.expecting(features) for each in models]
             objectives = [each.expecting(features) for each in objectives]
         shares = np.vstack([self._valid_shares[self._modelled], waiting])
-        shares = shares[self._excess(*self._predict(models, shares), 0.0) == 0]
+        shares = shares[self._is_safe(models, shares, margin=0.0)]
         if not len(shares):
             return super()._most_promising(waiting, taken, rng)
         vectors = self._predict(objectives, shares)[0].T

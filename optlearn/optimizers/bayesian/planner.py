@@ -196,8 +196,9 @@ class Planner:
         margins = -means[1:] / errors[1:]
         return log_ndtr(margins).sum(axis=0) + log_ndtr(-margins[self._equalities]).sum(axis=0)
 
-    def _is_safe(self, shares: Array) -> Mask:
-        return self._excess(*self._predict(self._models, shares), _MARGIN) == 0
+    def _is_safe(self, models: list[OutputModel], shares: Array, margin: float = _MARGIN) -> Mask:
+        means, errors = self._predict(models, shares)
+        return self._excess(means, errors, margin) == 0
 
     @property
     def _equalities(self) -> slice:

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -22,7 +21,7 @@ from optlearn.report.prose.wording import sentences, shortened
 
 _MOST_POINTS, _MOST_LINES = 150, 60  # of one optimizer
 _MOST_FIGURES = 8  # with more than two objectives, a problem has a figure to itself
-_KNEE = {"marker": "*", "markersize": 11, "color": style.INK, "markerfacecolor": "gold"}
+_KNEE: dict[str, Any] = {"marker": "*", "markersize": 11, "color": style.INK, "mfc": "gold"}
 _BEST = "The front of each optimizer's runs together, thinned. The star is the knee of them all."
 _ATTAINED = "The median attainment: half of an optimizer's runs reach each point of its line."
 
@@ -125,7 +124,7 @@ def _scatter(drawn: _Drawn, axes: Any) -> None:
     axes.plot(*(drawn.knee * signs)[:, None], **_KNEE)
 
 
-def _attainment(drawn: _Drawn, axes: Axes) -> None:
+def _attainment(drawn: _Drawn, axes: Any) -> None:
     for at, line in drawn.medians.items():
         look = style.line_style(at) | {"markevery": (at / 30, 0.25)}
         axes.step(*(line * drawn.trade_off.signs).T, where="post", **look)
@@ -167,7 +166,7 @@ def _figure(sheet: Sheet, drawn: _Drawn, names: list[str]) -> Figure:
     return figure
 
 
-def _parallel_axes(drawn: _Drawn, titles: Sequence[str], axes: Axes) -> None:
+def _parallel_axes(drawn: _Drawn, titles: Sequence[str], axes: Any) -> None:
     box = Scale(*(end(np.vstack([*drawn.fronts.values()]), axis=0) for end in (np.min, np.max)))
     box = box._replace(reference=np.where(box.widths > 0, box.reference, drawn.scale.reference))
     for at, front in drawn.fronts.items():
