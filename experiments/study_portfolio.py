@@ -1,4 +1,4 @@
-"""`portfolio` beside its rivals, on instances and seeds that it was not tuned on. It takes an hour.
+"""`portfolio` beside its rivals, on instances that it was not tuned on. It takes 30 minutes.
 
     python experiments/study_portfolio.py [bbob fits designs cec time] [--keep FOLDER]
 
@@ -104,9 +104,9 @@ BBOB_BUDGETS = {
 }
 
 
-def kept(folder, key, compute):
+def kept(folder, key, compute, *arguments):
     if not (path := Path(folder, f"{key}.npy")).exists():
-        np.save(path, compute())
+        np.save(path, compute(*arguments))
     return np.load(path)
 
 
@@ -142,7 +142,7 @@ def bbob(folder):
     for dim, panel in zip((5, 10, 20), panels, strict=True):
         rows = []
         for name in (name for name in BBOB_BUDGETS if dim in BBOB_BUDGETS[name]):
-            shares = kept(folder, f"bbob {name} {dim}", lambda n=name, d=dim: bbob_shares(n, d))
+            shares = kept(folder, f"bbob {name} {dim}", bbob_shares, name, dim)
             means, colour = shares.mean(axis=0), f"C{list(BBOB_BUDGETS).index(name)}"
             width = 3 if name == "portfolio" else 1
             panel.semilogx(BUDGETS[: len(means)], means, "o-", c=colour, lw=width, ms=4, label=name)
@@ -164,15 +164,16 @@ def solved_shares(name, family):
                 case.function, case.bounds, start=case.start, optimum=case.lowest
             )
             first = case.function(case.start) - case.lowest
-            left = gaps(name, problem, (20, 100, 1000), parts[-1] * first, seed)
+            budgets = (20, 100) if name == "COBYQA" else (20, 100, 1000)
+            left = gaps(name, problem, budgets, parts[-1] * first, seed)
             shares.append(100 * (left[:, None] <= parts * first).mean(axis=1))
     return np.array(shares)
 
 
 def fits(folder):
     for title, family, names in [
-        ("Smooth fits", smooth_fits, ("portfolio", "COBYQA", "BOBYQA", "untangle")),
-        ("Kinks, plateaus and holes", rough_problems, ("portfolio", "BOBYQA", "cmaes", "untangle")),
+        ("Smooth fits", smooth_fits, ("portfolio", "BOBYQA", "COBYQA")),
+        ("Kinks, plateaus and holes", rough_problems, ("portfolio", "BOBYQA", "cmaes")),
     ]:
         print_table(
             f"{title}: percent solved, by evaluations a variable",
@@ -180,9 +181,7 @@ def fits(folder):
             (
                 [
                     name,
-                    *kept(
-                        folder, f"{title} {name}", lambda n=name, f=family: solved_shares(n, f)
-                    ).mean(axis=0),
+                    *kept(folder, f"{title} {name}", solved_shares, name, family).mean(axis=0),
                 ]
                 for name in names
             ),
@@ -199,11 +198,8 @@ def design_gaps(name, function, budget):
 def designs(folder):
     def row(function):
         found = [
-            kept(
-                folder, f"{function} {n} {b}", lambda n=name, b=budget: design_gaps(n, function, b)
-            )
+            kept(folder, f"{function} {name} {budget}", design_gaps, name, function, budget)
             for name, budget in (("surrogate", 200), ("portfolio", 200), ("portfolio", 100_000))
-            for n, b in [(name, budget)]
         ]
         return [function, *(max(1.0, np.median(each)) for each in found[:2]), (found[2] <= 1).sum()]
 
@@ -213,14 +209,14 @@ def designs(folder):
 
 def cec_gaps(name, function):
     problem = optlearn.problem("cec17", function=function, dim=30)
-    runs = (optlearn.minimize(problem, name, budget=300_000, gap=1e-8, seed=n) for n in range(10))
+    runs = (optlearn.minimize(problem, name, budget=300_000, gap=1e-8, seed=n) for n in SEEDS)
     return [max(1e-8, run.fun - problem.optimum) for run in runs]
 
 
 def cec(folder):
     def row(function):
         ours, theirs = (
-            kept(folder, f"cec {name} {function}", lambda n=name: cec_gaps(n, function))
+            kept(folder, f"cec {name} {function}", cec_gaps, name, function)
             for name in PLANS_BY_BUDGET
         )
         test = scipy.stats.mannwhitneyu(ours, theirs)
@@ -232,7 +228,7 @@ def cec(folder):
             verdict * bool(test.pvalue < 0.05),
         ]
 
-    title = "CEC 2017 at D = 30: median gaps of 10 runs, and the rank-sum test at 0.05"
+    title = "CEC 2017 at D = 30: median gaps of 5 runs, and the rank-sum test at 0.05"
     print_table(title, ["", *PLANS_BY_BUDGET, ""], map(row, [1, *range(3, 31)]))
 
 

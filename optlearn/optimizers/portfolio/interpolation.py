@@ -27,7 +27,7 @@ class Interpolation:
         self._fit()
 
     def rise(self, z: Array) -> float:
-        return z @ (self.gradient + self.hessian @ z / 2)
+        return float(z @ (self.gradient + self.hessian @ z / 2))
 
     def lagrange(self, index: int) -> tuple[Array, Array]:
         """The gradient and Hessian of the flattest quadratic that is 1 there and 0 at the rest."""

@@ -59,7 +59,7 @@ class Parts:
         (before, record), (point, value) = mark, self.mark()
         has_moved = np.abs(point - before) > _MOVED * self._objective.space.lengths_at(point)
         is_discrete = len(self.reals) < self._dim  # one step of an integer may be less
-        return is_gain(record, value) and (is_discrete or has_moved.any())
+        return is_gain(record, value) and (is_discrete or bool(has_moved.any()))
 
     def run(self, name: str, optimizer: Optimizer, budget: float) -> None:
         with self._turn(name, budget) as share:
@@ -78,14 +78,14 @@ class Parts:
         self._descend_by_slopes(*self.mark())
 
     def descend_afresh(self) -> None:
-        self._descend_by_slopes(self._rng.uniform(*self._box()), rival=self._objective.best.value)
+        self._descend_by_slopes(self._drawn(1)[0], rival=self._objective.best.value)
 
     def draw_until_better(self, budget: int) -> bool:
         """To leave a plateau, or a region where values are invalid. False if that failed."""
-        record, shape = self._objective.best.value, (self._objective.parallel, self._dim)
+        record = self._objective.best.value
         with self._turn("random points", budget) as share:
             while share.best.value == record:
-                share.value(self._rng.uniform(*self._box(), shape))
+                share.value(self._drawn(self._objective.parallel))
                 share.end_iteration()
         return share.best.value < record
 
@@ -98,7 +98,7 @@ class Parts:
     def adapt_afresh(self) -> None:
         """CMA-ES from a new point, with twice as large a population as last time."""
         record, self._growth = self._objective.best.value, min(2 * self._growth, _MOST_GROWTH)
-        mean = self._rng.uniform(*self._box(), (2, self._dim)).mean(axis=0)
+        mean = self._drawn(2).mean(axis=0)
         self._adapt(mean, 0.2, self._growth, least_step=0 if self._repeats_minima else _MOVED)
         self._polish_if_below(record)
 
@@ -193,6 +193,10 @@ class Parts:
                 is_near = least_step and (np.abs(points - best) < least_step * widths).all()
                 if share.best.value == record and (is_near or share.cost >= patience):
                     break
+
+    def _drawn(self, count: int) -> Array:
+        low, high = self._box()
+        return self._rng.uniform(low, high, (count, self._dim))
 
     def _box(self) -> Array:
         """Two rows, between which new points are drawn. An open side follows the best point."""
