@@ -28,12 +28,15 @@ _MOST_FOR_MODEL, _MOST_FOR_MATRICES = 30, 200  # variables
 _DESCENT, _ADAPTATION, _CLOSING_IN = 30, 60, 100
 _LEAST_FOR_CLOSING_IN, _LEAST_FOR_TURNS = 60, 300
 _USUAL_BUDGET, _MOST_UNASKED = 400, 10_000
+_LEAST_FOR_EVOLUTION = 250  # evaluations, for any number of variables
 # The most of the budget for each part of the opening.
 _CLOSING_IN_SHARE, _EVOLUTION_SHARE, _DESCENTS_SHARE = 0.45, 0.25, 0.22
+_CONSTRAINED_SHARE = 0.1  # of evolution. Such a front lies along limits, which a model follows
 # A move's share if it does not pay, beside 1 that the paying ones divide. Late, little is left for
 # such moves, as a new part of the front could not be filled in any more.
 _LEAST_SHARE, _LEAST_WIDE_SHARE, _LEAST_LATE_SHARE = 0.12, 0.36, 0.03
 _WIDE_MOVES = ("genetic variation", "CMA-ES")
+_MODELLED = 8  # the most points from one model, as they all lie near to each other
 _MEMORY = 0.2  # the latest part of the run, by which a move is judged
 _BATCH, _LARGEST_BATCH = 0.015, 100  # a batch is this part of the evaluations so far
 _NEIGHBOURS, _WIDE_STEPS = 6, 0.3
@@ -98,8 +101,8 @@ class FrontSearch:
         turn = min(_CLOSING_IN_SHARE * budget, _CLOSING_IN * dim)
         if is_plain and budget >= _LEAST_FOR_CLOSING_IN * dim and known < turn:
             self._close_in(turn)
-        turn = _EVOLUTION_SHARE * budget
-        if not objective.space.is_open and turn > max(known, _LEAST_FOR_TURNS):
+        turn = (_CONSTRAINED_SHARE if objective.is_constrained else _EVOLUTION_SHARE) * budget
+        if not objective.space.is_open and turn > max(known, _LEAST_FOR_EVOLUTION):
             self._evolve(turn)
         turn = min(_DESCENTS_SHARE * budget / objective.objectives, _DESCENT * dim)
         if self._is_real and turn >= 10 * dim and known < turn:
@@ -152,7 +155,11 @@ class FrontSearch:
                 return
 
     def _follow_model(self) -> None:
-        self._try(modelled_points(self._archive, self._rng, self._batch()))
+        self._try(
+            modelled_points(
+                self._archive, self._rng, min(self._batch(), self._in_batches(_MODELLED))
+            )
+        )
 
     def _breed(self) -> None:
         """With mates from the front, or from the latest points while that is small."""

@@ -10,6 +10,7 @@ from optlearn.optimizers.surrogate.model import LocalModel, points_needed
 
 _CANDIDATES, _PARENTS, _GENERATIONS = 64, 8, 4  # of the search on the model
 _NEAREST_RIVALS, _FAR_RIVALS = 40, 20  # points of the front that a candidate is set against
+_FENCE = 3  # in median distances of an output from the centre's, or of a constraint from 0
 _MARGIN = 1e-3  # of an inequality's spread, by which it should hold
 
 
@@ -20,7 +21,14 @@ def modelled_points(archive: FrontArchive, rng: np.random.Generator, count: int)
     features, middle = cube.features(shares), cube.features(centre[None])[0]
     distances = np.linalg.norm(features - middle, axis=1)
     used = distances.argsort(kind="stable")[: points_needed(len(middle))]
-    model = LocalModel(features[used], recent.outputs[used], middle, tames=False)
+    # A few huge outputs would hide the rest, so beyond a fence they grow as a logarithm.
+    origin = recent.outputs[used[0]] * (
+        np.arange(recent.outputs.shape[1]) < archive.vectors.shape[1]
+    )
+    offsets = recent.outputs[used] - origin
+    fences = _FENCE * np.median(np.abs(offsets), axis=0)
+    fences[fences == 0] = 1.0
+    model = LocalModel(features[used], np.arcsinh(offsets / fences), middle, tames=False)
     radius, near = np.median(distances[used]) or 0.1, shares[used]
     objectives, limits = archive.objective.objectives, recent.inequalities.shape[1]
 
@@ -36,14 +44,16 @@ def modelled_points(archive: FrontArchive, rng: np.random.Generator, count: int)
         misses = np.maximum(g + _MARGIN, 0).sum(axis=1) + np.maximum(abs(h) - _MARGIN, 0).sum(
             axis=1
         )
-        return archive.scale.applied(vectors * model.spreads[:objectives]), misses
+        rises = np.sinh((vectors * model.spreads[:objectives]).clip(-50, 50)) * fences[:objectives]
+        return archive.scale.applied(origin[:objectives] + rises), misses
 
-    candidates = parents = centre[None]
+    parents, (candidates, vectors) = centre[None], (centre[None][:0], rivals[:0])
+    misses, gains = np.empty((2, 0))
     for generation in range(_GENERATIONS):
         children = _children(parents, near, radius / 2**generation, cube, rng)
-        candidates = np.vstack([parents[: generation * _PARENTS], children])
-        vectors, misses = predicted(candidates)
-        gains = leads(vectors, rivals)
+        new_vectors, new_misses = predicted(children)
+        candidates, vectors = np.vstack([candidates, children]), np.vstack([vectors, new_vectors])
+        misses, gains = np.append(misses, new_misses), np.append(gains, leads(new_vectors, rivals))
         parents = candidates[np.lexsort((-gains, misses))[:_PARENTS]]
     chosen: list[int] = []
     for _ in range(min(count, len(candidates))):
