@@ -12,6 +12,7 @@ import types
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from dis import Instruction
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ from optlearn.base.evidence.versions import CODE, VALUE, Inputs
 _MOST_KEYS = 100  # a larger mapping is one value
 _LONGEST_NAME = 300
 _ATTRIBUTE_STEPS = ("LOAD_ATTR", "LOAD_METHOD")
+_NAME_STEPS = ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME")
 _ENVIRONMENT = VALUE + "the environment"
 _TEMPORARY = re.compile(r"[\\/]tmp\w{8}\b")  # as `tempfile` names them
 _A_WEEK = 7 * 24 * 3600
@@ -152,7 +154,22 @@ class _Walk:
                 if name in passed_on:
                     yield name, value
             else:
-                yield name, value
+                yield from (_fields_read(name, value, steps) or {name: value}).items()
+
+
+def _fields_read(name: str, value: Any, steps: list[Instruction]) -> dict[str, Any] | None:
+    """Where code reads only `args.load` or `CONFIG["load"]`, the budget beside it may change."""
+    fields, members = {}, {} if inspect.ismodule(value) else getattr(value, "__dict__", {})
+    for step, then, last in zip(steps, steps[1:], [*steps[2:], steps[-1]], strict=False):
+        if step.opname not in _NAME_STEPS or step.argval != name:
+            continue
+        if then.opname == "LOAD_ATTR" and not callable(value) and then.argval in members:
+            fields[f"{name}.{then.argval}"] = members[then.argval]
+        elif (then.opname, last.opname, type(value)) == ("LOAD_CONST", "BINARY_SUBSCR", dict):
+            fields[f"{name}[{then.argval!r}]"] = value.get(then.argval)
+        else:
+            return None
+    return fields
 
 
 def _is_of_this_process(value: Any) -> bool:

@@ -126,6 +126,23 @@ def test_a_notebook_s_cache_and_a_script_s_outputs_cost_at_most_a_check():
     assert paid == [BUDGET, 1, 1, 1]
 
 
+@pytest.mark.parametrize(
+    ("settings", "use", "paid"),
+    [
+        ("dict", "config['load']", 0),
+        ("argparse.Namespace", "config.load", 0),
+        ("dict", "len(config)", BUDGET),
+        ("argparse.Namespace", "vars(config)['load']", BUDGET),
+    ],
+)
+def test_of_a_script_s_settings_only_those_that_it_may_read_count(settings, use, paid):
+    script = f"import argparse\nconfig = {settings}(load=3, plots=1)\n" + SCRIPT
+    script = script.replace("100.0", use)
+    solve(script)
+    assert solve(script.replace("plots=1", "plots=2"))[1] == paid
+    assert solve(script.replace("load=3", "load=4"))[1] == BUDGET
+
+
 def test_comments_other_code_and_other_files_change_nothing():
     solve(SCRIPT)
     Path("notes.txt").write_text("to do")
