@@ -15,7 +15,7 @@ from timing import print_table
 
 import optlearn
 
-RUNS = 7
+RUNS = {"biobj": 15, "designs": 7, "baselines": 7}
 POPULATIONS = {200: 20, 500: 20, 3000: 50, 5000: 50}  # by the budget
 RIVALS = {"nsga2": "NSGA2", "sms_emoa": "SMSEMOA"}
 DESIGNS = [
@@ -36,7 +36,7 @@ def scores(name: str, problems: list, ours: list[str], budget: int) -> Iterator[
         "problems": problems,
         "optimizers": [*rivals, *({"name": each, "label": f"our {each}"} for each in ours)],
         "stop": {"budget": budget},
-        "runs": RUNS,
+        "runs": RUNS[name],
     }
     runs = optlearn.run(experiment, name=f"fronts_{name}_{budget}", jobs=1, report=False)
     runs["best"] = runs["best"].where(runs["front_size"] > 0, -float("inf"))
