@@ -1,9 +1,10 @@
 """Fronts against pymoo's NSGA-II and SMS-EMOA, by hypervolume. Every point of a run is scored.
 
 Name the parts to run: biobj, designs or baselines. The runs are kept in results/, so it resumes.
-A difference counts if the rank-sum test gives p < 0.05.
+A difference counts if the rank-sum test gives p < 0.05. RUNS=15 in the environment makes more.
 """
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from timing import print_table
 
 import optlearn
 
-RUNS = {"biobj": 15, "designs": 7, "baselines": 7}
+RUNS = int(os.environ.get("RUNS", 7))
 POPULATIONS = {200: 20, 500: 20, 3000: 50, 5000: 50}  # by the budget
 RIVALS = {"nsga2": "NSGA2", "sms_emoa": "SMSEMOA"}
 DESIGNS = [
@@ -36,7 +37,7 @@ def scores(name: str, problems: list, ours: list[str], budget: int) -> Iterator[
         "problems": problems,
         "optimizers": [*rivals, *({"name": each, "label": f"our {each}"} for each in ours)],
         "stop": {"budget": budget},
-        "runs": RUNS[name],
+        "runs": RUNS,
     }
     runs = optlearn.run(experiment, name=f"fronts_{name}_{budget}", jobs=1, report=False)
     runs["best"] = runs["best"].where(runs["front_size"] > 0, -float("inf"))
