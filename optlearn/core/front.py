@@ -101,7 +101,7 @@ class Front(Best):
         point, standing = self.point, Standing(self.standing.violation, 0.0)
         if len(front.front_x):
             point = self._rows[knee(self._rows[:, self._vector]), self._vector.stop :]
-            standing = Standing(0.0, trace[-1, 1])
+            standing = Standing(0.0, float(trace[-1, 1]))
         notes: dict[str, float] = {"front_size": len(front.front_x)}
         return Result(point, standing, trace, None, notes, front._asdict())
 

@@ -4,6 +4,7 @@ Outside `TradeOff`, every vector here is to be minimised.
 """
 
 import math
+import re
 import reprlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -90,8 +91,10 @@ class TradeOff:
         }
 
     def check_names(self, variables: Variables | None) -> None:
-        for name in variables.by_name.keys() & set(self.names) if variables else ():
-            raise InputError(f"'{name}' names a variable: give the objective another name")
+        """Variables without names are x1, x2 and so on."""
+        for name in self.names:
+            if name in variables.by_name if variables else re.fullmatch(r"x\d+", name):
+                raise InputError(f"'{name}' names a variable: give the objective another name")
 
     def scale(self, vectors: Array) -> "Scale":
         """What it does not state comes from the front of these vectors."""

@@ -40,6 +40,7 @@ def test_the_result_is_the_front_of_all_feasible_points_met(method):
     assert np.array_equal(result.front[["x1", "x2", "f1", "f2"]], np.c_[result.x, result.fun])
     assert (np.diff(result.trace[:, 1]) >= 0).all()
     assert result.trace[-1].tolist() == [250, result.hypervolume]
+    assert type(result.hypervolume) is float  # tuning subtracts its comparisons
 
 
 @pytest.mark.parametrize("method", ["nsga2", "sms_emoa"])
@@ -117,6 +118,7 @@ def test_a_long_run_keeps_a_bounded_front_in_bounded_memory():
         ({"objectives": 3}, "must return 3 numbers"),
         ({"objectives": None}, "give objectives=2"),
         ({"objectives": {"a": "min", "b": "most"}}, "min or max"),
+        ({"objectives": ["x1", "b"]}, "names a variable"),
         ({"maximize": [True]}, "a value for each"),
         ({"reference": {"f3": 1}}, "objective 'f3'"),
         ({"target": 0}, "no 'gap', 'target'"),
