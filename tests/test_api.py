@@ -42,7 +42,7 @@ def test_a_time_limit_ends_a_run_with_its_best_so_far():
         (lambda: optlearn.from_function(rosen, [(0, 1), (2, 1)]), r"bounds\[1\]"),
         (lambda: optlearn.from_function(abs, BOX).value(np.ones(3)), "one number"),
         (lambda: optlearn.from_function(rosen, BOX).value(np.ones(4)), r"\(n, 3\)"),
-        (lambda: optlearn.minimize(rosen, "jso"), "from_function"),
+        (lambda: optlearn.minimize(rosen, "jso"), "give .bounds"),
         (lambda: optlearn.minimize(optlearn.from_function(rosen, BOX), "jso", buget=5), "'budget'"),
         (lambda: optlearn.problem("cec71"), "Did you mean 'cec17'"),
         (lambda: optlearn.load(".", "trace"), "Did you mean 'traces'"),
