@@ -104,7 +104,7 @@ def test_optuna(algorithm, x0):
 def test_optuna_hears_of_a_failure_as_infinity(monkeypatch):
     """Its Gaussian process clips infinity to the worst value, but would fit a huge number."""
     study = optuna.create_study(sampler=optuna.samplers.RandomSampler(seed=0))
-    monkeypatch.setattr(optuna, "create_study", lambda sampler: study)
+    monkeypatch.setattr(optuna, "create_study", lambda **_: study)
     problem = from_function(lambda x: x[0] if x[0] > 0 else np.nan, [(-1, 1)])
     Solver(OPTIMIZERS.create("optuna"), Stop(budget=30)).solve(problem)
     told = [(trial.params["x0"], trial.value) for trial in study.trials[:30]]
