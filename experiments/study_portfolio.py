@@ -13,6 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import scipy.optimize
 import scipy.stats
 from applied_problems import rough_problems, smooth_fits
@@ -21,6 +22,7 @@ from timing import print_table
 import optlearn
 from optlearn.problems.engineering.catalog import VARIANTS
 
+ROOT = Path(__file__).parents[1]
 TARGETS = np.logspace(2, -8, 51)
 SEEDS, INSTANCES = range(1, 6), range(6, 11)
 BUDGETS = (10, 100, 1000, 10_000)  # evaluations a variable
@@ -153,7 +155,7 @@ def bbob(folder):
         panel.grid(alpha=0.3)
     panels[0].set_ylabel("targets reached (%)")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center")
-    figure.savefig(Path(__file__).parents[1] / "docs/pictures/portfolio.png", dpi=100)
+    figure.savefig(ROOT / "docs/pictures/portfolio.png", dpi=100)
 
 
 def solved_shares(name, family):
@@ -214,21 +216,19 @@ def cec_gaps(name, function):
 
 
 def cec(folder):
-    def row(function):
-        ours, theirs = (
-            kept(folder, f"cec {name} {function}", cec_gaps, name, function)
-            for name in PLANS_BY_BUDGET
-        )
-        test = scipy.stats.mannwhitneyu(ours, theirs)
-        verdict = "worse" if test.statistic > len(ours) ** 2 / 2 else "better"
-        return [
-            f"F{function}",
-            np.median(ours),
-            np.median(theirs),
-            verdict * bool(test.pvalue < 0.05),
-        ]
+    shipped = pd.read_csv(ROOT / "results/reference/cec17_memetic/statistics.csv")
+    untangle = shipped[shipped.optimizer == "untangle"].set_index("problem")
 
-    title = "CEC 2017 at D = 30: median gaps of 5 runs, and the rank-sum test at 0.05"
+    def row(function):
+        ours = kept(folder, f"cec portfolio {function}", cec_gaps, "portfolio", function)
+        ours, theirs = ours * (ours > 1e-8), untangle.loc[f"cec17(function={function}, dim=30)"]
+        summaries = ours.mean(), ours.std(ddof=1), len(ours), *theirs[["mean", "std", "runs"]]
+        test = scipy.stats.ttest_ind_from_stats(*summaries, equal_var=False)
+        differs = test.pvalue < 0.05 and not np.isclose(ours.mean(), theirs["mean"], rtol=1e-9)
+        verdict = "worse" if test.statistic > 0 else "better"
+        return [f"F{function}", ours.mean(), theirs["mean"], verdict if differs else "="]
+
+    title = "CEC 2017 at D = 30: mean gaps of 5 runs, beside cec17_memetic's; Welch's test at 0.05"
     print_table(title, ["", *PLANS_BY_BUDGET, ""], map(row, [1, *range(3, 31)]))
 
 
