@@ -96,12 +96,12 @@ OUTSIDE = {
 }
 # The largest budget of each, by dimension. Three of them take milliseconds an evaluation.
 BBOB_BUDGETS = {
-    "portfolio": {5: 10_000, 10: 1000, 20: 1000},
+    "portfolio": {5: 10_000, 10: 10_000, 20: 1000},
     "untangle": {5: 10_000, 10: 1000, 20: 1000},
     "cmaes": {5: 10_000, 10: 1000, 20: 1000},
     "dual_annealing": {5: 1000, 10: 100, 20: 100},
     "lq-CMA-ES": {5: 100},
-    "COBYQA": {5: 100},
+    "COBYQA": {5: 100, 10: 10},
     "surrogate": {5: 10},
 }
 
