@@ -151,7 +151,8 @@ class Remeasured(Best):
         if len(self._known.values) and (self._left() or not self._history):
             self._history.add(self._known)
         account, lucky = self._account, self._history.best()
-        wanted = math.inf if has_spent_budget else max(draws_for(account.cost), _USUAL_DRAWS)
+        is_capped = has_spent_budget and self._budget < math.inf
+        wanted = math.inf if is_capped else max(draws_for(account.cost), _USUAL_DRAWS)
         self._allow_for_delay()
         draws = int(min(wanted, self._left(), max(1, self._time_left() / self._pace())))
         if draws >= 2 * _FEWEST_DRAWS and not keeps_point:

@@ -231,3 +231,18 @@ def test_a_program_s_records_have_the_measured_design(tmp_path, monkeypatch):
     assert runs[["best", "best_se"]].to_numpy() == pytest.approx(points[["best", "best_se"]])
     [shown] = pd.read_csv(lab.folder / "tables/best_design.csv").itertuples()
     assert shown.run == runs["run"][runs["race_mean"].idxmax()]
+
+
+def test_a_method_with_a_cap_of_its_own_is_measured_again_without_a_limit():
+    class Capped:
+        needs = optlearn.Needs(decides_end=True)
+
+        def minimize(self, objective, rng):
+            objective.value(rng.random((20, 1)))
+            return "budget"
+
+    result = optlearn.minimize(
+        lambda x: np.random.normal(), bounds=[(0, 1)], noisy=True, optimizer=Capped()
+    )
+    assert 20 < result.nfev <= 40
+    assert 0 < result.fun_se < 2
