@@ -30,7 +30,9 @@ run: install
 		--strategy mac --strategy random
 	$(BIN)/optlearn report results/
 
+# The tests start many processes, and some systems tell Python to keep no bytecode.
 test: $(VENV)/.developer
+	$(BIN)/python -m compileall -q optlearn
 	$(BIN)/pytest --numprocesses=2 --dist=loadfile --quiet
 
 test-processors: $(VENV)/.developer
