@@ -14,8 +14,8 @@ import optlearn.optimizers  # noqa: F401 - it offers what `Seeded` hands over to
 from optlearn.base.errors import InputError
 from optlearn.base.settings import Count
 from optlearn.core.objective import Objective
-from optlearn.core.part import part_of
 from optlearn.core.registry import OPTIMIZERS
+from optlearn.machine.part import part_of
 from optlearn.nas.engines import EngineName, choose_engine
 from optlearn.nas.engines.network import Chunk
 from optlearn.nas.frozen import STRIDE, Averaged, Body, Head, Separate, Stacked

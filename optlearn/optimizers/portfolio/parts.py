@@ -9,7 +9,7 @@ import numpy as np
 from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Optimizer
-from optlearn.core.part import part_of
+from optlearn.machine.part import part_of
 from optlearn.optimizers.gradient.line_search_methods import LBFGS
 from optlearn.optimizers.gradient.scipy_method import ScipyMethod
 from optlearn.optimizers.hybrid.contest import is_gain

@@ -8,9 +8,11 @@ from scipy.stats import ortho_group
 import optlearn
 from optlearn.core.objective import Objective
 from optlearn.core.stop import Stop
+from optlearn.machine.part import part_of
 from optlearn.optimizers.hybrid.untangle import structure
 from optlearn.optimizers.hybrid.untangle.descent import Descent
 from optlearn.optimizers.hybrid.untangle.structure import cost_of_separating, separate
+from optlearn.optimizers.population.success_rate import LSRTDE
 
 SEEDS = st.integers(0, 10**6)
 
@@ -115,3 +117,17 @@ def test_it_proposes_no_point_outside_the_box(monkeypatch):
     optlearn.minimize(problem, "untangle", budget=10_000)
     assert strays
     assert not any(strays)
+
+
+@pytest.mark.parametrize("budget", [333, 2000])
+def test_a_part_of_a_compiled_problem_is_searched_and_charged_as_through_python(budget):
+    compiled = optlearn.problem("cec17", function=11, dim=10)
+    wholes = []
+    for problem in (compiled, optlearn.from_function(compiled.value, compiled.bounds, batch=True)):
+        wholes.append(whole := Objective(problem, Stop(budget=10**4), np.ones(10)))
+        with part_of(whole, np.array([7, 2, 3]), budget, held=np.ones(10)) as part:
+            assert (part.shortcuts.value_kernel() is not None) == (problem is compiled)
+            LSRTDE().minimize(part, np.random.default_rng(0))
+        assert whole.cost == part.cost == budget
+    np.testing.assert_array_equal(wholes[0].best.point, wholes[1].best.point)
+    assert wholes[0].best.value == compiled.value(wholes[0].best.point)[0]

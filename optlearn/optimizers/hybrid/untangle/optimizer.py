@@ -9,7 +9,7 @@ import numpy as np
 from optlearn.base.arrays import IntArray
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
-from optlearn.core.part import part_of
+from optlearn.machine.part import part_of
 from optlearn.optimizers.hybrid.contest import contest, is_gain
 from optlearn.optimizers.hybrid.untangle.descent import Descent
 from optlearn.optimizers.hybrid.untangle.moves import Moves

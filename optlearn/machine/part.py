@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from optlearn.base.arrays import Array, IntArray
 from optlearn.core.evaluations import Evaluations
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
+from optlearn.core.shortcuts import Kernel
 from optlearn.core.stop import Stop, ending_only
 
 
@@ -29,7 +31,7 @@ def part_of(
     point = whole.best.point.copy() if held is None else held
     problem = _Part(whole, members, point)
     problem.is_constrained = keeps_constraints and whole.is_constrained
-    part = Objective(problem, stop, point[members], whole.account.gradient_cost)
+    part = _PartObjective(problem, stop, point[members], whole.account.gradient_cost)
     part.best.value = whole.best.value
     part.on_iteration = lambda _: whole.end_iteration()
     with ending_only(part.account):
@@ -53,8 +55,31 @@ class _Part(Problem):
     def gradients_at(self, points: Array) -> Array:
         return self._whole.gradient(self._completed(points))[:, self._members]
 
+    def value_kernel(self) -> Kernel | None:
+        return self._value_kernel
+
+    @cached_property
+    def _value_kernel(self) -> Kernel | None:
+        if (kernel := self._whole.shortcuts.value_kernel()) is None:
+            return None
+        from optlearn.machine.part_kernel import value_kernel_of_part
+
+        return value_kernel_of_part(kernel, self._members, self._held)
+
+    def report(self, values: Array, best_point: Array) -> None:
+        self._whole.report(values, self._completed(best_point[None])[0], gradients=False)
+
     def _completed(self, points: Array) -> Array:
         whole = np.empty((len(points), len(self._held)))
         whole[:] = self._held
         whole[:, self._members] = points
         return whole
+
+
+class _PartObjective(Objective):
+    _problem: _Part
+
+    def report(self, values: Array, best_point: Array, gradients: IntArray | bool = True) -> None:
+        if not self.is_constrained:  # then the rows are a kernel's, and the whole has not seen them
+            self._problem.report(values, best_point)
+        super().report(values, best_point, gradients)
