@@ -1,8 +1,8 @@
-"""`portfolio` beside its rivals, on instances that it was not tuned on. It takes 30 minutes.
+"""`portfolio` beside its rivals, on instances that it was not tuned on. It takes three hours.
 
     python experiments/study_portfolio.py [bbob fits designs cec time] [--keep FOLDER]
 
-`--keep` saves each row, so that a stopped study resumes. `bbob` draws docs/pictures/portfolio.png.
+`--keep` saves each run, so that a stopped study resumes. `bbob` draws docs/pictures/portfolio.png.
 """
 
 import argparse
@@ -13,7 +13,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import scipy.optimize
 import scipy.stats
 from applied_problems import rough_problems, smooth_fits
@@ -94,16 +93,18 @@ OUTSIDE = {
     "BOBYQA": bobyqa,
     "dual_annealing": dual_annealing,
 }
-# The largest budget of each, by dimension. Three of them take milliseconds an evaluation.
+# The largest budget at which each makes all its runs, by dimension.
 BBOB_BUDGETS = {
-    "portfolio": {5: 10_000, 10: 10_000, 20: 1000},
+    "portfolio": {5: 10_000, 10: 10_000, 20: 10_000},
     "untangle": {5: 10_000, 10: 1000, 20: 1000},
     "cmaes": {5: 10_000, 10: 1000, 20: 1000},
-    "dual_annealing": {5: 1000, 10: 100, 20: 100},
-    "lq-CMA-ES": {5: 100},
+    "dual_annealing": {5: 10_000, 10: 100, 20: 100},
+    "lq-CMA-ES": {5: 10_000},
     "COBYQA": {5: 100, 10: 10},
-    "surrogate": {5: 10},
+    "surrogate": {5: 100},
 }
+BBOB_RUNS = [(function, instance) for function in range(1, 25) for instance in INSTANCES]
+LEAD = 2  # points: no rival should be further ahead of `portfolio`
 
 
 def kept(folder, key, compute, *arguments):
@@ -123,18 +124,41 @@ def gaps(name, problem, budgets, gap, seed):
     return np.array(left[::-1])
 
 
-def bbob_shares(name, dim):
-    budgets, shares = [each for each in BUDGETS if each <= BBOB_BUDGETS[name].get(dim, 0)], []
-    for function in range(1, 25):
-        for instance in INSTANCES:
-            given = optlearn.problem("bbob", function=function, dim=dim, instance=instance)
-            # In batches only because it is quicker.
-            problem = optlearn.from_function(
-                given.value, given.bounds, optimum=given.optimum, batch=True
-            )
-            left = gaps(name, problem, budgets, TARGETS[-1], 100 * instance + function)
-            shares.append(100 * (left[:, None] <= TARGETS).mean(axis=1))
-    return np.array(shares)
+def bbob_run(name, dim, function, instance, most):
+    """The percent of targets reached at each budget up to the `most`."""
+    given = optlearn.problem("bbob", function=function, dim=dim, instance=instance)
+    # In batches only because it is quicker.
+    problem = optlearn.from_function(given.value, given.bounds, optimum=given.optimum, batch=True)
+    budgets = [each for each in BUDGETS if each <= most]
+    left = gaps(name, problem, budgets, TARGETS[-1], 100 * instance + function)
+    return 100 * (left[:, None] <= TARGETS).mean(axis=1)
+
+
+def bbob_kept(folder, *run):
+    return kept(folder, " ".join(map(str, ["bbob", *run])), bbob_run, *run)
+
+
+def bbob_shares(folder, name, dim):
+    return np.array(
+        [bbob_kept(folder, name, dim, *run, BBOB_BUDGETS[name][dim]) for run in BBOB_RUNS]
+    )
+
+
+def ceiling(folder, name, dim, budget):
+    """An upper bound on the share of a rival that would take many hours to make all its runs.
+
+    A run not made counts as reaching every target. Runs are made, the least promising first,
+    until the bound decides whether the rival leads.
+    """
+    ours = bbob_shares(folder, "portfolio", dim).mean(axis=0)[BUDGETS.index(budget)]
+    others = bbob_shares(folder, "dual_annealing", dim)[:, -1]
+    order = np.argsort(bbob_shares(folder, name, dim)[:, -1] + others, kind="stable")
+    bound = 100.0
+    for count, row in enumerate(order, 1):
+        bound -= (100 - bbob_kept(folder, name, dim, *BBOB_RUNS[row], budget)[-1]) / len(order)
+        if bound <= ours + LEAD:
+            return f"at most {bound:.1f}, by {count} runs"
+    return f"{bound:.1f}"
 
 
 def bbob(folder):
@@ -144,11 +168,12 @@ def bbob(folder):
     for dim, panel in zip((5, 10, 20), panels, strict=True):
         rows = []
         for name in (name for name in BBOB_BUDGETS if dim in BBOB_BUDGETS[name]):
-            shares = kept(folder, f"bbob {name} {dim}", bbob_shares, name, dim)
-            means, colour = shares.mean(axis=0), f"C{list(BBOB_BUDGETS).index(name)}"
+            means = bbob_shares(folder, name, dim).mean(axis=0)
+            colour = f"C{list(BBOB_BUDGETS).index(name)}"
             width = 3 if name == "portfolio" else 1
             panel.semilogx(BUDGETS[: len(means)], means, "o-", c=colour, lw=width, ms=4, label=name)
-            rows.append([name, *(f"{each:.1f}" for each in means), *[""] * (4 - len(means))])
+            rest = [ceiling(folder, name, 5, b) if dim == 5 else "" for b in BUDGETS[len(means) :]]
+            rows.append([name, *(f"{each:.1f}" for each in means), *rest])
         title = f"BBOB at D = {dim}: percent of 51 targets, by evaluations a variable"
         print_table(title, ["", *(f"{each:,}" for each in BUDGETS)], rows)
         panel.set(title=f"D = {dim}", xlabel="evaluations a variable", ylim=(0, 100))
@@ -166,8 +191,7 @@ def solved_shares(name, family):
                 case.function, case.bounds, start=case.start, optimum=case.lowest
             )
             first = case.function(case.start) - case.lowest
-            budgets = (20, 100) if name == "COBYQA" else (20, 100, 1000)
-            left = gaps(name, problem, budgets, parts[-1] * first, seed)
+            left = gaps(name, problem, (20, 100, 1000), parts[-1] * first, seed)
             shares.append(100 * (left[:, None] <= parts * first).mean(axis=1))
     return np.array(shares)
 
@@ -209,27 +233,32 @@ def designs(folder):
     print_table("Design problems: the median gap, where 1 is solved", header, map(row, VARIANTS))
 
 
-def cec_gaps(name, function):
+def cec_gaps(name, function, gradient_cost):
     problem = optlearn.problem("cec17", function=function, dim=30)
-    runs = (optlearn.minimize(problem, name, budget=300_000, gap=1e-8, seed=n) for n in SEEDS)
-    return [max(1e-8, run.fun - problem.optimum) for run in runs]
+    limits = {"budget": 300_000, "gap": 1e-8, "gradient_cost": gradient_cost}
+    runs = (optlearn.minimize(problem, name, seed=seed, **limits) for seed in range(1, 16))
+    # Differences below the suite's resolution are ties.
+    return [
+        round(run.fun - problem.optimum, 8) * (run.fun - problem.optimum > 1e-8) for run in runs
+    ]
 
 
 def cec(folder):
-    shipped = pd.read_csv(ROOT / "results/reference/cec17_memetic/statistics.csv")
-    untangle = shipped[shipped.optimizer == "untangle"].set_index("problem")
+    def cells(function, cost):
+        ours, theirs = (
+            kept(folder, f"cec {name} {function} {cost}", cec_gaps, name, function, cost)
+            for name in PLANS_BY_BUDGET
+        )
+        test = scipy.stats.mannwhitneyu(ours, theirs)
+        verdict = "worse" if test.statistic > len(ours) * len(theirs) / 2 else "better"
+        return [np.median(ours), np.median(theirs), verdict if test.pvalue < 0.05 else "="]
 
-    def row(function):
-        ours = kept(folder, f"cec portfolio {function}", cec_gaps, "portfolio", function)
-        ours, theirs = ours * (ours > 1e-8), untangle.loc[f"cec17(function={function}, dim=30)"]
-        summaries = ours.mean(), ours.std(ddof=1), len(ours), *theirs[["mean", "std", "runs"]]
-        test = scipy.stats.ttest_ind_from_stats(*summaries, equal_var=False)
-        differs = test.pvalue < 0.05 and not np.isclose(ours.mean(), theirs["mean"], rtol=1e-9)
-        verdict = "worse" if test.statistic > 0 else "better"
-        return [f"F{function}", ours.mean(), theirs["mean"], verdict if differs else "="]
-
-    title = "CEC 2017 at D = 30: mean gaps of 5 runs, beside cec17_memetic's; Welch's test at 0.05"
-    print_table(title, ["", *PLANS_BY_BUDGET, ""], map(row, [1, *range(3, 31)]))
+    print_table(
+        "CEC 2017 at D = 30: median gaps of 15 runs; the rank-sum test at 0.05, uncorrected",
+        ["", *PLANS_BY_BUDGET, "with gradients", *PLANS_BY_BUDGET, "values only"],
+        # At a price of 1,000 evaluations, neither takes a gradient.
+        ([f"F{n}", *cells(n, 1), *cells(n, 1000)] for n in (1, *range(3, 31))),
+    )
 
 
 def own_time(_):
