@@ -59,7 +59,7 @@ class Journal:
 def design_of(space: Space, x: Array) -> dict[str, Any]:
     x = x + 0.0  # -0.0 is the same design as 0.0
     if space.variables:
-        return space.variables.design(x)
+        return space.variables.written(x)
     return {f"x{index}": value for index, value in enumerate(x.tolist(), start=1)}
 
 

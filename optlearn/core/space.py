@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optlearn.base.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray, Mask
 from optlearn.base.errors import InputError
 from optlearn.core.variables import Variables
 
 
 class Space:
-    """Optimizers see a box of reals. `variables` make integers, log scales and choices of it."""
+    """Optimizers see a box of reals. `variables` make integers, choices and bits of it."""
 
     # True where the user left a side open, so that `bounds` is only a guess at the scale.
     is_open = False
@@ -33,6 +33,8 @@ class Space:
         box = bounds.bounds if isinstance(bounds, Variables) else bounds
         self.bounds: Array = np.array(box, dtype=float)  # a (low, high) row for each coordinate
         self.dim = len(self.bounds)
+        # A bit's coordinate runs from -0.5 to 1.5, and the bit is 1 from 0.5 on.
+        self.is_bit: Mask = self.variables.is_bit if self.variables else np.zeros(self.dim, bool)
         self.bounded, self.periodic, self.natural_units = bounded, periodic, natural_units
         self.start: Array | None = None  # of every run, in place of a random one
         self._is_walled = bounded and not periodic

@@ -76,8 +76,8 @@ class TradeOff:
         import pandas as pd
 
         x, values = x + 0.0, vectors * self.signs + 0.0
-        columns = {f"x{number}": column for number, column in enumerate(x.T, start=1)}
-        columns = variables.columns(x) if variables else columns
+        numbered = ((f"x{number}", column) for number, column in enumerate(x.T, start=1))
+        columns = variables.written_columns(x) if variables else dict(numbered)
         return pd.DataFrame(columns | dict(zip(self.names, values.T, strict=True)))
 
     def result(self, x: Array, vectors: Array, variables: Variables | None) -> dict[str, Any]:

@@ -1,29 +1,32 @@
-"""Named variables: reals, integers, ordered values and choices, as a box for optimizers.
+"""Named variables: reals, integers, ordered values, choices and bits, as a box for optimizers.
 
 One design has three forms. A *point* is what optimizers see: a coordinate for each variable that
 is not fixed. An *x* has a number for every variable, in the user's units, with a choice as its
 place in the list. A *design* is the mapping from names to values that the user's code is given.
 
 An ordered variable is an integer to optimizers: its place among its values. An x has the value.
+A binary variable has a coordinate, and a number of x, for each of its bits.
 """
 
 import bisect
 import json
 import math
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, Literal
 
 import numpy as np
 
 from optlearn.base.arrays import Array, IntArray, Mask
 from optlearn.base.errors import InputError, unknown
-from optlearn.base.settings import Positive, check_settings, settings_of
+from optlearn.base.settings import Count, Positive, check_settings, settings_of
+from optlearn.core.bits import bits_text, read_bits
 from optlearn.core.ordered import Series, series_values, stepped_values
 
-MAX_VARIABLES = 10_000
+MAX_VARIABLES, MAX_SIZE, MAX_BITS = 10_000, 100_000, 1_000_000
 _LARGEST_INTEGER = 2**52  # a float64 holds the halves between integers up to here
 
 
@@ -31,15 +34,18 @@ _LARGEST_INTEGER = 2**52  # a float64 holds the halves between integers up to he
 class Variable:
     low: float | None = None
     high: float | None = None
-    type: Literal["real", "integer"] = "real"
+    type: Literal["real", "integer", "binary"] = "real"
     scale: Literal["linear", "log"] = "linear"
     choices: tuple[Any, ...] | None = None
     values: tuple[Any, ...] | None = None
     series: Series | None = None
     step: Positive | None = None
+    size: Count | None = None  # of an array of bits. Without it, a binary variable is 0 or 1
 
     def __post_init__(self) -> None:
-        if self.choices is not None:
+        if self.is_binary or self.size:
+            self._check_bits()
+        elif self.choices is not None:
             self._check_list("choices", self.choices)
             if not all(isinstance(each, str | int | float | None) for each in self.choices):
                 raise InputError("a choice must be a word, a number, true, false or null")
@@ -56,8 +62,17 @@ class Variable:
             self._check_range()
             self._check_spacing()
 
+    def _has_more_than(self, *keys: str) -> bool:
+        return any(getattr(self, f.name) != f.default for f in fields(self) if f.name not in keys)
+
+    def _check_bits(self) -> None:
+        if not self.is_binary or self._has_more_than("type", "size"):
+            raise InputError("bits take 'type' and 'size' alone, as in {type: binary, size: 100}")
+        if self.width > MAX_SIZE:
+            raise InputError(f"'size' is {self.size:,}, over the limit of {MAX_SIZE:,} bits")
+
     def _check_list(self, key: str, items: Sequence[Any]) -> None:
-        if any(getattr(self, f.name) != f.default for f in fields(self) if f.name != key):
+        if self._has_more_than(key):
             raise InputError(f"give '{key}' alone, or else 'low' and 'high'")
         if not items:
             raise InputError(f"'{key}' is empty")
@@ -120,6 +135,8 @@ class Variable:
     @property
     def ends(self) -> tuple[float, float]:
         """Its lowest and highest number for optimizers, before any log scale."""
+        if self.is_binary:
+            return 0, 1
         if listed := self.choices or self.in_order:
             return 0, len(listed) - 1
         assert self.low is not None
@@ -127,20 +144,36 @@ class Variable:
         return self.low, self.high
 
     @property
+    def is_free(self) -> bool:
+        low, high = self.ends
+        return float(low) < float(high)
+
+    @property
     def is_discrete(self) -> bool:
-        return bool(self.choices or self.in_order) or self.type == "integer"
+        return bool(self.choices or self.in_order) or self.type != "real"
+
+    @property
+    def is_binary(self) -> bool:
+        return self.type == "binary"
+
+    @property
+    def width(self) -> int:
+        """Its numbers in an x."""
+        return self.size or 1
 
     @property
     def is_log(self) -> bool:
         """The places of a series are evenly spaced in the logarithm as they are."""
         return self.scale == "log" and not self.series
 
-    def value_of(self, number: float) -> Any:
+    def value_of(self, number: Any) -> Any:
+        if self.size:
+            return np.array(number, dtype=int)
         if self.choices is not None:
             return self.choices[int(number)]
         if self.in_order:
             return self.in_order[self.place_of(number)]
-        return int(number) if self.type == "integer" else float(number)
+        return float(number) if self.type == "real" else int(number)
 
     def values_of(self, numbers: Array) -> np.ndarray:
         if self.choices is None:
@@ -163,8 +196,10 @@ class Variable:
             raise InputError(f"it is {value:.15g}, not one of its values (nearest: {nearest})")
         raise InputError(f"it is {reprlib.repr(value)}, which is not a number")
 
-    def number_of(self, value: Any) -> float:
-        """Its x."""
+    def number_of(self, value: Any) -> Any:
+        """Its part of an x."""
+        if self.size:
+            return read_bits(value, self.size)
         if self.in_order:
             return self.in_order[self.place_of(value)]
         if self.choices is not None:
@@ -175,7 +210,7 @@ class Variable:
             spelling = json.dumps(np.asarray(value).item(), default=str)
             return next((at for at in equal if json.dumps(self.choices[at]) == spelling), equal[0])
         low, high = self.ends
-        if not isinstance(value, int | float | np.number) or not low <= value <= high:
+        if not isinstance(value, int | float | np.number | np.bool_) or not low <= value <= high:
             raise InputError(f"it is {reprlib.repr(value)}, outside its range ({low:g}, {high:g})")
         if self.is_discrete and value != round(float(value)):
             raise InputError(f"it is {value}, which is not whole")
@@ -197,19 +232,31 @@ class Variables:
             except InputError as error:
                 raise InputError(f"the variable '{name}': {error}") from None
         everyone = list(self.by_name.values())
-        self._ends = np.array([each.ends for each in everyone], dtype=float).T
+        widths = [each.width for each in everyone]
+        if sum(widths) > MAX_BITS:
+            raise InputError(f"the variables have over {MAX_BITS:,} bits in all")
+        # Where each lies in an x.
+        self._places: dict[str, Any] = {
+            name: slice(end - each.size, end) if each.size else end - 1
+            for (name, each), end in zip(self.by_name.items(), accumulate(widths), strict=True)
+        }
+        self._ends = np.repeat([each.ends for each in everyone], widths, axis=0).astype(float).T
         self.is_free: Mask = self._ends[0] < self._ends[1]
-        free = [each for each, is_free in zip(everyone, self.is_free, strict=True) if is_free]
         self._ordered = {
-            at: np.array(each.in_order, dtype=float)
-            for at, each in enumerate(everyone)
+            self._places[name]: np.array(each.in_order, dtype=float)
+            for name, each in self.by_name.items()
             if each.in_order
         }
         self._exact: dict[int, dict[float, float]] = {}  # see `encode_exactly`
-        # For each coordinate of a point:
-        self.is_log: Mask = np.array([each.is_log for each in free], dtype=bool)
-        self.is_choice: Mask = np.array([each.choices is not None for each in free], dtype=bool)
-        self.is_discrete: Mask = np.array([each.is_discrete for each in free], dtype=bool)
+
+        def by_coordinate(holds: Callable[[Variable], bool]) -> Mask:
+            return np.repeat(list(map(holds, everyone)), widths)[self.is_free]
+
+        self.is_log = by_coordinate(lambda each: each.is_log)
+        self.is_choice = by_coordinate(lambda each: each.choices is not None)
+        self.is_discrete = by_coordinate(lambda each: each.is_discrete)
+        self.is_bit = by_coordinate(lambda each: each.is_binary)
+        self._are_all_bits = all(each.is_binary for each in everyone)
         self._low, self._high = self._ends[:, self.is_free]
         # How many values each takes, or 0 for a real.
         counts = np.where(self.is_discrete, self._high - self._low + 1, 0)
@@ -230,10 +277,10 @@ class Variables:
     def encode_exactly(self, design: Mapping[str, Any]) -> Array:
         """exp(log(0.001)) is not 0.001, so the values are kept for `decode` to give back."""
         point = self.encode(design, "the design")
-        pairs = zip(self.by_name.items(), self.numbers(point).tolist(), strict=True)
-        for at, ((name, variable), number) in enumerate(pairs):
-            if variable.is_log and design.get(name, number) != number:
-                self._exact.setdefault(at, {}).setdefault(number, design[name])
+        numbers = self.numbers(point).tolist()
+        for name, at in self._places.items():
+            if self.by_name[name].is_log and design.get(name, numbers[at]) != numbers[at]:
+                self._exact.setdefault(at, {}).setdefault(numbers[at], design[name])
         return point
 
     def x_of(self, numbers: Array) -> Array:
@@ -244,6 +291,8 @@ class Variables:
 
     def numbers(self, points: Array) -> Array:
         """As x, but with an ordered variable's place for its value. Each is within its `ends`."""
+        if self._are_all_bits:
+            return np.greater_equal(points, 0.5).astype(float)
         numbers = np.array(points, dtype=float)
         np.exp(numbers, out=numbers, where=self.is_log)
         # exp(log(low)) need not be low, and a user expects an end to be met exactly.
@@ -255,8 +304,26 @@ class Variables:
         return x
 
     def design(self, x: Array | Sequence[float]) -> dict[str, Any]:
-        pairs = zip(self.by_name.items(), x, strict=True)
-        return {name: variable.value_of(number) for (name, variable), number in pairs}
+        return {name: self.by_name[name].value_of(x[at]) for name, at in self._places.items()}
+
+    def written(self, x: Array) -> dict[str, Any]:
+        """The design as journals and tables hold it, with bits as text."""
+        design = self.design(x)
+        return {k: bits_text(v) if isinstance(v, np.ndarray) else v for k, v in design.items()}
+
+    def x_from(self, design: Mapping[str, Any]) -> Array:
+        x = np.empty(len(self.is_free))
+        for name, at in self._places.items():
+            x[at] = self.by_name[name].number_of(design[name])
+        return x
+
+    def labels(self) -> list[tuple[str, Variable]]:
+        """For each number of an x, its name and its variable: the third bit of `on` is on[2]."""
+        return [
+            (f"{name}[{bit}]" if each.size else name, each)
+            for name, each in self.by_name.items()
+            for bit in range(each.width)
+        ]
 
     def design_at(self, shares: Array) -> dict[str, Any]:
         """The design at a point of the unit cube."""
@@ -265,8 +332,11 @@ class Variables:
 
     def columns(self, x: Array) -> dict[str, Any]:
         """Rows of x as an array of values for each name."""
-        pairs = zip(self.by_name.items(), x.T, strict=True)
-        return {name: variable.values_of(column) for (name, variable), column in pairs}
+        return {name: self.by_name[name].values_of(x[:, at]) for name, at in self._places.items()}
+
+    def written_columns(self, x: Array) -> dict[str, Any]:
+        """With bits as text."""
+        return {k: list(map(bits_text, v)) if v.ndim > 1 else v for k, v in self.columns(x).items()}
 
     def encode(self, given: Any, role: str = "x0") -> Array:
         """The point of a design or of an x, which is checked. Fixed variables may be left out."""
@@ -274,16 +344,16 @@ class Variables:
             given = self._design_of(given, role)
         for name in given.keys() - self.by_name.keys():
             raise InputError(f"{role}: {unknown('variable', name, self.by_name)}")
-        numbers = []
-        for (name, variable), is_free in zip(self.by_name.items(), self.is_free, strict=True):
+        numbers = np.zeros(len(self.is_free))
+        for name, variable in self.by_name.items():
             read = variable.place_of if variable.in_order else variable.number_of
             try:
-                numbers += [read(given[name])] if is_free else []
+                numbers[self._places[name]] = read(given[name]) if variable.is_free else 0
             except KeyError:
                 raise InputError(f"{role} has no value for the variable '{name}'") from None
             except InputError as error:
                 raise InputError(f"{role}, the variable '{name}': {error}") from None
-        return self._scaled(np.array(numbers, dtype=float)).clip(*self.bounds.T)
+        return self._scaled(numbers[self.is_free]).clip(*self.bounds.T)
 
     def snap(self, points: Array) -> Array:
         """Each discrete coordinate moved onto its value, so that equal designs are equal points."""
@@ -312,13 +382,19 @@ class Variables:
         return np.log(numbers, out=numbers.copy(), where=self.is_log)
 
     def _design_of(self, values: Any, role: str) -> dict[str, Any]:
-        if np.ndim(values) != 1 or len(values) != len(self.by_name):
-            raise InputError(f"{role} must give a value for each of {', '.join(self.by_name)}")
+        shape = np.shape(values if isinstance(values, np.ndarray) else np.array(values, object))
+        if shape != self.is_free.shape:
+            names = (f"{k} ({v.size:,} bits)" if v.size else k for k, v in self.by_name.items())
+            raise InputError(f"{role} must give a value for each of {', '.join(names)}")
         if not isinstance(values, np.ndarray):
-            return dict(zip(self.by_name, values, strict=True))
+            values = list(values)
+            return {name: values[at] for name, at in self._places.items()}
         low, high = self._ends.copy()
         low[list(self._ordered)], high[list(self._ordered)] = -np.inf, np.inf  # `encode` checks
-        if values.dtype.kind not in "iuf" or not np.all((low <= values) & (values <= high)):
+        if values.dtype.kind not in "biuf" or not np.all((low <= values) & (values <= high)):
             raise InputError(f"{role} lies outside the variables' ranges")
-        pairs = zip(self.by_name.items(), values.tolist(), strict=True)
-        return {name: x if each.in_order else each.value_of(x) for (name, each), x in pairs}
+        design = self._design_of(values.tolist(), role)
+        return {
+            name: design[name] if each.in_order or each.is_binary else each.value_of(design[name])
+            for name, each in self.by_name.items()
+        }

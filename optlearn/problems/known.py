@@ -24,6 +24,7 @@ from optlearn.base.tables.table import (
     plain_spelling,
 )
 from optlearn.base.tables.workbooks import from_frame
+from optlearn.core.bits import PREFIX
 from optlearn.core.evaluations import NO_COLUMNS, Evaluations, joined
 from optlearn.core.problem import Problem
 from optlearn.core.space import Space
@@ -38,6 +39,7 @@ _FAILURES = {"failed", "timeout", "inf", "-inf"}  # as a result, or in a column 
 _RECORD = {"problem", "optimizer", "run", "evaluation", "status", "seconds", "violation", "message"}
 _GAP = object()  # None may be a choice
 _MOST_RANGES = 100  # of rows, in a notice
+_EXACT_DIGITS = 15  # of a spreadsheet's number
 
 
 @dataclass
@@ -76,7 +78,7 @@ def read_known(source: Any, space: Space, outputs: Outputs = ("value",)) -> Know
     with naming(source if is_path else label):
         try:
             if is_path:
-                first = next((name for name, each in variables.items() if _is_free(each)), None)
+                first = next((name for name, each in variables.items() if each.is_free), None)
                 table = read_table(Path(source).expanduser(), first)
             else:
                 named = [name for name in source.index.names if name and name not in source]
@@ -95,14 +97,10 @@ def _variables_of(space: Space) -> dict[str, Variable]:
     return {f"x{number}": Variable(low=low, high=high) for number, (low, high) in pairs}
 
 
-def _is_free(variable: Variable) -> bool:
-    return variable.ends[0] < variable.ends[1]
-
-
 def _sorted_out(
     table: TextTable, space: Space, variables: Mapping[str, Variable], outputs: Outputs, label: str
 ) -> KnownTable:
-    fixed = [name for name, each in variables.items() if not _is_free(each)]
+    fixed = [name for name, each in variables.items() if not each.is_free]
     inputs = _columns(table, "variable", list(variables), optional=fixed)
     taken = {column.name for column in inputs.values()}
     spare = [each.name for each in table.columns if each.name not in taken]
@@ -127,11 +125,17 @@ def _sorted_out(
         name: _numbers(column, mark) if name in numeric else _choices(column, variables[name])
         for name, column in inputs.items()
     }
+    padded = [name for name in designs if _restore_zeros(designs[name], variables[name].size)]
     measured = {name: _numbers(column, mark, has_failed) for name, column in results.items()}
 
     known, unit = KnownTable(space.dim), table.columns[0].unit
     for notice in table.notices:  # there is no setting for the sheet
         known.notices.append(f"{label}: " + notice.replace(": 'sheet' picks one of", ", of"))
+    if padded:
+        known.notices.append(
+            f"{label}: the bits of {listing(padded)} were saved as numbers, and have been given "
+            f"their leading zeros back. Written as {PREFIX}0011, they keep them."
+        )
     left_out: dict[int, str] = {}
     waiting: list[int] = []
     for row, line in enumerate(table.columns[0].lines.tolist()):
@@ -195,7 +199,16 @@ def _is_among(column: Column, words: Collection[str]) -> np.ndarray:
 
 
 def _is_numeric(variable: Variable) -> bool:
-    return all(type(each) in (int, float) for each in variable.choices or ())
+    return not variable.is_binary and all(type(c) in (int, float) for c in variable.choices or ())
+
+
+def _restore_zeros(cells: dict[int, Any], size: int | None) -> bool:
+    """A spreadsheet saves 0011 as 11. If any cell has kept a zero, a short one is a slip."""
+    digits = {row: cell for row, cell in cells.items() if isinstance(cell, str) and cell.isdigit()}
+    if not size or size > _EXACT_DIGITS or any(cell[0] == "0" != cell for cell in digits.values()):
+        return False
+    cells |= {row: cell.zfill(size) for row, cell in digits.items()}
+    return any(len(cell) < size for cell in digits.values())
 
 
 def _numbers(column: Column, mark: Mark | None, skipped: Any = False) -> dict[int, Any]:
@@ -213,11 +226,13 @@ def _choices(column: Column, variable: Variable) -> dict[int, Any]:
     """By row, without the gaps. A choice is known as written, or in another spelling that fits no
     other: Water for water. The apostrophe is that which keeps a spreadsheet from computing -O2."""
     written = {c if isinstance(c, str) else json.dumps(c): c for c in variable.choices or ()}
+    if variable.is_binary and not variable.size:
+        written = {"0": 0, "1": 1, "false": 0, "true": 1}
     if None in written.values():
         written.setdefault("", None)
 
     def choice(cell: str) -> Any:
-        for spelling in (str, _meaning):
+        for spelling in (str, _meaning) if written else ():
             alike = {spelling(cell), spelling(cell.removeprefix("'"))}
             if len(fits := [c for text, c in written.items() if spelling(text) in alike]) == 1:
                 return fits[0]

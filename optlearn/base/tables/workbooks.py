@@ -141,6 +141,8 @@ def _text(value: Any) -> str:
     if isinstance(value, float | np.floating | Decimal):
         text = str(value).removesuffix(".0")
         return TypedFraction(text) if "." in text else text
+    if isinstance(value, np.ndarray):  # numpy would leave out the middle of a long one
+        return str(value.tolist())
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return unicodedata.normalize("NFC", str(value)).strip()

@@ -76,9 +76,7 @@ class Optuna(OutsideOptimizer):
         if self.algorithm == "QMC":
             options.setdefault("scramble", True)  # or every seed gives the same run
         has_constraints = search.is_constrained and self.algorithm in _KNOW_CONSTRAINTS
-        variables = search.variables or Variables(
-            {f"x{i}": ends for i, ends in enumerate(zip(search.low, search.high, strict=True))}
-        )
+        variables = _scalars(search)
         space = {name: _distribution(each) for name, each in variables.by_name.items()}
         first = None if search.x0 is None else _parameters(variables, search.x0)
         if first and "x0" in inspect.signature(self._sampler_class).parameters:
@@ -109,6 +107,15 @@ class Optuna(OutsideOptimizer):
                 values = search.values(points)
             for trial, value in zip(trials, values.tolist(), strict=True):
                 study.tell(trial, value)
+
+
+def _scalars(search: Search) -> Variables:
+    """Optuna has no arrays, so each bit is a choice."""
+    if not search.variables:
+        pairs = enumerate(zip(search.low, search.high, strict=True))
+        return Variables({f"x{i}": ends for i, ends in pairs})
+    bit = Variable(choices=(0, 1))
+    return Variables({k: bit if v.is_binary else v for k, v in search.variables.labels()})
 
 
 def _parameters(variables: Variables, point: Array) -> dict[str, float]:

@@ -9,6 +9,9 @@ from typing import Any
 
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.settings import Typed, name_key
+from optlearn.core.bits import PREFIX
+from optlearn.core.space import Space
+from optlearn.core.variables import Variables
 
 OWN_FOLDER = "dir"
 
@@ -66,6 +69,8 @@ class Arguments:
         self._typed_values: dict[str, dict[Any, str]] = {}  # ordered ones, which stay numbers
         self._choices: dict[str, list[Any]] = {}
         self.variables = {name: self._variable(name, given) for name, given in variables.items()}
+        self.space = Space(checked := Variables(self.variables))
+        self._bits = {name for name, each in checked.by_name.items() if each.size}
 
     def _variable(self, name: str, given: Any) -> Any:
         if not isinstance(given, Mapping):
@@ -97,11 +102,15 @@ class Arguments:
             same_number = [each for each in choices if _read(each) == _read(value)]
             matches = same_word or same_number
             design[name] = self._choice(name, matches[0]) if matches else _read(value)
+            if name in self._bits and isinstance(value, Typed):
+                design[name] = value.word
         return design
 
     def as_json(self, design: Mapping[str, Any]) -> str:
         """A kept word is again the number that it reads as, unless it has a leading zero."""
         values = dict(design)
+        for name in self._bits & values.keys():
+            values[name] = list(map(int, self._word(name, design)))
         for name, kept in self.kept_words.items():
             if design.get(name) in kept and not _LEADING_ZERO.match(design[name]):
                 values[name] = kept[design[name]]
@@ -131,6 +140,8 @@ class Arguments:
         return self._in_template.sub(lambda match: self._word(match[1], values), text)
 
     def _word(self, name: str, values: Mapping[str, Any]) -> str:
+        if name in self._bits:
+            return str(values[name]).removeprefix(PREFIX)
         return self._typed_values.get(name, {}).get(values[name], as_argument(values[name]))
 
 

@@ -11,10 +11,8 @@ from optlearn.base.settings import AS_TYPED, Count, FileFolder, Positive
 from optlearn.core.goal import Goal, Unreadable, equality_units
 from optlearn.core.journal import Journal
 from optlearn.core.problem import Problem
-from optlearn.core.space import Space
 from optlearn.core.trade_off import TradeOff
 from optlearn.core.traits import declare
-from optlearn.core.variables import Variables
 from optlearn.problems.command.arguments import Arguments, as_argument
 from optlearn.problems.command.files import find_files
 from optlearn.problems.command.outputs import Pattern
@@ -80,7 +78,7 @@ def command(
     inputs = read_templates(home, templates)
     arguments = Arguments(run, variables, [each.text for each in inputs.values()])
     variables, start = arguments.variables, start and arguments.design(start)
-    space = Space(Variables(variables)).started_at(start, "start")
+    space = arguments.space.started_at(start, "start")
     goal = Goal.read(objective, constraints, TradeOff.read(objectives, maximize, reference))
     patterns = _read_patterns(outputs, goal) if outputs else {}
     used = [*inputs, *(each.file for each in patterns.values() if each.file)]

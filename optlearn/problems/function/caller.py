@@ -103,7 +103,7 @@ class FunctionCaller(Caller):
 
     def can_call(self, design: Design) -> bool:
         try:
-            return bool(_numbers(self.calls, design))
+            return bool(len(_x(self.calls, design)))
         except (InputError, KeyError):
             return False
 
@@ -208,14 +208,12 @@ def _reply(calls: UserCalls, design: Design, seed: int) -> Reply:
     return Reply("ok", outputs, seconds)
 
 
-def _numbers(calls: UserCalls, design: Design) -> list[float]:
-    if named := calls.variables:
-        return [variable.number_of(design[name]) for name, variable in named.by_name.items()]
-    return list(design.values())
+def _x(calls: UserCalls, design: Design) -> np.ndarray:
+    return calls.variables.x_from(design) if calls.variables else np.array(list(design.values()))
 
 
 def _outputs(calls: UserCalls, design: Design) -> dict[str, float]:
-    x = np.array([_numbers(calls, design)], dtype=float)
+    x = _x(calls, design)[None].astype(float)
     rows = {"residuals": calls.several(x, "residuals")[0]} if calls.gives_residuals else {}
     if calls.trade_off:
         values = calls.vectors(x)[0]

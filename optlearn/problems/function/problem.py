@@ -93,7 +93,7 @@ def from_function(
     )
     if variables and gradient and variables.is_discrete.any():
         raise InputError(
-            "a gradient needs real variables, with no integer, ordered value or choice"
+            "a gradient needs real variables, with no integer, ordered value, choice or bit"
         )
     space = Space(variables).started_at(start, "start") if variables else Box(bounds, start)
     if timeout is None and parallel == 1 and not journal:

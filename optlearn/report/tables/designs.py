@@ -182,7 +182,7 @@ def _miss(nearest: _Best) -> str:
 
 def _design(variables: Variables | None, x: Array) -> dict[str, Any]:
     if variables:
-        return variables.design(x + 0.0)
+        return variables.written(x + 0.0)
     return {f"x{index}": value for index, value in enumerate((x + 0.0).tolist(), start=1)}
 
 

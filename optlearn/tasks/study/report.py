@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy.optimize import OptimizeResult
 
+from optlearn.core.bits import bits_text
 from optlearn.core.variables import Variable
 from optlearn.report.figures import style
 from optlearn.report.figures.chart import Plot
@@ -85,6 +86,8 @@ def _listed(values: Mapping[Any, Any]) -> str:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return bits_text(value)
     return f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
@@ -102,6 +105,7 @@ def draw_effects(study: Study, output: Output) -> list[str]:
             partial(_draw, study.variables[str(name)], rows, best.variables[name], (low, high)),
         )
         for name, rows in effects.groupby("variable", sort=False)
+        if name in study.variables  # an array's bits are in the table alone
     ]
     title = "Each variable's effect, with the others at the best design (dashed)"
     labels = "", f"{study.objective} ± 2 standard errors"
@@ -117,7 +121,7 @@ def _draw(
     variable: Variable, rows: pd.DataFrame, best: Any, ends: Sequence[float], axes: Axes
 ) -> None:
     means, reach, colour = rows["estimate"], 2 * rows["se"], style.line_style(0)["color"]
-    if variable.choices:
+    if variable.choices or variable.is_binary:
         labels = [shortened(_text(each), 12) for each in rows["setting"]]
         slant = 20 * (sum(map(len, labels)) > _MOST_LEVEL_TEXT)
         axes.errorbar(range(len(rows)), means, reach, fmt="o", color=colour, markersize=4)

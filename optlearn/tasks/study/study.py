@@ -26,6 +26,7 @@ from optlearn.problems.function.bounds import Box
 from optlearn.problems.known import read_known
 
 _STATUS = "status"
+_MOST_BITS = 200
 
 
 class Study:
@@ -54,6 +55,11 @@ class Study:
         self._space = Space(self._variables)
         if not self._space.dim:
             raise InputError("every variable is fixed, so there is nothing to choose")
+        if (bits := self._space.is_bit.sum()) > _MOST_BITS:
+            raise InputError(
+                f"a study models each bit, and takes at most {_MOST_BITS}, not {bits:,}: more need "
+                "thousands of results, so use minimize or a program"
+            )
         self._goal = Goal.read(
             Setting("objective", str | None).check(objective),
             Setting("constraints", dict[str, Any] | None).check(constraints),
@@ -115,9 +121,7 @@ class Study:
         if not any(np.array_equal(best.point, each) for each in self._table.points):
             design = self._rounded(best.point)
         return OptimizeResult(
-            x=np.array(
-                [self.variables[name].number_of(value) for name, value in design.items()], float
-            ),
+            x=self._variables.x_from(design),
             variables=design if self._has_names else None,
             fun=self._signed(best.value),
             fun_se=float(best.error),
@@ -131,7 +135,8 @@ class Study:
     def evaluations(self) -> pd.DataFrame:
         """The rows, each with its `status`: ok, failed or under way. It can be given as `known`."""
         table, variables = self._table, self.variables
-        designs = list(map(self._design, [*table.points, *table.under_way]))
+        rows = map(self._variables.decode, [*table.points, *table.under_way])
+        designs = list(map(self._variables.written, rows))
         results = [*self._told, *[{}] * len(table.under_way)]
         columns = {}
         for name in variables:
@@ -150,11 +155,12 @@ class Study:
         planner, designs = self._plan(), Designs(self._space)
         rows = []
         if planner.has_model and not self._goal.trade_off and (best := planner.best()):
-            free = itertools.compress(self.variables, self._variables.is_free)
-            for place, name in enumerate(free):
+            free = itertools.compress(self._variables.labels(), self._variables.is_free)
+            for place, (name, variable) in enumerate(free):
                 points = designs.points(designs.along(designs.shares(best.point), place))
                 for point, mean, error in zip(points, *planner.estimate(points), strict=True):
-                    rows.append((name, self._rounded(point)[name], self._signed(mean), error))
+                    setting = round(point[place]) if variable.size else self._rounded(point)[name]
+                    rows.append((name, setting, self._signed(mean), error))
         frame = pd.DataFrame(rows, columns=["variable", "setting", "estimate", "se"], dtype=object)
         return frame.astype({"estimate": float, "se": float})
 
