@@ -5,4 +5,5 @@ optimizers:
   - {name: new_de, dither: false, label: No dither}
   - {name: new_de, shrink: false, label: No shrinking}
   - {name: new_de, dither: false, shrink: false, label: Neither}
+runs: 30
 report: {style: journal, figures: false}

@@ -1,4 +1,4 @@
-# Each suite brings its own budget.
+# Each suite brings its own budget. The Makefile adds `tuned: results/tune`.
 plugins: [new_de.py]
 problems:
   - {name: cec17, dim: 10}
@@ -8,7 +8,12 @@ optimizers:
   - lsrtde
   - rdex
   - nlshade_lbc
-  # The winner of CEC 2022, as published. For files that you were sent, use `imported`.
+  - jso
+  - lshade
+  - {name: de, label: DE}
+  # The winner of CEC 2017: the results that its authors sent in, to three digits as in a paper.
+  - {name: imported, label: EBOwithCMAR, table: ebowithcmar.csv, problem: cec17, dim: 10}
+  # The winner of CEC 2022, whose results come with optlearn.
   - {name: published, algorithm: EA4eig}
 runs: 30
 report: {style: journal, functions: [4, 5, 10]}

@@ -21,7 +21,7 @@ _FOLDERS = re.compile(
     re.VERBOSE,
 )
 # In a manifest: the names that runs are filed under, and the values that a design or class takes.
-_NOT_PATHS = ("cells", "rivals", "label", "variables", "class_names")
+_NOT_PATHS = ("cells", "rivals", "label", "variables", "class_names", "bibtex")
 
 
 def concealed(text: str, root: Path | None = None) -> str:

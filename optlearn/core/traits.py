@@ -1,6 +1,7 @@
 """What a registered factory says of itself, beside its settings."""
 
 import importlib.metadata
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 from optlearn.base.errors import InputError
 
 Factory = TypeVar("Factory", bound=Callable[..., Any])
+BIBTEX_KEY = re.compile(r"\s*@\w+\s*\{\s*([\w:./+-]+)\s*,", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Traits:
     labelled: Sequence[str] | None = None
     # Outside packages, by their names on PyPI, each with the line that installs it.
     libraries: Mapping[str, str] = field(default_factory=dict)
+    # A plug-in's source, as one BibTeX entry, which reports cite.
+    bibtex: str = ""
 
 
 def declare(**traits: Any) -> Callable[[Factory], Factory]:
@@ -47,6 +51,7 @@ def traits_of(factory: Callable[..., Any]) -> Traits:
         axes=mapping("axes"),
         labelled=getattr(factory, "labelled", None),
         libraries=mapping("libraries"),
+        bibtex=entry if isinstance(entry := getattr(factory, "bibtex", ""), str) else "",
     )
 
 

@@ -19,8 +19,9 @@ def by_label(
     """Variants that would share a label get what tells them apart added to it."""
     groups: dict[str, list[Variant]] = defaultdict(list)
     for variant in variants:
+        spec = variant.as_written or variant.spec
         with located(variant.place):
-            stem = variant.label or (default(variant) if default else registry.label(variant.spec))
+            stem = variant.label or (default(variant) if default else registry.label(spec))
         groups[stem].append(variant)
     labels: dict[int, str] = {}
     for stem, group in groups.items():

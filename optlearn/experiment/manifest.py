@@ -27,7 +27,8 @@ def manifest_of(grid: Grid, command: str = "") -> dict[str, Any]:
     for each in grid.optimizers:
         stop, facts = stops[each.label], describe(OPTIMIZERS, each.spec)
         facts |= {"stop": deciding_limits(stop), "gradient_cost": each.gradient_cost}
-        facts |= {"record": True} if each.record else {}
+        facts |= {"given": list(each.spec.settings)} | ({"record": True} if each.record else {})
+        facts |= {"tuning": tuning} if (tuning := grid.variants[each.label].tuning) else {}
         optimizers[each.label] = _entry(grid, facts, columns[each.label], each.key_parts(stop))
     if grid.stand_in in stops:  # reports know it by its gradient's cost of None
         facts = {"name": "none", "gradient_cost": None, "settings": {}, "stop": {}}

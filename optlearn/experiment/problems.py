@@ -20,6 +20,7 @@ from optlearn.core.registry import PROBLEMS, Registry
 from optlearn.core.stop import Stop
 from optlearn.core.suite import Suite
 from optlearn.core.trace import USUAL_CHECKPOINTS
+from optlearn.core.traits import BIBTEX_KEY
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.variants import Variant
 from optlearn.experiment.keys import journal_key, program_placeholder, version
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 # Reports read these as the runner's, so a problem's `describe()` cannot set them.
 _RESERVED_FACTS = (
     *("suite", "runs", "stops", "maximize", "constrained", "variables", "plugin", "dataset"),
-    *("journal", "other_journals", "function_code", "last_known_call", "trade_off"),
+    *("journal", "other_journals", "function_code", "last_known_call", "trade_off", "bibtex"),
 )
 
 
@@ -172,7 +173,11 @@ def _add_journal(planned: PlannedProblem, problem: Problem) -> None:
 
 def describe(registry: Registry, spec: Spec) -> dict[str, Any]:
     facts = {"name": spec.name, "settings": plain(registry.resolved(spec).settings)}
-    return facts if registry.is_built_in(spec.name) else facts | {"plugin": True}
+    if registry.is_built_in(spec.name):
+        return facts
+    if (entry := registry.traits(spec.name).bibtex) and not BIBTEX_KEY.match(entry):
+        raise InputError(f"the 'bibtex' of {spec.name} must start as in @article{{smith2020,")
+    return facts | {"plugin": True} | ({"bibtex": entry} if entry else {})
 
 
 def _facts(problem: Problem, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,10 +10,11 @@ from optlearn.report.analysis.fronts import front_log
 from optlearn.report.analysis.selection import Selection, select
 from optlearn.report.figures.chart import Picture
 from optlearn.report.output import Output, rewriting
-from optlearn.report.prose import captions, cautions
+from optlearn.report.prose import captions, cautions, protocol, references
 from optlearn.report.prose.verdict import verdict
 from optlearn.report.prose.wording import counted
 from optlearn.report.render import latex, page, paper, terminal, two_column
+from optlearn.report.render.bibliography import Bibliography
 from optlearn.report.stamp import Report
 from optlearn.report.table import Table
 from optlearn.report.tables import make_tables
@@ -32,6 +33,7 @@ def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
     tables = [*designs.tables, *tables] if designs.comes_first else [*tables, *designs.tables]
     name, is_two_column = folder.resolve().name, selection.options.is_two_column
     stem = file_stem(name)
+    method, sources = protocol.paragraphs(selection), Bibliography(references.entries(results))
     with rewriting(folder) as output:
         output.leave("index.html")
         output.csv("runs.csv", results.runs_csv())
@@ -39,15 +41,17 @@ def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
             output.csv(f"tables/{table.name}.csv", table.data)
             if table.panels:
                 source = two_column.render(table, stem) if is_two_column else latex.render(table)
-                output.text(f"tables/{table.name}.tex", source)
+                output.text(f"tables/{table.name}.tex", sources.linked(source))
+        output.text("tables/protocol.tex", sources.linked(paper.paragraphs([*method, *notes])))
         designs.write_records(output)
         if results.scales:
             output.csv("front.csv", front_log(results, _MOST_FRONT_ROWS))
         pictures = _write_figures(selection, output)
         html = page.report_page(selection, scope, notes, verdicts, tables, absent, pictures)
         output.text("report.html", html)
-        lead = [scope, *notes, *verdicts]
-        output.text("paper.tex", paper.document(name, stem, lead, tables, pictures, is_two_column))
+        document = paper.document(name, stem, verdicts, tables, pictures, is_two_column)
+        output.text("paper.tex", sources.linked(document))
+        output.text("references.bib", sources.bibtex)
     findings = [*notes, *verdicts, *map(str, absent)]
     parts = [
         *terminal.tables([panel for table in tables for panel in table.brief]),

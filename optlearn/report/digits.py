@@ -1,9 +1,11 @@
 """How numbers are printed."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 Format = Callable[[float], str]
+_EXPONENT = re.compile(r"(?<=[\d.])e(?:\+|(-))0?(?=\d)")
 
 
 @dataclass(frozen=True)
@@ -14,12 +16,20 @@ class Digits:
     count: int
 
     def __call__(self, value: float) -> str:
-        return format(value, self.spec.format(self.count)).removesuffix(".")
+        text = format(value, self.spec.format(self.count)).removesuffix(".")
+        return "0" if value == 0 and "e" in text else short_exponents(text)
+
+
+def short_exponents(text: str) -> str:
+    """1.85e3 and 2.00e-8, since eight columns of 1.85e+03 ± 2.00e-08 would not fit a page."""
+    return _EXPONENT.sub(r"e\1", text) if "e" in text else text
 
 
 scientific = Digits(".{}e", 2)
 significant = Digits("#.{}g", 3)
 energy = Digits("#.{}g", 5)
+general = Digits(".{}g", 6)
+p_value = Digits(".{}g", 2)
 whole = Digits(",.{}f", 0)
 hundredths = Digits(",.{}f", 2)
 percent = Digits(".{}%", 2)

@@ -152,8 +152,8 @@ def group(keys: Sequence[str], *columns: Iterable[Cell]) -> list[Row]:
 def lines(text: str, width: int) -> Sequence[str]:
     """Text broken at spaces, or after a label's brackets and commas, or anywhere if it must be."""
     found = [""]
-    for word in re.findall(r"\(?[^\s(,=]*[(,=]*\s*", text):
-        for piece in textwrap.wrap(word, width, drop_whitespace=False):
+    for word in re.findall(rf"(?<!\S)\S{{1,{width}}}(?:\s+|$)|\(?[^\s(,=]*[(,=]*\s*", text):
+        for piece in textwrap.wrap(word, width + word.endswith(" "), drop_whitespace=False):
             if len((found[-1] + piece).strip()) > width:
                 found.append("")
             found[-1] += piece

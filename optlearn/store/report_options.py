@@ -17,7 +17,8 @@ class ReportOptions:
     baseline: str | None = None
     only: tuple[str, ...] = ()
     test: TestName = "rank-sum"
-    rank_by: Literal["median", "mean"] = "median"
+    # By default the median, but the mean in a journal's tables, whose readers expect mean ± std.
+    rank_by: Literal["median", "mean"] | None = None
     correction: Literal["holm", "none"] = "holm"
     # Values this near are a tie. By default it is the suite's, or else only rounding noise is.
     resolution: NonNegative | None = None

@@ -3,7 +3,9 @@ import pytest
 from scipy import stats
 
 from optlearn.base.errors import InputError
+from optlearn.report.analysis.selection import select
 from optlearn.report.digits import scientific, significant
+from optlearn.report.prose.protocol import paragraphs
 from optlearn.report.table import Number, contest
 from tests.report.made_up_results import made_up
 from tests.report.samples import on_cec, own_problem, protein, tables
@@ -34,7 +36,7 @@ def test_marks_tallies_and_ranks():
     tally, ranks = ([cell.text for cell in row[2:]] for row in panel.footer)
     assert tally == ["baseline", "2/0/0", "0/2/0", "0/0/2"]
     assert ranks == ["2.00", "1.00", "3.00", "4.00"]
-    assert "Holm's correction over the 3 comparisons on each problem" in panel.caption
+    assert "Holm's correction (Holm 1979) over the 3 comparisons on each problem" in panel.caption
     assert panel.groups[0][0][0] == "F1 Rastrigin"
 
 
@@ -87,7 +89,7 @@ def test_noise_is_a_tie(gaps):
     data, panel = summary({"a": [gaps[0]] * 15, "b": [gaps[1]] * 15})
     assert list(data["mark"]) == ["", "="]
     assert not data.isna().any(axis=None)
-    assert all(cell.bold for row in panel.groups[0][:3] for cell in row[2:])
+    assert all(cell.bold for cell in panel.groups[0][1][2:])
 
 
 def test_failures_are_counted_marked_and_ranked_last():
@@ -95,15 +97,16 @@ def test_failures_are_counted_marked_and_ranked_last():
     found = tables(on_cec(samples, functions=(1, 3)))
     _, median, mean, _ = found["cec_summary"].panels[0].groups[0]
     assert mean[2:] == [
-        Number("9.50e+00", True),
-        Number("0.00e+00", False, "†"),
+        Number("9.50e0"),
+        Number("0", False, "†"),
         Number("failed", False, "†"),
     ]
     assert median[3:] == [Number("failed", mark="-")] * 2
     assert list(found["cec_summary"].data["runs"]) == [10] * 6
     assert list(found["statistics"].data["failed"]) == [0, 8, 10] * 2
     assert list(found["mean_ranks"].data["mean_rank"]) == [1, 2.5, 2.5]
-    assert "36 runs failed" in found["cec_summary"].panels[0].caption
+    assert "† Leaves out runs that failed." in found["cec_summary"].panels[0].caption
+    assert "†" not in found["mean_ranks"].panels[0].caption
 
 
 @pytest.mark.parametrize(
@@ -129,21 +132,47 @@ def test_a_half_finished_experiment_ranks_only_what_all_have_met():
     assert list(found["mean_ranks"].data["problems"]) == [2, 2]
 
 
-def test_captions_state_runs_budgets_gradients_and_sources():
+def test_the_protocol_states_runs_budgets_gradients_and_sources():
     results = on_cec({"a": SPREAD, "b": SPREAD, "c": SPREAD})
     results.experiment = {"note": "Runs were cut."}
     accounts = {"budget": 1000, "values": 10, "gradients": 10, "cost": 310, "source_cost": 4.5e6}
     results.runs.loc[results.runs["optimizer"] == "b", list(accounts)] = list(accounts.values())
     panel = tables(results)["cec_summary"].panels[0]
     assert panel.header[2:] == ["a", "b*", "c"]
+    assert "* Used gradients, each at a cost of 30 evaluations." in panel.caption
     for part in [
-        "Runs: 10 each",
+        "10 runs of each",
         "1,000 evaluations for b; otherwise 300,000 evaluations",
-        "A gradient costs 30 evaluations",
+        "A gradient cost 30 evaluations",
         "4,500,000 for b",
         "Runs were cut.",
     ]:
-        assert part in panel.caption
+        assert part in paragraphs(select(results))[0]
+        assert part not in panel.caption
+
+
+@pytest.mark.parametrize(
+    ("options", "rule", "first"),
+    [
+        ({}, "median", "wild"),
+        ({"rank_by": "mean"}, "mean", "steady"),
+        ({"style": "journal"}, "mean", "steady"),
+        ({"style": "journal", "rank_by": "median"}, "median", "wild"),
+    ],
+)
+def test_bold_and_ranks_follow_the_one_rule_that_the_protocol_states(options, rule, first):
+    results = on_cec({"steady": [5, 5, 5], "wild": [1, 3, 90]}, functions=(1, 3))
+    [panel] = tables(results, **options)["cec_summary"].panels
+    cells = [pair for row in panel.rows for pair in zip(panel.header, row, strict=True)]
+    assert [label for label, cell in cells if getattr(cell, "bold", False)] == [first] * 3
+    assert f"go by the {rule} of the runs" in paragraphs(select(results, **options))[-1]
+    if "style" in options:
+        spread = (
+            stats.median_abs_deviation([1, 3, 90])
+            if rule == "median"
+            else np.std([1, 3, 90], ddof=1)
+        )
+        assert panel.rows[0][2].spread == scientific(spread)
 
 
 def test_pairs_are_tested_across_problems():
@@ -171,7 +200,7 @@ def test_proteins_and_own_problems_have_their_tables():
 
 def test_figures_have_even_significant_digits():
     values = [3.2e-8, 1.2e10, -0.0, -3.29, 9.996]
-    expected = ["3.20e-08", "1.20e+10", "0.00e+00", "-3.29e+00", "1.00e+01"]
+    expected = ["3.20e-8", "1.20e10", "0", "-3.29e0", "1.00e1"]
     assert [cell.text for cell in contest(values, scientific)] == expected
     assert list(map(significant, [0.0625, 0.25, 9.996, 474])) == ["0.0625", "0.250", "10.0", "474"]
     assert [cell.bold for cell in contest([9.996, 10.0, 10.1], scientific)] == [True, False, False]

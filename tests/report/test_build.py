@@ -20,7 +20,7 @@ def test_the_summary_says_who_won_by_how_much_and_where_the_files_are(tmp_path):
     results = on_cec({"slow": 100 * SPREAD, "quick": SPREAD}, functions=(1, *range(3, 9)))
     summary = " ".join(write(results, tmp_path, figures=False).summary.split())
     for part in [
-        "F5 Rastrigin 5.50e+02 5.50e+00 +",
+        "F5 Rastrigin 5.50e2 5.50e0 +",
         "quick ranks first, with a mean rank of 1.00 against 2.00 for slow",
         "lower on 7 of 7 problems",
         "a factor of 100",

@@ -21,14 +21,14 @@ def test_values_keep_their_own_format_beside_gaps():
     [panel] = tables(made_up(problems, samples), style="journal")["problem_summary"].panels
     assert [shown(row[1:]) for row in panel.groups[0]] == [
         ["99.9991", "*99.9994", "42.000"],
-        ["1.0004e+02", "*1.0001e+02", "2.50e+02"],
+        ["1.0004e2", "*1.0001e2", "2.50e2"],
     ]
 
 
 def test_a_plateau_within_the_resolution_ties_and_stays_short():
     results = on_cec({"a": [100], "b": [100 + 1e-11], "c": [101]})
     [[row]] = tables(results)["cec_summary"].panels[0].groups
-    assert shown(row[2:]) == ["*1.00e+02", "*1.00e+02", "1.01e+02"]
+    assert shown(row[2:]) == ["*1.00e2", "*1.00e2", "1.01e2"]
 
 
 def test_the_verdict_tells_the_leader_from_the_runner_up():

@@ -13,8 +13,10 @@ from optlearn.report.analysis.selection import select
 from optlearn.report.analysis.statistics import Moments, extreme_samples
 from optlearn.report.figures import boxes, convergence, ranks, targets
 from optlearn.report.prose.cautions import notes
+from optlearn.report.prose.protocol import paragraphs
 from optlearn.store.results.imported import ImportedResults, Rival, RivalRun, RivalSummary
 from optlearn.store.results.merged import merge
+from tests.report.made_up_results import cec_problem, made_up
 from tests.report.samples import on_cec, tables
 from tests.report.test_figures import drawn
 
@@ -44,7 +46,8 @@ def test_imported_runs_are_marked_wherever_they_appear():
         for panel in table.panels:
             texts = {cell for row in [panel.header, *panel.rows] for cell in row}
             assert "Theirs‡" in texts, table.name
-            assert "Imported, not run here: Theirs (their files; 9 runs)" in panel.caption
+            assert "‡ Imported, not run here." in panel.caption
+    assert "of 9 runs, are imported (their files)" in paragraphs(select(results))[1]
     for maker in (boxes, convergence, targets):
         figure, chart = drawn(results, maker)
         assert figure.legends[0].texts[1].get_text().endswith("Theirs‡")
@@ -65,7 +68,7 @@ def test_a_summary_gets_ranks_by_mean_and_welchs_test():
     expected = stats.ttest_ind_from_stats(8, 30, 25, 13, OURS.std(ddof=1), 7, equal_var=False)
     assert found["statistics"].data["p_value"].iloc[1] == pytest.approx(expected.pvalue)
     caption = found["cec_summary"].panels[0].caption
-    assert "Ranks are by mean" in caption
+    assert "mean of the runs, since only summaries" in paragraphs(select(results))[-1]
     assert "the test is Welch's" in caption
     assert "Theirs‡" in drawn(results, ranks)[0].axes[0].texts[2].get_text()
     assert "Too little was imported of Theirs" in drawn(results, convergence)[1].caption
@@ -98,12 +101,23 @@ def test_a_mean_that_prints_like_ours_ties():
 
 @pytest.mark.parametrize(
     ("budget", "warning"),
-    [(100_000, "a budget of 100,000 evaluations, and ours had 300,000"), (None, "is not known")],
+    [(100_000, "budget of 100,000 evaluations"), (None, "is not known")],
 )
 def test_another_budget_gets_a_warning(budget, warning):
     results = beside(with_runs(budget))
     assert warning in " ".join(list(notes(select(results))))
     assert warning in tables(results)["cec_summary"].panels[0].caption
+
+
+def test_a_summary_on_one_suite_sets_the_rule_for_all_and_is_noted_only_where_it_appears():
+    problems = {"F1": cec_problem(1, 30), "F3": cec_problem(3, 30), "F5": cec_problem(5, 10)}
+    ours = made_up(problems, {(p, label): OURS for p in problems for label in "ab"})
+    ours.runs["budget"] = 99
+    results = merge([ours, ImportedResults.of([summarised()], ours.problems)], Path("both"))
+    assert [each.average for each in select(results).comparisons] == ["mean", "mean"]
+    for panel in (panel for table in tables(results).values() for panel in table.panels):
+        has_rival = any("Theirs‡" in row for row in [panel.header, *panel.rows])
+        assert ("budget of 300,000" in panel.caption) == has_rival, panel.title
 
 
 @pytest.mark.parametrize("rival", [with_runs(), summarised()], ids=["runs", "summary"])

@@ -100,7 +100,7 @@ def test_problems_of_different_scales_are_each_held_to_their_own_target():
     assert list(table.data["target"]) == [1e-3, 1e-8]
     assert list(table.data["successes"]) == [2, 1]
     [panel] = table.panels
-    assert [row[1].text for row in panel.groups[0]] == ["1.0e-03", "1.0e-08"]
+    assert [row[1].text for row in panel.groups[0]] == ["0.001", "1e-8"]
 
 
 def test_tests_against_the_baseline_equal_scipys():

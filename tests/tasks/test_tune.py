@@ -7,8 +7,10 @@ import yaml
 from optlearn.base.settings import Tune
 from optlearn.core.ranges import setting_of
 from optlearn.runner.worker import serving as worker
+from optlearn.store.results import open_results
 from optlearn.tasks.tune.tuner import score
 from tests.lab import invoke
+from tests.report.samples import tables
 
 PLUGIN = """
 import numpy as np
@@ -73,7 +75,7 @@ def tune(lab, *overrides, flags=()):
 def test_it_beats_the_defaults_on_unseen_instances_with_an_entry_that_runs(lab, made):
     output = tune(lab).output
     assert "Against the defaults: significantly better (won 15, tied 0, lost 0;" in output
-    assert f"{0.5**15:.2g})" in output
+    assert "3.1e-5)" in output  # 0.5 ** 15
     text = (lab.folder / "tuning/tuned.yaml").read_text()
     [entry] = yaml.safe_load(text)["optimizers"]
     assert text.splitlines()[1] in output
@@ -95,6 +97,19 @@ def test_it_beats_the_defaults_on_unseen_instances_with_an_entry_that_runs(lab, 
 
     lab.config.write_text(TUNE.partition("optimizers")[0] + text)
     assert lab.run().exit_code == 0
+
+    # The key `tuned` gives the same runs, and tells the report where the setting came from.
+    made.clear()
+    walkers = "optimizers: [{name: walker, stop: {budget: 100}}]\ntuned: %s\n"
+    lab.config.write_text(TUNE.partition("optimizers")[0] + walkers % lab.folder)
+    assert (lab.run().exit_code, made) == (0, [])
+    step, limit = tables(open_results(lab.folder))["settings"].data.to_dict("records")
+    assert (step["optimizer"], float(step["value"])) == ("walker", entry["step"])
+    assert (step["origin"], step["range"], limit["origin"]) == ("tuned", "[1e-05, 100]", "default")
+    assert "100 runs of 100 evaluations, on fresh instances" in step["tuning"]
+    assert lab.run("optimizers.walker.step=9").exit_code == 0
+    assert tables(open_results(lab.folder))["settings"].data["origin"].iloc[0] == "given"
+    assert "holds no finished tuning" in lab.run("tuned=elsewhere").output
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ from optlearn.core.registry import DATASETS, ERRORS, MODELS, OPTIMIZERS, PROBLEM
 from optlearn.experiment.file.document import Section, adopt, listed, located, read_document
 from optlearn.experiment.file.entries import read_entries
 from optlearn.experiment.file.overrides import apply_override, overlay
+from optlearn.experiment.file.tuned import read_races, with_tuning
 from optlearn.experiment.file.variants import Entry, Variant, expand, refuse_large_grid
 from optlearn.experiment.plugins.loading import PluginFile, Plugins, loaded_plugins
 from optlearn.learning.training import Tuning
@@ -33,6 +34,7 @@ _NO_FILE = Path("experiment")
 _KEYS = (
     *("problems", "datasets", "models", "errors", "optimizers", "stop", "gradient_cost"),
     *("runs", "seed", "plugins", "source", "tuning", "baseline", "note", "record", "report"),
+    "tuned",
 )
 
 
@@ -128,7 +130,7 @@ class _Reader:
             models=models,
             errors=errors,
             tunes_error=tunes_error,
-            optimizers=expand(optimizers),
+            optimizers=self._tuned(expand(optimizers)),
             runs=runs,
             record=self._scalar("record", bool, False),
             seed=self._scalar("seed", Whole, 0),
@@ -161,6 +163,12 @@ class _Reader:
 
     def _entries(self, key: str, registry: Registry, terms: Section | None = None) -> list[Entry]:
         return read_entries(registry, *self._get(key), self._path.parent, terms)
+
+    def _tuned(self, optimizers: list[Variant]) -> list[Variant]:
+        value, place = self._get("tuned")
+        with located(place):
+            races = [] if value is None else read_races(self._file("tuned", value))
+        return [with_tuning(each, races, self._path.parent) for each in optimizers]
 
     def _terms(self) -> Section:
         terms = Section()

@@ -27,6 +27,9 @@ class Variant:
     label: str | None = None
     # An optimizer's limits and the price of a gradient, by their keys in the file.
     terms: Mapping[str, Any] = field(default_factory=dict)
+    # Where the key `tuned` gave it settings: what it was before, and what a report says of that.
+    as_written: Spec | None = None
+    tuning: Mapping[str, Any] = field(default_factory=dict)
 
 
 def refuse_large_grid(runs: int) -> None:

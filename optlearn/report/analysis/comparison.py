@@ -118,8 +118,8 @@ class Comparison:
 
     @property
     def average(self) -> str:
-        """What ranks go by. Of a summary, only the mean is sure to be known."""
-        return "mean" if len(self.summaries) else self.options.rank_by
+        """What ranks and bold go by, which is the same throughout a report."""
+        return self.options.rank_by or ("mean" if self.options.is_two_column else "median")
 
     @property
     def is_corrected(self) -> bool:

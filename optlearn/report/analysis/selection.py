@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -70,6 +70,8 @@ def select_with(results: Results, options: ReportOptions) -> Selection:
     summaries = values.compared_summaries(results, ties, pooled)
     if options.only:
         runs, summaries = (each[each["optimizer"].isin(kept)] for each in (runs, summaries))
+    if len(summaries):  # only their means are sure to be known, and can be tested
+        options = replace(options, rank_by="mean")
 
     groups: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for label, facts in results.problems.items():

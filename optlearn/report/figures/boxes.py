@@ -38,7 +38,7 @@ def charts(selection: Selection) -> Iterator[Chart]:
             captions.direction(comparison),
             fewer_optimizers,
             fewer_problems,
-            captions.terms(comparison, summaries=False),
+            captions.legend([comparison], captions.names(comparison, optimizers)),
         )
         series = scales.numbered(captions.names(comparison, optimizers))
         labels = "optimizer", captions.axis_label(comparison)

@@ -38,7 +38,7 @@ def charts(selection: Selection) -> Iterator[Chart]:
             captions.direction(comparison),
             fewer_optimizers,
             fewer_problems,
-            captions.terms(comparison, summaries=False),
+            captions.legend([comparison], captions.names(comparison, optimizers)),
         )
         names, word = captions.names(comparison, optimizers), "convergence"
         labels = scales.COST_LABEL, captions.axis_label(comparison)

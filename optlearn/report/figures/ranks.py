@@ -32,7 +32,7 @@ def charts(selection: Selection) -> Iterator[Chart]:
             "The best is on the left.",
             "" if pairs.empty else "A bar joins optimizers of which no two differ significantly.",
             captions.across_problems(comparison),
-            captions.terms(comparison),
+            captions.legend([comparison], captions.names(comparison, ranks.index)),
         )
         untested = " (too few problems to test)" if pairs.empty else ""
         title = f"{comparison.title}: mean rank{untested}"

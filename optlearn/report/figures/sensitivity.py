@@ -123,7 +123,6 @@ def _by_setting(selection: Selection) -> Iterator[Chart]:
                 "the quartiles.",
                 captions.direction(comparison),
                 fewer_problems,
-                captions.terms(comparison, summaries=False),
             )
             stem = _RELEASED_NAMES.get(setting, f"by_{file_stem(setting)}")
             title, labels = f"results by {setting}", (setting, captions.axis_label(comparison))

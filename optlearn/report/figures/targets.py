@@ -34,7 +34,8 @@ def charts(selection: Selection) -> Iterator[Chart]:
         optimizers, fewer = shown_optimizers(comparison, traced["optimizer"])
         if traced["cost"].max() > 1:
             runs = _with_references(comparison, runs[runs["optimizer"].isin(optimizers)], curves)
-            remarks = sentences(fewer, captions.protocol(runs, selection.results))
+            marks = captions.legend([comparison], captions.names(comparison, optimizers))
+            remarks = sentences(fewer, marks)
             yield from _ecdf(comparison, runs, curves, optimizers, remarks)
             if comparison.kind != "training" and len(comparison.order) > 1:
                 yield from _data_profiles(comparison, runs, curves, optimizers, remarks)

@@ -1,31 +1,24 @@
 """The sentences that say how a comparison was made."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from optlearn.report.analysis.comparison import CELL, Comparison
+from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.analysis.statistics import ALPHA, friedman_statistic
 from optlearn.report.analysis.sweeps import Sweep
-from optlearn.report.prose import cautions
-from optlearn.report.prose.wording import MAX_NAMED, counted, listing, power, sentences, span
+from optlearn.report.digits import p_value
+from optlearn.report.prose import cautions, protocol
+from optlearn.report.prose.references import cite
+from optlearn.report.prose.wording import counted, listing, sentences
 from optlearn.report.table import FAILED
-from optlearn.store.results import Results
 from optlearn.store.results.facts import ProteinFacts, TrainingFacts
 
 BOLD = "Bold: the best, and any that tie with it."
 IMPORTED = "‡"
-_LIMITS = {
-    "gap": "a gap of {:g}",
-    "target": "a value of {:g}",
-    "gradient_norm": "a gradient norm of {:g}",
-    "iterations": "{:,} iterations",
-    "patience": "{:,} iterations without gain",
-    "seconds": "{:g} seconds",
-}
 
 
 def scope(selection: Selection) -> str:
@@ -117,44 +110,38 @@ def direction(comparison: Comparison) -> str:
     return f"Higher is better on {listing(maximised)}." if maximised else ""
 
 
-def terms(comparison: Comparison, summaries: bool = True) -> str:
-    """The protocol of a whole comparison, with what is known of its imported rivals."""
-    return comparison.remembered(_terms, summaries)
-
-
-def _terms(comparison: Comparison, summaries: bool) -> str:
-    known = comparison.summaries if summaries and len(comparison.summaries) else None
-    pools = pd.Series([len(comparison.members[problem]) for problem in comparison.problems])
+def terms(comparison: Comparison) -> str:
+    """The protocol in a line, for a table that is shown without it."""
+    made = protocol.limits(comparison.runs, comparison.results)
+    summarised = listing(comparison.summaries["optimizer"])
     return sentences(
-        protocol(comparison.runs, comparison.results, summaries=known),
-        f"The runs of a problem are spread over {span(pools)} instances." * int(pools.max() > 1),
-        *cautions.other_budgets(comparison),
+        f"Runs: {made.runs} each." if made.runs else "",
+        f"Budget: {made.budget}." if made.budget else "",
+        f"Stop: {made.stop}." if made.stop else "",
+        f"Spent on source runs: {made.source_cost}." if made.source_cost else "",
+        legend([comparison], names(comparison, comparison.optimizers)),
+        f"Means are compared, as only summaries are known of {summarised}." if summarised else "",
     )
 
 
-def protocol(
-    runs: pd.DataFrame, results: Results, star: bool = True, summaries: pd.DataFrame | None = None
-) -> str:
-    """Runs, budget, the price of a gradient, failures, and the experiment's own note."""
-    own = runs[~runs["imported"]]
-    folds = " (folds counted)" if runs["fold"].nunique() > 1 else ""
-    parts = {str(label): part for label, part in own.groupby("optimizer", sort=False)}
-    parts = {label: part for label, part in parts.items() if not results.fits_itself(label)}
-    stops = {label: _stop(results, part) for label, part in parts.items()}
-    budgets = {label: _budget(part) for label, part in parts.items()}
-    sources = {label: span(part["source_cost"]) for label, part in parts.items()}
+def legend(comparisons: Sequence[Comparison], texts: Iterable[str]) -> str:
+    """What the marks in these texts mean. It says nothing of an optimizer that they lack."""
+    text = "\n".join(texts)
+    starred_runs, imported, remarks = [], False, []
+    for each in comparisons:
+        shown = [x for x in each.optimizers if starred(each, x) != x and starred(each, x) in text]
+        if users := each.gradient_users.intersection(shown):
+            starred_runs.append(each.runs[each.runs["optimizer"].isin(users)])
+        if any(label in each.imported for label in shown):
+            imported, warnings = True, each.remembered(cautions.other_budgets)
+            remarks += [f"; note that {warnings[label][0]}" for label in shown if label in warnings]
+    price = protocol.gradient_price(pd.concat(starred_runs)) if starred_runs else ""
+    is_constrained = any(each.is_constrained for each in comparisons)
     return sentences(
-        f"Runs{folds}: {span(own.groupby(CELL, sort=False).size())} each." if len(own) else "",
-        f"Budget: {_by_optimizer(budgets)}." if parts else "",
-        f"Stop: {_by_optimizer(stops, 'the budget')}." if any(stops.values()) else "",
-        _gradients(own, star) if parts else "",
-        f"Spent on source runs, apart from the budget: {_by_optimizer(sources, 'none')}."
-        if any(sources.values())
-        else "",
-        _imported(runs[runs["imported"]], summaries, results),
-        _unsolved(runs),
-        "The experiment is unfinished." if len(results.runs) < results.planned else "",
-        str(results.experiment.get("note") or ""),
+        f"* Used gradients, each at a cost of {price}." if price else "",
+        f"{IMPORTED} Imported, not run here{''.join(remarks)}." * imported,
+        f"{FAILED} Leaves out runs that failed{' or ended infeasible' * is_constrained}."
+        * (FAILED in text),
     )
 
 
@@ -169,36 +156,36 @@ def _tests(comparison: Comparison) -> str:
         return "With one optimizer there is nothing to test."
     if not comparison.is_tested:
         return f"Too few runs for a {test} test to reach significance, so there are no marks."
-    family = f"Holm's correction over the {rivals} comparisons on each problem"
-    if rivals == 1:
-        family = "one comparison on each problem, so no correction"
-    elif comparison.options.correction == "none":
-        family = f"not corrected for the {rivals} comparisons on each problem"
-    resolution, summarised = comparison.resolution, listing(comparison.summaries["optimizer"])
-    ties = f" on values rounded to {power(resolution)}" if resolution else ""
+    family = f", with {correction(comparison, rivals)} on each problem" if rivals > 1 else ""
+    summarised = listing(comparison.summaries["optimizer"])
     untested = (comparison.cells["mark"].drop(comparison.baseline, level="optimizer") == "").any()
     return sentences(
         "Marks: better than (+), not shown to differ from (=) or worse than (-)",
-        f"{listing([comparison.baseline])}, by a two-sided {test} test at {ALPHA}{ties}",
-        f"({family}).",
+        f"{listing([comparison.baseline])}, by a two-sided {test} test {cite(test)} at",
+        f"{ALPHA}{family}.",
         "Imported runs cannot be paired, so they get a rank-sum test."
         if test == "signed-rank" and comparison.runs["imported"].any()
         else "",
-        f"For {summarised} only summaries are known, so the test is Welch's, held within what the "
-        "rank-sum test could find of any runs with that mean and deviation."
+        f"For {summarised} the test is Welch's {cite('welch')}, held within what a rank-sum test "
+        "could find of any runs with that mean and deviation."
         if summarised
         else "",
         "No mark: too few runs for significance." if untested else "",
     )
 
 
+def correction(comparison: Comparison, count: int) -> str:
+    if comparison.is_corrected and count > 1:
+        return f"Holm's correction {cite('holm')} over the {count} comparisons"
+    return f"no correction for the {count} comparisons" if count > 1 else "no correction"
+
+
 def ranking(comparison: Comparison) -> str:
-    """How the mean ranks were made."""
-    ranked, summarised = len(comparison.order), listing(comparison.summaries["optimizer"])
-    text = f"Ranks are by {comparison.average}, over {counted(ranked, 'problem')}"
-    if left_out := len(comparison.problems) - ranked:
-        text += f", leaving out {left_out} that not every optimizer has met"
-    return f"{text}; only summaries are known of {summarised}." if summarised else f"{text}."
+    text = f"Ranks are over {counted(len(comparison.order), 'problem')}"
+    left_out = len(comparison.problems) - len(comparison.order)
+    return (
+        text + f", leaving out {left_out} that not every optimizer has met" * (left_out > 0) + "."
+    )
 
 
 def friedman(comparison: Comparison) -> str:
@@ -206,25 +193,20 @@ def friedman(comparison: Comparison) -> str:
         return ""
     statistic = friedman_statistic(comparison.order.rank(axis=1).to_numpy())
     return (
-        f"Friedman's chi-squared is {statistic:.2f} on {len(comparison.optimizers) - 1} degrees of "
-        f"freedom, p = {comparison.friedman:.2g}."
+        f"Friedman's chi-squared {cite('friedman')} is {statistic:.2f} on "
+        f"{len(comparison.optimizers) - 1} degrees of freedom, p = {p_value(comparison.friedman)}."
     )
 
 
 def across_problems(comparison: Comparison) -> str:
     """How the mean ranks were made and tested."""
-    pairs = counted(len(comparison.pairs), "pair")
     return sentences(
         ranking(comparison),
         friedman(comparison),
         "Too few problems for a pairwise test to reach significance."
         if comparison.pairs.empty
-        else f"Pairs are compared by a signed-rank test across problems at {ALPHA}, "
-        + (
-            f"with Holm's correction over {pairs}."
-            if comparison.is_corrected
-            else "with no correction."
-        ),
+        else f"Pairs are compared by a signed-rank test {cite('signed-rank')} across problems at "
+        f"{ALPHA}, with {correction(comparison, len(comparison.pairs))}.",
     )
 
 
@@ -237,73 +219,3 @@ def sweep_method(comparison: Comparison, sweep: Sweep) -> str:
         "Not every combination was run, so one setting's effect may include another's."
         * (len(sweep.levels.drop_duplicates()) < combinations),
     )
-
-
-def _imported(runs: pd.DataFrame, summaries: pd.DataFrame | None, results: Results) -> str:
-    sizes = runs.groupby(CELL, sort=False).size()
-    if summaries is not None:
-        sizes = pd.concat([sizes, summaries.set_index(CELL)["runs"]])
-    rivals = [
-        f"{label} ({results.optimizers[str(label)].imported}; {span(counts)} runs)"
-        for label, counts in sizes.groupby("optimizer", sort=False)
-    ]
-    return f"{IMPORTED} Imported, not run here: {', '.join(rivals)}." if rivals else ""
-
-
-def _unsolved(runs: pd.DataFrame) -> str:
-    failed, infeasible = int((runs["status"] != "ok").sum()), int((runs["violation"] > 0).sum())
-    left_out = f"and a figure marked {FAILED} leaves them out."
-    return sentences(
-        f"{counted(failed, 'run')} failed: failures rank last, {left_out}" if failed else "",
-        f"{counted(infeasible, 'run')} ended infeasible: these rank below every feasible run, by "
-        f"their violation, {left_out}"
-        if infeasible
-        else "",
-    )
-
-
-def _budget(runs: pd.DataFrame) -> str:
-    per_dim = runs["budget"] / runs["dim"]
-    if runs["budget"].nunique() > 1 and per_dim.nunique() == 1:
-        return f"{span(per_dim)} D evaluations"
-    return f"{span(runs['budget'])} evaluations" if runs["budget"].notna().any() else "no limit"
-
-
-def _stop(results: Results, runs: pd.DataFrame) -> str:
-    optimizer = runs["optimizer"].iloc[0]
-    stops = [results.stop(problem, optimizer) for problem in runs["member"].unique()]
-    limits = [text.format(s[key]) for key, text in _LIMITS.items() for s in stops if key in s]
-    return " or ".join(dict.fromkeys(limits))
-
-
-def _gradients(runs: pd.DataFrame, star: bool) -> str:
-    users = runs[runs["gradients"] > 0]
-    if users.empty:
-        return "No gradients were used."
-    prices = {str(label): _price(part) for label, part in users.groupby("optimizer", sort=False)}
-    return sentences(
-        "A star marks those that used gradients." if star else "",
-        f"A gradient costs {_by_optimizer(prices)}.",
-    )
-
-
-def _price(runs: pd.DataFrame) -> str:
-    # From the accounts, since the setting may be the word "dim".
-    prices = ((runs["cost"] - runs["values"]) / runs["gradients"]).round(6)
-    if prices.nunique() > 1 and (prices == runs["dim"]).all():
-        return "D evaluations"
-    return "1 evaluation" if (prices == 1).all() else f"{span(prices)} evaluations"
-
-
-def _by_optimizer(texts: Mapping[str, str], blank: str = "") -> str:
-    """One text if all share it; else each with its optimizers, and the commonest for the rest."""
-    holders = defaultdict(list)
-    for label, text in texts.items():
-        holders[text or blank].append(label)
-    if len(holders) > MAX_NAMED:
-        return "varies by optimizer (see the table of costs)"
-    *rare, common = sorted(holders, key=lambda text: len(holders[text]))
-    if len(holders[common]) == 1 and rare:
-        return "; ".join(f"{text} for {listing(labels)}" for text, labels in holders.items())
-    named = [f"{text} for {listing(holders[text])}" for text in rare]
-    return "; ".join([*named, f"otherwise {common}" if rare else common])

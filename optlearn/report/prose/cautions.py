@@ -6,6 +6,7 @@ import pandas as pd
 
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.digits import Digits
 from optlearn.report.prose.wording import counted, listing, span
 
 
@@ -33,24 +34,26 @@ def notes(selection: Selection) -> Iterator[str]:
             f"{listing(missed['problem'])}."
         )
     for comparison in selection.comparisons:
-        yield from other_budgets(comparison)
+        for theirs, ours in comparison.remembered(other_budgets).values():
+            yield f"Warning: on {comparison.title}, {theirs}{ours}."
 
 
-def other_budgets(comparison: Comparison) -> Iterator[str]:
-    """A warning for each imported rival that is not known to have had our budget."""
+def other_budgets(comparison: Comparison) -> dict[str, tuple[str, str]]:
+    """For each imported rival that is not known to have had our budget, a warning in two halves."""
     runs, columns = comparison.runs, ["problem", "optimizer", "budget"]
     ours = runs.loc[~runs["imported"] & (runs["status"] == "ok"), columns].drop_duplicates()
     theirs = pd.concat([runs.loc[runs["imported"], columns], comparison.summaries[columns]])
     pairs = theirs.drop_duplicates().merge(ours, on="problem", suffixes=("", "_ours"))
+    warnings = {}
     for label, rows in pairs[pairs["budget"] != pairs["budget_ours"]].groupby("optimizer"):
-        start, own = f"Warning: on {comparison.title},", span(rows["budget_ours"]) or "no limit"
-        if rows["budget"].isna().all():
-            yield f"{start} the budget of {label} is not known, and may not be ours ({own})."
-        else:
-            yield (
-                f"{start} {label} had a budget of {span(rows['budget'])} evaluations, and ours "
-                f"had {own}, so the comparison is not fair."
-            )
+        budget, own = span(rows["budget"]), span(rows["budget_ours"]) or "no limit"
+        known = f"{label} had a budget of {budget} evaluations"
+        warnings[str(label)] = (
+            (known, f", and ours had {own}, so the comparison is not fair")
+            if budget
+            else (f"the budget of {label} is not known", f", and may not be ours ({own})")
+        )
+    return warnings
 
 
 def below_optimum(runs: pd.DataFrame) -> Iterator[str]:
@@ -60,6 +63,6 @@ def below_optimum(runs: pd.DataFrame) -> Iterator[str]:
         side = "beyond" if below["is_maximised"].any() else "below"
         yield (
             f"{counted(len(below), 'run')} ended {side} the stated optimum of "
-            f"{listing(below['problem'])}, by up to {-below['value'].min():.3g}: the optimum is "
-            "wrong."
+            f"{listing(below['problem'])}, by up to {Digits('.{}g', 3)(-below['value'].min())}: "
+            "the optimum is wrong."
         )

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from optlearn.report.digits import general
+
 MAX_NAMED = 4
 _MAX_LABEL = 60
 
@@ -33,6 +35,10 @@ def span(values: pd.Series) -> str:
     return " to ".join(f"{end:,.10g}" for end in ends)
 
 
-def power(value: float) -> str:
-    """1e-8, and not 1e-08."""
-    return f"{value:g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+power = general
+
+
+def series(texts: Iterable[str]) -> str:
+    """All of them, as in "a, b and c"."""
+    *others, last = texts
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,11 +1,14 @@
 """Any text as LaTeX that prints it, in the base fonts and without packages."""
 
 import re
-import textwrap
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
+from optlearn.report.table import lines
+
+_LONG_WORD = 24
+_NARROWEST_LINE = 200  # as `width` measures it, which is in a smaller size than a paper's text
 _SYMBOLS = {
     **{character: f"\\{character}" for character in "#%&_{}"},
     **{character: f"{{{character}}}" for character in "[]*`"},
@@ -69,9 +72,15 @@ def _escaped(text: str) -> Latex:
 
 
 def prose(text: str) -> Latex:
-    """A paragraph, in which a long label breaks rather than leave the page."""
-    words = [textwrap.wrap(word, 24, break_on_hyphens=False) for word in printable(text).split()]
-    return Latex(" ").join(map(Latex(r"\hfil\penalty0\hfilneg{}").join, words))
+    return Latex(" ").join(map(_word, printable(text).split()))
+
+
+def _word(word: str) -> Latex:
+    """A file's name or a long label is not broken unless it must be. The line before ends short."""
+    if len(word) <= _LONG_WORD and not re.search(r"\w[./_][A-Za-z]", word):
+        return escape(word)
+    pieces = lines(word, _LONG_WORD) if width(word) > _NARROWEST_LINE else [word]
+    return Latex("").join(Latex(r"\hfil\penalty0\hfilneg\mbox{%s}") % piece for piece in pieces)
 
 
 def _command(character: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from optlearn.report.figures.chart import COLUMN, Picture
+from optlearn.report.render.bibliography import SWITCH
 from optlearn.report.render.latex_text import NEWLINE, Latex, identifier, prose
 from optlearn.report.table import Table
 
@@ -15,6 +16,10 @@ _DEFAULT = r"""\documentclass{article}
 # With so little text, every float waits for a page.
 _FLOATS = r"""\extrafloats{500}
 \renewcommand{\floatpagefraction}{0.75}\renewcommand{\dblfloatpagefraction}{0.75}"""
+
+
+def paragraphs(texts: Sequence[str]) -> Latex:
+    return NEWLINE.join([*(Latex(r"{\sloppy %s\par}") % prose(text) for text in texts), ""])
 
 
 def document(
@@ -31,13 +36,16 @@ def document(
         Latex("% Written by optlearn, and rewritten with each report. Compile it in this folder."),
         Latex(_TWO_COLUMN if is_two_column else _DEFAULT),
         Latex(_FLOATS),
+        Latex(r"\IfFileExists{\jobname.bbl}{%s}{}") % SWITCH,
         Latex(r"\title{%s}\author{}\date{}") % prose(title),
         Latex(r"\begin{document}\maketitle"),
-        *(Latex(r"{\sloppy %s\par}") % prose(finding) for finding in findings),
+        paragraphs(findings),
+        Latex(r"\input{tables/protocol}"),
         "",
         *(table_input % identifier(table.name) for table in tables if table.panels),
         "",
         *(_figure(picture, experiment, is_two_column) for picture in pictures),
+        Latex(r"\nocite{*}\bibliographystyle{plain}\bibliography{references}"),
         Latex(r"\end{document}"),
     ]
     return NEWLINE.join([*source, ""])

@@ -1,9 +1,8 @@
-"""Tables for a two-column paper: a short caption, the protocol in a note, and no table too long."""
+"""Tables for a two-column paper: a short caption, a note below, and no table too long."""
 
 import dataclasses
 import itertools
 import math
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -19,7 +18,7 @@ _TIMES = 0.88  # its width beside that of Computer Modern, for which `latex_text
 _GAP = 5
 _MAX_FIGURES = 8  # columns of them
 _MAX_SHRINK = 1.15
-_WRAP_WIDTHS = (40, 28, 22, 16, 13)
+_WRAP_WIDTHS = (48, 40, 34, 28, 22, 16, 13)
 
 
 class _Setting(NamedTuple):
@@ -27,17 +26,10 @@ class _Setting(NamedTuple):
 
     room: int
     points: int
-    is_compact: bool  # 1.23e2 for 1.23e+02
 
 
 # The first that fits is taken.
-_SETTINGS = [
-    _Setting(_COLUMN, 8, False),
-    _Setting(_COLUMN, 7, False),
-    _Setting(_PAGE, 8, False),
-    _Setting(_PAGE, 7, False),
-    _Setting(_PAGE, 7, True),
-]
+_SETTINGS = [_Setting(room, points) for room in (_COLUMN, _PAGE) for points in (8, 7)]
 
 
 class _Part(NamedTuple):
@@ -75,28 +67,12 @@ def _has_spreads(panel: Panel) -> bool:
 
 def _fitted(panel: Panel) -> _Part:
     for setting in _SETTINGS:
-        shown = _compact(panel) if setting.is_compact else panel
         for wrap in _WRAP_WIDTHS:
-            text = latex.text_width(shown, wrap) * _TIMES * setting.points / 8
-            part = _Part(shown, setting, wrap, text + _GAP * (len(panel.header) - 1))
+            text = latex.text_width(panel, wrap) * _TIMES * setting.points / 8
+            part = _Part(panel, setting, wrap, text + _GAP * (len(panel.header) - 1))
             if part.width <= setting.room:
                 return part
     return part
-
-
-def _compact(panel: Panel) -> Panel:
-    def short(text: str) -> str:
-        return re.sub(r"e\+?(-?)0?(\d)", r"e\1\2", text.replace("0.00e+00", "0"))
-
-    def row(cells: Row) -> Row:
-        return [
-            cell._replace(text=short(cell.text), spread=short(cell.spread))
-            if isinstance(cell, Number)
-            else cell
-            for cell in cells
-        ]
-
-    return dataclasses.replace(panel, groups=[list(map(row, group)) for group in panel.groups])
 
 
 def _pages(strip: _Part) -> Iterator[_Part]:
@@ -133,14 +109,14 @@ def _float(part: _Part, label: Latex) -> Latex:
     # Columns are spread as far as there is room, up to LaTeX's usual distance.
     spare = (setting.room - part.width) / max(1, len(panel.header) - 1)
     distance = min(6.0, (_GAP + max(0.0, spare)) / 2)
-    note = Latex(r"\par\smallskip\parbox{\linewidth}{\scriptsize\sloppy %s}") % prose(panel.caption)
+    note = Latex(r"\par\smallskip\parbox{\linewidth}{\scriptsize\raggedright %s}")
     return NEWLINE.join(
         [
             Latex(r"\begin{%s}[!tp]\centering") % kind,
             Latex(r"\caption{%s}\label{tab:%s}") % (prose(panel.title), label),
             Latex(r"%s\setlength{\tabcolsep}{%spt}") % (size, f"{distance:.1f}"),
             *latex.fitted_tabular(panel, part.wrap),
-            *[note] * bool(panel.caption),
+            *[note % prose(panel.caption)] * bool(panel.caption),
             Latex(r"\end{%s}") % kind,
             "",
         ]

@@ -8,8 +8,8 @@ import pandas as pd
 
 from optlearn.report.analysis.comparison import CELL, Comparison
 from optlearn.report.analysis.selection import Selection
-from optlearn.report.digits import as_printed, energy, hundredths, scientific
-from optlearn.report.prose import captions, cautions
+from optlearn.report.digits import energy, hundredths, scientific
+from optlearn.report.prose import captions, references
 from optlearn.report.prose.wording import power, sentences
 from optlearn.report.table import Number, Panel, Row, Table, contest, failure_marks, group, number
 
@@ -61,14 +61,13 @@ def _cells_with_facts(comparisons: list[Comparison], *facts: str) -> pd.DataFram
 
 
 def _statistics(
-    comparison: Comparison, problem: str, optimizers: Sequence[str] = (), marked: str = ""
+    comparison: Comparison, problem: str, optimizers: Sequence[str] = ()
 ) -> dict[str, list[Number]]:
-    """A row of figures for each statistic. The marks of the tests stand beside `marked`."""
+    """A row of figures for each statistic. The one that ranks has the bold and the tests' marks."""
     index = pd.MultiIndex.from_product([[problem], optimizers or comparison.optimizers], names=CELL)
     cells = comparison.untested_cells.reindex(index)
     marks = list(comparison.cells["mark"].reindex(index).fillna(""))
     form, sign = scientific if comparison.has_optimum(problem) else energy, comparison.sign(problem)
-    has_summary = problem in set(comparison.summaries["problem"])
     left_out = cells["failed"] + cells["infeasible"]
     flags = failure_marks(left_out)
     cells["mean"] = cells["mean"].mask(left_out == cells["runs"], math.inf)
@@ -76,16 +75,14 @@ def _statistics(
     rows = {}
     for name in ("best", "worst", "median", "mean"):
         own = flags if name == "mean" else [""] * len(flags)
-        if name == (marked or comparison.average):
+        values = [value if math.isinf(value) else sign * value for value in cells[name]]
+        if name == comparison.average:
             own = [flag + mark for flag, mark in zip(own, marks, strict=True)]
-        compared = comparison.means.reindex(index) if name == "mean" else cells[name]
-        figures = contest(
-            [value if math.isinf(value) else sign * value for value in cells[name]],
-            as_printed(form) if has_summary and name != "mean" else form,
-            own,
-            highest=sign < 0,
-            levels=comparison.ties[problem].levelled(compared),
-        )
+            compared = comparison.means.reindex(index) if name == "mean" else cells[name]
+            levels = comparison.ties[problem].levelled(compared)
+            figures = contest(values, form, own, highest=sign < 0, levels=levels)
+        else:
+            figures = [number(value, form, flag) for value, flag in zip(values, own, strict=True)]
         rows[name.title()] = [
             cell._replace(text=word) if cell.text == "failed" else cell
             for cell, word in zip(figures, missing, strict=True)
@@ -94,17 +91,22 @@ def _statistics(
     return rows | {"Std": [number(std, form, flag) for std, flag in deviations]}
 
 
-def _caption(comparison: Comparison) -> str:
+def _caption(comparison: Comparison, spread: str = "Std is the sample standard deviation.") -> str:
     floor = comparison.resolution if any(map(comparison.has_optimum, comparison.problems)) else None
+    results, source = (
+        comparison.results,
+        references.source_of(comparison.facts(comparison.problems[0])),
+    )
     return sentences(
-        "Std is the sample standard deviation.",
+        "The experiment is unfinished." * (len(results.runs) < results.planned),
+        f"The problems are those of {comparison.family.title} {source}."
+        * bool(source and comparison.kind != "own"),
+        spread,
         f"Gaps under {power(floor)} count as 0." if floor else "",
         captions.direction(comparison),
-        captions.terms(comparison),
         captions.BOLD if len(comparison.optimizers) > 1 else "",
         captions.tests([comparison]),
-        captions.ranking(comparison) if comparison.is_ranked else "",
-        *cautions.below_optimum(comparison.runs),
+        captions.ranking(comparison) * (1 < len(comparison.order) < len(comparison.problems)),
     )
 
 
@@ -119,12 +121,13 @@ def _header(comparison: Comparison) -> list[str]:
 def _across(comparison: Comparison) -> Panel:
     """A column for each optimizer, as in Tables 4 to 9."""
     is_single = comparison.cells["runs"].max() == 1 and comparison.summaries.empty
-    names = ["Best"] if is_single else _STATISTICS
+    names = [comparison.average.title()] if is_single else _STATISTICS
     groups: list[list[Row]] = []
     for problem in comparison.problems:
         figures = comparison.remembered(_statistics, problem)
         side = _side(captions.problem_title(comparison, problem), len(names))
-        groups.append([[a, name, *figures[name]] for a, name in zip(side, names, strict=True)])
+        rows = zip(side, names, strict=True)
+        groups.append([[text, "" if is_single else name, *figures[name]] for text, name in rows])
     header = ["Function" if comparison.kind == "suite" else "Problem", "", *_header(comparison)]
     footer = [[name, "", *cells] for name, *cells in _standings(comparison)]
     return Panel(_title(comparison), _caption(comparison), header, groups, footer, keys=2)
@@ -156,15 +159,28 @@ def _down(comparison: Comparison) -> Panel:
 
 
 def _with_spreads(comparison: Comparison) -> Panel:
-    """A row for each problem, of means with their deviations and marks."""
+    """A row for each problem, of means or medians with their deviations and marks."""
     rows: list[Row] = []
+    is_mean = comparison.average == "mean"
     for problem, title in captions.row_titles(comparison).items():
-        figures = _statistics(comparison, problem, marked="mean")
-        pairs = zip(figures["Mean"], figures["Std"], strict=True)
-        rows.append([title, *(mean._replace(spread=std.text) for mean, std in pairs)])
-    title, header = _title(comparison, "mean ± std of the "), ["", *_header(comparison)]
+        figures = comparison.remembered(_statistics, problem)
+        spreads = figures["Std"] if is_mean else _median_deviations(comparison, problem)
+        pairs = zip(figures[comparison.average.title()], spreads, strict=True)
+        rows.append([title, *(cell._replace(spread=spread.text) for cell, spread in pairs)])
+    title = _title(comparison, "mean ± std of the " if is_mean else "median ± MAD of the ")
+    caption = _caption(comparison, "" if is_mean else "MAD is the median absolute deviation.")
     footer = _standings(comparison, "+/=/-")
-    return Panel(title, _caption(comparison), header, [rows], footer)
+    return Panel(title, caption, ["", *_header(comparison)], [rows], footer)
+
+
+def _median_deviations(comparison: Comparison, problem: str) -> list[Number]:
+    runs = comparison.runs_on(problem).groupby("optimizer")["value"]
+    found = runs.agg(lambda own: (own - own.median()).abs().median() if len(own) > 1 else math.nan)
+    form = scientific if comparison.has_optimum(problem) else energy
+    return [
+        number(each, form)
+        for each in found.replace(math.inf, math.nan).reindex(comparison.optimizers)
+    ]
 
 
 def _brief(comparison: Comparison) -> Panel:

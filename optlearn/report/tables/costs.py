@@ -56,7 +56,6 @@ def _panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
     caption = sentences(
         "Runs and invalid values are totals;" if "invalid" in frame else "Runs are totals;",
         "the other figures are medians over the successful runs.",
-        captions.terms(comparison, summaries=False),
     )
     return Panel.of(f"{comparison.title}: costs", caption, columns)
 

@@ -15,6 +15,7 @@ from optlearn.core.journal import Call, point_of
 from optlearn.core.space import Space
 from optlearn.core.variables import Variables
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.digits import general
 from optlearn.report.output import Output
 from optlearn.report.prose.wording import counted, sentences, shortened
 from optlearn.report.table import Number, Panel, Row, Table
@@ -213,7 +214,7 @@ def _rows(values: Mapping[str, Any]) -> list[Row]:
 
 def shown_value(value: Any) -> str | Number:
     if isinstance(value, float):
-        return Number(f"{value:.6g}")
+        return Number(general(value))
     if isinstance(value, str):
         return shortened(_one_line(value), 48)
     return Number(shortened(json.dumps(value), 48))

@@ -12,6 +12,7 @@ from optlearn.report.analysis.curves import Curves
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.digits import Digits, whole
 from optlearn.report.prose import captions
+from optlearn.report.prose.references import cite
 from optlearn.report.prose.wording import counted, power, sentences
 from optlearn.report.table import Absent, Number, Panel, Row, Table, contest, number
 from optlearn.report.tables.stacking import stacked
@@ -101,7 +102,7 @@ def _panel(
     for problem, part in frame.groupby("problem", sort=False):
         reference = [_time(part["reference_ert"].iloc[0])] if has_reference else []
         cells = _cells(part.set_index("optimizer").reindex(labels))
-        gap = [] if target else [number(part["target"].iloc[0], "{:.1e}".format)]
+        gap = [] if target else [number(part["target"].iloc[0], power)]
         rows.append([titles[str(problem)], *gap, *reference, *cells])
     totals = frame.groupby("optimizer")[["successes", "runs"]].sum().reindex(labels)
     rates = contest(totals["successes"] / totals["runs"], Digits(".{}%", 1), highest=True)
@@ -112,7 +113,7 @@ def _panel(
     uncounted = int(own["cost"].isna().sum())
     caption = sentences(
         "The evaluations of all runs until they reached the gap or ended, divided by the number",
-        "that reached it, which follows in brackets.",
+        f"that reached it {cite('coco')}, which follows in brackets.",
         "Some runs count from their next record, at most 12% later."
         * any(_has_late_hit(comparison, *each, curves) for each in targets.items()),
         f"The whole budget is charged for {counted(uncounted, 'failed run')} that left no count."
@@ -120,7 +121,6 @@ def _panel(
         "An imported run counts from its next checkpoint, unless its files say when."
         * int(comparison.runs["imported"].any()),
         f"The reference is {source['source']}." if source else "",
-        captions.terms(comparison, summaries=False),
         captions.BOLD if len(labels) > 1 else "",
     )
     names = captions.names(comparison, labels)

@@ -34,7 +34,6 @@ def _panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
     caption = sentences(
         "The share of runs that ended at a feasible point. Where some did not, the mean violation",
         "of all finished runs follows in brackets.",
-        captions.terms(comparison, summaries=False),
     )
     header = ["", *captions.names(comparison, labels)]
     return Panel(f"{comparison.title}: feasible runs", caption, header, [rows], [["All", *shares]])

@@ -9,11 +9,13 @@ from optlearn.report.analysis.comparison import CELL
 from optlearn.report.analysis.fronts import Fronts
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.digits import Digits
+from optlearn.report.prose.references import cite
 from optlearn.report.prose.wording import counted, sentences
 from optlearn.report.table import Panel, Row, Table, contest, group, numbers
 from optlearn.report.tables.designs import shown_value
 from optlearn.store.results import Results
 
+_CORNER = Digits(".{}g", 4)
 _MAX_BRIEF_PROBLEMS = 3
 _MAX_ROWS = 40  # of a design: the objectives, and the first variables
 
@@ -30,7 +32,8 @@ def tables(selection: Selection) -> Iterator[Table]:
         boxes = [_box(results, label) for label in found]
         yield Table("front_designs", pd.concat(frames), panels, panels * is_brief, boxes)
     if len(runs):
-        yield _hypervolumes(results, runs.assign(problem=runs["member"]))
+        average = selection.comparisons[0].average
+        yield _hypervolumes(results, runs.assign(problem=runs["member"]), average)
 
 
 def _trade_off(results: Results, problem: str) -> TradeOff:
@@ -71,13 +74,13 @@ def _corners(results: Results, problem: str) -> list[dict[str, float]]:
 
 def _box(results: Results, problem: str) -> str:
     ideal, reference = (
-        ", ".join(f"{name} = {value:.4g}" for name, value in corner.items())
+        ", ".join(f"{name} = {_CORNER(value)}" for name, value in corner.items())
         for corner in _corners(results, problem)
     )
     return f"Hypervolumes on {problem} are shares of the box from {ideal} to {reference}."
 
 
-def _hypervolumes(results: Results, runs: pd.DataFrame) -> Table:
+def _hypervolumes(results: Results, runs: pd.DataFrame, average: str) -> Table:
     cells = runs.groupby(CELL, sort=False)
     data = cells["best"].agg(runs="size", median="median", mean="mean", std="std")
     data = data.assign(points=cells["front_size"].median()).reset_index()
@@ -86,14 +89,15 @@ def _hypervolumes(results: Results, runs: pd.DataFrame) -> Table:
         ideal, reference = _corners(results, str(problem))
         stated = {f"ideal.{name}": value for name, value in ideal.items()}
         frames.append(own.assign(**stated, **{f"reference.{k}": v for k, v in reference.items()}))
-        point = ", ".join(f"{value:.4g}" for value in reference.values())
-        medians = contest(own["median"], Digits(".{}f", 4), highest=True)
+        point = ", ".join(map(_CORNER, reference.values()))
+        scores = contest(own[average], Digits(".{}f", 4), highest=True)
         sizes = numbers(own["points"], "{:,.0f}".format)
-        groups.append(group([str(problem), f"({point})"], own["optimizer"], medians, sizes))
+        groups.append(group([str(problem), f"({point})"], own["optimizer"], scores, sizes))
     caption = sentences(
-        "Medians over the runs that met a feasible point. A hypervolume is the share of the box",
-        "between the ideal and the reference point that a run's front dominates, so higher is",
-        "better. A front outside the box scores minus its distance. Unless the problem states it,",
+        f"{average.title()}s over the runs that met a feasible point. A hypervolume",
+        f"{cite('hypervolume')} is the share of the box between the ideal and the reference point",
+        "that a run's front dominates, so higher is better.",
+        "A front outside the box scores minus its distance. Unless the problem states it,",
         "the box is that of the front of all runs, and a tenth longer.",
     )
     header = ["Problem", "Reference", "Optimizer", "Hypervolume", "Points"]

@@ -10,6 +10,7 @@ from optlearn.report.analysis.model_choice import ACCURACY, BALANCED_ACCURACY, R
 from optlearn.report.analysis.model_contest import ModelContest
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.digits import Format, whole
+from optlearn.report.prose.references import cite
 from optlearn.report.prose.wording import sentences
 from optlearn.report.table import FAILED, Number, Panel, Row, Table, group, number, numbers
 
@@ -104,15 +105,14 @@ def _captions(contests: Sequence[ModelContest]) -> tuple[str, str]:
         "Means ± standard deviations over folds and runs." if is_repeated else "",
         f"The baseline always gives {contests[0].guess} of the training rows.",
         "" if contests[0].facts.is_classification else "RMSE is in the target's own units.",
-        f"{FAILED} Failed runs are left out." if has_failed else "",
         "Runs stored by the first release lack most scores: --fresh redoes them." * has_old_runs,
     )
-    return brief, sentences(
+    return sentences(brief, f"{FAILED} Leaves out runs that failed." * has_failed), sentences(
         brief,
         "F1 and AUC are means over the classes." if contests[0].facts.is_classification else "",
         "Seconds are those of one fit, with its tuning.",
         "Bold: better than every other model on the same splits, by Nadeau and Bengio's corrected",
-        "t-test at the 5% level.",
+        f"t-test {cite('nadeau_bengio')} at the 5% level.",
     )
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 from optlearn.report.analysis.model_contest import contests, model_rows
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.digits import percent, significant, whole
-from optlearn.report.prose import captions
 from optlearn.report.prose.verdict import model_verdict
 from optlearn.report.prose.wording import sentences
 from optlearn.report.table import Number, Panel, Row, Table, contest, failure_marks, group, numbers
@@ -32,7 +31,7 @@ def tables(selection: Selection) -> Iterator[Table]:
     if rows.empty:
         return
     found = list(contests(selection, rows))
-    comparison, test_scores = _comparison(selection, rows), scores_table(found)
+    comparison, test_scores = _comparison(rows), scores_table(found)
     verdicts = list(filter(None, map(model_verdict, found)))
     # The terminal shows the one table that suits the experiment.
     if rows["contenders"].max() > 1 or (rows["hyperparameters"] != "").any():
@@ -64,7 +63,7 @@ def _columns(rows: pd.DataFrame) -> dict[str, list]:
     }
 
 
-def _comparison(selection: Selection, rows: pd.DataFrame) -> Table:
+def _comparison(rows: pd.DataFrame) -> Table:
     repeated, contested = rows["runs"].max() > 1, rows["contenders"].max() > 1
     shown = {
         "Model": True,
@@ -81,14 +80,12 @@ def _comparison(selection: Selection, rows: pd.DataFrame) -> Table:
     for dataset, part in rows.groupby("dataset", sort=False):
         columns = _columns(part)
         groups.append(group([str(dataset)], *(columns[name] for name in header)))
-    runs = selection.runs[selection.runs["problem"].isin(rows["problem"])]
     about = sentences(
         "Training and Testing are means over runs." if repeated else "",
         "Each model is shown with the optimizer of lowest median training error." * int(contested),
         "Hyperparameters were tuned on training rows alone." * int(shown["Hyperparameters"]),
     )
-    protocol = captions.protocol(runs, selection.results, star=False)
-    caption = sentences(about, protocol, "Bold: the best figure on each data set, noise or not.")
+    caption = sentences(about, "Bold: the best figure on each data set, noise or not.")
     metrics = {"accuracy": "accuracy", "mse": "mean squared error"}
     title = f"Models: {', or '.join(metrics[metric] for metric in rows['metric'].unique())}"
     keys = 2 + shown["Error"]

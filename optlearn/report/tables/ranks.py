@@ -10,6 +10,7 @@ from optlearn.report.analysis.comparison import CELL, Comparison
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.digits import hundredths, significant
 from optlearn.report.prose import captions
+from optlearn.report.prose.references import cite
 from optlearn.report.prose.wording import listing, sentences
 from optlearn.report.table import Absent, Columns, Panel, Row, Table, contest, numbers
 from optlearn.report.tables.benchmarks import tally
@@ -66,7 +67,6 @@ def _ranks_panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
         f"Wins, ties and losses count the marks against {comparison.baseline}."
         if comparison.is_tested
         else "",
-        captions.terms(comparison),
     )
     return Panel.of(f"{comparison.title}: mean ranks", caption, columns)
 
@@ -112,13 +112,10 @@ def _tests_panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
     caption = sentences(
         captions.ranking(comparison),
         captions.friedman(comparison),
-        "z and its p-value test the difference of two mean ranks. R+ sums the signed ranks of the",
-        "problems on which an optimizer is better than the baseline, and R- of those on which it",
-        "is worse; ties are dropped. The tests are two-sided,",
-        f"with Holm's correction over the {len(frame) - 1} comparisons."
-        if comparison.is_corrected and len(frame) > 2
-        else "with no correction.",
-        captions.terms(comparison),
+        f"z tests the difference of two mean ranks {cite('demsar')}. R+ and R- sum the signed",
+        f"ranks {cite('signed-rank')} of the problems where an optimizer is better and worse than",
+        f"{listing([comparison.baseline])}; ties are dropped. Both tests are two-sided, with",
+        f"{captions.correction(comparison, len(frame) - 1)}.",
     )
     title = f"{comparison.title}: tests across problems against {listing([comparison.baseline])}"
     return Panel.of(title, caption, columns)
@@ -148,10 +145,9 @@ def _effects_panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
         for problem in frame["problem"].unique()
     ]
     caption = sentences(
-        "Vargha and Delaney's A is the chance that a run is better than one of the baseline, with",
-        "a tie counting half. 0.5 is no effect; 0.56 is a small, 0.64 a medium and 0.71 a large",
-        "one in the optimizer's favour.",
-        captions.terms(comparison, summaries=False),
+        f"Vargha and Delaney's A {cite('vargha_delaney')} is the chance that a run is better than",
+        "one of the baseline, with a tie counting half. 0.5 is no effect; 0.56 is a small, 0.64 a",
+        "medium and 0.71 a large one in the optimizer's favour.",
     )
     header = ["", *captions.names(comparison, labels)]
     title = f"{comparison.title}: effect sizes against {listing([comparison.baseline])}"

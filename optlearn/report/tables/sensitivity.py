@@ -34,12 +34,10 @@ def _panel(comparison: Comparison, sweep: Sweep) -> Panel:
         )
         for setting, rows in sweep.effects.groupby("setting", sort=False)
     ]
-    runs = comparison.runs[comparison.runs["optimizer"].isin(sweep.ranks.index)]
     caption = sentences(
         captions.sweep_method(comparison, sweep),
         "The effect is its distance from the middle rank.",
         f"The best variant is {listing([sweep.ranks.idxmin()])}." * int(sweep.ranks.nunique() > 1),
-        captions.protocol(runs, comparison.results, star=False),
     )
     header = ["Setting", "Value", "Variants", "Mean rank", "Effect"]
     title = f"{comparison.title}: sensitivity of {sweep.name} to its settings"

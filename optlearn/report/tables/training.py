@@ -20,12 +20,9 @@ def tables(selection: Selection) -> Iterator[Table]:
     comparisons = selection.of_kind("training")
     if not comparisons:
         return
-    protocol = captions.protocol(
-        pd.concat([comparison.runs for comparison in comparisons]), selection.results
-    )
-    yield _summary("optimizer_summary", "mean", comparisons, protocol)
-    yield _summary("optimizer_medians", "median", comparisons, protocol)
-    yield _details(selection, comparisons, protocol)
+    yield _summary("optimizer_summary", "mean", comparisons)
+    yield _summary("optimizer_medians", "median", comparisons)
+    yield _details(selection, comparisons)
 
 
 def details(comparison: Comparison) -> pd.DataFrame:
@@ -50,7 +47,7 @@ def averages(comparison: Comparison, average: str) -> pd.DataFrame:
     return frame.assign(error=rows["error"].iloc[0]).loc[comparison.optimizers].reset_index()
 
 
-def _summary(name: str, average: str, comparisons: list[Comparison], protocol: str) -> Table:
+def _summary(name: str, average: str, comparisons: list[Comparison]) -> Table:
     columns = [f"{average}_{measure}" for measure in _MEASURES]
     ranked = average == "median" and any(len(comparison.mean_ranks) for comparison in comparisons)
     frames, groups = [], []
@@ -58,7 +55,7 @@ def _summary(name: str, average: str, comparisons: list[Comparison], protocol: s
         frame = averages(comparison, average)
         frame["mean_rank"] = frame["optimizer"].map(comparison.mean_ranks).astype(float)
         flags = failure_marks(frame["failed"])
-        forms = [hundredths if average == "mean" else whole, significant, significant]
+        forms = [whole, significant, significant]
         figures = [contest(frame[c], form, flags) for c, form in zip(columns, forms, strict=True)]
         figures += [contest(frame["mean_rank"], hundredths)] if ranked else []
         labels = captions.names(comparison, comparison.optimizers)
@@ -70,19 +67,18 @@ def _summary(name: str, average: str, comparisons: list[Comparison], protocol: s
         f"Each is the {average} over problems ({counts}).",
         "Not every optimizer has met the same problems." if uneven else "",
         "Ranks are by error." if ranked else "",
-        protocol,
     )
     header = ["Error", "Optimizer", "Evaluations", "Error value", "Gradient norm"]
     header += ["Mean rank"] if ranked else []
     title = f"Optimizers: {average} cost, final error and gradient norm"
     panel = Panel(title, f"{caption} {captions.BOLD}", header, groups, keys=2)
     contested = any(len(comparison.optimizers) > 1 for comparison in comparisons)
-    brief = [Panel(title, caption, header, groups, keys=2)] if contested and not ranked else []
+    brief = [panel] if contested and not ranked else []
     data = pd.concat(frames)[["error", "optimizer", *columns, *(["mean_rank"] if ranked else [])]]
     return Table(name, data, [panel], brief)
 
 
-def _details(selection: Selection, comparisons: list[Comparison], protocol: str) -> Table:
+def _details(selection: Selection, comparisons: list[Comparison]) -> Table:
     order = {problem: at for at, problem in enumerate(selection.results.problems)}
     frames = [(each, details(each)) for each in comparisons]
     rows = pd.concat(f.assign(label=captions.names(each, f["optimizer"])) for each, f in frames)
@@ -93,7 +89,6 @@ def _details(selection: Selection, comparisons: list[Comparison], protocol: str)
     header = ["Data set", "Error", "Model", "Optimizer", "Evaluations", "Value", "Gradient norm"]
     caption = sentences(
         "Figures are means over runs." if rows["runs"].max() > 1 else "",
-        protocol,
         captions.BOLD,
         captions.tests(comparisons),
     )

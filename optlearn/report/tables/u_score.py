@@ -14,6 +14,7 @@ from optlearn.report.analysis.curves import Curves
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.analysis.ties import rounded
 from optlearn.report.prose import captions
+from optlearn.report.prose.references import cite
 from optlearn.report.prose.wording import counted, listing, power, sentences, span
 from optlearn.report.table import Absent, Columns, Panel, Table, contest
 from optlearn.report.tables.stacking import stacked
@@ -112,14 +113,14 @@ def _caption(comparison: Comparison, runs: pd.DataFrame, frame: pd.DataFrame) ->
     left_out = listing(label for label in comparison.optimizers if label not in entered)
     is_cut = len(runs) < comparison.runs["problem"].isin(runs["problem"]).sum()
     return sentences(
-        "The U-score of CEC 2022 counts the pairs that an optimizer's runs win against the others'",
-        f"runs, over {counted(frame['problems'].max(), 'problem')}. A run that reached a gap of",
+        f"The U-score of CEC 2022 {cite('u_score')} counts the pairs that an optimizer's runs win",
+        f"against the others' runs, over {counted(frame['problems'].max(), 'problem')}.",
+        "A run that reached a gap of",
         f"{power(comparison.resolution or 0)} wins by reaching it sooner, and any other by its",
         "final gap; a tie is half a win. Higher is better.",
         _about_2026(comparison, frame),
         f"Only the first {span(runs.groupby(CELL).size())} runs of each count." * int(is_cut),
         f"{left_out} cannot be scored from a summary." if left_out else "",
-        captions.terms(comparison, summaries=False),
     )
 
 

@@ -21,6 +21,7 @@ class Facts:
     name: str = ""
     settings: Json = field(default_factory=dict)  # defaults included
     plugin: bool = False
+    bibtex: str = ""  # a plug-in's own source
     label: str = ""  # only the parts of a training problem have one here
     stored: Json = field(default_factory=dict)  # the JSON itself
 
@@ -35,6 +36,8 @@ class OptimizerFacts(Facts):
     gradient_cost: float | Literal["dim"] | None = 1  # None for a model that fits itself
     record: bool = False
     imported: str = ""  # where its results came from, if they were made elsewhere
+    given: Sequence[str] = ()  # the settings that were not left to their defaults
+    tuning: Json = field(default_factory=dict)  # see `experiment.file.tuned.with_tuning`
 
 
 @dataclass(kw_only=True)

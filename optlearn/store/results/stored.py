@@ -116,7 +116,7 @@ def open_results(folder: Path, verify: bool = True) -> StoredResults:
     imported = ImportedResults.of(read_rivals(manifest), problems, first_id=len(runs))
     if len(imported.runs):
         runs = runs_table.with_types(pd.concat([runs.assign(imported=False), imported.runs]))
-    optimizers = {k: OptimizerFacts.read(v["facts"]) for k, v in manifest["optimizers"].items()}
+    optimizers = {label: _optimizer(each) for label, each in manifest["optimizers"].items()}
     return StoredResults(
         name=folder.resolve().name,
         runs=runs,
@@ -137,6 +137,12 @@ def open_results(folder: Path, verify: bool = True) -> StoredResults:
         _invalid=invalid,
         _imported=imported,
     )
+
+
+def _optimizer(entry: dict[str, Any]) -> OptimizerFacts:
+    """Where a release did not say which settings were given, those in the key stand for them."""
+    in_key = entry.get("parts", {}).get(OPTIMIZER_SETTINGS, ())
+    return OptimizerFacts.read(entry["facts"], given=entry["facts"].get("given", list(in_key)))
 
 
 def _problem(stored: dict[str, Any]) -> ProblemFacts:

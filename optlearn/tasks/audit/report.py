@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from optlearn.report.digits import Digits, p_value
 from optlearn.report.output import rewriting
 from optlearn.report.render.latex_text import prose
 from optlearn.report.render.terminal import paragraph
@@ -57,7 +58,7 @@ def _cells(found: Findings) -> dict[str, str]:
 
 def _times(figure: Handicap) -> str:
     ratio = float(f"{figure.ratio:.2g}")
-    return f"{ratio:,g}" if 1e-3 <= ratio < 1e6 else f"{ratio:.1e}"
+    return f"{ratio:,g}" if 1e-3 <= ratio < 1e6 else Digits(".{}e", 1)(ratio)
 
 
 def _percent(share: float) -> str:
@@ -66,7 +67,7 @@ def _percent(share: float) -> str:
 
 def _sentence(audited: Audited, found: Findings) -> str:
     def figures(what: str, figure: Handicap) -> str:
-        return f"({what} {_times(figure)} times as large, p = {figure.p:.2g})"
+        return f"({what} {_times(figure)} times as large, p = {p_value(figure.p)})"
 
     def preference(place: str, change: str, figure: Handicap) -> str:
         verdict = f"showed {'a slight' if figure.is_significant else 'no significant'} bias towards"

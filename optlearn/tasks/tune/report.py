@@ -11,8 +11,10 @@ import yaml
 from scipy.special import bdtr
 
 from optlearn.base.settings import name_key, plain, show
-from optlearn.report.digits import Digits
+from optlearn.experiment.file.tuned import FILE_NAME, RACES, Race
+from optlearn.report.digits import Digits, p_value
 from optlearn.report.output import rewriting
+from optlearn.report.prose.wording import counted, listing, span
 from optlearn.report.render.terminal import paragraph
 from optlearn.report.table import contest
 from optlearn.store.columns import as_cell
@@ -54,11 +56,38 @@ def write_tuning(found: Sequence[Tuned], document: Mapping[str, Any], folder: Pa
     entries = [_entry_text(each, document) for each in found]
     with rewriting(folder) as output:
         output.text("tuned.yaml", "optimizers:\n" + "".join(entries))
+        output.bytes(FILE_NAME, RACES.dump_json(list(map(_race, found)), indent=1))
         for name, rows_of in (("candidates", _candidate_rows), ("unseen", _unseen_rows)):
             rows = [{"entry": n} | row for n, each in enumerate(found, 1) for row in rows_of(each)]
             output.csv(f"tables/{name}.csv", pd.DataFrame(rows))
     parts = [part for pair in zip(found, entries, strict=True) for part in _summary(*pair)]
-    return "\n\n".join([*parts, f"The entry, the candidates and the test's runs are in {folder}."])
+    ending = (
+        f"The entry, the candidates and the test's runs are in {folder}.\nName that folder as an "
+        "experiment's 'tuned', and its report says what was tuned, and how."
+    )
+    return "\n\n".join([*parts, ending])
+
+
+def _settings_to_use(tuned: Tuned) -> dict[str, Any]:
+    dropped = tuned.racing.space.open if _keeps_defaults(tuned) else ()
+    return plain({k: v for k, v in tuned.variant.spec.settings.items() if k not in dropped})
+
+
+def _race(tuned: Tuned) -> Race:
+    problems = {each.problem.label: each.problem for each in tuned.unseen}.values()
+    titles = (f"{p.suite.title}, D = {p.dim}" if p.suite else p.label for p in problems)
+    budget = span(pd.Series(tuned.budgets, dtype=float))
+    terms = (
+        f"up to {tuned.max_runs:,} runs{f' of {budget} evaluations' if budget else ''}, on fresh "
+        f"{_what_is_fresh(tuned)} of {counted(len(problems), 'problem')} ({listing(titles)})"
+    )
+    ranges = {name: plain(tune.options) for name, tune in tuned.racing.space.open.items()}
+    variant = tuned.variant
+    return Race(variant.spec.name, variant.label, _settings_to_use(tuned), ranges, terms)
+
+
+def _what_is_fresh(tuned: Tuned) -> str:
+    return "instances" if all(each.number is not None for each in tuned.unseen) else "seeds"
 
 
 def _entry_text(tuned: Tuned, document: Mapping[str, Any]) -> str:
@@ -70,8 +99,7 @@ def _entry_text(tuned: Tuned, document: Mapping[str, Any]) -> str:
     price = stop.pop("gradient_cost", None)
     entry: dict[str, Any] = {"name": variant.spec.name}
     entry |= {"label": variant.label} if variant.label else {}
-    dropped = tuned.racing.space.open if _keeps_defaults(tuned) else ()
-    entry |= plain({k: v for k, v in variant.spec.settings.items() if k not in dropped})
+    entry |= _settings_to_use(tuned)
     for key, value in (("stop", stop), ("gradient_cost", price)):
         if name_key(key) in own_keys:
             entry[key] = value
@@ -109,8 +137,7 @@ def _unseen_rows(tuned: Tuned) -> Iterator[dict[str, Any]]:
 
 def _summary(tuned: Tuned, entry: str) -> Iterator[str]:
     racing, name = tuned.racing, tuned.variant.label or tuned.variant.spec.name
-    is_fresh = all(each.number is not None for each in tuned.unseen)
-    noun = "instances" if is_fresh else "seeds"
+    noun = _what_is_fresh(tuned)
     yield paragraph(
         f"Tuned {name}: {len(racing.candidates):,} candidates raced in {racing.runs:,} runs, on "
         f"{racing.instances:,} fresh {noun}."
@@ -163,7 +190,7 @@ def _verdict(tuned: Tuned, role: str) -> str:
     verdict = "significantly better" if test.p_value < _LEVEL else "not shown to be better"
     return (
         f"Against {_RIVALS[role]}: {verdict} (won {test.wins}, tied {test.ties}, "
-        f"lost {test.losses}; one-sided sign test, p = {test.p_value:.2g})."
+        f"lost {test.losses}; one-sided sign test, p = {p_value(test.p_value)})."
     )
 
 

@@ -36,6 +36,8 @@ class Tuned:
     racing: Racing
     unseen: list[Instance]
     trials: dict[str, list[Trial]]  # on `unseen`, of the winner and of each that it is set against
+    max_runs: int
+    budgets: list[int | None]  # of a run on each problem
 
 
 def score(trial: Trial) -> Score:
@@ -117,7 +119,10 @@ class Tuner:
             role: self._run(variant, [(spec, each) for each in self._unseen], trials)
             for role, spec in contestants.items()
         }
-        return Tuned(replace(variant, spec=winner), racing, self._unseen, tested)
+        stop_on, problems = self._check(variant, winner).stop_on, self._instances.problems
+        budgets = [stop_on(p).budget_at(p.dim) if p.dim else stop_on(p).budget for p in problems]
+        won = replace(variant, spec=winner)
+        return Tuned(won, racing, self._unseen, tested, self.limits.max_runs, budgets)
 
     def _run(
         self, variant: Variant, asked: Sequence[tuple[Spec, Instance]], trials: Trials

@@ -50,13 +50,11 @@ def tables(selection: Selection) -> Iterator[Table | Absent]:
             yield Absent("cec_score", "it needs two optimizers on all 29 functions")
         return
     frame = score({dim: wide[labels] for dim, wide in means.items()})
-    runs = pd.concat([each.runs[each.runs["optimizer"].isin(labels)] for each in scored])
     caption = sentences(
         "SE is the weighted sum of mean gaps over the 29 functions, SR that of their ranks, and",
         "the score 50 min(SE) / SE + 50 min(SR) / SR.",
         f"Weights: {', '.join(f'{_WEIGHTS[dim]} for D = {dim}' for dim in sorted(means))}.",
         "The official score needs all four dimensions." if len(means) < len(_WEIGHTS) else "",
-        captions.protocol(runs, selection.results),
     )
     columns: Columns = {
         "Optimizer": captions.names(scored[0], frame.index),

@@ -12,6 +12,7 @@ from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.digits import hundredths, scientific
 from optlearn.report.prose import captions
+from optlearn.report.prose.references import entry_named
 from optlearn.report.prose.wording import counted, sentences
 from optlearn.report.table import Absent, Columns, Panel, Row, Table, contest, numbers
 
@@ -99,11 +100,6 @@ def _wide(cells: pd.DataFrame, problems: list[str]) -> pd.DataFrame:
     return wide.reindex(index=problems, columns=cells["optimizer"].unique())
 
 
-def _protocol(comparison: Comparison, cells: pd.DataFrame) -> str:
-    runs = comparison.runs[comparison.runs["optimizer"].isin(cells["optimizer"])]
-    return captions.protocol(runs, comparison.results)
-
-
 def _beside(
     comparison: Comparison, ours: pd.DataFrame, theirs: pd.DataFrame
 ) -> tuple[pd.DataFrame, Panel]:
@@ -116,11 +112,11 @@ def _beside(
     common = [comparison.ties[str(at)].levelled(means) for at, means in shortened.iterrows()]
     ranks = pd.DataFrame(common, columns=range(both.shape[1]), dtype=float).rank(axis=1).mean()
     entries = theirs.drop_duplicates("optimizer")
-    origins = entries.groupby(["source", "runs"], sort=False, dropna=False)["optimizer"]
-    cited = [f"{', '.join(names)} ({source}, {runs} runs)" for (source, runs), names in origins]
+    sourced = [sentences(x, entry_named(x, comparison.results)) for x in entries["optimizer"]]
+    origins = entries.assign(name=sourced).groupby(["source", "runs"], sort=False, dropna=False)
+    cited = [f"{', '.join(own['name'])}: {source}, {runs} runs" for (source, runs), own in origins]
     caption = sentences(
-        f"Published, with the same budget: {'; '.join(cited)}.",
-        f"Ours follow. {_protocol(comparison, ours)}",
+        f"The published results had the same budget. {'; '.join(cited)}.",
         f"Ranks are over the {counted(len(common), 'function')} that all have, to six digits.",
         captions.BOLD,
     )
@@ -169,7 +165,6 @@ def _agreement_panel(comparison: Comparison, label: str, frame: pd.DataFrame) ->
         f"The mean gaps agree on {frame['agrees'].sum()} of {len(frame)} functions: they lie",
         "within three standard errors of their difference, plus the rounding of six digits.",
         f"Published: {first['published_source']}, {first['published_runs']} runs.",
-        f"Ours follow. {_protocol(comparison, frame)}",
     )
     title = f"{comparison.title}: {label} beside the published {first['published_optimizer']}"
     return Panel.of(title, caption, columns)

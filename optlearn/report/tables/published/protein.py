@@ -49,7 +49,6 @@ def _panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:
         "Ours is the best of all runs. The published figures had budgets of their own, some are",
         "rounded, and lower ones may exist.",
         *(f"{key} {source}." for source, key in sources.items()),
-        captions.protocol(comparison.runs, comparison.results),
     )
     header = ["Protein", "Found by", "Ours", "Published", "Difference", "Source"]
     return Panel(f"{comparison.title}: lowest energies", caption, header, [rows])

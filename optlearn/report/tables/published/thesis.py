@@ -90,10 +90,8 @@ def _optimizers(frames: list[tuple[Comparison, pd.DataFrame]]) -> Table:
         errors = frame["mean_error_value"], frame["thesis_error_value"]
         figures = [*costs, *_pairs(*errors, flags, form="{:,.3f}".format)]
         groups.append(group([frame["error"].iloc[0]], labels, *figures))
-    runs = pd.concat([s.runs[s.runs["optimizer"].isin(frame["optimizer"])] for s, frame in frames])
     caption = sentences(
         f"Means over the same problems as in Table 5.2 of {_CITATION}.",
-        captions.protocol(runs, frames[0][0].results),
         "Bold: the lower of each pair.",
     )
     header = ["Error", "Optimizer", "Our cost", "Thesis's cost", "Our error", "Thesis's error"]
@@ -145,14 +143,12 @@ def _models(selection: Selection, scores: pd.DataFrame) -> Table:
         groups.append(group([str(dataset)], rows["model"], *training, *testing))
     problems = selection.results.problems_of(TrainingFacts)
     names = {problems[label].dataset.name for label in scores["problem"]}
-    runs = selection.runs[selection.runs["problem"].isin(scores["problem"])]
     caption = sentences(
         f"Accuracy, or mean squared error for regression, beside Table 5.3 of {_CITATION}.",
         "The image sets are only a loose guide: the thesis has 11,000 USPS and 1,407 PIE images, "
         "in versions and splits that may differ from those named here."
         if names.intersection(_IMAGE_SETS)
         else "",
-        captions.protocol(runs, selection.results, star=False),
         "Bold: the better of each pair.",
     )
     header = ["Data set", "Model", "Our training", "Thesis's training", "Our test", "Thesis's test"]
