@@ -1,4 +1,4 @@
-"""The best point of a run or of a share. `noise` and `front` have the other kinds."""
+"""The best point of a run or of a share. `noise`, `front` and `noisy_front` have other kinds."""
 
 import math
 from collections.abc import Mapping
@@ -30,6 +30,7 @@ class Best:
         self.value, self.point, self.standing = math.inf, start.copy(), Standing()
         self.gradient: Array | None = None  # at the point, if it was asked for
         self.iteration = 0  # that found it
+        self.recommended: Array | None = None  # by a model of all the draws, if they are noisy
         suite, optimum = problem.suite, problem.optimum
         self._resolution = suite.resolution if suite and optimum is not None else None
         self._gap = account.stop.gap if optimum is not None else None
@@ -37,6 +38,13 @@ class Best:
         self._target = -math.inf if target is None else -target if problem.maximize else target
         self._solved_at: float | None = None  # the cost at which the suite's resolution was met
         self._trace = Trace(account.budget, suite, optimum, account.stop.gap)
+
+    def admit(self, rows: int, gradient: bool) -> int:
+        """How many of a batch's rows the search may evaluate before it asks again."""
+        return rows
+
+    def see(self, found: Evaluations) -> None:
+        """Each batch of the run, before it is charged, for a kind that keeps more than a point."""
 
     def improve(
         self,

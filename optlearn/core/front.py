@@ -58,12 +58,14 @@ class Front(Best):
         self._rows, self._vector = np.empty((0, 1 + count + problem.dim)), slice(1, 1 + count)
         self._waiting: list[Array] = []
         self._waiting_rows = 0
-        self._history = [np.empty((0, 1 + count))]
+        self._earlier_fronts = [np.empty((0, 1 + count))]
         self._marks = (round(10 ** (step / _MARKS_PER_DECADE)) for step in itertools.count())
         self._next_mark = next(self._marks)
 
-    def add(self, found: Evaluations, is_free: bool = False) -> None:
-        """Rows that are about to be charged."""
+    def see(self, found: Evaluations) -> None:
+        self._add(found, is_free=False)
+
+    def _add(self, found: Evaluations, is_free: bool) -> None:
         costs = self._account.cost + np.arange(1, len(found.values) + 1) * (not is_free)
         is_feasible = np.isfinite(found.values)
         if self._problem.is_constrained:
@@ -76,21 +78,21 @@ class Front(Best):
             self._note_history(self._next_mark)
             self._next_mark = next(mark for mark in self._marks if mark > self._next_mark)
         if self._waiting_rows >= self._most or self._account.stop.patience:
-            self._admit()
+            self._sort_in()
             if (self._rows[:, 0] >= costs[0]).any():
                 self.iteration = self._account.iterations + 1
 
     def know(self, ranked: Evaluations) -> None:
         super().know(ranked)
         if len(ranked.values):
-            self.add(ranked, is_free=True)
+            self._add(ranked, is_free=True)
 
     def stored(self) -> StoredFront:
-        self._admit()
+        self._sort_in()
         rows = self._rows[thinned(self._rows[:, self._vector], self._most)]
         rows = rows[np.lexsort(rows[:, self._vector].T[::-1])]
         x = self._problem.space.decode(rows[:, self._vector.stop :])
-        return StoredFront(x, rows[:, self._vector], rows[:, 0], np.vstack(self._history))
+        return StoredFront(x, rows[:, self._vector], rows[:, 0], np.vstack(self._earlier_fronts))
 
     def result(self, reason: str, must_keep_point: bool) -> Result:
         """The point is the knee, and the value is minus the hypervolume. Unless the problem states
@@ -105,7 +107,11 @@ class Front(Best):
         notes: dict[str, float] = {"front_size": len(front.front_x)}
         return Result(point, standing, trace, None, notes, front._asdict())
 
-    def _admit(self, until: float = np.inf) -> None:
+    def _replace_front(self, found: Evaluations) -> None:
+        self._rows, self._waiting = self._rows[:0], []
+        self._add(found, is_free=True)
+
+    def _sort_in(self, until: float = np.inf) -> None:
         rows = np.vstack([self._rows, *self._waiting])
         is_due = rows[:, 0] <= until
         self._waiting, self._waiting_rows = [rows[~is_due]], 0
@@ -116,7 +122,7 @@ class Front(Best):
         self._rows = rows
 
     def _note_history(self, mark: float) -> None:
-        self._admit(until=mark)
+        self._sort_in(until=mark)
         vectors = self._rows[:, self._vector]
         vectors = vectors[thinned(vectors, _MOST_IN_HISTORY)]
-        self._history.append(np.column_stack([np.full(len(vectors), mark), vectors]))
+        self._earlier_fronts.append(np.column_stack([np.full(len(vectors), mark), vectors]))

@@ -20,27 +20,27 @@ from optlearn.core.stop import EndOfRun
 
 REVISION = 1  # it is in the key of each run that `may_be_noisy`
 
-_FEWEST_DRAWS = 3
+FEWEST_DRAWS = 3
 _USUAL_DRAWS = 10  # the fewest, where no limit is near
 _SHARE_OF_SECONDS = 0.05  # at least, as the time of a call varies
 _TRIES = 3  # of a repeat that fails
 _ROUNDING_ERRORS = 100
 _MOST_FINALISTS = 32
 _MOST_ROWS, _MOST_NUMBERS = 20_000, 2_000_000  # that the history holds
-# How far inside noisy inequalities a design must seem to lie: a finalist in standard deviations,
-# each with another margin, and a leader of the race in standard errors.
-_FINALISTS_MARGINS, _LEADERS_MARGIN = (0.0, 4.0), 1.0
+# How far inside noisy inequalities a design must seem to lie: the safest finalist in standard
+# deviations, and a leader of the race in standard errors.
+WIDEST_MARGIN, _LEADERS_MARGIN = 4.0, 1.0
 
 _NONE = Evaluations(NO_COLUMNS, np.empty(0))
 
 
 def may_be_noisy(problem: Problem) -> bool:
-    return problem.noisy or not (problem.is_pure or problem.trade_off)
+    return problem.noisy or not problem.is_pure
 
 
 def draws_for(evaluations: float) -> int:
     """How many of a run's evaluations measure again: a fifth of 200, and a tenth of 900."""
-    return max(_FEWEST_DRAWS, int(min(evaluations / 5, 3 * math.sqrt(evaluations))))
+    return max(FEWEST_DRAWS, int(min(evaluations / 5, 3 * math.sqrt(evaluations))))
 
 
 class Remeasured(Best):
@@ -55,7 +55,6 @@ class Remeasured(Best):
         self._is_noisy = True if problem.noisy else None  # None until it is known
         self._repeat: Evaluations | None = None  # the one that showed noise
         self._known = _NONE
-        self.recommended: Array | None = None  # by a model of all the draws
         self._began, self._deadline = clock.now(), account.deadline
         self._budget, self._kept_back = math.inf, 0
         if budget := account.budget:
@@ -63,8 +62,8 @@ class Remeasured(Best):
             # An optimizer plans by the budget, so it is shown only what it can spend.
             account.budget -= self._kept_back if problem.noisy else min(1, budget - 1)
 
-    def saw(self, found: Evaluations) -> None:
-        """At least one row is valid."""
+    def see(self, found: Evaluations) -> None:
+        super().see(found)
         if self._is_noisy is not False:
             self._history.add(found)
 
@@ -74,7 +73,6 @@ class Remeasured(Best):
         self._known = ranked
 
     def admit(self, rows: int, gradient: bool) -> int:
-        """How many of a batch's rows the search may evaluate before it asks again."""
         account = self._account
         if self._is_noisy is False:
             return account.reserve(rows, gradient)  # a share knows nothing of failed repeats
@@ -97,17 +95,29 @@ class Remeasured(Best):
         return goal if (goal := super().goal_met()) and not self._has_noise() else None
 
     def result(self, reason: str, must_keep_point: bool) -> Result:
-        """With the measured design in place of the luckiest. The trace never passes its value."""
         if reason == "interrupted":  # nobody wants to wait for more calls
-            lucky = super().result(reason, must_keep_point)
-            return lucky._replace(
-                notes=lucky.notes | {"best_se": math.nan} if self._is_noisy else {}
-            )
+            return self._unmeasured_result(reason, must_keep_point)
         # With one call nothing was chosen, and a second would double the time.
         is_late = self._is_noisy is None and self._account.values == 1 and self._time_left() < 0
         if is_late or not self._has_noise():
             return super().result(reason, must_keep_point)
-        fresh, earlier = self._measure(reason == "budget", must_keep_point)
+        # With nothing left to draw, a known row's own value would be reported.
+        if len(self._known.values) and (self._left() or not self._history):
+            self._history.add(self._known)
+        is_capped = reason == "budget" and self._budget < math.inf
+        wanted = math.inf if is_capped else max(draws_for(self._account.cost), _USUAL_DRAWS)
+        self._allow_for_delay()
+        draws = int(min(wanted, self._left(), max(1, self._time_left() / self._pace())))
+        return self._measured_result(draws, reason, must_keep_point)
+
+    def _unmeasured_result(self, reason: str, must_keep_point: bool) -> Result:
+        lucky = super().result(reason, must_keep_point)
+        unknown_error = {"best_se": math.nan} if self._is_noisy else {}
+        return lucky._replace(notes=lucky.notes | unknown_error)
+
+    def _measured_result(self, draws: int, reason: str, must_keep_point: bool) -> Result:
+        """With the measured design in place of the luckiest. The trace never passes its value."""
+        fresh, earlier = self._measure(draws, must_keep_point)
         count, problem = len((fresh := fresh.valid()).values), self._problem
         # The earlier draws chose the point, so they serve only if no fresh one succeeded.
         violation, value = standing = _standing(mean := (fresh if count else earlier).mean())
@@ -143,19 +153,10 @@ class Remeasured(Best):
                 return _differ(first.outputs, again.outputs, terms)
         return True
 
-    def _measure(
-        self, has_spent_budget: bool, keeps_point: bool
-    ) -> tuple[Evaluations, Evaluations]:
+    def _measure(self, draws: int, keeps_point: bool) -> tuple[Evaluations, Evaluations]:
         """Fresh draws of the point to report, and the draws that chose it."""
-        # With nothing left to draw, a known row's own value would be reported.
-        if len(self._known.values) and (self._left() or not self._history):
-            self._history.add(self._known)
         account, lucky = self._account, self._history.best()
-        is_capped = has_spent_budget and self._budget < math.inf
-        wanted = math.inf if is_capped else max(draws_for(account.cost), _USUAL_DRAWS)
-        self._allow_for_delay()
-        draws = int(min(wanted, self._left(), max(1, self._time_left() / self._pace())))
-        if draws >= 2 * _FEWEST_DRAWS and not keeps_point:
+        if draws >= 2 * FEWEST_DRAWS and not keeps_point:
             before = account.values
             lucky = self._recommended() or self._race(draws * 3 // 5, draws * 2 // 5)
             draws -= account.values - before
@@ -174,20 +175,17 @@ class Remeasured(Best):
     def _race(self, draws: int, last_draws: int) -> Evaluations:
         """Successive halving: the draws of the winner."""
         end, lucky = self._account.values + draws, self._history.best()
-        deviations = np.zeros(lucky.inequalities.shape[1])
-        if deviations.size:
-            again = joined([lucky, self._draws(lucky, max(2, draws // 6))]).valid()
-            deviations = np.ptp(again.inequalities, axis=0) / math.sqrt(len(again.values))
-            draws = end - self._account.values
+        deviations = self._deviations(max(2, draws // 6))
+        draws = end - self._account.values
         count = max(n for n in range(1, _MOST_FINALISTS + 1) if n * _halvings(n) <= draws)
-        margins = np.outer(np.linspace(*_FINALISTS_MARGINS, count), deviations)
+        margins = np.outer(np.linspace(0, WIDEST_MARGIN, count), deviations)
         field = [(point, _NONE) for point in self._history.finalists(self._problem.space, margins)]
 
         def standing(entry: tuple[Array, Evaluations]) -> Standing:
             if not (count := len(entry[1].values)):
                 return Standing()
             error = deviations * math.sqrt(1 / count + 1 / last_draws)
-            return _standing(_tightened(entry[1].mean(), _LEADERS_MARGIN * error))
+            return _standing(tightened(entry[1].mean(), _LEADERS_MARGIN * error))
 
         while len(field) > 1 and self._time_left() > self._pace() * (len(field) + last_draws):
             each = max(1, (end - self._account.values) // _halvings(len(field)) // len(field))
@@ -198,6 +196,14 @@ class Remeasured(Best):
             ]
             field = sorted(field, key=standing)[: -(-len(field) // 2)]
         return field[0][1] if len(field[0][1].values) else lucky
+
+    def _deviations(self, draws: int) -> Array:
+        """Of each inequality. Nothing is drawn if there is none."""
+        lucky = self._history.best()
+        if not lucky.inequalities.size:
+            return np.zeros(0)
+        again = joined([lucky, self._draws(lucky, draws)]).valid()
+        return np.ptp(again.inequalities, axis=0) / math.sqrt(len(again.values))
 
     def _draws(self, of: Evaluations, count: int) -> Evaluations:
         return self._evaluate(np.tile(of.points[0], (count, 1))) if count > 0 else _NONE
@@ -252,27 +258,33 @@ class _History:
         return bool(self._batches)
 
     def add(self, found: Evaluations) -> None:
+        """It stays empty until a row is valid."""
         if not self._batches:
-            self.first_sizes = np.abs(found.valid().outputs[0])
+            if not len((valid := found.valid()).values):
+                return
+            self.first_sizes = np.abs(valid.outputs[0])
         # Copies, as the optimizer may write to what it has been given.
-        points, values, g, h, *_ = found
-        g, h = (each.copy() if each.size else each for each in (g, h))
-        self._batches.append(Evaluations(points.copy(), values.copy(), g, h))
+        points, values, g, h, _, _, vectors = found
+        g, h, vectors = [each.copy() if each.size else each for each in (g, h, vectors)]
+        self._batches.append(Evaluations(points.copy(), values.copy(), g, h, vectors=vectors))
         self._count += len(values)
         if self._count > self._most:
-            count = len((ranked := joined(self._batches).ranked()).values)
+            count = len((ranked := self.ranked()).values)
             rows = np.r_[: min(count, _MOST_FINALISTS), _MOST_FINALISTS:count:2]
             self._batches, self._count = [ranked.rows(rows)], len(rows)
 
+    def ranked(self) -> Evaluations:
+        return joined(self._batches).ranked()
+
     def best(self) -> Evaluations:
-        return joined(self._batches).ranked().rows(slice(1))
+        return self.ranked().rows(slice(1))
 
     def finalists(self, space: Space, margins: Array) -> list[Array]:
         """For each row of margins on the inequalities, the best design that is not yet taken."""
-        found = joined(self._batches).ranked()
+        found = self.ranked()
         designs: dict[bytes, Array] = {}
         for margin in margins:
-            for point in found.points[ranking(found.values, _tightened(found, margin).violations)]:
+            for point in found.points[ranking(found.values, tightened(found, margin).violations)]:
                 if (design := space.decode(point).tobytes()) not in designs:
                     designs[design] = point
                     break
@@ -289,7 +301,7 @@ def _standing(row: Evaluations) -> Standing:
     return Standing(float(row.violations[0]), float(row.values[0]))
 
 
-def _tightened(found: Evaluations, margins: Array) -> Evaluations:
+def tightened(found: Evaluations, margins: Array) -> Evaluations:
     return found._replace(inequalities=found.inequalities + margins)
 
 

@@ -15,9 +15,7 @@ from optlearn.core.account import Account
 from optlearn.core.best import Best
 from optlearn.core.differences import Differences
 from optlearn.core.evaluations import Evaluations, Standing, joined, merits, ranking
-from optlearn.core.front import Front
 from optlearn.core.known import Known
-from optlearn.core.noise import Remeasured
 from optlearn.core.problem import Problem
 from optlearn.core.shortcuts import MiniBatch, Shortcuts
 from optlearn.core.source import SourceRun
@@ -61,7 +59,8 @@ class Objective:
         )
         self._memory: Known | None = None
         self.account = Account(stop, self.dim, gradient_cost, self.has_gradient)
-        self.best = kind(problem, self.account, start)
+        # A share has a `best` of its own.
+        self.best = self._best_of_run = kind(problem, self.account, start)
         self.differences = Differences(self.space)
         self.steps: Steps | None = None
         # Called after each iteration. It may raise `EndOfRun`.
@@ -71,8 +70,6 @@ class Objective:
         self.artifacts: dict[str, Any] = {}
         self._is_slow = True  # until a batch has been timed
         self._chain = [self]  # with each objective that it is a share of, the run's last
-        self._noise = self.best if isinstance(self.best, Remeasured) else None
-        self._front = self.best if isinstance(self.best, Front) else None
 
     @property
     def budget(self) -> int | None:
@@ -125,7 +122,7 @@ class Objective:
         rows = account.reserve(len(batch), gradient)
         if not rows:
             return Evaluations(batch, np.empty(0), gradients=np.empty(batch.shape))
-        if self._noise and self._noise.admit(rows, gradient) < rows:
+        if self._best_of_run.admit(rows, gradient) < rows:
             return self._evaluate_in_parts(batch, gradient)
         paid = batch if rows == len(batch) else batch[:rows]
         if rows > 1 and self._problem.rows_at_once and not self.has_gradient:
@@ -226,8 +223,8 @@ class Objective:
         if len(values):
             values = self._validated(values)
             lowest = float(values.min())
-            if self._noise and lowest < math.inf and not self.is_constrained:
-                self._noise.saw(Evaluations(best_point[None], np.array([lowest])))
+            if not self.is_constrained:
+                self._best_of_run.see(Evaluations(best_point[None], np.array([lowest])))
             self._record(lowest, best_point, None, values, gradients)
 
     def report_constrained(self, values: Array, violations: Array, best_point: Array) -> None:
@@ -293,8 +290,7 @@ class Objective:
 
     def recommend(self, point: Array) -> None:
         """Under noise, the run reports this design, and not the winner of a race of lucky ones."""
-        if self._noise:
-            self._noise.recommended = point.copy()
+        self._best_of_run.recommended = point.copy()
 
     def begin_at(self, points: Array) -> None:
         """Put points at the head of `known`, for the optimizer that is called next."""
@@ -327,10 +323,9 @@ class Objective:
 
     def _evaluate_in_parts(self, batch: Array, gradient: bool) -> Evaluations:
         """So that no batch takes what is kept back for measuring again."""
-        assert self._noise
         parts = []
         while len(batch):
-            rows = self._noise.admit(self.account.reserve(len(batch), gradient), gradient)
+            rows = self._best_of_run.admit(self.account.reserve(len(batch), gradient), gradient)
             parts.append(self._pay(batch[:rows], gradient))
             batch = batch[rows:]
         return joined(parts)
@@ -340,14 +335,10 @@ class Objective:
             return self._take_constrained(found)
         if (values := self._validated(found.values)) is not found.values:
             found = found._replace(values=values)
+        self._best_of_run.see(found)
         row = values.argmin() if len(values) > 1 else 0
-        lowest = float(values[row])
-        if self._noise and lowest < math.inf:
-            self._noise.saw(found)
-        if self._front:
-            self._front.add(found)
         slope = found.gradients[row] if gradient else None
-        self._record(lowest, found.points[row], slope, values, gradient)
+        self._record(float(values[row]), found.points[row], slope, values, gradient)
         return found
 
     def _take_constrained(self, found: Evaluations) -> Evaluations:
@@ -358,10 +349,7 @@ class Objective:
         row = ranking(found.values, violations)[0]
         if self._memory and violations[row] < np.inf:
             self._memory.check_constraints(found)
-        if self._noise and violations[row] < np.inf:
-            self._noise.saw(found)
-        if self._front:
-            self._front.add(found)
+        self._best_of_run.see(found)
         self.report_constrained(found.values, violations, found.points[row])
         return found
 

@@ -108,11 +108,6 @@ class Problem(Shortcuts, ABC):
 
     def aim_at_front(self, trade_off: TradeOff) -> None:
         """After its other attributes have been set."""
-        if self.noisy:
-            raise InputError(
-                "a front of noisy values would be the luckiest draws: with 'objectives', return "
-                "means that are steady enough, and leave 'noisy' out"
-            )
         if self.optimum is not None or self.has_residuals:
             raise InputError("'optimum' and 'residuals' are for one objective, not 'objectives'")
         trade_off.check_names(self.space.variables)

@@ -16,6 +16,7 @@ from optlearn.base.settings import NonNegative
 from optlearn.core.best import Best
 from optlearn.core.front import Front
 from optlearn.core.noise import Remeasured, may_be_noisy
+from optlearn.core.noisy_front import RemeasuredFront
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Optimizer, needs_of
 from optlearn.core.problem import Problem
@@ -79,7 +80,9 @@ class Solver:
         start = space.start
         start = space.draw_start(self.instance.rng("start")) if start is None else start.copy()
         price = problem.dim if self.gradient_cost == "dim" else self.gradient_cost
-        kind = Front if problem.trade_off else Remeasured if may_be_noisy(problem) else Best
+        kind = Front if problem.trade_off else Best
+        if may_be_noisy(problem):
+            kind = RemeasuredFront if problem.trade_off else Remeasured
         began = clock.now()
         objective = Objective(problem, self.stop, start, float(price), self.sources, kind)
         objective.on_iteration = self.on_iteration

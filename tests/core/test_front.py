@@ -95,14 +95,10 @@ def test_patience_counts_iterations_without_a_new_point_on_the_front():
 
 def test_a_long_run_keeps_a_bounded_front_in_bounded_memory():
     search(budget=1)
+    problem = optlearn.from_function(lambda x: np.c_[x, 1 - x], [(0, 1)], objectives=2, batch=True)
+    problem.is_pure = True  # or up to 20,000 rows would be kept in case of noise
     tracemalloc.start()
-    line = search(
-        lambda x: (x[:, 0], 1 - x[:, 0]),
-        bounds=[(0, 1)],
-        batch=True,
-        method="random",
-        budget=20_000,
-    )
+    line = optlearn.minimize(problem, "random", budget=20_000)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(line.x) == 2000
@@ -122,7 +118,6 @@ def test_a_long_run_keeps_a_bounded_front_in_bounded_memory():
         ({"maximize": [True]}, "a value for each"),
         ({"reference": {"f3": 1}}, "objective 'f3'"),
         ({"target": 0}, "no 'gap', 'target'"),
-        ({"noisy": True}, "luckiest"),
     ],
 )
 def test_what_cannot_give_a_front_is_refused(given, cause):

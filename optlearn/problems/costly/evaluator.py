@@ -161,8 +161,8 @@ class Evaluator:
             if self._terms.noisy or first is not call:
                 self._known.setdefault(_Wanted(call.number, call.design), call)
             if first.number != call.number and first.status == call.status == "ok":
-                is_same = (first.value, first.violation) == (call.value, call.violation)
-                self._repeats_agreed.add(is_same)
+                before, again = (self._measure(each).outputs.tolist() for each in (first, call))
+                self._repeats_agreed.add(before == again)
 
     def _settle(self, new: Sequence[_Wanted], threads: ThreadPoolExecutor | None) -> None:
         terms, flying = self._terms, set[Future[Call]]()

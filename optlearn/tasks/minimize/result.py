@@ -33,7 +33,7 @@ def scipy_result(outcome: Outcome, problem: Problem, optimizer: Optimizer) -> "O
     result = OptimizeResult(
         x=outcome.point,
         fun=sign * outcome.best,
-        fun_se=outcome.notes.get("best_se", 0.0),
+        fun_se=outcome.artifacts.get("front_errors", outcome.notes.get("best_se", 0.0)),
         success=success,
         status=int(not success),
         violation=violation,
