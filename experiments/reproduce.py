@@ -68,7 +68,6 @@ FIGURES = {
     "cec17_strategies_long": ["candidates*"],
     "cec17_nas": ["radar*", "cell*"],
     "cec17_strategies": ["convergence*"],
-    "nas_ablation": ["critical*"],
     "protein_transfer": ["convergence*"],
 }
 STUDIES = {path.stem: path.as_posix() for path in sorted(Path("experiments").glob("study_*.py"))}

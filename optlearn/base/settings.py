@@ -9,24 +9,31 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, runtime_checkable
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from annotated_types import Ge, Gt, Le
 
 from optlearn.base.errors import InputError, unknown
 
-Count = Annotated[int, Field(ge=1)]
-Whole = Annotated[int, Field(ge=0)]
-Positive = Annotated[float, Field(gt=0)]
-NonNegative = Annotated[float, Field(ge=0)]
-Probability = Annotated[float, Field(ge=0, le=1)]
+if TYPE_CHECKING:  # slow to import, and a report needs none of it
+    from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+Count = Annotated[int, Ge(1)]
+Whole = Annotated[int, Ge(0)]
+Positive = Annotated[float, Gt(0)]
+NonNegative = Annotated[float, Ge(0)]
+Probability = Annotated[float, Ge(0), Le(1)]
 
 # A setting annotated with this keeps each `Typed` inside it.
 AS_TYPED = "as typed"
 # For a factory's parameter that gets the experiment file's folder. No user sees or sets it.
 FileFolder = Annotated[Path, "the experiment file's folder"]
 REQUIRED = inspect.Parameter.empty
-_RULES = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True, arbitrary_types_allowed=True)
+_RULES: "ConfigDict" = {
+    "allow_inf_nan": False,
+    "coerce_numbers_to_str": True,
+    "arbitrary_types_allowed": True,
+}
 
 
 @dataclass(frozen=True)
@@ -84,7 +91,9 @@ class Setting:
         return list(_alternatives(self.annotation))
 
     @cached_property
-    def _adapter(self) -> TypeAdapter[Any]:
+    def _adapter(self) -> "TypeAdapter[Any]":
+        from pydantic import TypeAdapter
+
         return TypeAdapter(self.annotation, config=_RULES)
 
     @cached_property
@@ -124,6 +133,8 @@ class Setting:
 
     def check(self, value: Any, folder: Path | None = None) -> Any:
         """The value in its proper type. A relative path starts at `folder`."""
+        from pydantic import ValidationError
+
         if isinstance(value, Tune):
             return Tune(tuple(self.check(option, folder) for option in value.options))
         if self.names is not None:
@@ -144,7 +155,7 @@ class Setting:
             return ((folder or Path()) / checked.expanduser()).absolute()
         return checked
 
-    def _explain(self, value: Any, error: ValidationError) -> str:
+    def _explain(self, value: Any, error: "ValidationError") -> str:
         problems = error.errors()
         if isinstance(value, str) and all(each["type"] == "literal_error" for each in problems):
             return unknown(self.name, value, map(str, self.choices))

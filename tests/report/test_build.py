@@ -91,7 +91,7 @@ def test_the_page_holds_its_figures_and_files_repeat_exactly(tmp_path):
     assert contents[0] == contents[1]
     embedded = {base64.b64decode(each) for each in re.findall('src="data:[^,]*,([^"]*)', page)}
     assert embedded == {content for name, content in contents[0].items() if name.endswith(".png")}
-    assert len(embedded) == 4
+    assert len(embedded) == 2
     assert not re.search("https?:|//.*\\.(js|css)", page)
     links = set(re.findall('href="([^#"]+)"', page))
     assert links <= set(contents[0])

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from matplotlib.text import Text
 
 from optlearn.report.analysis.selection import select
@@ -7,6 +9,7 @@ from optlearn.report.figures import (
     boxes,
     conformations,
     convergence,
+    gallery,
     radar,
     ranks,
     searches,
@@ -14,6 +17,7 @@ from optlearn.report.figures import (
     style,
     targets,
 )
+from optlearn.report.figures.frame import Frame, plain_ticks, powers_of_ten
 from optlearn.report.figures.shown import MAX_SERIES
 from optlearn.store.results.facts import OptimizerFacts, read_problem
 from tests.report.made_up_results import made_up, traced
@@ -35,7 +39,7 @@ def test_convergence_is_the_median_in_a_band_of_quartiles():
     costs, medians = 10 ** axes.lines[0].get_xydata().T
     assert medians == pytest.approx(100 + 300_000 / costs - 1)
     assert costs[-1] == pytest.approx(300_000)
-    band = 10 ** axes.collections[0].get_paths()[0].vertices
+    band = 10 ** axes.patches[0].get_xy()
     assert set(band[np.isclose(band[:, 0], 300_000), 1].round()) == {10, 1000}
 
 
@@ -48,13 +52,14 @@ def test_a_knotted_start_does_not_flatten_the_energies():
 
 def test_the_ecdf_counts_targets_and_a_failure_meets_none():
     samples = {"solves": [0, 0], "half": [0, np.nan], "stalls": [0.011, 0.011]}
-    (axes,) = drawn(on_cec(samples), targets)[0].axes
+    (axes,) = drawn(on_cec(samples, (5, 6)), targets)[0].axes
     # Of 51 targets from 1e-8 to 1e2, 20 lie above 0.011.
     assert [line.get_ydata()[-1] for line in axes.lines] == pytest.approx([1, 0.5, 20 / 51])
 
 
 def test_without_an_optimum_targets_start_at_the_best_found():
-    results = made_up({"p": own_problem()}, {("p", "a"): [-50], ("p", "b"): [-30]})
+    finals = {(p, label): [value] for p in "pq" for label, value in {"a": -50, "b": -30}.items()}
+    results = made_up(dict.fromkeys("pq", own_problem()), finals)
     (axes,) = drawn(results, targets)[0].axes
     # Both start about 20,009 above -50. Of 21 targets from 1e-4 to 1 of that, 16 lie above -30.
     assert [line.get_ydata()[-1] for line in axes.lines] == pytest.approx([1, 16 / 21])
@@ -67,8 +72,8 @@ def test_sixteen_series_differ_without_colour():
 
 
 def test_beyond_sixteen_the_best_are_shown_and_the_caption_says_so():
-    figure, chart = drawn(on_cec({f"_{gap}": [gap] for gap in range(18, 0, -1)}), targets)
-    names = [text.get_text() for text in figure.legends[0].texts]
+    figure, chart = drawn(on_cec({f"_{gap}": [gap] for gap in range(18, 0, -1)}), convergence)
+    names = [text.get_text() for text in figure.texts[3:]]
     assert names == [f"_{gap}" for gap in range(16, 0, -1)]
     assert "16 best ranked of 18" in chart.caption
 
@@ -109,7 +114,7 @@ def test_ensemble_size_has_a_line_for_each_method():
     for label, (name, size) in grid.items():
         results.optimizers[label] = OptimizerFacts(name=name, settings={"members": size})
     figure, _ = drawn(results, sensitivity, "ensemble_size_cec_d30")
-    assert [text.get_text() for text in figure.legends[0].texts] == ["bag", "stack"]
+    assert [text.get_text() for text in figure.texts[3:]] == ["bag", "stack"]
     assert list(10 ** figure.axes[0].lines[0].get_ydata()) == pytest.approx([100, 25])
 
 
@@ -123,10 +128,12 @@ def test_two_settings_get_a_heat_map():
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("cr", "f")
 
 
-def test_a_box_spans_the_quartiles():
-    (axes,) = drawn(on_cec({"a": [*QUARTERS, np.nan]}), boxes, y_axis="linear")[0].axes
-    assert set(axes.collections[0].get_paths()[0].vertices[:, 1]) == {10, 1000}
-    assert {y for stroke in axes.collections[1].get_segments() for y in stroke[:, 1]} == {*QUARTERS}
+def test_a_box_spans_the_quartiles_beside_its_name():
+    results = on_cec({"mine": [*QUARTERS, np.nan], "other": [np.nan]})
+    (axes,) = drawn(results, boxes, y_axis="linear")[0].axes
+    assert axes.findobj(Frame)[0].y == {0: "mine", 1: "other"}
+    assert set(axes.collections[0].get_paths()[0].vertices[:, 0]) == {10, 1000}
+    assert {x for stroke in axes.collections[1].get_segments() for x in stroke[:, 0]} == {*QUARTERS}
 
 
 def test_a_data_profile_counts_runs_in_units_of_the_dimension():
@@ -139,9 +146,36 @@ def test_a_data_profile_counts_runs_in_units_of_the_dimension():
     assert list(tight.lines[0].get_ydata()) == [0, 0, 0.5]
 
 
-@pytest.mark.parametrize("maker", [boxes, convergence, radar, ranks, targets])
+@pytest.mark.parametrize("maker", [boxes, convergence, ranks, targets])
 def test_a_journals_figure_has_its_width_no_title_and_no_small_text(maker):
     results = on_cec({"a": QUARTERS, "b": 2 * QUARTERS}, functions=(1, 3, 4))
     figure, _ = drawn(results, maker, style="journal", functions=["F3"])
     assert (figure.get_figwidth(), len(figure.axes), figure.get_suptitle()) == (3.45, 1, "")
     assert min(text.get_fontsize() for text in figure.findobj(Text) if text.get_text()) >= 7
+
+
+@pytest.mark.parametrize(
+    ("samples", "functions", "kinds"),
+    [
+        ({"a": [1]}, [1], "convergence"),
+        ({"a": [0] * 5, "b": [0] * 5}, [1], "convergence"),
+        (dict.fromkeys("abc", QUARTERS), [1, 3, 4], "boxes convergence data ecdf"),
+        (dict.fromkeys("ab", 1e7 + QUARTERS), range(3, 9), "boxes convergence critical ecdf"),
+    ],
+    ids=["one run", "all solved", "too few to test", "no tolerance met"],
+)
+def test_a_figure_with_nothing_to_show_is_left_out(samples, functions, kinds):
+    charts = gallery.charts(select(on_cec(samples, functions)))
+    assert sorted(chart.name.partition("_")[0] for chart in charts) == kinds.split()
+
+
+@given(st.floats(-20, 20), st.floats(1e-6, 40))
+def test_an_axis_has_ticks_that_say_where_they_are(low, length):
+    digits = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+    plain, logs = plain_ticks(low, low + length), powers_of_ten(low, low + length)
+    assert min(len(plain), len(logs)) >= 2
+    assert list(map(float, plain.values())) == pytest.approx([*plain], abs=length / 100)
+    read = [
+        np.log10(float(x)) if x.isascii() else int(x[2:].translate(digits)) for x in logs.values()
+    ]
+    assert read == pytest.approx([*logs], abs=length / 100)

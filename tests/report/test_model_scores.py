@@ -85,5 +85,5 @@ def test_confusions_are_summed_over_the_folds():
 
 def test_the_figure_shows_each_fold_the_mean_and_the_baseline():
     [chart] = model_scores.charts(select(folded({"a": 0.8 + WOBBLE}, baseline=0.6)))
-    folds, mean, baseline = (line.get_ydata() for line in chart.draw().axes[0].lines)
+    folds, mean, baseline = (line.get_xdata() for line in chart.draw().axes[0].lines)
     np.testing.assert_allclose([*folds, mean[0], baseline[0]], [*(0.8 + WOBBLE), 0.8, 0.6])

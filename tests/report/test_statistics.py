@@ -22,6 +22,13 @@ def test_rank_sum_is_scipys(sizes):
 
 
 @given(tied, tied)
+def test_rank_sum_of_many_tied_runs_is_scipys(first, second):
+    first, second = np.tile(first, 5), np.append(np.tile(second, 5), 9)
+    expected = stats.mannwhitneyu(first, second).pvalue
+    assert statistics.rank_sum(first, second).p_value == pytest.approx(expected)
+
+
+@given(tied, tied)
 def test_rank_sum_with_ties_is_the_permutation_test(first, second):
     expected = stats.mannwhitneyu(first, second, method=stats.PermutationMethod()).pvalue
     assert statistics.rank_sum(first, second).p_value == pytest.approx(expected)
@@ -75,3 +82,12 @@ def test_cliques_are_the_longest_stretches_without_a_difference():
     differ = {("a", "c"), ("a", "d"), ("a", "e"), ("b", "e"), ("c", "e"), ("d", "e")}
     assert cliques("abcde", differ) == [(0, 1), (1, 3)]
     assert cliques("abc", set()) == [(0, 2)]
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 4, 9, 30, 401])
+def test_the_tails_are_scipys(freedom):
+    for x in (0.0, 0.01, 1.0, 2.5, 12.0, 450.0):
+        assert statistics.chi_squared_tail(x, freedom) == pytest.approx(
+            stats.chi2.sf(x, freedom), rel=1e-9, abs=0
+        )
+        assert statistics.student_tails(-x, freedom) == pytest.approx(2 * stats.t.sf(x, freedom))

@@ -1,6 +1,6 @@
 """Every run's best value so far, in the terms of `values.compared_runs`: lower is better."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,16 +22,16 @@ class Curves:
     def trace(self, run: int) -> Array:
         return self.traces.get(run, _NO_TRACE)
 
-    def marks(self, runs: pd.DataFrame) -> Array:
+    def marks(self, runs: Iterable[int]) -> Array:
         """The costs at which these runs were recorded, and the end of the longest."""
-        traces = [self.traces[run] for run in runs.index if run in self.traces]
+        traces = [self.traces[run] for run in runs if run in self.traces]
         ends = [max(trace[-1, 0] for trace in traces)] if traces else []
         return np.unique(np.concatenate([ends, *(trace[:-1, 0] for trace in traces)]))
 
-    def at(self, runs: pd.DataFrame, costs: Array) -> Array:
+    def at(self, runs: Sequence[int], costs: Array) -> Array:
         """A row for each run. It is infinite before the first record, and keeps the last."""
         values = np.empty((len(runs), len(costs)))
-        for row, run in enumerate(runs.index):
+        for row, run in enumerate(runs):
             trace = self.trace(run)
             passed = trace[:, 0].searchsorted(costs, side="right")
             values[row] = np.append(np.inf, trace[:, 1])[passed]

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterable
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtr
 
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError, unknown
 from optlearn.base.settings import name_key
+from optlearn.report.analysis.statistics import student_tails
 from optlearn.store.results import Results
 from optlearn.store.results.facts import DataFacts, TrainingFacts
 
@@ -88,7 +89,7 @@ def corrected_t_test(leads: Array, test_per_training_row: float) -> float:
     variance = (1 / len(leads) + test_per_training_row) * np.var(leads, ddof=1)
     if variance == 0:
         return float(leads[0] == 0)
-    return float(2 * stdtr(len(leads) - 1, -abs(leads.mean()) / math.sqrt(variance)))
+    return student_tails(leads.mean() / math.sqrt(variance), len(leads) - 1)
 
 
 def choose_model(
@@ -194,7 +195,7 @@ def _leads(first: pd.Series, second: pd.Series, measure: Measure, facts: DataFac
     else:  # as for normal residuals
         variance = score**2 * (0.5 if measure == RMSE else 2) / rows
     lead = measure.sign * (first.mean() - second.mean())
-    return bool(lead > ndtri(1 - _LEVEL / 2) * math.sqrt(variance) + ROUNDING)
+    return bool(lead > NormalDist().inv_cdf(1 - _LEVEL / 2) * math.sqrt(variance) + ROUNDING)
 
 
 def _left_out(

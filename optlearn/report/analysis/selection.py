@@ -17,7 +17,7 @@ from optlearn.report.analysis.curves import Curves, read_curves
 from optlearn.report.analysis.ties import Ties
 from optlearn.store.report_options import ReportOptions, check_report_options
 from optlearn.store.results import Results
-from optlearn.store.results.facts import Kind, ProblemFacts, ProteinFacts
+from optlearn.store.results.facts import Kind, ProblemFacts, ProteinFacts, TrainingFacts
 
 
 @dataclass
@@ -34,6 +34,13 @@ class Selection:
     @cached_property
     def curves(self) -> Curves:
         return read_curves(self.results, self.runs, self.ties)
+
+    @cached_property
+    def is_about_trainers(self) -> bool:
+        """Whether optimizers compete on several data sets, so that the models are only a means."""
+        problems = self.results.problems_of(TrainingFacts).values()
+        is_contest = any(len(each.optimizers) > 1 for each in self.of_kind("training"))
+        return is_contest and len({each.dataset.label for each in problems}) > 1
 
     def points(self, runs: Iterable[int]) -> dict[int, Array]:
         """The best points of these runs."""

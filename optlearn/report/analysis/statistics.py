@@ -1,6 +1,6 @@
 """Tests of significance and sizes of effects. Lower is better throughout.
 
-Importing scipy.stats takes longer than a small report, so it is left to the cases that need it.
+Importing scipy takes much of a small report's time, so it is left to the rare cases.
 """
 
 import math
@@ -45,9 +45,10 @@ def rank_sum(first: Array, second: Array) -> Finding:
     if max(len(mine), len(theirs)) <= _MAX_EXACT_RUNS:
         p_value = _two_sided(_subset_sums(ranks)[len(mine)], mine.sum())
     else:
-        from scipy.stats import mannwhitneyu
-
-        p_value = mannwhitneyu(mine, theirs, method="asymptotic").pvalue
+        # The normal approximation, with a correction for continuity. Ties lower the variance.
+        variance = len(mine) * len(theirs) * ranks.var(ddof=1) / len(ranks)
+        excess = abs(mine.sum() - len(mine) * ranks.mean()) - 0.5
+        p_value = min(1.0, math.erfc(excess / math.sqrt(2 * variance)))
     return Finding(float(p_value), bool(mine.mean() < theirs.mean()))
 
 
@@ -159,9 +160,27 @@ def friedman_statistic(ranks: Array) -> float:
 
 def friedman(ranks: Array) -> float:
     """The p-value for a row of ranks a problem and three or more columns."""
-    from scipy.special import chdtrc
+    return chi_squared_tail(friedman_statistic(ranks), ranks.shape[1] - 1)
 
-    return float(chdtrc(ranks.shape[1] - 1, friedman_statistic(ranks)))
+
+def chi_squared_tail(statistic: float, freedom: int) -> float:
+    """The incomplete gamma function's recurrence, from 0 or 1 degrees of freedom."""
+    if (half := statistic / 2) == 0:
+        return 1.0
+    powers = np.arange(freedom % 2 / 2, freedom / 2)
+    terms = (math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers)
+    return min(1.0, freedom % 2 * math.erfc(math.sqrt(half)) + sum(terms))
+
+
+def student_tails(statistic: float, freedom: int) -> float:
+    """Both tails of Student's t, by the finite series in the cosine of its angle."""
+    angle = math.atan(abs(statistic) / math.sqrt(freedom))
+    total, term = 0.0, math.cos(angle) ** (freedom % 2)
+    for power in range(freedom % 2, freedom - 1, 2):
+        total += term
+        term *= (power + 1) / (power + 2) * math.cos(angle) ** 2
+    within = math.sin(angle) * total
+    return max(0.0, 1 - (2 / math.pi * (angle + within) if freedom % 2 else within))
 
 
 def rank_difference(difference: float, optimizers: int, problems: int) -> tuple[float, float]:

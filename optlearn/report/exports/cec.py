@@ -48,7 +48,7 @@ def _matrix(comparison: Comparison, runs: pd.DataFrame, curves: Curves) -> Array
         optimizer = runs["optimizer"].iloc[0]
         raise InputError(f"CEC files record parts of the budget, and {optimizer} ran without one")
     costs = checkpoint_costs(family.checkpoints, int(np.nan_to_num(budget, nan=1)))
-    errors = curves.at(runs, np.array(costs)).T * comparison.sign(runs["problem"].iloc[0])
+    errors = curves.at(runs.index, np.array(costs)).T * comparison.sign(runs["problem"].iloc[0])
     if not family.exports_solved_at:
         return errors
     return np.vstack([errors, runs["solved_at"].fillna(budget)])

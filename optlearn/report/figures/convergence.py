@@ -6,6 +6,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
 
 from optlearn.base.arrays import Array
 from optlearn.report.analysis.comparison import Comparison
@@ -13,6 +15,7 @@ from optlearn.report.analysis.curves import Curves
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures import scales, style
 from optlearn.report.figures.chart import Chart, Drawing
+from optlearn.report.figures.frame import add_frame
 from optlearn.report.figures.scales import ValueScale
 from optlearn.report.figures.shown import figure_of, problem_plots, shown_optimizers
 from optlearn.report.prose import captions
@@ -28,6 +31,8 @@ def charts(selection: Selection) -> Iterator[Chart]:
     for comparison in selection.comparisons:
         runs, curves = comparison.runs, selection.curves
         traced = runs[runs.index.isin(curves.traces) & (runs["cost"] > 0)]
+        if not traced["cost"].max() > 1:
+            continue
         optimizers, fewer_optimizers = shown_optimizers(comparison, traced["optimizer"])
         drawing = partial(_curves, comparison, optimizers, curves)
         plots, fewer_problems = problem_plots(comparison, traced["problem"], drawing)
@@ -47,17 +52,14 @@ def charts(selection: Selection) -> Iterator[Chart]:
 
 def _curves(comparison: Comparison, optimizers: list[str], curves: Curves, problem: str) -> Drawing:
     runs, is_log = comparison.runs_on(problem), comparison.options.x_axis == "log"
-    cells: dict[int, pd.DataFrame] = {
-        at: cell
-        for at, label in enumerate(optimizers)
-        if curves.marks(cell := runs[runs["optimizer"] == label]).any()
-    }
-    marks = {at: curves.marks(cell) for at, cell in cells.items()}
+    own = runs.index.groupby(runs["optimizer"])
+    cells = {at: own[label].tolist() for at, label in enumerate(optimizers) if label in own}
+    marks = {at: costs for at, cell in cells.items() if (costs := curves.marks(cell)).any()}
     first = min((costs[-1] for costs in marks.values()), default=0) / _SPAN_SHOWN
     lines: Lines = {}
-    for at, cell in cells.items():
-        costs = scales.thinned(marks[at][marks[at] >= first], is_log)
-        lines[at] = costs, scales.quartiles(curves.at(cell, costs))
+    for at, recorded in marks.items():
+        costs = scales.thinned(recorded[recorded >= first], is_log)
+        lines[at] = costs, scales.quartiles(curves.at(cells[at], costs))
     return partial(draw_lines, lines, scale_of(comparison, problem, lines), is_log)
 
 
@@ -79,12 +81,14 @@ def draw_lines(lines: Lines, scale: ValueScale, is_log: bool, axes: Axes) -> Non
         worse = np.nan_to_num(worse, nan=high + far if scale.sign > 0 else low - far)
         look = style.line_style(at)
         if (worse != better).any():
+            # As bare artists, since `fill_between` and `plot` take three times as long.
+            edges = np.column_stack([x, better, x, worse])[~np.isnan(better)]
+            outline = np.vstack([edges[:, :2], edges[::-1, 2:]])
             alpha = 0.18 if len(lines) <= 6 else 0.07
-            axes.fill_between(x, better, worse, color=look["color"], alpha=alpha, linewidth=0)
-        axes.plot(x, median, markevery=scales.marked(x, at, len(lines)), **look)
-    scales.cost_axis(axes, left, right, is_log)
+            axes.add_artist(Polygon(outline, color=look["color"], alpha=alpha, linewidth=0))
+        axes.add_artist(Line2D(x, median, markevery=scales.marked(x, at, len(lines)), **look))
     axes.set_ylim(low, high)
-    scale.finish(axes)
+    add_frame(axes, scales.cost_axis(axes, left, right, is_log), scale.ticks(low, high))
 
 
 def _limits(lines: Lines, scale: ValueScale, middle: float) -> tuple[float, float]:

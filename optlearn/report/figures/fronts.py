@@ -15,6 +15,7 @@ from optlearn.report.analysis.fronts import Fronts
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures import style
 from optlearn.report.figures.chart import Chart, Plot, Sheet, sheet_for
+from optlearn.report.figures.frame import plain_ticks
 from optlearn.report.figures.shown import figure_of, shown_optimizers, shown_problems
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import sentences, shortened
@@ -141,8 +142,8 @@ def _frame(drawn: _Drawn, shown: Sequence[Array], axes: Any) -> Array:
     ends = drawn.scale.ideal + np.array([low - margins, high + margins]) * drawn.scale.widths
     for name, pair in zip("xyz", np.sort(ends * drawn.trade_off.signs, axis=0).T, strict=False):
         axes.set(**{f"{name}lim": pair})
-        style.plain_ticks(getattr(axes, f"{name}axis"), *pair)
-        getattr(axes, f"{name}axis").get_major_locator().set_params(nbins=5)
+        ticks = plain_ticks(*pair)
+        getattr(axes, f"{name}axis").set_ticks([*ticks], [*ticks.values()])
     return ends[1]
 
 

@@ -32,24 +32,33 @@ _MAKERS = [
     *(recorded, radar, searches, conformations),
 ]
 # A process takes about as long to start as this many figures take to draw.
-_FIGURES_A_PROCESS = 6
+_FIGURES_A_PROCESS = 8
+_MOST_AT_A_GLANCE = 6  # problems, each in a panel
+
+
+def charts(selection: Selection) -> list[Chart]:
+    """The one that says most comes first, and the page opens with it."""
+    has_many = any(len(each.problems) > _MOST_AT_A_GLANCE for each in selection.comparisons)
+    leading = [fronts, model_scores, targets if has_many else convergence]
+    makers = sorted(_MAKERS, key=lambda maker: maker not in leading)
+    return [chart for maker in makers for chart in maker.charts(selection)]
 
 
 def write_figures(selection: Selection, output: Output) -> list[Picture]:
-    charts = [chart for maker in _MAKERS for chart in maker.charts(selection)]
-    keys = {chart.name: _key(chart) for chart in charts}
+    found = charts(selection)
+    keys = {chart.name: _key(chart) for chart in found}
     due = [
         chart
-        for chart in charts
+        for chart in found
         if not all(output.reuse(path, keys[chart.name]) for path in _paths(chart))
     ]
     for chart, contents in zip(due, _drawn(due), strict=True):
         for path, content in zip(_paths(chart), contents, strict=True):
             output.bytes(path, content, keys[chart.name])
-    shown = [_paths(chart)[-1] for chart in charts]
+    shown = [_paths(chart)[-1] for chart in found]
     return [
         Picture(c.name, c.title, c.caption, c.width, output.contents[path], path.rpartition(".")[2])
-        for c, path in zip(charts, shown, strict=True)
+        for c, path in zip(found, shown, strict=True)
     ]
 
 

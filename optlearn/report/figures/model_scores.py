@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from optlearn.base.arrays import Array
 from optlearn.report.analysis.model_contest import ModelContest, contests, model_rows
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures import scales, style
 from optlearn.report.figures.chart import Chart, Plot
+from optlearn.report.figures.frame import add_frame, plain_ticks
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.shown import MAX_SERIES
 from optlearn.report.prose.wording import sentences, shortened
@@ -21,6 +21,8 @@ _HALF_WIDTH = 0.3
 
 
 def charts(selection: Selection) -> Iterator[Chart]:
+    if selection.is_about_trainers:
+        return
     found = [each for each in contests(selection, model_rows(selection)) if len(each.scores)]
     if not found:
         return
@@ -33,9 +35,9 @@ def charts(selection: Selection) -> Iterator[Chart]:
         "the baseline, which always gives the commonest class or the mean of the training rows.",
         f"The {len(shown)} best ranked of {len(names)} models are shown." * (shown != names),
     )
-    plots, series = [_plot(contest, shown) for contest in found], scales.numbered(shown)
-    name, title, labels = "test_scores", "Test scores", ("model", "test score")
-    yield from paneled(selection.options, name, title, caption, plots, series, labels)
+    plots, name, title = [_plot(contest, shown) for contest in found], "test_scores", "Test scores"
+    labels = "test score", ""
+    yield from paneled(selection.options, name, title, caption, plots, labels=labels, rows=shown)
 
 
 def _plot(contest: ModelContest, names: list[str]) -> Plot:
@@ -54,12 +56,10 @@ def _draw(marks: dict[int, Array], count: int, baseline: float, is_share: bool, 
         look = style.line_style(at)
         look.update(linestyle="none", alpha=0.7)
         offsets = np.linspace(-1, 1, len(scores) + 2)[1:-1] * _HALF_WIDTH
-        axes.plot(at + 1 + offsets, scores, **look)
-        ends = at + 1 - _HALF_WIDTH, at + 1 + _HALF_WIDTH
-        axes.plot(ends, [scores.mean()] * 2, color=look["color"], linewidth=1.5)
-    if not np.isnan(baseline):
-        axes.plot([0.4, count + 0.6], [baseline] * 2, color=style.INK, linewidth=0.8, ls="--")
-        axes.text(count + 0.6, baseline, "baseline", ha="right", va="bottom", fontsize=7)
-    scales.numbered_axis(axes, count)
-    if is_share:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.plot(scores, at + offsets, **look)
+        ends = at - _HALF_WIDTH, at + _HALF_WIDTH
+        axes.plot([scores.mean()] * 2, ends, color=look["color"], linewidth=1.5)
+    axes.plot([baseline] * 2, [-1, count], color=style.INK, linewidth=0.8, ls="--")
+    ticks = plain_ticks(*axes.get_xlim())
+    ticks = {share: f"{100 * share:.4g}%" for share in ticks} if is_share else ticks
+    add_frame(axes, ticks, scales.row_axis(axes, count))

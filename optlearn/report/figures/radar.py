@@ -1,4 +1,4 @@
-"""The best point on each of a suite's functions, on a radar chart: the paper's Fig. 6."""
+"""The best point of a search on each of a suite's functions: the paper's Fig. 6."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -19,6 +19,8 @@ _RINGS = (0.25, 0.5, 0.75, 1.0)
 
 def charts(selection: Selection) -> Iterator[Chart]:
     for comparison in selection.of_kind("suite"):
+        if comparison.runs["candidates"].isna().all():
+            continue
         best = comparison.best_runs()
         best = best[(best["dim"] > 2) & ~(best["violation"] >= 0)]
         problems, fewer_problems = shown_problems(comparison, best["problem"], _MAX_RADARS)

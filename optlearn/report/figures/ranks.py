@@ -23,7 +23,8 @@ _LEAST_AXIS = 0.9
 def charts(selection: Selection) -> Iterator[Chart]:
     for comparison in selection.comparisons:
         ranks, pairs = comparison.mean_ranks, comparison.pairs
-        if not comparison.is_ranked:
+        # Without tests it repeats a table. But a manuscript expects it, even of a trial run.
+        if not comparison.is_ranked or (pairs.empty and not selection.options.is_two_column):
             continue
         differing = pairs[pairs["differ"]]
         differ = set(zip(differing["first"], differing["second"], strict=True))

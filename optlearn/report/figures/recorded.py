@@ -17,6 +17,7 @@ from optlearn.report.analysis.selection import Selection
 from optlearn.report.analysis.steps import steps_of
 from optlearn.report.figures import scales, style
 from optlearn.report.figures.chart import Chart, Plot
+from optlearn.report.figures.frame import add_frame, plain_ticks, powers_of_ten
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.shown import shown_optimizers, shown_problems
 from optlearn.report.prose import captions
@@ -131,9 +132,8 @@ def _draw(lines: Lines, axes: Axes) -> None:
             x, y = x[y > 0], np.log10(y[y > 0])
         if len(x):
             axes.plot(x, y, markevery=scales.marked(x, at, len(lines)), **style.line_style(at))
-    scales.cost_axis(axes, costs.min(), max(costs.max(), costs.min() + 0.3), is_log=True)
-    if is_log:
-        style.powers_of_ten(axes.yaxis, *axes.get_ylim())
+    across = scales.cost_axis(axes, costs.min(), max(costs.max(), costs.min() + 0.3), is_log=True)
+    add_frame(axes, across, (powers_of_ten if is_log else plain_ticks)(*axes.get_ylim()))
 
 
 class _Scene(NamedTuple):

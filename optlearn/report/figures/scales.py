@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from optlearn.base.arrays import Array
 from optlearn.report.analysis.comparison import Comparison
-from optlearn.report.figures import style
+from optlearn.report.figures.frame import Ticks, plain_ticks, powers_of_ten, round_numbers
 
 COST_LABEL = "cost, in evaluations"
 FAR = 1e300  # stands in for infinity, which has no quartiles
@@ -25,12 +25,8 @@ class ValueScale(NamedTuple):
         values = self.sign * np.where(np.abs(values) < FAR / 1e3, values, np.nan)
         return values if self.floor is None else np.log10(np.maximum(values, self.floor))
 
-    def finish(self, axes: Axes) -> None:
-        if self.floor is None:
-            axes.locator_params("y", nbins=5)
-            style.plain_ticks(axes.yaxis, *axes.get_ylim())
-        else:
-            style.powers_of_ten(axes.yaxis, *axes.get_ylim())
+    def ticks(self, low: float, high: float) -> Ticks:
+        return (plain_ticks if self.floor is None else powers_of_ten)(low, high)
 
 
 def value_scale(comparison: Comparison, problem: str, values: Array) -> ValueScale:
@@ -60,16 +56,20 @@ def thinned(costs: Array, is_log: bool) -> Array:
     return costs[np.unique(costs.searchsorted(wanted).clip(max=len(costs) - 1))]
 
 
-def cost_axis(axes: Axes, left: float, right: float, is_log: bool) -> None:
+def cost_axis(axes: Axes, left: float, right: float, is_log: bool) -> Ticks:
     """`left` and `right` are places on the axis."""
     right += 0.03 * (right - left)
     axes.set_xlim(left, right)
     if is_log:
-        style.powers_of_ten(axes.xaxis, left, right)
-    else:
-        axes.locator_params("x", nbins=3)
-        axes.xaxis.set_major_formatter(style.short_count)
-    axes.grid(True)
+        return powers_of_ten(left, right)
+    return {cost: _short_count(cost) for cost in round_numbers(left, right, 4, integer=True)}
+
+
+def _short_count(count: float) -> str:
+    """300k for 300,000."""
+    if count >= 1e6:
+        return f"{count / 1e6:g}M"
+    return f"{count / 1e3:g}k" if count >= 1e4 else f"{count:g}"
 
 
 def marked(places: Array, series: int, count: int) -> list[int]:
@@ -80,12 +80,7 @@ def marked(places: Array, series: int, count: int) -> list[int]:
     return sorted({*places.searchsorted(wanted).tolist(), len(places) - 1})
 
 
-def numbered_axis(axes: Axes, count: int) -> None:
-    """For series that stand side by side, at the numbers that `numbered` gives them."""
-    axes.set_xlim(0.4, count + 0.6)
-    axes.set_xticks(range(1, count + 1, 1 + count // 11))
-    axes.grid(True, axis="y")
-
-
-def numbered(names: list[str]) -> list[str]:
-    return [f"{place}  {name}" for place, name in enumerate(names, start=1)]
+def row_axis(axes: Axes, count: int) -> Ticks:
+    """For series that lie one under another, at heights from 0. `paneled` names them."""
+    axes.set_ylim(count - 0.4, -0.6)
+    return dict.fromkeys(range(count), "")

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
-from matplotlib.ticker import MaxNLocator
 
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.selection import Selection
@@ -65,12 +64,7 @@ def _curves(comparison: Comparison, labels: list[str], best: pd.DataFrame, probl
         if len(own := best.loc[runs.index[runs["optimizer"] == label]]):
             own = own.dropna(axis=1, how="all").ffill(axis=1)
             lines[at] = own.columns.to_numpy(float), scales.quartiles(own.to_numpy())
-    return partial(_draw, lines, scale_of(comparison, problem, lines))
-
-
-def _draw(lines: Lines, scale: scales.ValueScale, axes: Axes) -> None:
-    draw_lines(lines, scale, False, axes)
-    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    return partial(draw_lines, lines, scale_of(comparison, problem, lines), False)
 
 
 def _best_cells(selection: Selection) -> Iterator[Chart]:

@@ -17,6 +17,7 @@ from optlearn.report.analysis.selection import Selection
 from optlearn.report.analysis.sweeps import Sweep, is_number, sweeps_of, variants_by_name, varying
 from optlearn.report.figures import scales, style
 from optlearn.report.figures.chart import Chart, Drawing, Plot, Sheet, sheet_for
+from optlearn.report.figures.frame import add_frame, round_numbers
 from optlearn.report.figures.panels import paneled
 from optlearn.report.figures.scales import ValueScale
 from optlearn.report.figures.shown import figure_of, problem_plots
@@ -34,6 +35,8 @@ Lines = dict[str, dict[float, str]]
 def charts(selection: Selection) -> Iterator[Chart]:
     for comparison in selection.comparisons:
         for sweep in comparison.remembered(sweeps_of):
+            if len(sweep.ranks) < 3:  # the table of ranks says all there is to say of two
+                continue
             name = f"sensitivity_{file_stem(sweep.name)}_{comparison.key}"
             limits = (0.8, len(sweep.ranks) + 0.2)
             plots = []
@@ -61,10 +64,10 @@ def _draw_effect(
 ) -> None:
     axes.axhline(sum(limits) / 2, color="#999999", linewidth=0.6)
     axes.plot(ranks, **style.line_style(0))
-    axes.set_xticks(*_tick_labels(values, axes.bbox.width / axes.figure.dpi))
     axes.set(xlim=(-0.5, len(values) - 0.5), ylim=limits)
-    axes.locator_params("y", nbins=5, integer=True)
-    axes.grid(True, axis="y")
+    places, labels = _tick_labels(values, axes.bbox.width / axes.figure.dpi)
+    up = {rank: f"{rank:g}" for rank in round_numbers(*limits, integer=True)}
+    add_frame(axes, dict(zip(places, labels, strict=True)), up)
 
 
 def _heat_map(comparison: Comparison, sweep: Sweep, name: str) -> Chart:
@@ -130,7 +133,10 @@ def _by_setting(selection: Selection) -> Iterator[Chart]:
 
 
 def _lines(comparison: Comparison) -> dict[str, Lines]:
-    """By setting. A line joins variants that differ in no other; their budgets may differ."""
+    """By setting. A line joins variants that differ in no other; their budgets may differ.
+
+    A single line would repeat the box plots.
+    """
     found: dict[str, Lines] = defaultdict(lambda: defaultdict(dict))
     for name, variants in variants_by_name(comparison).items():
         keys = varying(variants)
@@ -143,7 +149,7 @@ def _lines(comparison: Comparison) -> dict[str, Lines]:
                     line += "'"
                 found[setting][line][settings[setting]] = label
     kept = {key: {n: x for n, x in lines.items() if len(x) > 1} for key, lines in found.items()}
-    return {setting: lines for setting, lines in kept.items() if 0 < len(lines) <= _MAX_LINES}
+    return {setting: lines for setting, lines in kept.items() if 1 < len(lines) <= _MAX_LINES}
 
 
 def _results(comparison: Comparison, lines: Lines, problem: str) -> Drawing:
@@ -165,8 +171,5 @@ def _draw_results(lines: list[Array], scale: ValueScale, axes: Axes) -> None:
         look = style.line_style(at)
         axes.vlines(places, better, worse, color=look["color"], linewidth=0.6)
         axes.plot(places, median, **look)
-    labels = [f"{value:g}" for value in values]
-    step = 1 + sum(len(label) + 1 for label in labels) // 24
-    axes.set_xticks(range(0, len(values), step), labels[::step])
-    axes.grid(True)
-    scale.finish(axes)
+    across = {float(place): f"{value:g}" for place, value in enumerate(values)}
+    add_frame(axes, across, scale.ticks(*axes.get_ylim()))

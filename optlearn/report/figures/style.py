@@ -1,22 +1,24 @@
 """What all figures share: a look that survives grey print and colour blindness, and saving."""
 
 import io
-import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.font_manager import fontManager
 from PIL import Image
 
 INK = "#222222"
+# A small font makes a PDF quickly. experiments/build_font.py cuts it from the one that backs it up.
+FONT = "OptlearnSans"
+FONT_FILE = Path(__file__).parent / "font" / f"{FONT}.ttf"
 _DPI, _MOVING_DPI = 150, 120
 _FRAME_MS, _LAST_FRAME_MS = 200, 2500
 
@@ -24,9 +26,10 @@ _FRAME_MS, _LAST_FRAME_MS = 200, 2500
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#000000", "#CC79A7", "#E69F00", "#56B4E9"]
 _DASHES = ["-", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (8, 2))]
 _MARKERS = "os^DvPX*"
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SETTINGS: dict[Any, Any] = {
+    "font.family": [FONT, "DejaVu Sans"],
     "font.size": 8,
+    "text.hinting": "none",
     "axes.titlesize": 8,
     "xtick.labelsize": 7,
     "ytick.labelsize": 7,
@@ -53,6 +56,8 @@ _SETTINGS: dict[Any, Any] = {
 @contextmanager
 def house_style() -> Iterator[None]:
     """The same look whatever the user's matplotlibrc says."""
+    if FONT not in fontManager.get_font_names():
+        fontManager.addfont(FONT_FILE)
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
         mpl.rcParams.update(_SETTINGS)
@@ -73,7 +78,11 @@ def as_png(figure: Figure) -> bytes:
     pixels, size = FigureCanvasAgg(figure).print_to_buffer()
     buffer = io.BytesIO()
     image = Image.frombytes("RGBA", size, pixels).convert("RGB")
-    image.quantize().save(buffer, "png", dpi=(_DPI, _DPI))
+    image = image.quantize(method=Image.Quantize.FASTOCTREE)
+    palette = np.reshape(image.getpalette() or [], (-1, 3))
+    palette[palette.min(axis=1).argmax()] = 255  # white came out as a mean with its neighbours
+    image.putpalette(palette.ravel().tolist())
+    image.save(buffer, "png", dpi=(_DPI, _DPI))
     return buffer.getvalue()
 
 
@@ -110,31 +119,3 @@ def line_style(index: int) -> dict[str, Any]:
         "markeredgewidth": 0.7,
         "markerfacecolor": "white" if index // len(_MARKERS) % 2 else colour,
     }
-
-
-def powers_of_ten(axis: Axis, low: float, high: float) -> None:
-    """Ticks for an axis on which base-10 logarithms are plotted."""
-    if high - low < 2:
-        values = np.asarray(MaxNLocator(4).tick_values(10**low, 10**high))
-        if high - low > 0.7:
-            leading = [1, 2, 5] if high - low < 1.3 else [1, 3]
-            values = np.outer(10.0 ** np.arange(math.floor(low), high), leading).ravel()
-        values = values[(values >= 10**low) & (values <= 10**high)]
-        axis.set_ticks(np.log10(values), [f"{value:.4g}" for value in values])
-        return
-    step = math.ceil((high - low) / 6)
-    powers = range(math.ceil(low / step) * step, math.floor(high) + 1, step)
-    axis.set_ticks(powers, [f"10{str(power).translate(_SUPERSCRIPTS)}" for power in powers])
-
-
-def plain_ticks(axis: Axis, low: float, high: float) -> None:
-    """Each label stands alone: a common factor over the axis would run into the panel's title."""
-    digits = 3 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))
-    axis.set_major_formatter(lambda value, _: f"{value:.{max(4, digits)}g}")
-
-
-def short_count(count: float, _: object = None) -> str:
-    """300k for 300,000."""
-    if count >= 1e6:
-        return f"{count / 1e6:g}M"
-    return f"{count / 1e3:g}k" if count >= 1e4 else f"{count:g}"

@@ -14,6 +14,7 @@ from optlearn.report.analysis.curves import Curves
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures import scales, style
 from optlearn.report.figures.chart import Chart, Plot
+from optlearn.report.figures.frame import add_frame, plain_ticks
 from optlearn.report.figures.shown import figure_of, shown_optimizers
 from optlearn.report.prose import captions
 from optlearn.report.prose.wording import counted, power, sentences
@@ -24,6 +25,7 @@ _FINEST_UNKNOWN = 1e-4  # where the best value found stands in for an optimum
 _TOLERANCES = (1e-1, 1e-3, 1e-5, 1e-7)  # Moré and Wild's
 
 Lines = dict[int, tuple[Array, Array]]
+Costs = list[tuple[Array, Array]]  # for each optimizer, which runs are its own, and where to plot
 
 
 def charts(selection: Selection) -> Iterator[Chart]:
@@ -32,12 +34,13 @@ def charts(selection: Selection) -> Iterator[Chart]:
         runs = runs[runs["problem"].isin(comparison.order.index)]
         traced = runs[runs.index.isin(curves.traces) & (runs["cost"] > 0)]
         optimizers, fewer = shown_optimizers(comparison, traced["optimizer"])
-        if traced["cost"].max() > 1:
+        # On one problem they would repeat its convergence curves.
+        if traced["cost"].max() > 1 and len(comparison.order) > 1:
             runs = _with_references(comparison, runs[runs["optimizer"].isin(optimizers)], curves)
             marks = captions.legend([comparison], captions.names(comparison, optimizers))
             remarks = sentences(fewer, marks)
             yield from _ecdf(comparison, runs, curves, optimizers, remarks)
-            if comparison.kind != "training" and len(comparison.order) > 1:
+            if comparison.kind != "training":
                 yield from _data_profiles(comparison, runs, curves, optimizers, remarks)
 
 
@@ -56,22 +59,31 @@ def _with_references(comparison: Comparison, runs: pd.DataFrame, curves: Curves)
     )
 
 
-def _lines(
-    runs: pd.DataFrame, curves: Curves, optimizers: list[str], targets: Array, units: pd.Series
-) -> Lines:
-    """`targets` has a row for each run, and costs are counted in its `units`."""
-    lines = {}
-    for at, label in enumerate(optimizers):
+def _hits(runs: pd.DataFrame, curves: Curves, targets: Array) -> Array:
+    """The cost at which each run met each of its row of targets."""
+    return np.array(list(map(curves.first_costs, runs.index, targets)))
+
+
+def _costs(runs: pd.DataFrame, curves: Curves, optimizers: list[str], units: Array) -> Costs:
+    """Costs are counted in each run's `units`."""
+    found = []
+    for label in optimizers:
         is_own = (runs["optimizer"] == label).to_numpy()
-        own, unit = runs[is_own], units[is_own].to_numpy()
-        hits = np.array(list(map(curves.first_costs, own.index, targets[is_own]))) / unit[:, None]
-        weights = np.repeat(own["weight"].to_numpy(), targets.shape[1])
-        order = hits.argsort(axis=None)
+        marks = [curves.marks(runs.index[is_own & (units == x)]) / x for x in set(units[is_own])]
+        found.append((is_own, scales.thinned(np.unique(np.concatenate(marks)), is_log=True)))
+    return found
+
+
+def _lines(runs: pd.DataFrame, costs: Costs, hits: Array) -> Lines:
+    """None where no target was met."""
+    lines = {}
+    for at, (is_own, own_costs) in enumerate(costs):
+        weights = np.repeat(runs["weight"].to_numpy()[is_own], hits.shape[1])
+        order = hits[is_own].argsort(axis=None)
         shares = np.append(0.0, weights[order].cumsum()) / weights.sum()
-        marks = [curves.marks(part) / each for each, part in own.groupby(unit)]
-        costs = scales.thinned(np.unique(np.concatenate(marks)), is_log=True)
-        lines[at] = costs, shares[hits.ravel()[order].searchsorted(costs, side="right")]
-    return lines
+        met = hits[is_own].ravel()[order].searchsorted(own_costs, side="right")
+        lines[at] = own_costs, shares[met]
+    return lines if np.isfinite(hits).any() else {}
 
 
 def _ecdf(
@@ -90,14 +102,17 @@ def _ecdf(
         scale, where = np.ones(len(runs)), f"from {origin}"
     steps = np.logspace(first, last, _TARGETS_PER_DECADE * (last - first) + 1)
     targets = runs["lowest"].to_numpy()[:, None] + np.outer(scale, steps)
-    lines = _lines(runs, curves, optimizers, targets, pd.Series(1.0, runs.index))
+    costs = _costs(runs, curves, optimizers, np.ones(len(runs)))
+    lines = _lines(runs, costs, _hits(runs, curves, targets))
     caption = sentences(
         f"The share of {len(steps)} targets met, over all runs on",
         f"{counted(len(comparison.order), 'problem')}. The targets lie 1e{first} to",
         f"{f'1e{last}' if last else 1} {where}, evenly spaced on a log scale.",
         remarks,
     )
-    plots = [Plot("", partial(_draw, lines, comparison.options.x_axis == "log", None))]
+    plots = [Plot("", partial(_draw, lines, comparison.options.x_axis == "log", None))] * bool(
+        lines
+    )
     names = captions.names(comparison, optimizers)
     labels = scales.COST_LABEL, "share of targets met"
     return figure_of(comparison, "ecdf", "targets met", caption, plots, names, labels)
@@ -106,16 +121,19 @@ def _ecdf(
 def _data_profiles(
     comparison: Comparison, runs: pd.DataFrame, curves: Curves, optimizers: list[str], remarks: str
 ) -> Iterator[Chart]:
-    plots, units = [], runs["dim"].fillna(0) + 1
-    for tolerance in _TOLERANCES:
-        targets = (runs["lowest"] + tolerance * runs["way"]).to_numpy()[:, None]
-        lines = _lines(runs, curves, optimizers, targets, units)
-        draw = partial(_draw, lines, comparison.options.x_axis == "log", 1.03)
-        plots.append(Plot(f"τ = {power(tolerance)}", draw))
+    plots, units = [], runs["dim"].fillna(0).to_numpy(float) + 1
+    targets = runs["lowest"].to_numpy()[:, None] + np.outer(runs["way"], _TOLERANCES)
+    costs = _costs(runs, curves, optimizers, units)
+    hits = _hits(runs, curves, targets) / units[:, None]
+    for tolerance, own in zip(_TOLERANCES, hits.T, strict=True):
+        if lines := _lines(runs, costs, own[:, None]):
+            draw = partial(_draw, lines, comparison.options.x_axis == "log", 1.03)
+            plots.append(Plot(f"τ = {power(tolerance)}", draw))
     caption = sentences(
         f"The share of runs on {counted(len(comparison.order), 'problem')} that have covered all",
         "but τ of the way from the median starting value to the optimum, or to the best value",
         "found where that is unknown (Moré and Wild 2009).",
+        "No run met a smaller τ." * (len(plots) < len(_TOLERANCES)),
         remarks,
     )
     stem, title, names = "data_profile", "data profiles", captions.names(comparison, optimizers)
@@ -128,6 +146,7 @@ def _draw(lines: Lines, is_log: bool, top: float | None, axes: Axes) -> None:
     for at, (x, shares) in lines.items():
         axes.plot(x, shares, markevery=scales.marked(x, at, len(lines)), **style.line_style(at))
     left = min(x[0] for x, _ in lines.values()) if is_log else 0.0
-    scales.cost_axis(axes, left, max(*(x[-1] for x, _ in lines.values()), left + 0.3), is_log)
-    axes.set_ylim(0, top)
-    axes.locator_params("y", nbins=5)
+    right = max(*(x[-1] for x, _ in lines.values()), left + 0.3)
+    add_frame(
+        axes, scales.cost_axis(axes, left, right, is_log), plain_ticks(*axes.set_ylim(0, top))
+    )

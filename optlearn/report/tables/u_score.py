@@ -89,7 +89,7 @@ def _sampled(comparison: Comparison, runs: pd.DataFrame, curves: Curves) -> list
         if own["budget"].notna().all():
             budget = int(own["budget"].max())
             usual = {*usual_marks(budget), *checkpoint_costs(comparison.family.checkpoints, budget)}
-            if set(curves.marks(own)[:-1]) - usual - set(own["solved_at"]):
+            if set(curves.marks(own.index)[:-1]) - usual - set(own["solved_at"]):
                 labels.append(str(label))
     return labels
 
