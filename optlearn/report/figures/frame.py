@@ -12,6 +12,8 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import IdentityTransform
 
+from optlearn.report.digits import short_exponents
+
 Ticks = Mapping[float, str]  # labels by their places
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -83,7 +85,7 @@ def round_numbers(low: float, high: float, most: int = 5, integer: bool = False)
 def plain_ticks(low: float, high: float) -> Ticks:
     """Each label stands alone: a common factor over the axis would run into the panel's title."""
     digits = 3 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))
-    return {place: f"{place:.{max(4, digits)}g}" for place in round_numbers(low, high)}
+    return {x: short_exponents(f"{x:.{max(4, digits)}g}") for x in round_numbers(low, high)}
 
 
 def powers_of_ten(low: float, high: float) -> Ticks:
@@ -96,6 +98,5 @@ def powers_of_ten(low: float, high: float) -> Ticks:
         return {math.log10(value): text for value, text in plain_ticks(10**low, 10**high).items()}
     leading = [1, 2, 5] if high - low < 1.3 else [1, 3]
     values = np.outer(10.0 ** np.arange(math.floor(low), high), leading).ravel()
-    return {
-        math.log10(value): f"{value:.4g}" for value in values if low <= math.log10(value) <= high
-    }
+    ticks = {math.log10(value): short_exponents(f"{value:.4g}") for value in values}
+    return {place: text for place, text in ticks.items() if low <= place <= high}
