@@ -7,6 +7,7 @@ from optlearn.core.objective import Objective
 from optlearn.nas.engines.network import Chunk
 from optlearn.nas.engines.tensorflow_network import Job, Round, TensorFlowNetwork, training_loop
 from optlearn.nas.engines.tensorflow_setup import tf
+from optlearn.nas.training import OutputMap
 
 _CALLING_CONVENTION = 9  # of XlaCallModule
 
@@ -20,7 +21,7 @@ def export_step(
     """
     loop, call = (
         training_loop(objective),
-        Round([Job(each, chunk) for each in networks], objective),
+        Round([Job(each, chunk) for each in networks], OutputMap.of(objective)),
     )
     assert loop, "the problem has no TensorFlow form"
     function = loop.function(call.shape._replace(skips=False), call.state, call.task)

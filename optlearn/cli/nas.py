@@ -16,7 +16,9 @@ _PROTEIN_BUDGET = 100_000
 
 @click.command()
 @click.option(
-    "--problem", required=True, help="cec17, protein, or any other that `optlearn list` names."
+    "--problem",
+    required=True,
+    help="cec17, protein, zdt, pbo, or any other that `optlearn list` names.",
 )
 @click.option(
     "--plugin",

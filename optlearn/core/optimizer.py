@@ -32,6 +32,7 @@ class Needs:
     box: bool = True  # it draws from the whole box, so no side may be open
     gradient: bool = False  # it cannot work from differences of values
     prefers_gradient: bool = False  # it can, but so badly that the user is warned
+    estimates_gradient: bool = False  # on a front or on bits, so it is not warned of there
     allows_constraints: bool = True  # if only through `value`, which puts feasible points first
     several_objectives: bool = False  # it can search for a front, by `objective.vectors`
     # False if it goes on until a limit ends it. It has then not failed by reaching one.
@@ -55,6 +56,10 @@ class Needs:
             return given
         self.check_stop(stop := given.capped_by(protocol or BUDGET_STOP))
         return stop
+
+    def misses_gradient(self, has_gradient: bool, has_front_or_bits: bool) -> bool:
+        is_estimated = self.estimates_gradient and has_front_or_bits
+        return self.prefers_gradient and not (has_gradient or is_estimated)
 
     def check_stop(self, stop: Stop) -> None:
         if self.budget and not (stop.has_budget or stop.seconds):

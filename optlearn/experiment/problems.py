@@ -61,6 +61,7 @@ class PlannedProblem:
     suite: Suite | None = None
     dim: int | None = None  # None where only a run can tell
     has_gradient: bool = True
+    has_bits: bool = False
     is_open: bool = False
     is_constrained: bool = False
     costly: "CostlyProblem | None" = None
@@ -131,6 +132,7 @@ def _plan(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins) -
         suite=suite,
         dim=problem.dim,
         has_gradient=problem.has_gradient,
+        has_bits=bool(problem.space.is_bit.any()),
         is_open=problem.space.is_open,
         is_constrained=problem.is_constrained,
         known=problem.known,

@@ -16,6 +16,7 @@ from optlearn.nas.engines.network import require_tensorflow
 from optlearn.nas.inheritance import Hops, InheritingSearch
 from optlearn.nas.notation import CHAIN, MAX_BATCH_SIZE, MAX_BLOCKS
 from optlearn.nas.plan import CHANNELS, PIXELS
+from optlearn.nas.sampling import SamplingSearch
 from optlearn.nas.schedule import Schedule
 from optlearn.nas.screening import screen_candidates, train_best
 from optlearn.nas.search_state import SearchState
@@ -38,6 +39,7 @@ class NAS:
     Rakhshani et al. 2021. `genotype` is the architecture that the `fixed` strategy trains.
     With `inherit`, which is our addition, short trainings start from an earlier network's weights.
     Its `auto` means yes where the variables are angles.
+    With several objectives or bits, it learns from points drawn around its outputs.
     """
 
     strategy: StrategyName = "mac"
@@ -88,14 +90,19 @@ class NAS:
         return Needs(
             budget=True,
             prefers_gradient=True,
+            estimates_gradient=True,
+            several_objectives=True,
             state_size=lambda dim: floats * dim,
             advice="Use fewer channels or a smaller round_size, or adam or lbfgs.",
         )
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
-        objective.account.reserve(1)  # ends a run whose budget pays for nothing
+        samples = objective.objectives > 1 or objective.space.is_bit.any()
+        objective.account.reserve(1, gradient=not samples)  # ends a run that can pay for nothing
         inherits = objective.space.periodic if self.inherit == "auto" else self.inherit
-        space = self._space(inherits)
+        if samples and self.inherit is True:
+            raise InputError("'inherit' is for one objective and no bits: leave it out")
+        space, schedule = self._space(inherits), self._schedule()
         workload = Workload(space, self._round_size(inherits), self.channels, self.dtype)
         state = SearchState(objective, rng, self.engine, workload)
 
@@ -103,11 +110,12 @@ class NAS:
             return start_strategy(self.strategy, SearchTask(space, rng, expected, self.genotype))
 
         try:
-            if inherits:
+            if samples:
+                SamplingSearch(state, schedule).run(start, self.candidates)
+            elif inherits:
                 hops = replace(self.hops, stride=self.hop_rate)
                 InheritingSearch(state, hops).run(start, self.candidates)
             else:
-                schedule = self._schedule()
                 screen_candidates(state, schedule, start, self.candidates)
                 train_best(state, schedule, keeps_batch_size=self.strategy == "fixed")
         finally:  # the objective ends the run by raising

@@ -35,7 +35,7 @@ class SearchState:
         _, self.round_size, self._channels, self._dtype = workload
         self._engine = choose_engine(engine, objective, workload)
         self._input_seed = int(rng.integers(2**32))
-        self._inputs = draw_inputs(self._input_seed).astype(self._dtype)
+        self.inputs = draw_inputs(self._input_seed).astype(self._dtype)
         self._log: list[dict[str, Any]] = []
         self.rows = self.rows_left  # of the whole run
         self.best: Trained | None = None
@@ -56,7 +56,7 @@ class SearchState:
     def new_network(self, architecture: Architecture) -> PointNetwork:
         plan = build_plan(architecture.graph, self.objective.dim, self._channels)
         weights = fresh_weights(plan, self.objective.space, self.rng)
-        return self._engine(plan, weights, self._inputs, self._dtype)
+        return self._engine(plan, weights, self.inputs, self._dtype)
 
     def train(
         self,

@@ -78,7 +78,10 @@ class OutputMap(NamedTuple):
 
     @classmethod
     def onto(cls, space: Space, shortest: float = GRADIENT_LIMIT) -> "OutputMap":
-        (low, high), (lowest, highest) = space.bounds.T, space.walls
+        """A bit's output becomes its probability."""
+        (low, high), (lowest, highest) = (
+            np.where(space.is_bit, [[0], [1]], ends) for ends in (space.bounds.T, space.walls)
+        )
         return cls((low + high) / 2, (high - low) / (2 * REACH), lowest, highest, shortest)
 
     def points(self, outputs: Array) -> Array:

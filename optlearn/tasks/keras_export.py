@@ -15,6 +15,7 @@ from optlearn.base.safe_text import file_stem
 from optlearn.core.evaluations import ranking
 from optlearn.core.registry import PROBLEMS
 from optlearn.nas.plan import SIDE, stored_plan
+from optlearn.nas.sampling import weighted_inputs
 from optlearn.nas.training import OutputMap, draw_inputs
 from optlearn.report.analysis.candidates import searches
 from optlearn.report.output import Output
@@ -53,11 +54,16 @@ def _network_files(facts: ProblemFacts, artifacts: dict[str, Any]) -> dict[str, 
         keras_model(plan, weights, output_map).save(path := Path(folder, "model.keras"))
         model = path.read_bytes()
     inputs = draw_inputs(int(artifacts["input_seed"]), _INPUTS)
+    extras: dict[str, Any] = {}
+    if "waves" in artifacts:
+        waves = np.asarray(artifacts["waves"])
+        weightings, inputs = weighted_inputs(waves, _INPUTS, np.random.default_rng(0))
+        extras = {"weightings": weightings, "waves": waves}
     network = NativeNetwork(plan, weights, inputs, weights.dtype.name)
     centre, scale, low, high = output_map
     points = OutputMap(centre, scale, low, high, 0.0).points(network.outputs(inputs))
     arrays = io.BytesIO()
-    np.savez(arrays, inputs=network.inputs.reshape(-1, SIDE, SIDE, 1), points=points)
+    np.savez(arrays, inputs=network.inputs.reshape(-1, SIDE, SIDE, 1), points=points, **extras)
     return {".keras": model, ".npz": arrays.getvalue()}
 
 

@@ -194,3 +194,19 @@ def test_a_worker_claims_one_gpu_with_memory_growth_and_determinism(monkeypatch)
     tensorflow_setup.claim_gpu([])
     tensorflow_setup.claim_gpu(["first", "second"])
     assert calls == ["on", ("second", "GPU"), ("second", True)]
+
+
+def test_a_step_from_given_slopes_is_the_step_that_training_takes():
+    slope = np.linspace(-0.02, 0.03, 10)
+    plane = optlearn.from_function(
+        lambda x: x @ slope, [(-1e4, 1e4)] * 10, gradient=lambda x: slope
+    )
+    trained, *stepped = (network(engine, CELLS[1]) for engine in (NativeNetwork, *ENGINES))
+    for each in (trained, *stepped):
+        each.weights *= 0.3  # so that no output meets a wall
+    trained.train(objective(plane), Chunk(6, 3, 1e-4))
+    for each in stepped:
+        for _ in range(2):
+            each.step(np.tile(0.1 * slope / np.linalg.norm(slope), (3, 1)), 1e-4)
+        assert_close(each.moments[0], trained.moments[0])
+        assert_close(each.weights, trained.weights)

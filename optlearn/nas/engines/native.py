@@ -69,6 +69,15 @@ class NativeNetwork(PointNetwork):
             forward(program, self.weights, inputs, first, len(rows), rows)
         return features
 
+    def step(self, slopes: Array, rate: float) -> None:
+        program, scratch = self._workspace(rows := len(slopes))
+        forward(program, self.weights, self.inputs, self.next_input, rows, scratch.features)
+        scratch.outputs[:] = slopes / rows
+        scratch.gradient[-self.plan.dim :] = scratch.outputs.sum(axis=0)
+        self.steps, self.next_input = self.steps + 1, self.next_input + rows
+        adam, size = AdamState(self.weights, *self.moments), step_size(float(rate), self.steps)
+        _step(program, scratch, adam, rows, size, BIAS_FACTOR)
+
     @classmethod
     def train_together(
         cls, objective: Objective, networks: Sequence[Self], chunks: Sequence[Chunk]
@@ -104,8 +113,7 @@ def _train(
     place_factor: float,
 ) -> tuple[int, int]:
     """Spend the ledger. Returns Adam's count of steps, and the rows evaluated."""
-    features, feature_slopes, outputs = scratch.features, scratch.feature_slopes, scratch.outputs
-    weights, gradient, body = adam.weights, scratch.gradient, scratch.body
+    features, outputs, weights = scratch.features, scratch.outputs, adam.weights
     matrix, biases = len(program.sums) // LANES, len(weights) - len(scratch.point)
     while rows_left(ledger):
         rows, steps = min(rows_left(ledger), len(outputs)), steps + 1
@@ -113,22 +121,38 @@ def _train(
         forward(program, weights, inputs, next_input, rows, features)
         kernels.project(features, rows, weights, matrix, outputs)
         _evaluate_rows(ledger, box, scratch, rows, weights, biases)
-        if rows == 1:
-            step_head(adam, matrix, features, outputs, feature_slopes, size)
-        else:
-            kernels.pull_back(outputs, rows, weights, matrix, feature_slopes)
-            kernels.matrix_gradient(outputs, rows, features, gradient, matrix)
-            step_range(adam, matrix, biases, gradient, size)
-        backward(program, weights, rows, feature_slopes)
-        for i in range(matrix):
-            gradient[i] = drain(program.sums, i * LANES)
-        for layer in range(len(body)):
-            step_range(adam, body[layer, 0], body[layer, 1], gradient, size)
-            step_range(adam, body[layer, 1], body[layer, 2], gradient, size * BIAS_FACTOR)
-        step_range(adam, biases, len(weights), gradient, size * place_factor)
+        _step(program, scratch, adam, rows, size, place_factor)
         next_input += rows
         rate *= decay
     return steps, ledger.rows[0]
+
+
+@jit(fastmath=REORDER, _nrt=False)
+def _step(
+    program: Program,
+    scratch: _Scratch,
+    adam: AdamState,
+    rows: int,
+    size: float,
+    place_factor: float,
+) -> None:
+    """After a forward pass, with the slopes of the outputs and of their biases in `scratch`."""
+    features, feature_slopes, outputs = scratch.features, scratch.feature_slopes, scratch.outputs
+    weights, gradient, body = adam.weights, scratch.gradient, scratch.body
+    matrix, biases = len(program.sums) // LANES, len(weights) - len(scratch.point)
+    if rows == 1:
+        step_head(adam, matrix, features, outputs, feature_slopes, size)
+    else:
+        kernels.pull_back(outputs, rows, weights, matrix, feature_slopes)
+        kernels.matrix_gradient(outputs, rows, features, gradient, matrix)
+        step_range(adam, matrix, biases, gradient, size)
+    backward(program, weights, rows, feature_slopes)
+    for i in range(matrix):
+        gradient[i] = drain(program.sums, i * LANES)
+    for layer in range(len(body)):
+        step_range(adam, body[layer, 0], body[layer, 1], gradient, size)
+        step_range(adam, body[layer, 1], body[layer, 2], gradient, size * BIAS_FACTOR)
+    step_range(adam, biases, len(weights), gradient, size * place_factor)
 
 
 @part(fastmath=REORDER)

@@ -70,6 +70,13 @@ class PointNetwork(ABC):
     def features(self, inputs: Array) -> Array:
         """What the body hands to the head: (n, PIXELS) -> (n, plan.features)."""
 
+    @abstractmethod
+    def step(self, slopes: Array, rate: float) -> None:
+        """One of Adam's on the next inputs, given the gradient at each one's outputs.
+
+        None may be longer than GRADIENT_LIMIT.
+        """
+
     def train(self, objective: Objective, chunk: Chunk) -> Array:
         """The chunk's values: fewer if the budget runs out, and the last batch may be short."""
         [values] = self.train_together(objective, [self], [chunk])

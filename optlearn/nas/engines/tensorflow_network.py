@@ -10,6 +10,7 @@ import numpy as np
 from optlearn.base import clock
 from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
+from optlearn.core.space import Space
 from optlearn.core.stop import EndOfRun
 from optlearn.nas.engines import tensorflow_step as step
 from optlearn.nas.engines.frame import Packing, Wiring
@@ -18,7 +19,7 @@ from optlearn.nas.engines.tensorflow_compiled import Compiled
 from optlearn.nas.engines.tensorflow_setup import tf, worker_device
 from optlearn.nas.engines.tensorflow_step import Chunks, Shape, State, Task
 from optlearn.nas.plan import PIXELS
-from optlearn.nas.training import OutputMap, in_box
+from optlearn.nas.training import REACH, OutputMap, in_box
 
 # The sizes of round that are compiled. A round takes the next, and leaves the rest empty.
 CAPACITIES = (1, 8, 32)
@@ -48,6 +49,12 @@ class TensorFlowNetwork(PointNetwork):
             ]
         return np.concatenate(batches)[: len(inputs), : self.plan.features]
 
+    def step(self, slopes: Array, rate: float) -> None:
+        rows, dim = slopes.shape
+        open_box = OutputMap.onto(Space([(-REACH, REACH)] * dim, bounded=False))
+        with tf.device(worker_device().name):
+            Round([Job(self, Chunk(rows, rows, rate))], open_box).learn(slopes)
+
     @classmethod
     def train_together(
         cls, objective: Objective, networks: Sequence[Self], chunks: Sequence[Chunk]
@@ -60,7 +67,7 @@ class TensorFlowNetwork(PointNetwork):
         with tf.device(worker_device().name):
             while due := [job for job in jobs if job.chunk.rows]:
                 for group in _rounds(due):
-                    Round(group, objective).run()
+                    Round(group, OutputMap.of(objective)).run(objective)
         if is_cut_off:
             raise EndOfRun("budget", objective.account)
         return [np.concatenate(job.values) for job in jobs]
@@ -110,8 +117,8 @@ def _rounds(jobs: list[Job]) -> Iterator[list[Job]]:
 class Round:
     """The arguments of one call."""
 
-    def __init__(self, jobs: list[Job], objective: Objective) -> None:
-        self._jobs, self._objective = jobs, objective
+    def __init__(self, jobs: list[Job], box: OutputMap) -> None:
+        self._jobs = jobs
         networks = [job.network for job in jobs]
         frame, pieces = networks[0].wiring.frame, sum(len(each.plan.outputs) for each in networks)
         capacity = min(n for n in CAPACITIES if n >= len(jobs) and frame.head_pieces(n) >= pieces)
@@ -122,13 +129,16 @@ class Round:
         self._flats += [[each.moments[order] for each in networks] for order in (0, 1)]
         self.shape = Shape(frame, capacity, pieces, jobs[0].chunk.batch_size, skips_work())
         self.state = State(*map(self._packing.pack, self._flats, (1, 0, 0)))
-        box = OutputMap.of(objective)
         box = box._replace(shortest=np.float64(box.shortest))
         inputs = _on_device(_Same(networks[0].inputs), worker_device().name)
         self.task = Task(self._packing.circuit(), self._chunks(), box, inputs)
 
-    def run(self) -> None:
-        objective = self._objective
+    def learn(self, gradients: Array) -> None:
+        """One step of a lone network."""
+        state = _learn(self.shape, self.state, self.task, np.int32(0), gradients[None])
+        self._finish(state, np.zeros((1, 1, len(gradients))))
+
+    def run(self, objective: Objective) -> None:
         if not (loop := training_loop(objective)):
             return self._run_on_host(objective)
         state, log = loop(self.shape, self.state, self.task)

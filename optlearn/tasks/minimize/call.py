@@ -104,7 +104,8 @@ def _run(
         around=progress_bar(problem, Setting("progress", bool | None).check(progress)),
         survives_interrupt=survives_interrupt,
     )
-    if needs.prefers_gradient and not problem.has_gradient:
+    has_front_or_bits = bool(problem.trade_off or problem.space.is_bit.any())
+    if needs.misses_gradient(problem.has_gradient, has_front_or_bits):
         warnings.warn(without_gradient("This optimizer", "the problem"), stacklevel=3)
     for notice in problem.notices:
         warnings.warn(notice, stacklevel=3)

@@ -46,7 +46,7 @@ def scipy_result(outcome: Outcome, problem: Problem, optimizer: Optimizer) -> "O
         trace=outcome.trace * [1.0, sign],
         **{name: outcome.notes[name] for name in ("method", "remark") if name in outcome.notes},
         **_fit_results(outcome),
-        **_search_results(outcome, sign),
+        **_search_results(outcome, -1.0 if problem.trade_off else sign),
     )
     if problem.trade_off:
         result.update(_front_results(StoredFront.of(outcome.artifacts), problem))
