@@ -201,12 +201,12 @@ def test_a_step_from_given_slopes_is_the_step_that_training_takes():
     plane = optlearn.from_function(
         lambda x: x @ slope, [(-1e4, 1e4)] * 10, gradient=lambda x: slope
     )
-    trained, *stepped = (network(engine, CELLS[1]) for engine in (NativeNetwork, *ENGINES))
+    trained, *stepped = (network(engine, CELLS[0]) for engine in (NativeNetwork, *ENGINES))
     for each in (trained, *stepped):
         each.weights *= 0.3  # so that no output meets a wall
-    trained.train(objective(plane), Chunk(6, 3, 1e-4))
+    trained.train(objective(plane), Chunk(8, 4, 1e-4))
     for each in stepped:
         for _ in range(2):
-            each.step(np.tile(0.1 * slope / np.linalg.norm(slope), (3, 1)), 1e-4)
+            each.step(np.tile(0.1 * slope / np.linalg.norm(slope), (4, 1)), 1e-4)
         assert_close(each.moments[0], trained.moments[0])
         assert_close(each.weights, trained.weights)

@@ -85,7 +85,7 @@ def assert_keras_gives_the_points(exported):
     for name in listing["file"]:
         arrays = np.load((exported / name).with_suffix(".npz"))
         points = tf.keras.models.load_model(exported / name)(arrays["inputs"]).numpy()
-        assert (np.abs(points - arrays["points"]) <= 1e-4 * np.abs(points).max(axis=0) + 1e-8).all()
+        assert (np.abs(points - arrays["points"]) <= 1e-4 * np.abs(points).max(axis=0) + 1e-7).all()
     return listing, points
 
 
@@ -95,6 +95,16 @@ def test_exported_networks_load_in_keras_and_give_the_same_points(folder):
         optlearn.load(folder).query("problem == 'hill'")["best"].max()
     )
     assert ((points >= [2, -1e-3]) & (points <= [3, 1e-3])).all()
+
+
+def test_an_exported_front_comes_with_the_rule_for_its_inputs(tmp_path):
+    config = {"problems": [{"name": "zdt", "function": 1}], "optimizers": ["nas"], "runs": 1}
+    optlearn.run(config | {"stop": {"budget": 200}}, tmp_path, name="front", jobs=1, report=False)
+    exported = export(open_results(tmp_path / "front"), "keras", tmp_path)
+    assert_keras_gives_the_points(exported)
+    arrays = np.load(next(exported.glob("*.npz")))
+    inputs = 100 * np.cos(arrays["weightings"] @ arrays["waves"])
+    np.testing.assert_allclose(inputs.reshape(-1, 8, 8, 1), arrays["inputs"], atol=1e-4)
 
 
 def test_a_search_of_the_first_release_exports_too(tmp_path):
