@@ -1,8 +1,9 @@
 """Does a network trained on many chains together help on a new one, as Rakhshani et al. guess?
 
 Each trial draws its own random chains in 2D, trains its own networks, and gives each to NAS-1 on
-chains that none has seen. Every training has the same budget, and gradients are free. All chains
-have one length, so that a head can be kept. The trials are independent, and are the tests' pairs.
+chains that none has seen. Many chains either take turns to train one fixed cell, each with its own
+head, or `nas` searches on their mean energy. Gradients are free. All chains have one length, so
+that a head can be kept. The trials are independent, and are the tests' pairs.
 """
 
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ from timing import print_table
 import optlearn
 from optlearn.base.arrays import Array
 from optlearn.base.settings import Spec
+from optlearn.core.evaluations import Evaluations
 from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
 from optlearn.core.source import SourceRun
@@ -29,9 +31,23 @@ from optlearn.problems.protein.published import OTHER_CHAINS, PAPER_CHAINS
 
 TRIALS, MANY, UNSEEN, RESIDUES = 15, 20, 5, 25
 TRAINING, BUDGET = 100_000, 1000
+MEANS = 20_000  # four times the energies of the others: with fewer, the fold often stays knotted
 BATCH_SIZE, ROWS_A_TURN, RATES = 10, 50, (RATE, RATE / 100)
 INPUTS = draw_inputs(0).astype("float32")
 NAMED = {*PAPER_CHAINS.values(), *OTHER_CHAINS.values()}
+
+
+class MeanEnergy(Problem):
+    has_gradient, hop_temperature = True, 1.0
+
+    def __init__(self, chains: Sequence[Problem]) -> None:
+        super().__init__(chains[0].space)
+        self._chains = chains
+
+    def evaluate(self, points: Array, gradient: bool = False) -> Evaluations:
+        found = [chain.evaluate(points, gradient=True) for chain in self._chains]
+        values, slopes = [each.values for each in found], [each.gradients for each in found]
+        return Evaluations(points, np.mean(values, axis=0), gradients=np.mean(slopes, axis=0))
 
 
 def draw_chains(count: int, rng: np.random.Generator) -> list[Problem]:
@@ -44,13 +60,11 @@ def draw_chains(count: int, rng: np.random.Generator) -> list[Problem]:
     return [optlearn.problem("protein", sequence=chain) for chain in chains]
 
 
-def train(
-    problems: Sequence[Problem], seed: int, budget: int = TRAINING, one_head: bool = False
-) -> SourceRun:
-    """The problems take turns to train one body. Each has its own head, unless `one_head`."""
+def train(problems: Sequence[Problem], seed: int, budget: int = TRAINING) -> SourceRun:
+    """The problems take turns to train one body. Each has its own head."""
     rng, dim = np.random.default_rng(seed), problems[0].dim
     plan = build_plan(parse(CHAIN).graph, dim)
-    shared = slice(None if one_head else plan.head.start)
+    shared = slice(plan.head.start)
     networks = [NativeNetwork(plan, fresh_weights(plan, p.space, rng), INPUTS) for p in problems]
     objectives = [Objective(each, Stop(), np.zeros(dim), gradient_cost=0) for each in problems]
     last, rates = networks[0], np.geomspace(*RATES, budget // ROWS_A_TURN)
@@ -68,17 +82,18 @@ def trial(seed: int) -> dict[tuple[str, str], tuple[float, float]]:
     """By training and head: the source's median best value, and the mean on the unseen chains."""
     chains = draw_chains(MANY + UNSEEN, np.random.default_rng(seed))
     seen, unseen = chains[:MANY], chains[MANY:]
-    one, searched = train(seen[:1], seed), search(seen[0], "searched", TRAINING, seed)
+    one = search(seen[0], "one", TRAINING, seed)
+    many = search(MeanEnergy(seen), "many", MEANS, seed)
     function = optlearn.problem("cec17", function=1, dim=30, instance=seed + 1)
     sources = {
-        (f"{MANY} chains, a head each", "new"): train(seen, seed),
-        ("one chain", "new"): one,
-        ("one chain, by nas", "new"): searched,
-        ("no chain: CEC's F1", "new"): train([function], seed),
-        ("none", "new"): train(seen[:1], seed, budget=0),
-        (f"{MANY} chains, one head", "extend"): train(seen, seed, one_head=True),
-        ("one chain", "extend"): one,
-        ("one chain, by nas", "extend"): searched,
+        (f"{MANY} chains, fixed cell", "new"): train(seen, seed),
+        ("one chain, fixed cell", "new"): train(seen[:1], seed),
+        ("CEC's F1, fixed cell", "new"): train([function], seed),
+        ("none, fixed cell", "new"): train(seen[:1], seed, budget=0),
+        (f"{MANY} chains, by nas", "new"): many,
+        ("one chain, by nas", "new"): one,
+        (f"{MANY} chains, by nas", "extend"): many,
+        ("one chain, by nas", "extend"): one,
     }
 
     def mean_energy(sources: list[SourceRun], name: str, **given: str) -> float:
@@ -101,9 +116,10 @@ def main() -> None:
     many = [key for key in energies if key[0].startswith(f"{MANY} chains")]
     print_table(
         f"NAS-1 with {BUDGET:,} evaluations on {TRIALS * UNSEEN} unseen chains of {RESIDUES} "
-        f"residues, after {TRAINING:,} of training. Differences have 95% intervals",
+        f"residues, after {TRAINING:,} of training, or {MEANS:,} of the mean energy. "
+        "Differences have 95% intervals",
         ["training", "head", "best in training", "mean energy"]
-        + [f"above {training}" for training, _ in many],
+        + [f"above {training}, {head}" for training, head in many],
         (
             [*key, float(np.median([each[key][0] for each in trials])), found.mean()]
             + [compared(found - energies[other]) if other != key else "" for other in many]
