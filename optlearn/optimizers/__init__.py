@@ -40,6 +40,7 @@ OPTIMIZERS.offer(
 )
 OPTIMIZERS.offer(f"{__name__}.portfolio", portfolio="optimizer:Portfolio")
 OPTIMIZERS.offer(f"{__name__}.fronts", nsga2="baselines:NSGA2", sms_emoa="baselines:SMSEMOA")
+OPTIMIZERS.offer(f"{__name__}.bits", one_plus_one="one_plus_one:OnePlusOne")
 OPTIMIZERS.offer(f"{__name__}.surrogate", surrogate="optimizer:Surrogate")
 OPTIMIZERS.offer(f"{__name__}.bayesian", bayesian="optimizer:Bayesian")
 OPTIMIZERS.offer(

@@ -11,6 +11,7 @@ PROBLEMS.offer(
     bbob_biobj="fronts.problem:bbob_biobj",
     zdt="fronts.problem:zdt",
     dtlz="fronts.problem:dtlz",
+    pbo="pbo:pbo",
     classic="classic.problem:classic",
     cec06="cec06.problem:cec06",
     engineering="engineering.problem:engineering",

@@ -70,12 +70,14 @@ class Nevergrad(OutsideOptimizer):
         create = self._configured()
         workers = 1 if self._registered.no_parallelization else search.parallel
         optimizer = create(parametrization=space, budget=search.budget, num_workers=workers)
+        if search.variables and search.variables.is_bit.any():
+            optimizer.arity_for_discrete_mutation = 2  # or half of its mutations change nothing
         if search.x0 is not None:
             optimizer.suggest(space.value)
         with suppress(nevergrad.errors.NevergradEarlyStopping):
             while search.budget:  # a sampler has no point beyond it
                 candidates = [optimizer.ask() for _ in range(min(workers, search.budget))]
-                values = search.values([each.value for each in candidates])
+                values = search.values([_point(each.value, search) for each in candidates])
                 for candidate, value in zip(candidates, values.tolist(), strict=True):
                     # Wrappers of other libraries refuse a suggestion, and start from it anyway.
                     with suppress(nevergrad.errors.TellNotAskedNotSupportedError):
@@ -101,7 +103,7 @@ class Nevergrad(OutsideOptimizer):
 
 def _space(search: Search) -> Any:
     """Given no `init`, it samples over the whole box, and mutates about the box's centre."""
-    from nevergrad import p
+    from nevergrad import ops, p
 
     variables, is_placed = search.variables, search.is_restart or search.x0 is not None
     if variables is None or not variables.is_discrete.any():
@@ -109,8 +111,9 @@ def _space(search: Search) -> Any:
         if is_placed:
             space.value = search.start.copy()
         return space
-    parts = []
-    for i, start in enumerate(variables.snap(search.start).tolist()):
+    parts, point = [], variables.snap(search.start)
+    for i in np.flatnonzero(~variables.is_bit).tolist():
+        start = point[i].item()
         if variables.is_choice[i]:
             part, start = p.Choice(int(variables.levels[i])), int(start)
         else:
@@ -120,4 +123,21 @@ def _space(search: Search) -> Any:
         if is_placed:
             part.value = start
         parts.append(part)
-    return p.Tuple(*parts)
+    if not variables.is_bit.any():
+        return p.Tuple(*parts)
+    # What a TransitionChoice is made of. The whole is eight times as slow, and in 1.0.12 it makes a
+    # (1+1) stall: that trusts a design which it has met twice more than any better one.
+    casting = ops.Int()
+    casting.arity = 2
+    flips = casting(p.Array(init=np.full(variables.is_bit.sum(), 0.5)))
+    return p.Tuple(flips, *parts) if parts else flips
+
+
+def _point(value: Any, search: Search) -> Any:
+    """From a value of `_space`. Its bits come first, and say which of the start's are flipped."""
+    if search.variables is None or not (is_bit := search.variables.is_bit).any():
+        return value
+    flips, *others = [value] if is_bit.all() else value
+    point = np.empty(len(is_bit))
+    point[is_bit], point[~is_bit] = (flips > 0) != (search.start[is_bit] >= 0.5), others
+    return point

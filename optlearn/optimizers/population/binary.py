@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from optlearn.base.arrays import Array
+from optlearn.base.arrays import Array, IntArray, Mask
 from optlearn.core.objective import Objective
 from optlearn.machine.jit import jit
 from optlearn.optimizers.population.base import first_population, known_members
@@ -17,11 +17,15 @@ Codes = NDArray[np.uint32]
 
 
 class BitGrid:
-    """The 2^bits evenly spaced values of each coordinate, from wall to wall."""
+    """The 2^bits evenly spaced values of each coordinate, from wall to wall. A bit is itself."""
 
-    def __init__(self, bounds: Array, bits: int) -> None:
+    def __init__(self, bounds: Array, bits: int, is_bit: Mask | bool = False) -> None:
+        self.lengths: IntArray = np.where(is_bit, 1, np.full(len(bounds), bits))
+        # The columns of `sample_codes`: each one's place in a code, and which codes have it.
+        self.places = np.arange(self.lengths.max(), dtype=np.uint32)[::-1].copy()
+        self.is_used: Mask = self.places < self.lengths[:, None]
         self._low, self._width = bounds[:, 0].copy(), bounds[:, 1] - bounds[:, 0]
-        self._top = 2**bits - 1
+        self._top = 2**self.lengths - 1
         self._spacing = self._width / self._top
 
     def decode(self, codes: Codes) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from optlearn.base.arrays import Array, IntArray
-from optlearn.base.settings import Positive, Probability
+from optlearn.base.settings import NonNegative, Positive, Probability
 from optlearn.core.objective import Objective
 from optlearn.optimizers.population.base import (
     PopulationMethod,
@@ -24,7 +24,8 @@ class GeneticAlgorithm(PopulationMethod):
     """Selection, crossover and mutation, without elitism (thesis Algorithm 8).
 
     Binary vectors mutate by bit flips, and real ones by Gaussian noise of the given variance. By
-    default its deviation is a twentieth of the box's width.
+    default its deviation is a twentieth of the box's width. A binary variable is taken as it is:
+    in place of `mutation_chance`, each of its bits flips with the chance `flips` / D.
     """
 
     population: Annotated[int, Field(ge=2)] = 100
@@ -36,6 +37,7 @@ class GeneticAlgorithm(PopulationMethod):
     crossover_chance: Probability = 0.7
     mutation_chance: Probability = 0.05
     variance: Positive | None = None
+    flips: NonNegative = 1.0
 
     label = "GA"
 
@@ -47,14 +49,14 @@ class GeneticAlgorithm(PopulationMethod):
         evolve(objective, rng)
 
     def _evolve_bits(self, objective: Objective, rng: np.random.Generator) -> None:
-        grid = BitGrid(objective.bounds, self.bits)
+        grid = BitGrid(objective.bounds, self.bits, objective.space.is_bit)
         codes, points = grid.first_generation(objective, rng, self.population)
-        flip_chances = np.full((objective.dim, self.bits), self.mutation_chance)
+        flip_chances = self._mutation_chances(objective)[:, None] * grid.is_used
         while True:
             codes = codes[self._select(objective.value(points), rng)]
             objective.end_iteration(population=points)
             first, second = codes[:-1:2], codes[1::2]  # an odd one out goes on uncrossed
-            swapped = (first ^ second) & self._crossings(objective.dim, self.bits, rng)
+            swapped = (first ^ second) & self._crossings(objective.dim, grid.lengths, rng)
             first ^= swapped
             second ^= swapped
             codes ^= sample_codes(flip_chances, self.population, rng)  # Algorithm 13
@@ -64,22 +66,28 @@ class GeneticAlgorithm(PopulationMethod):
         points = first_population(objective, rng, self.population)
         walls, widths = search_walls(objective), np.ptp(objective.bounds, axis=1)
         spread = np.full_like(widths, math.sqrt(self.variance)) if self.variance else widths / 20
+        chances, is_bit = self._mutation_chances(objective), objective.space.is_bit
         while True:
             points = points[self._select(objective.value(points), rng)]
             objective.end_iteration(population=points)
             first, second = points[:-1:2], points[1::2]
             swap = self._crossings(objective.dim, 1, rng).astype(bool)
             first[swap], second[swap] = second[swap], first[swap]
-            rows, axes = np.nonzero(rng.random(points.shape) < self.mutation_chance)
-            points[rows, axes] += spread[axes] * rng.standard_normal(len(axes))  # Algorithm 14
+            rows, axes = np.nonzero(rng.random(points.shape) < chances)
+            steps = spread[axes] * rng.standard_normal(len(axes))  # Algorithm 14
+            points[rows, axes] += np.where(is_bit[axes], 1 - 2 * points[rows, axes], steps)
             points = points.clip(*walls)
+
+    def _mutation_chances(self, objective: Objective) -> Array:
+        flip_chance = min(0.5, self.flips / objective.dim)
+        return np.where(objective.space.is_bit, flip_chance, self.mutation_chance)
 
     def _select(self, values: Array, rng: np.random.Generator) -> IntArray:
         if self.selection == "roulette":
             return roulette(values, rng)
         return tournament(values, self.tournament_size, rng)
 
-    def _crossings(self, dim: int, bits: int, rng: np.random.Generator) -> Codes:
+    def _crossings(self, dim: int, bits: int | IntArray, rng: np.random.Generator) -> Codes:
         """For each pair of parents, a mask of the bits that they exchange."""
         pairs = self.population // 2
         masks = (one_point if self.crossover == "one_point" else uniform)(pairs, dim, bits, rng)
@@ -98,13 +106,13 @@ def tournament(values: Array, size: int, rng: np.random.Generator) -> IntArray:
     return entrants[np.arange(len(values)), values[entrants].argmin(axis=1)]
 
 
-def one_point(pairs: int, dim: int, bits: int, rng: np.random.Generator) -> Codes:
+def one_point(pairs: int, dim: int, bits: int | IntArray, rng: np.random.Generator) -> Codes:
     """Algorithm 11: every bit after a cut, which may fall inside a coordinate."""
-    cuts = rng.integers(1, max(2, dim * bits), size=(pairs, 1))
-    after_cut = (bits * np.arange(1, dim + 1) - cuts).clip(0, bits)
+    ends = np.full(dim, bits).cumsum()
+    after_cut = (ends - rng.integers(1, max(2, ends[-1]), size=(pairs, 1))).clip(0, bits)
     return ((1 << after_cut) - 1).astype(np.uint32)
 
 
-def uniform(pairs: int, dim: int, bits: int, rng: np.random.Generator) -> Codes:
+def uniform(pairs: int, dim: int, bits: int | IntArray, rng: np.random.Generator) -> Codes:
     """Algorithm 12: a coin for each bit."""
-    return rng.integers(2**bits, size=(pairs, dim), dtype=np.uint32)
+    return rng.integers(2 ** int(np.max(bits)), size=(pairs, dim), dtype=np.uint32)
