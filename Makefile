@@ -26,8 +26,10 @@ $(VENV)/.developer: $(VENV)/.installed Makefile
 
 run: install
 	$(BIN)/optlearn run configs/quickstart.yaml
+	@echo
 	$(BIN)/optlearn nas --problem cec17 --dim 10 --function 1 --function 5 --runs 5 \
 		--strategy mac --strategy random
+	@echo
 	$(BIN)/optlearn report results/
 
 # The tests start many processes, and some systems tell Python to keep no bytecode.

@@ -1,27 +1,55 @@
-"""`optlearn report`, with its figures and page, on a store and on one ten times as large."""
+"""`optlearn report` from the store alone, with its figures and page, beside the last release.
 
+    python experiments/bench_report.py [large]
+
+`large` adds a store of 60,320 runs, which takes minutes. The release comes from git.
+"""
+
+import shutil
+import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
+from bench_startup import ROOT, Install
 from timing import print_table, usage_of
 
 import optlearn
 
-EXPERIMENT = {
+RELEASE = "43c18a0"
+SUITE = {
     "problems": {"name": "cec17", "dim": 10},
     "optimizers": {"name": "random", "population": [20, 25, 50, 100]},
     "stop": {"budget": 300},
 }
 
 
-def rows(folder: Path) -> Iterator[list[object]]:
-    for runs in (52, 520):
-        stored = optlearn.run(EXPERIMENT | {"runs": runs}, folder, name="suite", report=False)
-        yield [f"{len(stored):,}", *usage_of("-m", "optlearn", "report", str(folder / "suite"))]
+def beside(installs: list[Install], store: Path, repeats: int) -> list[float]:
+    """The least of each clock. The two take turns, so that a busy spell hits both."""
+    times = []
+    for install in installs * repeats:
+        with tempfile.TemporaryDirectory(dir=store.parent) as copy:
+            shutil.copy(store / "runs.sqlite", copy)
+            times.append(install.seconds("report", copy))
+    then, now = ([*map(min, zip(*times[at::2], strict=True))] for at in (0, 1))
+    return [x for old, new in zip(then, now, strict=True) for x in (old, new, new / old)]
+
+
+def main(folder: Path, is_large: bool) -> None:
+    installs = [Install(folder / "then", RELEASE), Install(folder / "now", None)]
+    optlearn.run(ROOT / "configs/quickstart.yaml", folder, name="quickstart", report=False)
+    count = len(optlearn.run(SUITE | {"runs": 52}, folder, name="suite", report=False))
+    stores = [("the quickstart", "quickstart", 3), (f"{count:,} runs on 29 functions", "suite", 2)]
+    print_table(
+        f"A new report, in seconds, beside commit {RELEASE}",
+        ["store", RELEASE, "now", "ratio", f"{RELEASE}, processor", "now, processor", "ratio"],
+        ([title, *beside(installs, folder / name, repeats)] for title, name, repeats in stores),
+    )
+    if is_large:
+        count = len(optlearn.run(SUITE | {"runs": 520}, folder, name="suite", report=False))
+        usage = usage_of("-m", "optlearn", "report", str(folder / "suite"))
+        print_table("A large report", ["runs", "seconds", "MB"], [[f"{count:,}", *usage]])
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        title = "A report on four optimizers and the 29 functions"
-        print_table(title, ["runs", "seconds", "MB"], rows(Path(scratch)))
+        main(Path(scratch), "large" in sys.argv[1:])

@@ -41,12 +41,12 @@ class Install:
                 shutil.copytree(ROOT / name, folder / name, ignore=without_caches)
         compileall.compile_dir(folder, quiet=1)
 
-    def seconds(self, command: str) -> tuple[float, float]:
+    def seconds(self, command: str, *paths: str) -> tuple[float, float]:
         """On the wall clock, and of the processor with the workers'."""
         cache = {"NUMBA_CACHE_DIR": str(self._folder / "machine_code")}
         before, start = os.times(), time.perf_counter()
         subprocess.run(
-            [sys.executable, "-m", "optlearn", *command.split()],
+            [sys.executable, "-m", "optlearn", *command.split(), *paths],
             cwd=self._folder,  # which puts this tree first on the path
             env=os.environ | cache,
             check=True,

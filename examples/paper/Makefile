@@ -11,7 +11,7 @@ TUNING := --set stop.budget=300 --set 'tuning={max_runs: 12, test_runs: 2}' \
 	--set 'problems.cec22.function=[1, 4, 5]'
 AUDITING := --budget 100
 RUNS := --set stop.budget=300 --set runs=6 --set 'problems.cec22.function=[1, 4, 5, 10]'
-SUITES := --set 'problems.cec17.function=[4, 5, 10]'
+SUITES := --set 'problems.cec17.function=[4, 5, 18]'
 endif
 
 TUNED := --set tuned=results/tune

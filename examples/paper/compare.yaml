@@ -12,7 +12,7 @@ optimizers:
   - lshade
   - {name: de, label: DE}
   # The winner of CEC 2017: the results that its authors sent in, to three digits as in a paper.
-  - {name: imported, label: EBOwithCMAR, table: ebowithcmar.csv, problem: cec17, dim: 10}
+  - {name: imported, label: EBOwithCMAR, table: ebowithcmar.csv, problem: cec17, dim: 10, budget: 1e5}
   # The winner of CEC 2022, whose results come with optlearn.
   - {name: published, algorithm: EA4eig}
 runs: 30

@@ -50,7 +50,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # Imports and figures make objects by the million, which the collector would walk too often.
-    gc.set_threshold(50_000)
+    gc.set_threshold(200_000)
     try:
         commands(prog_name="optlearn")
     finally:

@@ -73,8 +73,8 @@ def _report_apart(path: Path, folders: Sequence[Path], chosen: dict[str, Any]) -
             baseline = chosen.get("baseline") if chosen.get("baseline") in labels else None
             only = [label for label in chosen.get("only", ()) if label in labels]
             own = chosen | {"baseline": baseline, "only": only or None}
-        reports.append(update([folder], folder, **own))
-        click.echo(reports[-1].summary + "\n")
+        reports.append(made := update([folder], folder, **own))
+        click.echo(f"{made.name}: {made.headline}" if is_collection else made.summary)
 
     yield from _each(folders, write)
     if is_collection and reports:

@@ -40,10 +40,14 @@ def update(stores: Sequence[Path], folder: Path, verify: bool = True, **chosen: 
     if fields := recall(folder, origin):
         return Report(**fields | {"folder": folder})
 
+    import pandas as pd
+
     from optlearn.store.results import open_results
     from optlearn.store.results.merged import merge
 
-    parts = [open_results(store, verify) for store in stores]
-    report = write(parts[0] if len(parts) == 1 else merge(parts, folder), folder, **chosen)
+    # Where pyarrow is installed, pandas keeps text in it, which is slower for small frames.
+    with pd.option_context("mode.string_storage", "python"):
+        parts = [open_results(store, verify) for store in stores]
+        report = write(parts[0] if len(parts) == 1 else merge(parts, folder), folder, **chosen)
     remember(folder, origin, report.files, asdict(report) | {"folder": None})
     return report

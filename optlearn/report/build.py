@@ -8,15 +8,14 @@ from typing import Any
 from optlearn.base.safe_text import file_stem
 from optlearn.report.analysis.fronts import front_log
 from optlearn.report.analysis.selection import Selection, select
+from optlearn.report.answer import answer
 from optlearn.report.figures.chart import Picture
 from optlearn.report.output import Output, rewriting
 from optlearn.report.prose import captions, cautions, protocol, references
-from optlearn.report.prose.verdict import verdict
-from optlearn.report.prose.wording import counted
+from optlearn.report.prose.wording import sentences
 from optlearn.report.render import latex, page, paper, terminal, two_column
 from optlearn.report.render.bibliography import Bibliography
 from optlearn.report.stamp import Report
-from optlearn.report.table import Table
 from optlearn.report.tables import make_tables
 from optlearn.report.tables.designs import Designs
 from optlearn.store.results import Results
@@ -26,11 +25,12 @@ _MOST_FRONT_ROWS = 200_000
 
 def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
     selection = select(results, **chosen)
-    scope, notes = captions.scope(selection), list(cautions.notes(selection))
     tables, absent = make_tables(selection)
-    designs = Designs(selection)
-    verdicts = [*designs.remarks, *_verdicts(selection, tables)]
+    scope, designs = captions.scope(selection), Designs(selection)
+    notes = [*cautions.notes(selection, designs.failures), *designs.failures.values()]
     tables = [*designs.tables, *tables] if designs.comes_first else [*tables, *designs.tables]
+    headline, verdicts, main = answer(selection, tables)
+    verdicts += designs.misses
     name, is_two_column = folder.resolve().name, selection.options.is_two_column
     stem = file_stem(name)
     method, sources = protocol.paragraphs(selection), Bibliography(references.entries(results))
@@ -47,27 +47,26 @@ def write_report(results: Results, folder: Path, **chosen: Any) -> Report:
         if results.scales:
             output.csv("front.csv", front_log(results, _MOST_FRONT_ROWS))
         pictures = _write_figures(selection, output)
-        html = page.report_page(selection, scope, notes, verdicts, tables, absent, pictures)
+        html = page.report_page(selection, method, notes, verdicts, main, tables, absent, pictures)
         output.text("report.html", html)
         document = paper.document(name, stem, verdicts, tables, pictures, is_two_column)
         output.text("paper.tex", sources.linked(document))
         output.text("references.bib", sources.bibtex)
-    findings = [*notes, *verdicts, *map(str, absent)]
-    parts = [
-        *terminal.tables([panel for table in tables for panel in table.brief]),
-        "\n".join(map(terminal.paragraph, findings)),
-    ]
-    counts = {"table": len(tables), "figure": len(pictures)}
+    findings = [*terminal.tables(main), "\n".join(map(terminal.paragraph, [*notes, *verdicts]))]
+    failed = int((results.runs["status"] == "failed").sum())
+    is_whole = len(results.runs) >= results.planned and not failed
     return Report(
         name=name,
         folder=folder,
         scope=scope,
+        headline=sentences(
+            headline or next(iter(verdicts), scope), *([] if is_whole else notes[:1])
+        ),
         notes=notes,
         verdicts=verdicts,
-        findings="\n\n".join(filter(None, parts)),
+        findings="\n\n".join(filter(None, findings)),
         planned=results.planned,
-        failed=int((results.runs["status"] == "failed").sum()),
-        counts={f"{noun}s": counted(count, noun) for noun, count in counts.items() if count},
+        failed=failed,
         files=list(output.contents),
     )
 
@@ -79,11 +78,6 @@ def _write_figures(selection: Selection, output: Output) -> list[Picture]:
     from optlearn.report.figures import gallery  # slow to import
 
     return gallery.write_figures(selection, output)
-
-
-def _verdicts(selection: Selection, tables: list[Table]) -> list[str]:
-    verdicts = list(filter(None, map(verdict, selection.comparisons)))
-    return verdicts + [each for table in tables if table.brief for each in table.verdicts]
 
 
 def write_index(folder: Path, reports: Sequence[Report]) -> Path:

@@ -22,12 +22,12 @@ class Report:
     name: str
     folder: Path
     scope: str  # how many runs, problems and optimizers
+    headline: str  # the answer in a line
     notes: list[str]
     verdicts: list[str]
     findings: str  # for the terminal
     planned: int
     failed: int
-    counts: dict[str, str]  # by subfolder, as in "3 tables"
     files: list[str]  # within the folder
 
     @property
@@ -36,10 +36,9 @@ class Report:
 
     @property
     def summary(self) -> str:
-        places = [f"Report:  {self.page}"]
-        for name, count in self.counts.items():
-            places.append(f"{name.title() + ':':<8} {self.folder / name} ({count})")
-        return "\n\n".join(filter(None, [self.findings, "\n".join(places)]))
+        folders = dict.fromkeys(f"{Path(name).parent}/" for name in self.files if "/" in name)
+        place = f"Report: {self.page} (beside it: {', '.join(['runs.csv', *folders])})"
+        return "\n\n".join(filter(None, [self.findings, place]))
 
 
 def file_state(path: Path) -> str:

@@ -80,7 +80,11 @@ class Table:
     panels: Sequence[Panel] = field(default_factory=list)
     brief: Sequence[Panel] = field(default_factory=list)  # what the terminal shows, if anything
     verdicts: Sequence[str] = field(default_factory=list)  # and says under it
-    overview: Sequence[Panel] = field(default_factory=list)  # what the page shows of a long one
+    is_telling: bool = True  # if not, its files are written for what expects them, and not shown
+
+    @property
+    def is_shown(self) -> bool:
+        return self.is_telling and bool(self.panels)
 
 
 class Absent(NamedTuple):
@@ -88,9 +92,6 @@ class Absent(NamedTuple):
 
     name: str
     reason: str
-
-    def __str__(self) -> str:
-        return f"There is no table {self.name}: {self.reason}."
 
 
 def number(value: float, form: Format, mark: str = "") -> Number:

@@ -109,18 +109,11 @@ def test_failures_are_counted_marked_and_ranked_last():
     assert "†" not in found["mean_ranks"].panels[0].caption
 
 
-@pytest.mark.parametrize(
-    ("samples", "note"),
-    [
-        ({"a": [1], "b": [2]}, "Too few runs"),
-        ({"a": [1, 1, 1], "b": [2, 2, 2]}, "Too few runs"),
-        ({"a": SPREAD}, "one optimizer"),
-    ],
-)
-def test_tests_that_cannot_be_made_are_left_out_with_a_note(samples, note):
+@pytest.mark.parametrize("samples", [{"a": [1], "b": [2]}, {"a": [1, 1, 1], "b": [2, 2, 2]}])
+def test_tests_that_cannot_be_made_are_left_out_with_a_note(samples):
     data, panel = summary(samples)
     assert set(data["mark"]) == {""}
-    assert note in panel.caption
+    assert "Too few runs" in panel.caption
 
 
 def test_a_half_finished_experiment_ranks_only_what_all_have_met():

@@ -16,34 +16,6 @@ def files(folder):
     return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_the_summary_says_who_won_by_how_much_and_where_the_files_are(tmp_path):
-    results = on_cec({"slow": 100 * SPREAD, "quick": SPREAD}, functions=(1, *range(3, 9)))
-    summary = " ".join(write(results, tmp_path, figures=False).summary.split())
-    for part in [
-        "F5 Rastrigin 5.50e2 5.50e0 +",
-        "quick ranks first, with a mean rank of 1.00 against 2.00 for slow",
-        "lower on 7 of 7 problems",
-        "a factor of 100",
-        "significantly better on 7 and worse on 0",
-        "the lead is significant",
-        str(tmp_path / "report.html"),
-    ]:
-        assert part in summary
-
-
-@pytest.mark.parametrize(
-    ("samples", "verdict"),
-    [
-        ({"a": [0] * 9, "b": [0] * 9}, "all optimizers tie"),
-        ({"a": SPREAD, "b": SPREAD + 1}, "The lead is not significant"),
-        ({"a": SPREAD, "b": SPREAD + 20}, "The lead is significant"),
-        ({"a": [1], "b": [np.nan]}, "against a failure for b. The lead is untested"),
-    ],
-)
-def test_a_verdict_claims_no_more_than_the_tests(tmp_path, samples, verdict):
-    assert verdict in write(on_cec(samples), tmp_path, figures=False).verdicts[0]
-
-
 def test_labels_stay_text_in_the_page_and_spreadsheets(tmp_path):
     report = write(of_every_kind([*AWKWARD, "<script>"]), tmp_path, figures=False)
     page = report.page.read_text("utf-8")
@@ -102,4 +74,4 @@ def test_the_index_links_each_report(tmp_path):
     reports = [write(on_cec({"a": [1], "b": [2]}), tmp_path / n, figures=False) for n in names]
     page = write_index(tmp_path, reports).read_text("utf-8")
     assert '<a href="R%26D%20%231/report.html">R&amp;D #1</a>' in page
-    assert page.count("a has the lowest median") == 2
+    assert page.count("a ranks 1st of 2") == 2

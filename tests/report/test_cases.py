@@ -53,8 +53,10 @@ def test_a_resolution_makes_ties_in_the_file_or_on_the_command_line():
 
 def test_the_targets_of_figures_follow_the_units():
     def shares(unit):
-        paths = {"a": [[(1, 5 * unit), (10, 2e-3 * unit), (100, 3e-6 * unit)]]}
-        return list(drawn(traced(own_problem(0.0), paths), targets)[0].axes[0].lines[0].get_ydata())
+        path = [(1, 5 * unit), (10, 2e-3 * unit), (100, 3e-6 * unit)]
+        results = traced(own_problem(0.0), {"a": [path, path]})
+        results.problems["q"], results.runs["problem"] = results.problems["p"], ["p", "q"]
+        return list(drawn(results, targets)[0].axes[0].lines[0].get_ydata())
 
     assert shares(1e-12) == shares(1) == pytest.approx([1 / 41, 17 / 41, 32 / 41])
 
@@ -98,7 +100,7 @@ def test_an_infeasible_run_is_no_solution_and_ranks_below_every_feasible_one(tmp
     assert list(found["feasibility"].data["feasible_share"]) == [1, 0, 0, 0]
     assert list(found["feasibility"].data["mean_violation"][:3]) == pytest.approx([0, 0.1, 5])
     report = write(results, tmp_path, figures=False)
-    assert "safe has the lowest median, 104.50 against an infeasible one" in report.verdicts[-1]
+    assert "Its median is 104.50, against an infeasible one for near" in report.verdicts[-1]
 
 
 def test_only_keeps_the_default_baseline():
@@ -115,10 +117,11 @@ def test_an_optimizer_may_be_called_none_and_a_function_may_have_a_name():
 def test_a_long_label_leaves_room_for_the_plot():
     figure, _ = drawn(on_cec({"x" * 400: [1], "_b": [2]}), convergence, width="column")
     figure.draw_without_rendering()
-    legend = figure.legends[0].get_window_extent()
-    assert 0 <= legend.x0 < legend.x1 <= figure.bbox.x1
-    assert legend.y1 < figure.axes[0].bbox.y0
-    assert figure.legends[0].texts[1].get_text() == "_b"
+    names = [text for text in figure.texts if text.get_text().startswith(("xx", "_b"))]
+    assert len(names) == 2
+    for box in (name.get_window_extent() for name in names):
+        assert 0 <= box.x0 < box.x1 <= figure.bbox.x1
+        assert box.y1 < figure.axes[0].bbox.y0
 
 
 def test_ranks_by_mean_and_uncorrected_marks_on_request():

@@ -33,7 +33,7 @@ def test_a_plateau_within_the_resolution_ties_and_stays_short():
 
 def test_the_verdict_tells_the_leader_from_the_runner_up():
     results = made_up({"p": own_problem()}, {("p", "a"): [1e9 + 2], ("p", "b"): [1e9 + 1]})
-    assert "1000000001 against 1000000002 for a" in verdict(select(results).comparisons[0])
+    assert "1000000002, against 1000000001 for b" in verdict(select(results).comparisons[0])
 
 
 @pytest.mark.parametrize(

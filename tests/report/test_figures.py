@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -34,6 +36,12 @@ def drawn(results, maker, name="", **options):
         return chart.draw(), chart
 
 
+def names_in(figure):
+    """Those in its legend, and on its rows."""
+    rows = [name for frame in figure.findobj(Frame) for name in frame.y.values()]
+    return [*(text.get_text() for text in figure.texts), *rows]
+
+
 def test_convergence_is_the_median_in_a_band_of_quartiles():
     (axes,) = drawn(on_cec({"a": QUARTERS}), convergence)[0].axes
     costs, medians = 10 ** axes.lines[0].get_xydata().T
@@ -63,6 +71,21 @@ def test_without_an_optimum_targets_start_at_the_best_found():
     (axes,) = drawn(results, targets)[0].axes
     # Both start about 20,009 above -50. Of 21 targets from 1e-4 to 1 of that, 16 lie above -30.
     assert [line.get_ydata()[-1] for line in axes.lines] == pytest.approx([1, 16 / 21])
+
+
+def test_a_lone_optimizer_gets_no_targets_of_its_own_making():
+    def charts(facts):
+        results = made_up(dict.fromkeys("pq", facts), {(p, "a"): [1.0] for p in "pq"})
+        return list(targets.charts(select(results)))
+
+    assert charts(own_problem(0.0))
+    assert not charts(own_problem())
+
+
+def test_letters_that_the_small_font_lacks_come_from_the_whole_one():
+    figure, _ = drawn(on_cec({"Σίγμα Сеть é": [1]}), convergence)
+    with style.house_style(), warnings.catch_warnings(action="error"):  # a missing glyph warns
+        assert b"DejaVuSans" in style.as_pdf(figure)
 
 
 def test_sixteen_series_differ_without_colour():

@@ -87,10 +87,8 @@ def test_merging_and_resuming_score_all_runs_together(run, tmp_path):
     merged = merge([open_results(tmp_path / name) for name in ("wide", "poor")], tmp_path / "all")
     assert merged.runs["best"].tolist() == pytest.approx(SCORES)
     assert [trace[-1, 1] for _, trace in merged.traces()] == pytest.approx(SCORES)
-    assert (
-        "from cost = 0, gain = 10 to cost = 11, gain = -1"
-        in report.write(merged, figures=False).verdicts[-1]
-    )
+    page = report.write(merged, figures=False).page.read_text("utf-8")
+    assert "from cost = 0, gain = 10 to cost = 11, gain = -1" in page
     assert run("poor", [WIDE, POOR])["best"].tolist() == pytest.approx(SCORES)
 
 

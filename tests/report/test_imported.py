@@ -18,7 +18,7 @@ from optlearn.store.results.imported import ImportedResults, Rival, RivalRun, Ri
 from optlearn.store.results.merged import merge
 from tests.report.made_up_results import cec_problem, made_up
 from tests.report.samples import on_cec, tables
-from tests.report.test_figures import drawn
+from tests.report.test_figures import drawn, names_in
 
 OURS = np.array([1.0, 2, 3, 4, 5, 6, 70])
 
@@ -50,7 +50,7 @@ def test_imported_runs_are_marked_wherever_they_appear():
     assert "of 9 runs, are imported (their files)" in paragraphs(select(results))[1]
     for maker in (boxes, convergence, targets):
         figure, chart = drawn(results, maker)
-        assert figure.legends[0].texts[1].get_text().endswith("Theirs‡")
+        assert "Theirs‡" in names_in(figure)
         assert "Imported" in chart.caption
     assert list(tables(results)["cec_summary"].data["imported"]) == [False, True] * 2
     assert not list(notes(select(results)))
@@ -70,7 +70,7 @@ def test_a_summary_gets_ranks_by_mean_and_welchs_test():
     caption = found["cec_summary"].panels[0].caption
     assert "mean of the runs, since only summaries" in paragraphs(select(results))[-1]
     assert "the test is Welch's" in caption
-    assert "Theirs‡" in drawn(results, ranks)[0].axes[0].texts[2].get_text()
+    assert "Theirs‡" in drawn(results, ranks, style="journal")[0].axes[0].texts[2].get_text()
     assert "Too little was imported of Theirs" in drawn(results, convergence)[1].caption
 
 

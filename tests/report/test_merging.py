@@ -1,5 +1,6 @@
 """Real stores: merged, and reported again."""
 
+import re
 import shutil
 
 import pandas as pd
@@ -79,6 +80,16 @@ def test_one_store_gives_two_reports_and_out_overwrites_no_experiment(stores):
     assert "holds an experiment" in report("first", "--out", "renamed", code=1)
 
 
+def test_a_folder_of_experiments_gets_a_line_for_each(stores):
+    for name in ("first", "renamed"):
+        shutil.copytree(stores / name, stores / "two" / name)
+    result = CliRunner().invoke(main.commands, "report two --no-figures")
+    first, second, index = result.output.splitlines()
+    assert re.match("first: A (ranks|ties for) ... of 2 on", first)
+    assert second.startswith("renamed: ")
+    assert index.endswith("index.html")
+
+
 def test_only_what_has_changed_is_made_again(stores, monkeypatch):
     folder, drawn = stores / "first", []
     monkeypatch.setattr(gallery, "_files", lambda draw: drawn.append(draw) or (b"png", b"pdf"))
@@ -89,11 +100,11 @@ def test_only_what_has_changed_is_made_again(stores, monkeypatch):
         return len(drawn), (folder / "report.html").stat().st_mtime_ns
 
     count, written = again()
-    assert count == len(list(folder.glob("figures/*.pdf"))) > 4
+    assert count == len(list(folder.glob("figures/*.pdf"))) == 3
     assert again() == (0, written)
     assert again(baseline="A")[0] == 0
     assert again(figures=False)[0] == again()[0] == 0
-    assert again(y_axis="linear")[0] == 2
+    assert again(y_axis="linear")[0] == 1
     (folder / "figures/ecdf_classic_d2.pdf").unlink()
     assert again(y_axis="linear")[0] == 1
     shutil.copy(stores / "renamed/runs.sqlite", folder)

@@ -55,7 +55,7 @@ class ModelContest:
         scores = self.scores
         return [name for name in scores if not self.beats(scores.iloc[:, 0], scores[name])]
 
-    @property
+    @cached_property
     def winner(self) -> str | None:
         is_clear = self.is_testable and len(self.leaders) == 1 < len(self.scores.columns)
         return self.leaders[0] if is_clear else None

@@ -42,10 +42,8 @@ def charts(selection: Selection) -> Iterator[Chart]:
             fewer_problems,
             captions.legend([comparison], captions.names(comparison, optimizers)),
         )
-        names, labels = (
-            captions.names(comparison, optimizers),
-            (captions.axis_label(comparison), ""),
-        )
+        names = captions.names(comparison, optimizers)
+        labels = captions.axis_label(comparison), ""
         yield from figure_of(
             comparison, "boxes", "final results", caption, plots, labels=labels, rows=names
         )

@@ -22,6 +22,10 @@ from optlearn.report.prose import captions
 from optlearn.report.prose.wording import sentences
 
 _SPAN_SHOWN = 1000  # a log axis starts this factor before the shortest run ends
+_OF_SEVERAL = (
+    ": the median of the runs, in a band between the quartiles. A line ends where its longest "
+    "run does."
+)
 
 # For each series, its costs and three rows of quartiles.
 Lines = dict[int, tuple[Array, Array]]
@@ -37,9 +41,9 @@ def charts(selection: Selection) -> Iterator[Chart]:
         drawing = partial(_curves, comparison, optimizers, curves)
         plots, fewer_problems = problem_plots(comparison, traced["problem"], drawing)
         caption = sentences(
-            f"The best {captions.measure(comparison)} so far: the median of the runs, in a band",
-            "between the quartiles. A line ends where its longest run does.",
-            "It starts once most runs have a feasible point." * comparison.is_constrained,
+            f"The best {captions.measure(comparison)} so far"
+            + (_OF_SEVERAL if comparison.cells["runs"].max() > 1 else "."),
+            "A line starts once most of its runs are feasible." * comparison.is_constrained,
             captions.direction(comparison),
             fewer_optimizers,
             fewer_problems,

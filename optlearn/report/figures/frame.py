@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import IdentityTransform
 
@@ -51,21 +53,25 @@ class Frame(Artist):
 
         font, page_height = FontProperties(size=_SIZE), renderer.get_canvas_width_height()[1]
 
-        def width(text: str) -> float:
-            return renderer.get_text_width_height_descent(text, font, ismath=False)[0]
-
         def write(text: str, x: float, y: float) -> None:
             renderer.draw_text(pen, x, page_height - y if renderer.flipy() else y, text, font, 0)
 
         free_from = -math.inf
         for x, text in zip(xs, self.x.values(), strict=True):
-            if x - (half := width(text) / 2) >= free_from:  # or it would touch the last one
+            half = _width(text) * point / 2
+            if x - half >= free_from:  # or it would touch the last one
                 write(text, x - half, bottom - (_GAP + _DIGIT_HEIGHT) * point)
                 free_from = x + half + _GAP * point
         for y, text in zip(ys, self.y.values(), strict=True):
             if text:
-                write(text, left - _GAP * point - width(text), y - _DIGIT_HEIGHT * point / 2)
+                write(text, left - (_GAP + _width(text)) * point, y - _DIGIT_HEIGHT * point / 2)
         pen.restore()
+
+
+@lru_cache(maxsize=1024)
+def _width(text: str) -> float:
+    """In points."""
+    return text_to_path.get_text_width_height_descent(text, FontProperties(size=_SIZE), False)[0]
 
 
 def add_frame(axes: Axes, x: Ticks, y: Ticks) -> None:

@@ -100,10 +100,8 @@ def _panels(
     }
     for (word, caption), own in plots.items():
         if own:
-            labels, caption = (
-                _titles(next(iter(drawn.values())).trade_off),
-                sentences(caption, remarks),
-            )
+            labels = _titles(next(iter(drawn.values())).trade_off)
+            caption = sentences(caption, remarks)
             yield from figure_of(comparison, word + ending, word, caption, own, names, labels)
 
 

@@ -50,6 +50,8 @@ def paneled(
     of the x and the y axis. `rows` are the names on a `scales.row_axis`.
     """
     sheet = sheet_for(options, title, is_small=len(plots) == 1)
+    if len(plots) == 1 and title.startswith(f"{plots[0].title}:"):
+        plots = [plots[0]._replace(title="")]
     if len(plots) == 1 and plots[0].title and not sheet.title:
         caption = sentences(f"{' '.join(plots[0].title.splitlines())}.", caption)
         plots = [plots[0]._replace(title="")]
@@ -99,7 +101,7 @@ def _draw(
     legend = _LEGEND_LINE * math.ceil(len(names) / legend_columns) + (0.12 if names else 0.03)
     margins = legend + under + (rows - 1) * (ticks + heading) + above
     room = max(0.6, (_TALLEST - margins) / rows)
-    height = grid.height or min(3.2, width * aspect + 0.2 * any(labels), room)
+    height = grid.height or min(2.6, width * aspect + 0.2 * any(labels), room)
     total = margins + rows * height
     figure = Figure(figsize=(sheet.width, total))
     top, bottom = 1 - above / total, (legend + under) / total
@@ -119,7 +121,7 @@ def _draw(
         plot.draw(axes)
         axes.set_title(title)
         if row_names and place % columns == 0:
-            axes.findobj(Frame)[0].y = dict(enumerate(row_names))
+            next(x for x in axes.artists if isinstance(x, Frame)).y = dict(enumerate(row_names))
     return figure
 
 

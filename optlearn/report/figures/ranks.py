@@ -63,7 +63,10 @@ def _draw(
     count, half = len(ranks), math.ceil(len(ranks) / 2)
     longest = int(((sheet.width - _LEAST_AXIS) / 2 - _RANK) / _CHARACTER)
     names = [shortened(name, min(longest, 32)) for name in names]
-    side = max(_RANK + _CHARACTER * max(map(len, names)), 1.5 if sheet.width == PAGE else 0)
+    left, right = (
+        max(_RANK + _CHARACTER * max(map(len, side)), 1.5 if sheet.width == PAGE else 0)
+        for side in (names[:half], names[half:])
+    )
     under_bars, above = _BAR * len(bars) + 0.22, 0.6 if sheet.title else 0.25
     depth = under_bars + _ROW * half
     figure = Figure(figsize=(sheet.width, depth + above))
@@ -73,7 +76,7 @@ def _draw(
     axes.set_axis_off()
 
     def place(rank: float) -> float:
-        return side + (rank - 1) / (count - 1) * (sheet.width - 2 * side)
+        return left + (rank - 1) / (count - 1) * (sheet.width - left - right)
 
     axes.plot([place(1), place(count)], [0, 0], color=INK, linewidth=0.8)
     for tick in range(1, count + 1, math.ceil(0.17 / (place(2) - place(1)))):

@@ -43,7 +43,7 @@ def _progress(selection: Selection) -> Iterator[Chart]:
             fewer_optimizers,
             fewer_problems,
         )
-        labels = "Candidates seen", captions.axis_label(comparison)
+        labels = "candidates seen", captions.axis_label(comparison)
         stem, title = "candidates", "the search"
         yield from shown.figure_of(comparison, stem, title, caption, plots, optimizers, labels)
 

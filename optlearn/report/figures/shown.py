@@ -57,7 +57,9 @@ def figure_of(
     comparison: Comparison, stem: str, title: str, *parts: Any, **shape: Any
 ) -> Iterator[Chart]:
     """`paneled`, under the comparison's name and title."""
-    name, title = f"{stem}_{comparison.key}", f"{comparison.title}: {title}"
+    is_alone = comparison.kind == "own" and len(comparison.problems) == 1
+    subject = comparison.problems[0] if is_alone else comparison.title
+    name, title = f"{stem}_{comparison.key}", f"{subject}: {title}"
     return paneled(comparison.options, name, title, *parts, **shape)
 
 

@@ -12,12 +12,14 @@ from optlearn.base.arrays import Array
 from optlearn.report.analysis.comparison import CELL, Comparison
 from optlearn.report.analysis.curves import Curves
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.digits import general
 from optlearn.report.figures import scales, style
 from optlearn.report.figures.chart import Chart, Plot
 from optlearn.report.figures.frame import add_frame, plain_ticks
 from optlearn.report.figures.shown import figure_of, shown_optimizers
 from optlearn.report.prose import captions
-from optlearn.report.prose.wording import counted, power, sentences
+from optlearn.report.prose.references import cite
+from optlearn.report.prose.wording import counted, sentences
 
 _TARGETS_PER_DECADE = 5
 _FINEST_KNOWN = 1e-8
@@ -35,7 +37,9 @@ def charts(selection: Selection) -> Iterator[Chart]:
         traced = runs[runs.index.isin(curves.traces) & (runs["cost"] > 0)]
         optimizers, fewer = shown_optimizers(comparison, traced["optimizer"])
         # On one problem they would repeat its convergence curves.
-        if traced["cost"].max() > 1 and len(comparison.order) > 1:
+        # A lone optimizer would set its own targets, unless the optima are known.
+        has_targets = len(optimizers) > 1 or comparison.has_optima
+        if traced["cost"].max() > 1 and len(comparison.order) > 1 and has_targets:
             runs = _with_references(comparison, runs[runs["optimizer"].isin(optimizers)], curves)
             marks = captions.legend([comparison], captions.names(comparison, optimizers))
             remarks = sentences(fewer, marks)
@@ -128,11 +132,11 @@ def _data_profiles(
     for tolerance, own in zip(_TOLERANCES, hits.T, strict=True):
         if lines := _lines(runs, costs, own[:, None]):
             draw = partial(_draw, lines, comparison.options.x_axis == "log", 1.03)
-            plots.append(Plot(f"τ = {power(tolerance)}", draw))
+            plots.append(Plot(f"τ = {general(tolerance)}", draw))
     caption = sentences(
         f"The share of runs on {counted(len(comparison.order), 'problem')} that have covered all",
         "but τ of the way from the median starting value to the optimum, or to the best value",
-        "found where that is unknown (Moré and Wild 2009).",
+        f"found where that is unknown {cite('data_profile')}.",
         "No run met a smaller τ." * (len(plots) < len(_TOLERANCES)),
         remarks,
     )

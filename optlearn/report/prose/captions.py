@@ -4,13 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-import pandas as pd
-
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.analysis.statistics import ALPHA, friedman_statistic
 from optlearn.report.analysis.sweeps import Sweep
-from optlearn.report.digits import p_value
+from optlearn.report.digits import Format, energy, p_value, scientific
 from optlearn.report.prose import cautions, protocol
 from optlearn.report.prose.references import cite
 from optlearn.report.prose.wording import counted, listing, sentences
@@ -94,7 +92,13 @@ def measure(comparison: Comparison) -> str:
         return "gap to the optimum"
     if True in known:
         return "gap to the optimum, or value where that is unknown"
-    return {"protein": "energy", "training": "training error"}.get(comparison.kind, "value")
+    goal, *others = {comparison.facts(p).described("objective") for p in comparison.problems}
+    value = goal if goal and isinstance(goal, str) and not others else "value"
+    return {"protein": "energy", "training": "training error"}.get(comparison.kind, value)
+
+
+def form_on(comparison: Comparison, problem: str) -> Format:
+    return scientific if comparison.has_optimum(problem) else energy
 
 
 def axis_label(comparison: Comparison) -> str:
@@ -113,36 +117,38 @@ def direction(comparison: Comparison) -> str:
 def terms(comparison: Comparison) -> str:
     """The protocol in a line, for a table that is shown without it."""
     made = protocol.limits(comparison.runs, comparison.results)
-    summarised = listing(comparison.summaries["optimizer"])
+    folds = ", counting folds" * (comparison.runs["fold"].nunique() > 1)
     return sentences(
-        f"Runs: {made.runs} each." if made.runs else "",
+        f"Runs: {made.runs} each{folds}." if made.runs else "",
         f"Budget: {made.budget}." if made.budget else "",
         f"Stop: {made.stop}." if made.stop else "",
         f"Spent on source runs: {made.source_cost}." if made.source_cost else "",
-        legend([comparison], names(comparison, comparison.optimizers)),
-        f"Means are compared, as only summaries are known of {summarised}." if summarised else "",
     )
 
 
-def legend(comparisons: Sequence[Comparison], texts: Iterable[str]) -> str:
+def legend(comparisons: Sequence[Comparison], texts: Iterable[str], warns: bool = True) -> str:
     """What the marks in these texts mean. It says nothing of an optimizer that they lack."""
     text = "\n".join(texts)
-    starred_runs, imported, remarks = [], False, []
+    prices, imported, remarks = [], False, []
     for each in comparisons:
         shown = [x for x in each.optimizers if starred(each, x) != x and starred(each, x) in text]
         if users := each.gradient_users.intersection(shown):
-            starred_runs.append(each.runs[each.runs["optimizer"].isin(users)])
+            prices.append(each.remembered(_gradient_price, frozenset(users)))
         if any(label in each.imported for label in shown):
             imported, warnings = True, each.remembered(cautions.other_budgets)
             remarks += [f"; note that {warnings[label][0]}" for label in shown if label in warnings]
-    price = protocol.gradient_price(pd.concat(starred_runs)) if starred_runs else ""
+    price = " or ".join(dict.fromkeys(prices))
     is_constrained = any(each.is_constrained for each in comparisons)
     return sentences(
         f"* Used gradients, each at a cost of {price}." if price else "",
-        f"{IMPORTED} Imported, not run here{''.join(remarks)}." * imported,
+        f"{IMPORTED} Imported, not run here{''.join(remarks) * warns}." * imported,
         f"{FAILED} Leaves out runs that failed{' or ended infeasible' * is_constrained}."
         * (FAILED in text),
     )
+
+
+def _gradient_price(comparison: Comparison, users: frozenset[str]) -> str:
+    return protocol.gradient_price(comparison.runs[comparison.runs["optimizer"].isin(users)])
 
 
 def tests(comparisons: Iterable[Comparison]) -> str:
@@ -153,7 +159,7 @@ def tests(comparisons: Iterable[Comparison]) -> str:
 def _tests(comparison: Comparison) -> str:
     rivals, test = len(comparison.optimizers) - 1, comparison.options.test
     if not rivals:
-        return "With one optimizer there is nothing to test."
+        return ""
     if not comparison.is_tested:
         return f"Too few runs for a {test} test to reach significance, so there are no marks."
     family = f", with {correction(comparison, rivals)} on each problem" if rivals > 1 else ""

@@ -1,6 +1,6 @@
 """What a reader must know before trusting a comparison."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import pandas as pd
 
@@ -10,8 +10,8 @@ from optlearn.report.digits import Digits
 from optlearn.report.prose.wording import counted, listing, span
 
 
-def notes(selection: Selection) -> Iterator[str]:
-    """Those that head a report."""
+def notes(selection: Selection, explained: Collection[str] = ()) -> Iterator[str]:
+    """Those that head a report. The failed calls of `explained` problems are told elsewhere."""
     results, runs = selection.results, selection.runs
     if len(results.runs) < results.planned:
         yield f"Unfinished: {len(results.runs):,} of {results.planned:,} runs are stored."
@@ -21,7 +21,7 @@ def notes(selection: Selection) -> Iterator[str]:
     if 0 < selection.kept < count:
         yield f"Narrowed to {selection.kept} of the {count} optimizers."
     yield from results.warnings
-    if len(met := runs[runs["invalid"] > 0]):
+    if len(met := runs[(runs["invalid"] > 0) & ~runs["member"].isin(explained)]):
         yield (
             f"{counted(int(met['invalid'].sum()), 'evaluation')} in {counted(len(met), 'run')} "
             f"failed or gave NaN or infinity, on {listing(met['problem'])}. "

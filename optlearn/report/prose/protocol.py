@@ -40,23 +40,18 @@ def paragraphs(selection: Selection) -> list[str]:
     results, runs = selection.results, selection.runs
     families = runs["member"].map({k: each.family.title for k, each in results.problems.items()})
     made = [_on_family(results, own) for _, own in runs.groupby(families, sort=False)]
-    return [
-        text
-        for text in (
-            sentences(*made, str(results.experiment.get("note") or "")),
-            sentences(*_origins(selection), *_imported(selection)),
-            _rule(selection),
-        )
-        if text
-    ]
+    if runs["budget"].notna().any() and not (runs["gradients"] > 0).any():
+        made.append("No gradients were used.")
+    what = sentences(*made, str(results.experiment.get("note") or ""))
+    whose = sentences(*_origins(selection), *_imported(selection))
+    return list(filter(None, [what, whose, _rule(selection)]))
 
 
 def limits(runs: pd.DataFrame, results: Results) -> Limits:
     own = runs[~runs["imported"]]
-    folds = " (folds counted)" if runs["fold"].nunique() > 1 else ""
     searched = own[~own["optimizer"].isin(list(filter(results.fits_itself, results.optimizers)))]
     return Limits(
-        f"{span(own.groupby(CELL, sort=False).size())}{folds}" if len(own) else "",
+        span(own.groupby(CELL, sort=False).size()) if len(own) else "",
         _by_optimizer(searched, _budget, "no limit"),
         _by_optimizer(searched, lambda part: _stop(results, part), "the budget"),
         _by_optimizer(searched, lambda part: span(part["source_cost"]), "none"),
@@ -70,7 +65,9 @@ def gradient_price(runs: pd.DataFrame) -> str:
 def _on_family(results: Results, runs: pd.DataFrame) -> str:
     facts, made = results.problems[runs["member"].iloc[0]], limits(runs, results)
     problems = counted(runs["problem"].nunique(), "problem")
-    if facts.family.kind != "own":
+    if facts.family.kind == "training":
+        problems = counted(runs["problem"].nunique(), "training problem")
+    elif facts.family.kind != "own":
         problems = sentences(problems, "of", facts.family.title, references.source_of(facts))
     if facts.family.kind == "suite" and len(dims := runs["dim"].dropna().unique()):
         many = len(dims) > MAX_NAMED
@@ -78,11 +75,13 @@ def _on_family(results: Results, runs: pd.DataFrame) -> str:
     pools, price = runs.groupby("problem")["member"].nunique(), gradient_price(runs)
     return made.runs and sentences(
         f"On each of {problems}," if runs["problem"].nunique() > 1 else f"On {problems},",
-        f"we made {made.runs} run{'s' * (made.runs != '1')} of each method"
+        f"we made {made.runs} run{'s' * (made.runs != '1')}"
+        + " of each method" * (runs["optimizer"].nunique() > 1)
+        + ", counting folds" * (runs["fold"].nunique() > 1)
         + (f", spread over {span(pools)} instances." if pools.max() > 1 else "."),
         f"The budget was {made.budget}." if made.budget else "",
         f"A run stopped at {made.stop}." if made.stop else "",
-        f"A gradient cost {price}." if price else "No gradients were used." * bool(made.budget),
+        f"A gradient cost {price}." if price else "",
         f"Earlier runs cost a further {made.source_cost}." if made.source_cost else "",
     )
 

@@ -1,66 +1,138 @@
-"""Who won, by how much, and whether that is significant."""
+"""How the user's optimizer did, beside whom, and whether that is significant."""
 
 import numpy as np
 
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.model_choice import BALANCED_ACCURACY, FEWEST_SPLITS, ROUNDING
 from optlearn.report.analysis.model_contest import ModelContest
-from optlearn.report.digits import energy, significant
-from optlearn.report.prose.wording import listing, sentences
+from optlearn.report.digits import significant
+from optlearn.report.prose import captions
+from optlearn.report.prose.wording import counted, listing, sentences
 from optlearn.report.table import contest
-
-_UNTESTED = "The lead is untested."
 
 
 def verdict(comparison: Comparison) -> str:
-    """The leader against the runner-up. Empty where there is no contest."""
-    ranks, title = comparison.mean_ranks, comparison.title
-    if ranks.empty or np.isinf(comparison.averages).all(axis=None):
+    """The user's optimizer against the best of the others. Empty where there is nothing to say."""
+    ranks, opening = comparison.mean_ranks, headline(comparison)
+    if not opening or ranks.empty:
+        return opening
+    own = _users_optimizer(comparison)
+    figures = _on_one if len(comparison.averages) == 1 else _on_several
+    return sentences(opening, figures(comparison, own, ranks.index.drop(own)[0]))
+
+
+def headline(comparison: Comparison) -> str:
+    """The verdict's first sentence."""
+    ranks, own = comparison.mean_ranks, _users_optimizer(comparison)
+    if np.isinf(comparison.averages).all(axis=None):
         return ""
-    leaders = list(ranks.index[np.isclose(ranks, ranks.iloc[0])])
-    if len(leaders) > 1:
-        who = "all optimizers" if len(leaders) == len(ranks) else listing(leaders)
-        return f"{title}: {who} tie for first, with a mean rank of {ranks.iloc[0]:.2f}."
-    first, second = ranks.index[:2]
-    lead = _on_one if len(comparison.averages) == 1 else _on_several
-    return sentences(
-        f"{title}: {_name(comparison, first)} {lead(comparison, first, second)}",
-        _certainty(comparison, first, second),
-    )
+    if ranks.empty:
+        return _alone(comparison, own)
+    is_level = np.isclose(ranks, ranks[own])
+    place = _ordinal(int(is_level.argmax()) + 1)
+    standing = f"{'ties for' if is_level.sum() > 1 else 'ranks'} {place} of {len(ranks)}"
+    leaders = ranks.index[np.isclose(ranks, ranks.iloc[0])]
+    behind = "" if own in leaders else f", and {listing(leaders)} 1st"
+    return f"{_name(comparison, own)} {standing} on {_subject(comparison)}{behind}."
+
+
+def _users_optimizer(comparison: Comparison) -> str:
+    """Their plug-in, or else the first that they listed and ran."""
+    facts = comparison.results.optimizers
+    return min(comparison.optimizers, key=lambda x: (not facts[x].plugin, bool(facts[x].imported)))
 
 
 def _name(comparison: Comparison, optimizer: str) -> str:
     return listing([optimizer]) + (" (imported)" if optimizer in comparison.imported else "")
 
 
-def _on_one(comparison: Comparison, first: str, second: str) -> str:
+def _ordinal(place: int) -> str:
+    endings = {} if 10 < place % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}
+    return f"{place}{endings.get(place % 10, 'th')}"
+
+
+def _subject(comparison: Comparison) -> str:
+    titles = [captions.problem_title(comparison, each) for each in comparison.averages.index]
+    problems = listing(titles) if len(titles) == 1 else counted(len(titles), "problem")
+    return problems if comparison.kind == "own" else f"{problems} ({comparison.title})"
+
+
+def _alone(comparison: Comparison, own: str) -> str:
+    if comparison.kind == "training":  # what counts is how the models test
+        return ""
+    name, averages, subject = _name(comparison, own), comparison.averages[own], _subject(comparison)
+    if len(averages) == 1:
+        [(problem, value)] = averages.items()
+        figure = captions.form_on(comparison, problem)(comparison.sign(problem) * value + 0.0)
+        measure = sentences(_average(comparison), captions.measure(comparison))
+        return f"{name}'s {measure} is {figure} on {subject}."
+    if not comparison.has_optima:
+        return ""
+    by = f", by its {average}" if (average := _average(comparison)) else ""
+    return f"{name} reaches the optimum on {(averages <= 0).sum()} of {subject}{by}."
+
+
+def _average(comparison: Comparison) -> str:
+    """Empty for single runs."""
+    return comparison.average if comparison.cells["runs"].max() > 1 else ""
+
+
+def _on_one(comparison: Comparison, own: str, rival: str) -> str:
     (problem,) = comparison.averages.index
-    sign = comparison.sign(problem)
-    figures = sign * comparison.averages.loc[problem, [first, second]].to_numpy()
-    mine, theirs = (cell.text for cell in contest(figures, energy, levels=figures))
-    rival = "a failure" if np.isinf(comparison.order.at[problem, second]) else "an infeasible one"
-    return (
-        f"has the {'lowest' if sign > 0 else 'highest'} {comparison.average}, "
-        f"{mine} against {theirs if np.isfinite(figures[1]) else rival} "
-        f"for {_name(comparison, second)}."
+    figures = comparison.sign(problem) * comparison.averages.loc[problem, [own, rival]].to_numpy()
+    mine, theirs = (
+        cell.text
+        if np.isfinite(figure)
+        else "a failure"
+        if np.isinf(order)
+        else "an infeasible one"
+        for cell, figure, order in zip(
+            contest(figures, captions.form_on(comparison, problem), levels=figures),
+            figures,
+            comparison.order.loc[problem, [own, rival]],
+            strict=True,
+        )
     )
-
-
-def _on_several(comparison: Comparison, first: str, second: str) -> str:
-    ranks = comparison.mean_ranks
-    mine, theirs = (comparison.order[label].to_numpy() for label in (first, second))
-    is_plain = min(map(comparison.sign, comparison.problems)) > 0 and not comparison.is_constrained
-    better, worse = ("lower", "higher") if is_plain else ("better", "worse")
-    margin = _margin(comparison, first, second)
+    other, (wins, ties, losses) = _tested(comparison, own, rival)
+    finding = f"It is significantly {'better' if wins else 'worse'} than {other}."
+    if not wins and not losses:
+        finding = f"It does not differ significantly from {other}."
     return sentences(
-        f"ranks first, with a mean rank of {ranks[first]:.2f} against {ranks[second]:.2f} for",
-        f"{_name(comparison, second)}. Its {comparison.average} is {better} on",
-        f"{(mine < theirs).sum()} of {len(mine)} problems and {worse} on {(mine > theirs).sum()}"
-        + (f"; where {better}, typically by {margin}." if margin else "."),
+        f"Its {_average(comparison) or 'result'} is {mine}, against {theirs} for",
+        f"{_name(comparison, rival)}.",
+        finding if wins or ties or losses else "The difference is untested.",
     )
+
+
+def _on_several(comparison: Comparison, own: str, rival: str) -> str:
+    ranks, name = comparison.mean_ranks, _name(comparison, rival)
+    mine, theirs = (comparison.order[label].to_numpy() for label in (own, rival))
+    counts = {"better": (mine < theirs).sum(), "worse": (mine > theirs).sum()}
+    is_ahead = counts["better"] >= counts["worse"]
+    margin = _margin(comparison, *((own, rival) if is_ahead else (rival, own)))
+    found = _counts(counts, f" (typically by {margin})" if margin else "")
+    other, (wins, ties, losses) = _tested(comparison, own, rival)
+    tested = _counts({"better": wins, "worse": losses})
+    return sentences(
+        f"Its mean rank is {ranks[own]:.2f}, against {ranks[rival]:.2f} for {name}:",
+        f"it is {found}." if found else "they tie on each problem.",
+        sentences(
+            "It" if other == name else f"Against {other}, it",
+            f"is significantly {tested}." if tested else "differs significantly on none.",
+        )
+        * bool(wins or ties or losses),
+        _across_problems(comparison, own),
+    )
+
+
+def _counts(counts: dict[str, int], remark: str = "") -> str:
+    """As in "worse on 7 and better on 5", with the remark after the larger count."""
+    found = sorted(filter(counts.get, counts), key=lambda word: -counts[word])
+    return f"{remark} and ".join(f"{x} on {counts[x]}" for x in found) + remark * (len(found) == 1)
 
 
 def _margin(comparison: Comparison, first: str, second: str) -> str:
+    """On the problems where the first is better."""
     mine, theirs = (comparison.averages[label].to_numpy() for label in (first, second))
     won = (mine < theirs) & np.isfinite(mine) & np.isfinite(theirs)
     if not won.any():
@@ -73,19 +145,27 @@ def _margin(comparison: Comparison, first: str, second: str) -> str:
     return "" if comparison.kind == "own" else significant(np.median(theirs[won] - mine[won]))
 
 
-def _certainty(comparison: Comparison, first: str, second: str) -> str:
-    """From the tests that the tables hold: no new one is made for the winner's sake."""
-    other = {first: second, second: first}.get(comparison.baseline)
-    tally = comparison.tally(other) if other else None
-    if tally and other == second:
-        tally = tally[::-1]
-    if len(comparison.averages) == 1:
-        return f"The lead is {'' if tally[0] else 'not '}significant." if tally else _UNTESTED
-    within = f"It is significantly better on {tally[0]} and worse on {tally[2]}." if tally else ""
+def _tested(comparison: Comparison, own: str, rival: str) -> tuple[str, tuple[int, ...]]:
+    """Whom the tables test it against, with its wins, ties and losses. No new test is made."""
+    if own == comparison.baseline:
+        return _name(comparison, rival), (comparison.tally(rival) or (0, 0, 0))[::-1]
+    return _name(comparison, comparison.baseline), comparison.tally(own) or (0, 0, 0)
+
+
+def _across_problems(comparison: Comparison, own: str) -> str:
     if comparison.pairs.empty:
-        return sentences(within, "There are too few problems to test the lead across them.")
-    across = "significant" if comparison.pairs["differ"].iloc[0] else "not significant"
-    return sentences(within, f"Across problems, the lead is {across}.")
+        return "There are too few problems for a test across them."
+    differing = comparison.pairs[comparison.pairs["differ"]]  # the first has the better rank
+    others = {
+        "better": differing.loc[differing["first"] == own, "second"],
+        "worse": differing.loc[differing["second"] == own, "first"],
+    }
+    found = [f"{word} than {listing(labels)}" for word, labels in others.items() if len(labels)]
+    # The table `friedman` corrects for fewer tests, and may find more.
+    family = ", corrected for all pairs" * (comparison.is_corrected and len(comparison.pairs) > 1)
+    if not found:
+        return f"Across problems{family}, it differs significantly from no other."
+    return f"Across problems{family}, it is significantly {', and '.join(found)}."
 
 
 def model_verdict(models: ModelContest) -> str:

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from optlearn.report.digits import general
-
 MAX_NAMED = 4
 _MAX_LABEL = 60
 
@@ -33,9 +31,6 @@ def shortened(text: str, length: int) -> str:
 def span(values: pd.Series) -> str:
     ends = dict.fromkeys(values.dropna().agg(["min", "max"]).dropna())
     return " to ".join(f"{end:,.10g}" for end in ends)
-
-
-power = general
 
 
 def series(texts: Iterable[str]) -> str:

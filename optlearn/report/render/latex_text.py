@@ -80,7 +80,7 @@ def _word(word: str) -> Latex:
     if len(word) <= _LONG_WORD and not re.search(r"\w[./_][A-Za-z]", word):
         return escape(word)
     pieces = lines(word, _LONG_WORD) if width(word) > _NARROWEST_LINE else [word]
-    return Latex("").join(Latex(r"\hfil\penalty0\hfilneg\mbox{%s}") % piece for piece in pieces)
+    return Latex("").join(Latex(r"\hfil\penalty200\hfilneg\mbox{%s}") % piece for piece in pieces)
 
 
 def _command(character: str) -> str:

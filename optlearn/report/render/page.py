@@ -13,16 +13,23 @@ from optlearn.base.private_paths import concealed, concealed_facts
 from optlearn.base.settings import plain
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.figures.chart import Picture
+from optlearn.report.prose import captions
 from optlearn.report.table import Absent, Number, Panel, Table
 
 _MAX_FAILURE_KINDS = 50
-_MAX_OPEN_ROWS = 40
+_MOST_OPEN_ROWS = 40
 
 
 class Failure(NamedTuple):
     message: str
     runs: list[str]
     traceback: str
+
+
+class Shown(NamedTuple):
+    name: str  # of its files, if it has any
+    panel: Panel
+    verdicts: Sequence[str] = ()
 
 
 @cache
@@ -38,7 +45,17 @@ def _templates() -> jinja2.Environment:
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
     environment.filters["concealed"] = concealed
     environment.filters["yaml"] = _yaml
+    environment.filters["by_subject"] = _by_subject
     return environment
+
+
+def _by_subject(titles: Sequence[str]) -> list[tuple[str, list[tuple[int, str]]]]:
+    """For the contents: what follows "CEC 2017, D = 10:" in each title, with its number."""
+    found = defaultdict(list)
+    for number, title in enumerate(titles, start=1):
+        subject, _, rest = title.rpartition(": ")
+        found[subject].append((number, rest))
+    return list(found.items())
 
 
 def _yaml(value: Any) -> str:
@@ -48,40 +65,46 @@ def _yaml(value: Any) -> str:
 
 def report_page(
     selection: Selection,
-    scope: str,
+    method: Sequence[str],
     notes: Sequence[str],
     verdicts: Sequence[str],
+    main: Sequence[Panel],
     tables: Sequence[Table],
     absent: Sequence[Absent],
     pictures: Sequence[Picture],
 ) -> str:
+    """It opens with the verdicts, the first of `main` and the first picture."""
     failures = _failures(selection)
-    ranks = next((table for table in tables if table.name == "mean_ranks"), None)
-    main = [table for table in tables if table.brief]
+    shown = [each for table in tables for each in _shown(table, verdicts)]
+    # The terminal's form of a panel has its title, and a shorter caption.
+    same = [each for each in shown if main and each.panel.title == main[0].title]
+    first = same[0] if same else Shown("", main[0]) if main else None
     template = _templates().get_template("report.html")
     return template.render(
-        scope=scope,
+        scope=captions.scope(selection),
+        method=method,
         notes=notes,
         results=selection.results,
         optimizers={label: each.stored for label, each in selection.results.optimizers.items()},
         verdicts=verdicts,
-        ranks=ranks,
-        main=[shown for table in main for shown in _main_panels(table)],
-        others=[table for table in tables if not table.brief and table is not ranks],
+        main=first,
+        others=[each for each in shown if each is not first],
+        unshown=[table.name for table in tables if not table.is_shown],
         absent=absent,
+        most_open_rows=_MOST_OPEN_ROWS,
         pictures=pictures,
         failures=failures[:_MAX_FAILURE_KINDS],
         more_failures=sum(len(failure.runs) for failure in failures[_MAX_FAILURE_KINDS:]),
     )
 
 
-def _main_panels(table: Table) -> list[tuple[Table, Panel, bool]]:
-    """Each with whether it starts open. A long table gives way to its overview."""
-    is_long = sum(len(panel.rows) for panel in table.panels) > _MAX_OPEN_ROWS
-    overview = [(table, panel, True) for panel in table.overview if is_long]
-    return overview + [
-        (table, panel, not overview and len(panel.rows) <= _MAX_OPEN_ROWS) for panel in table.panels
-    ]
+def _shown(table: Table, said: Sequence[str]) -> list[Shown]:
+    """Verdicts that the page does not open with follow their table."""
+    if not table.is_shown:
+        return []
+    *panels, last = table.panels
+    verdicts = [each for each in table.verdicts if each not in said]
+    return [*(Shown(table.name, panel) for panel in panels), Shown(table.name, last, verdicts)]
 
 
 def index_page(title: str, entries: Sequence[tuple[str, Any]]) -> str:

@@ -42,7 +42,7 @@ def document(
         paragraphs(findings),
         Latex(r"\input{tables/protocol}"),
         "",
-        *(table_input % identifier(table.name) for table in tables if table.panels),
+        *(table_input % identifier(table.name) for table in tables if table.is_shown),
         "",
         *(_figure(picture, experiment, is_two_column) for picture in pictures),
         Latex(r"\nocite{*}\bibliographystyle{plain}\bibliography{references}"),

@@ -5,11 +5,13 @@ import itertools
 import textwrap
 from collections.abc import Sequence
 
+from optlearn.report.prose.captions import BOLD
 from optlearn.report.prose.wording import counted, sentences
 from optlearn.report.table import Number, Panel, Row, lines
 
 _WIDTH = 100
 _MAX_ROWS = 48
+_ROWS_AT_A_GLANCE = 32
 _MAX_TEXT = 48
 _MAX_COLUMNS = 12
 _HEADER_WIDTH = 16
@@ -17,6 +19,11 @@ _HEADER_WIDTH = 16
 
 def paragraph(text: str) -> str:
     return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
+def fits(panel: Panel) -> bool:
+    is_small = len(panel.rows) <= _ROWS_AT_A_GLANCE and len(panel.header) <= _MAX_COLUMNS
+    return is_small and max(map(len, _grid(panel))) <= _WIDTH
 
 
 def tables(panels: Sequence[Panel]) -> list[str]:
@@ -33,7 +40,8 @@ def _table(panel: Panel, room: int) -> str:
             break
     hidden = {"row": len(body) - room, "column": len(panel.header) - len(part.header)}
     more = " and ".join(counted(n, f"more {noun}") for noun, n in hidden.items() if n > 0)
-    caption = sentences(f"({more} in the report.)" if more else "", panel.caption)
+    caption = panel.caption.replace(f" {BOLD}", "")  # nothing is bold here
+    caption = sentences(f"({more} in the report.)" if more else "", caption)
     return "\n".join([paragraph(panel.title), *_grid(part), *filter(None, [paragraph(caption)])])
 
 

@@ -21,22 +21,9 @@ from optlearn.report.tables import (
 from optlearn.report.tables.published import cec17, entries, protein, thesis
 
 _MAKERS = [
-    *(
-        fronts,
-        benchmarks,
-        feasibility,
-        training,
-        models,
-        ranks,
-        u_score,
-        cec17,
-        ert,
-        sensitivity,
-        costs,
-    ),
-    *(settings, candidates, entries, protein, thesis),
+    *(fronts, benchmarks, feasibility, training, models, ranks, u_score, cec17, ert),
+    *(sensitivity, costs, settings, candidates, entries, protein, thesis),
 ]
-_MAX_BRIEF_MODELS = 40
 
 
 def make_tables(selection: Selection) -> tuple[list[Table], list[Absent]]:
@@ -45,11 +32,6 @@ def make_tables(selection: Selection) -> tuple[list[Table], list[Absent]]:
     tables = [table for table in made if isinstance(table, Table)]
     for panel in (panel for table in tables for panel in table.panels):
         _explain_marks(panel, selection)
-    named = {table.name: table for table in tables}
-    if "optimizer_summary" in named and named["optimizer_summary"].brief:
-        # The experiment is about optimizers, and a long list of models would bury that.
-        comparison = named["model_comparison"]
-        comparison.brief = comparison.brief if len(comparison.data) <= _MAX_BRIEF_MODELS else []
     absent = list(dict.fromkeys(each for each in made if isinstance(each, Absent)))
     return sorted(tables, key=lambda table: not table.brief), absent
 

@@ -8,16 +8,15 @@ import pandas as pd
 
 from optlearn.report.analysis.comparison import CELL, Comparison
 from optlearn.report.analysis.selection import Selection
-from optlearn.report.digits import energy, hundredths, scientific
+from optlearn.report.digits import general, hundredths
 from optlearn.report.prose import captions, references
-from optlearn.report.prose.wording import power, sentences
+from optlearn.report.prose.wording import sentences
 from optlearn.report.table import Number, Panel, Row, Table, contest, failure_marks, group, number
 
 _FIGURES = ["optimizer", "runs", "best", "worst", "median", "mean", "std", "mark"]
 _FEASIBILITY = ["feasible_share", "mean_violation"]
 _STATISTICS = ["Best", "Median", "Mean", "Std"]
 _TITLE_WIDTH = 15
-_MAX_BRIEF_COLUMNS = 5  # with more optimizers, the terminal gives each a row
 
 
 def tables(selection: Selection) -> Iterator[Table]:
@@ -26,9 +25,8 @@ def tables(selection: Selection) -> Iterator[Table]:
         name = "problem" if kind == "own" else comparisons[0].family.key
         layout = _down if kind == "protein" else _across
         layout = _with_spreads if selection.options.is_two_column else layout
-        panels, brief = list(map(layout, comparisons)), list(map(_brief, comparisons))
-        overview = [_with_spreads(each) for each in comparisons if layout is not _with_spreads]
-        yield Table(f"{name}_summary", _data(comparisons), panels, brief, overview=overview)
+        data, panels = _data(comparisons), list(map(layout, comparisons))
+        yield Table(f"{name}_summary", data, panels, is_telling=data["runs"].sum() > 1)
 
 
 def _data(comparisons: list[Comparison]) -> pd.DataFrame:
@@ -60,14 +58,14 @@ def _cells_with_facts(comparisons: list[Comparison], *facts: str) -> pd.DataFram
     return pd.concat(frames)
 
 
-def _statistics(
+def figures_on(
     comparison: Comparison, problem: str, optimizers: Sequence[str] = ()
 ) -> dict[str, list[Number]]:
     """A row of figures for each statistic. The one that ranks has the bold and the tests' marks."""
     index = pd.MultiIndex.from_product([[problem], optimizers or comparison.optimizers], names=CELL)
     cells = comparison.untested_cells.reindex(index)
     marks = list(comparison.cells["mark"].reindex(index).fillna(""))
-    form, sign = scientific if comparison.has_optimum(problem) else energy, comparison.sign(problem)
+    form, sign = captions.form_on(comparison, problem), comparison.sign(problem)
     left_out = cells["failed"] + cells["infeasible"]
     flags = failure_marks(left_out)
     cells["mean"] = cells["mean"].mask(left_out == cells["runs"], math.inf)
@@ -93,16 +91,14 @@ def _statistics(
 
 def _caption(comparison: Comparison, spread: str = "Std is the sample standard deviation.") -> str:
     floor = comparison.resolution if any(map(comparison.has_optimum, comparison.problems)) else None
-    results, source = (
-        comparison.results,
-        references.source_of(comparison.facts(comparison.problems[0])),
-    )
+    results = comparison.results
+    source = references.source_of(comparison.facts(comparison.problems[0]))
     return sentences(
         "The experiment is unfinished." * (len(results.runs) < results.planned),
         f"The problems are those of {comparison.family.title} {source}."
         * bool(source and comparison.kind != "own"),
         spread,
-        f"Gaps under {power(floor)} count as 0." if floor else "",
+        f"Gaps under {general(floor)} count as 0." if floor else "",
         captions.direction(comparison),
         captions.BOLD if len(comparison.optimizers) > 1 else "",
         captions.tests([comparison]),
@@ -124,13 +120,14 @@ def _across(comparison: Comparison) -> Panel:
     names = [comparison.average.title()] if is_single else _STATISTICS
     groups: list[list[Row]] = []
     for problem in comparison.problems:
-        figures = comparison.remembered(_statistics, problem)
+        figures = comparison.remembered(figures_on, problem)
         side = _side(captions.problem_title(comparison, problem), len(names))
         rows = zip(side, names, strict=True)
         groups.append([[text, "" if is_single else name, *figures[name]] for text, name in rows])
     header = ["Function" if comparison.kind == "suite" else "Problem", "", *_header(comparison)]
     footer = [[name, "", *cells] for name, *cells in _standings(comparison)]
-    return Panel(_title(comparison), _caption(comparison), header, groups, footer, keys=2)
+    caption = _caption(comparison, "") if is_single else _caption(comparison)
+    return Panel(_title(comparison), caption, header, groups, footer, keys=2)
 
 
 def _side(title: str, rows: int) -> list[str]:
@@ -145,7 +142,7 @@ def _down(comparison: Comparison) -> Panel:
     for problem in comparison.problems:
         optimizers = list(comparison.cells.loc[problem].index)
         labels = captions.names(comparison, optimizers)
-        figures = _statistics(comparison, problem, optimizers)
+        figures = figures_on(comparison, problem, optimizers)
         title = captions.problem_title(comparison, problem)
         groups.append(group([title], labels, *figures.values()))
     header = ["Protein", "Algorithm", *figures]
@@ -163,7 +160,7 @@ def _with_spreads(comparison: Comparison) -> Panel:
     rows: list[Row] = []
     is_mean = comparison.average == "mean"
     for problem, title in captions.row_titles(comparison).items():
-        figures = comparison.remembered(_statistics, problem)
+        figures = comparison.remembered(figures_on, problem)
         spreads = figures["Std"] if is_mean else _median_deviations(comparison, problem)
         pairs = zip(figures[comparison.average.title()], spreads, strict=True)
         rows.append([title, *(cell._replace(spread=spread.text) for cell, spread in pairs)])
@@ -176,32 +173,11 @@ def _with_spreads(comparison: Comparison) -> Panel:
 def _median_deviations(comparison: Comparison, problem: str) -> list[Number]:
     runs = comparison.runs_on(problem).groupby("optimizer")["value"]
     found = runs.agg(lambda own: (own - own.median()).abs().median() if len(own) > 1 else math.nan)
-    form = scientific if comparison.has_optimum(problem) else energy
+    form = captions.form_on(comparison, problem)
     return [
         number(each, form)
         for each in found.replace(math.inf, math.nan).reindex(comparison.optimizers)
     ]
-
-
-def _brief(comparison: Comparison) -> Panel:
-    rows: list[Row] = []
-    for problem in comparison.problems:
-        figures = comparison.remembered(_statistics, problem)
-        title = captions.problem_title(comparison, problem)
-        rows.append([title, *figures[comparison.average.title()]])
-    caption = sentences(
-        captions.direction(comparison),
-        captions.terms(comparison),
-        f"Marks are against {comparison.baseline}: + better, = not shown to differ, - worse."
-        if comparison.is_tested
-        else "",
-    )
-    title, header = _title(comparison, f"{comparison.average} "), ["", *_header(comparison)]
-    footer = _standings(comparison)
-    if len(comparison.optimizers) <= _MAX_BRIEF_COLUMNS:
-        return Panel(title, caption, header, [rows], footer)
-    names, *turned = zip(header, *footer, *rows, strict=True)
-    return Panel(title, caption, list(map(str, names)), [turned])
 
 
 def _standings(comparison: Comparison, tallied: str = "Win/tie/loss") -> list[Row]:

@@ -69,9 +69,12 @@ class Designs:
         is_own = not any(facts.family.kind == "suite" for facts in self._problems.values())
         self.comes_first = is_own and len(winners) <= _MAX_BRIEF_PROBLEMS
         table = Table("best_design", _best_frame(feasible), panels, panels * self.comes_first)
+        table.verdicts = [
+            self._verdict(e) for e in feasible if table.brief and not math.isnan(e.best)
+        ]
         self.tables = [table] if panels else []
-        misses = [_miss(each) for each in winners if each.violation and self.comes_first]
-        self.remarks = [*misses, *self._failures()]
+        self.misses = [_miss(each) for each in winners if each.violation and self.comes_first]
+        self.failures = dict(self._failures())  # a sentence by problem
 
     def write_records(self, output: Output) -> None:
         if single := self._problems.keys() - self._results.scales.keys():  # the rest have fronts
@@ -130,6 +133,11 @@ class Designs:
                 return _as_best(best[:3], best.finished, call)._replace(best_was_known=1)
         return best
 
+    def _verdict(self, best: _Best) -> str:
+        name = self._problems[best.problem].described("objective") or "value"
+        so_far = "" if best.finished else " so far"
+        return f"The best design of {best.problem}{so_far} has {name} = {best.best:.6g}."
+
     def _panel(self, best: _Best) -> Panel:
         outputs = dict(list(best.outputs.items())[:_MAX_OUTPUTS_SHOWN]) or {"value": best.best}
         noise = ""
@@ -153,16 +161,15 @@ class Designs:
         groups = [_rows(best.design)]
         return Panel(title, caption, ["Name", "Value"], groups, footer=_rows(outputs))
 
-    def _failures(self) -> Iterator[str]:
+    def _failures(self) -> Iterator[tuple[str, str]]:
         for label in self._problems:
             calls = [call for each in self._calls if each.problem == label for call in each.calls]
             if failed := [call for call in calls if call.status != "ok"]:
                 late = sum(call.status == "timeout" for call in failed)
                 [(message, _)] = Counter(map(_cause, failed)).most_common(1)
-                yield (
-                    f"{len(failed):,} of the {counted(len(calls), 'call')} of {label} failed"
-                    f"{f', {late:,} by timeout' if late else ''}. Most often: {message}"
-                )
+                count = f"{len(failed):,} of the {counted(len(calls), 'call')} of {label} failed"
+                timeouts = f", {late:,} by timeout" if late else ""
+                yield label, f"{count}{timeouts}. Most often: {message}"
 
 
 def _order(best: _Best, sign: float) -> tuple[Standing, float]:

@@ -10,10 +10,10 @@ from optlearn.base.arrays import Array
 from optlearn.report.analysis.comparison import Comparison
 from optlearn.report.analysis.curves import Curves
 from optlearn.report.analysis.selection import Selection
-from optlearn.report.digits import Digits, whole
+from optlearn.report.digits import Digits, general, whole
 from optlearn.report.prose import captions
 from optlearn.report.prose.references import cite
-from optlearn.report.prose.wording import counted, power, sentences
+from optlearn.report.prose.wording import counted, sentences
 from optlearn.report.table import Absent, Number, Panel, Row, Table, contest, number
 from optlearn.report.tables.stacking import stacked
 
@@ -36,7 +36,8 @@ def tables(selection: Selection) -> Iterator[Table | Absent]:
     if made:
         pairs = zip(made, frames, strict=True)
         panels = [panel for each in pairs for panel in _panels(*each, selection.curves)]
-        yield Table("ert", stacked(made, frames), panels)
+        data = stacked(made, frames)
+        yield Table("ert", data, panels, is_telling=bool(data["successes"].any()))
 
 
 def _final_target(comparison: Comparison, problem: str) -> float | None:
@@ -102,7 +103,7 @@ def _panel(
     for problem, part in frame.groupby("problem", sort=False):
         reference = [_time(part["reference_ert"].iloc[0])] if has_reference else []
         cells = _cells(part.set_index("optimizer").reindex(labels))
-        gap = [] if target else [number(part["target"].iloc[0], power)]
+        gap = [] if target else [number(part["target"].iloc[0], general)]
         rows.append([titles[str(problem)], *gap, *reference, *cells])
     totals = frame.groupby("optimizer")[["successes", "runs"]].sum().reindex(labels)
     rates = contest(totals["successes"] / totals["runs"], Digits(".{}%", 1), highest=True)
@@ -126,7 +127,7 @@ def _panel(
     names = captions.names(comparison, labels)
     keys = ["Gap"] * (target is None) + ["Reference"] * has_reference
     footer: Row = ["Success rate", *[""] * len(keys), *rates]
-    goal = f"a gap of {power(target)}" if target else "each problem's own gap"
+    goal = f"a gap of {general(target)}" if target else "each problem's own gap"
     title = f"{comparison.title}: expected running time to {goal}"
     return Panel(title, caption, ["", *keys, *names], [rows], [footer], keys=1 + len(keys))
 

@@ -17,9 +17,8 @@ def tables(selection: Selection) -> Iterator[Table]:
     if comparisons := [each for each in selection.comparisons if each.is_constrained]:
         frames = [each.feasibility.reset_index() for each in comparisons]
         panels = list(map(_panel, comparisons, frames))
-        is_missed = [(frame["feasible_share"] < 1).any() for frame in frames]
-        brief = [panel for panel, missed in zip(panels, is_missed, strict=True) if missed]
-        yield Table("feasibility", stacked(comparisons, frames), panels, brief)
+        data = stacked(comparisons, frames)
+        yield Table("feasibility", data, panels, is_telling=data["feasible_share"].min() < 1)
 
 
 def _panel(comparison: Comparison, frame: pd.DataFrame) -> Panel:

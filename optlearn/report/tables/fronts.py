@@ -29,11 +29,13 @@ def tables(selection: Selection) -> Iterator[Table]:
     if found:
         frames = [_chosen(results, label, fronts) for label, fronts in found.items()]
         panels = [_designs(*pair, frame) for pair, frame in zip(found.items(), frames, strict=True)]
-        boxes = [_box(results, label) for label in found]
-        yield Table("front_designs", pd.concat(frames), panels, panels * is_brief, boxes)
+        said = [_size(*pair) for pair in found.items()]
+        yield Table("front_designs", pd.concat(frames), panels, panels * is_brief, said)
     if len(runs):
         average = selection.comparisons[0].average
-        yield _hypervolumes(results, runs.assign(problem=runs["member"]), average)
+        table = _hypervolumes(results, runs.assign(problem=runs["member"]), average)
+        table.verdicts = [_box(results, label) for label in found]
+        yield table
 
 
 def _trade_off(results: Results, problem: str) -> TradeOff:
@@ -54,13 +56,17 @@ def _designs(problem: str, fronts: Fronts, frame: pd.DataFrame) -> Panel:
     chosen, count = fronts.designs.iloc[fronts.extremes_and_knee()], fronts.vectors.shape[1]
     rows: list[Row] = [[name, *map(shown_value, chosen[name].tolist())] for name in chosen]
     caption = sentences(
-        f"The front of all runs has {counted(int(fronts.is_overall.sum()), 'design')}, which are",
-        "in front.csv. The knee is the most balanced: in units of the front's ranges, its worst",
-        "objective is least bad.",
+        "Of the front of all runs, the knee is the most balanced design: in units of the front's",
+        "ranges, its worst objective is least bad.",
     )
     header, variables = ["Name", *frame["of the front"]], rows[:-count][: _MAX_ROWS - count]
     title = f"{problem}: the extremes and the knee"
     return Panel(title, caption, header, [variables], footer=rows[-count:])
+
+
+def _size(problem: str, fronts: Fronts) -> str:
+    designs = counted(int(fronts.is_overall.sum()), "design")
+    return f"The front of {problem} has {designs}, which are in front.csv."
 
 
 def _corners(results: Results, problem: str) -> list[dict[str, float]]:

@@ -45,19 +45,18 @@ _OF_VALUES = [
 
 def scores_table(contests: Sequence[ModelContest]) -> Table:
     panels, briefs = [], []
+    summaries = {each.facts.label: _summary(each) for each in contests}
     for is_classification, title in ((True, "classes"), (False, "values")):
         own = [each for each in contests if each.facts.is_classification == is_classification]
         if not own:
             continue
         scores = _OF_CLASSES if is_classification else _OF_VALUES
         header = ["Data set", "Model", *(score.heading for score in scores)]
-        groups = [_rows(contest, scores) for contest in own]
+        groups = [_rows(each, summaries[each.facts.label], scores) for each in own]
         brief, full = _captions(own)
         panels.append(Panel(f"Test scores: {title}", full, header, groups, keys=2))
         briefs.append(Panel(f"Test scores: {title}", brief, header, groups, keys=2))
-    return Table(
-        "model_scores", pd.concat(map(_summary, contests), ignore_index=True), panels, briefs
-    )
+    return Table("model_scores", pd.concat(summaries.values(), ignore_index=True), panels, briefs)
 
 
 def _summary(contest: ModelContest) -> pd.DataFrame:
@@ -68,8 +67,9 @@ def _summary(contest: ModelContest) -> pd.DataFrame:
         (ACCURACY, BALANCED_ACCURACY) if contest.facts.is_classification else (RMSE, SQUARED_ERROR)
     )
     guessed = {measure.column: contest.baseline(measure) for measure in measures}
+    entrants = contest.runs.groupby("entrant")
     for score in _OF_CLASSES if contest.facts.is_classification else _OF_VALUES:
-        by_model = contest.runs.groupby("entrant")[score.column]
+        by_model = entrants[score.column]
         summary[score.name], summary[f"{score.name}_std"] = by_model.mean(), by_model.std()
         if len(each := guessed.get(score.column, ())):
             baseline |= {score.name: each.mean(), f"{score.name}_std": each.std()}
@@ -80,9 +80,9 @@ def _summary(contest: ModelContest) -> pd.DataFrame:
     return pd.concat([summary, pd.DataFrame([row], index=[""])])
 
 
-def _rows(contest: ModelContest, scores: Sequence[_Score]) -> list[Row]:
+def _rows(contest: ModelContest, summary: pd.DataFrame, scores: Sequence[_Score]) -> list[Row]:
     rows: list[Row] = []
-    for name, row in _summary(contest).iterrows():
+    for name, row in summary.iterrows():
         cells = []
         for score in scores:
             cell, spread = number(row[score.name], score.form), row[f"{score.name}_std"]

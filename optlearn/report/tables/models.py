@@ -38,6 +38,8 @@ def tables(selection: Selection) -> Iterator[Table]:
         comparison.verdicts, test_scores.brief = verdicts, []
     else:
         test_scores.verdicts, comparison.brief = verdicts, []
+    if selection.is_about_trainers:
+        comparison.brief = []
     yield from (comparison, test_scores, *confusion_tables(selection, found))
     yield _datasets(selection, rows)
 

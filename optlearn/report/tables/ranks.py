@@ -8,6 +8,7 @@ import pandas as pd
 from optlearn.report.analysis import statistics
 from optlearn.report.analysis.comparison import CELL, Comparison
 from optlearn.report.analysis.selection import Selection
+from optlearn.report.analysis.statistics import ALPHA
 from optlearn.report.digits import hundredths, significant
 from optlearn.report.prose import captions
 from optlearn.report.prose.references import cite
@@ -25,7 +26,9 @@ def tables(selection: Selection) -> Iterator[Table | Absent]:
         yield Table("pairwise_tests", stacked(paired, [each.pairs for each in paired]))
     if repeated := [each for each in comparisons if each.cells["runs"].max() > 1]:
         yield Table("statistics", pd.concat([each.shown_cells for each in repeated]).reset_index())
-    yield from table_of("friedman", ranked, _across_problems, _tests_panel)
+    for table in table_of("friedman", ranked, _across_problems, _tests_panel):
+        table.is_telling = bool(paired) or bool((table.data["friedman_p"] <= ALPHA).any())
+        yield table
     contests = [each for each in comparisons if len(each.optimizers) > 1]
     for each in contests:
         if len(each.problems) > 1 >= len(each.order):

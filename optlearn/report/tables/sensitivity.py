@@ -20,7 +20,9 @@ def tables(selection: Selection) -> Iterator[Table]:
         frames = [sweep.effects.assign(optimizer=sweep.name) for _, sweep in swept]
         data = stacked([comparison for comparison, _ in swept], frames)
         columns = ["suite", "optimizer", "setting", "value", "variants", "mean_rank", "effect"]
-        yield Table("sensitivity", data[columns], [_panel(*each) for each in swept])
+        panels = [_panel(*each) for each in swept]
+        is_telling = any(len(sweep.ranks) > 2 for _, sweep in swept)  # or the ranks say it all
+        yield Table("sensitivity", data[columns], panels, is_telling=is_telling)
 
 
 def _panel(comparison: Comparison, sweep: Sweep) -> Panel:

@@ -24,7 +24,7 @@ def tables(selection: Selection) -> Iterator[Table]:
         frame = pd.DataFrame(rows, columns=_COLUMNS)
         header, caption = ["Optimizer", "", "Settings"], _caption(selection, own)
         panel = Panel("Settings of the optimizers", caption, header, _groups(frame), keys=2)
-        yield Table("settings", frame, [panel])
+        yield Table("settings", frame, [panel], is_telling=(frame["value"] != "null").any())
 
 
 def _settings(facts: OptimizerFacts) -> Iterator[tuple[str, ...]]:

@@ -38,7 +38,7 @@ def details(comparison: Comparison) -> pd.DataFrame:
 
 def averages(comparison: Comparison, average: str) -> pd.DataFrame:
     """A row for each optimizer, over the problems that all have met if there are any."""
-    rows = details(comparison)
+    rows = comparison.remembered(details)
     if not comparison.averages.empty:
         rows = rows[rows["problem"].isin(comparison.averages.index)]
     by_optimizer = rows.groupby("optimizer", sort=False)
@@ -73,14 +73,14 @@ def _summary(name: str, average: str, comparisons: list[Comparison]) -> Table:
     title = f"Optimizers: {average} cost, final error and gradient norm"
     panel = Panel(title, f"{caption} {captions.BOLD}", header, groups, keys=2)
     contested = any(len(comparison.optimizers) > 1 for comparison in comparisons)
-    brief = [panel] if contested and not ranked else []
+    brief = [panel] if contested and average == "median" else []
     data = pd.concat(frames)[["error", "optimizer", *columns, *(["mean_rank"] if ranked else [])]]
-    return Table(name, data, [panel], brief)
+    return Table(name, data, [panel], brief, is_telling=contested)
 
 
 def _details(selection: Selection, comparisons: list[Comparison]) -> Table:
     order = {problem: at for at, problem in enumerate(selection.results.problems)}
-    frames = [(each, details(each)) for each in comparisons]
+    frames = [(each, each.remembered(details)) for each in comparisons]
     rows = pd.concat(f.assign(label=captions.names(each, f["optimizer"])) for each, f in frames)
     for part in _PARTS:
         rows[f"{part}_order"] = rows["problem"].map(order).groupby(rows[part]).transform("min")
@@ -89,7 +89,7 @@ def _details(selection: Selection, comparisons: list[Comparison]) -> Table:
     header = ["Data set", "Error", "Model", "Optimizer", "Evaluations", "Value", "Gradient norm"]
     caption = sentences(
         "Figures are means over runs." if rows["runs"].max() > 1 else "",
-        captions.BOLD,
+        captions.BOLD * (rows["optimizer"].nunique() > 1),
         captions.tests(comparisons),
     )
     title = "Optimizers on each problem: cost, final error and gradient norm"

@@ -13,9 +13,10 @@ from optlearn.report.analysis.comparison import CELL, Comparison
 from optlearn.report.analysis.curves import Curves
 from optlearn.report.analysis.selection import Selection
 from optlearn.report.analysis.ties import rounded
+from optlearn.report.digits import general
 from optlearn.report.prose import captions
 from optlearn.report.prose.references import cite
-from optlearn.report.prose.wording import counted, listing, power, sentences, span
+from optlearn.report.prose.wording import counted, listing, sentences, span
 from optlearn.report.table import Absent, Columns, Panel, Table, contest
 from optlearn.report.tables.stacking import stacked
 
@@ -116,7 +117,7 @@ def _caption(comparison: Comparison, runs: pd.DataFrame, frame: pd.DataFrame) ->
         f"The U-score of CEC 2022 {cite('u_score')} counts the pairs that an optimizer's runs win",
         f"against the others' runs, over {counted(frame['problems'].max(), 'problem')}.",
         "A run that reached a gap of",
-        f"{power(comparison.resolution or 0)} wins by reaching it sooner, and any other by its",
+        f"{general(comparison.resolution or 0)} wins by reaching it sooner, and any other by its",
         "final gap; a tie is half a win. Higher is better.",
         _about_2026(comparison, frame),
         f"Only the first {span(runs.groupby(CELL).size())} runs of each count." * int(is_cut),
