@@ -64,7 +64,7 @@ def _boxes(comparison: Comparison, optimizers: list[str], problem: str) -> Drawi
 
 def _draw(boxes: dict[int, Array], count: int, scale: ValueScale, axes: Axes) -> None:
     """As two collections, which draw ten times as fast as `boxplot`'s artists."""
-    outlines, strokes = [], []
+    outlines, strokes = [], list[list[tuple[float, float]]]()
     colours = [style.line_style(at)["color"] for at in boxes]
     for at, figures in boxes.items():
         best, lower, median, upper, worst = scale.heights(figures)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from numpy.typing import NDArray
 
 from optlearn.base.arrays import Array
 from optlearn.report.analysis.comparison import CELL, Comparison
@@ -27,7 +28,7 @@ _FINEST_UNKNOWN = 1e-4  # where the best value found stands in for an optimum
 _TOLERANCES = (1e-1, 1e-3, 1e-5, 1e-7)  # Moré and Wild's
 
 Lines = dict[int, tuple[Array, Array]]
-Costs = list[tuple[Array, Array]]  # for each optimizer, which runs are its own, and where to plot
+Costs = list[tuple[NDArray[np.bool_], Array]]  # by optimizer: its runs, and where to plot
 
 
 def charts(selection: Selection) -> Iterator[Chart]:

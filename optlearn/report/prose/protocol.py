@@ -96,7 +96,7 @@ def _origins(selection: Selection) -> Iterator[str]:
 
 
 def _imported(selection: Selection) -> Iterator[str]:
-    counts = defaultdict(list)
+    counts: dict[str, list[int]] = defaultdict(list)
     for comparison in selection.comparisons:
         for label in comparison.imported:
             counts[label] += list(comparison.untested_cells["runs"].xs(label, level="optimizer"))
