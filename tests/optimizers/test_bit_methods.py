@@ -1,10 +1,16 @@
 """The optimizers on binary variables."""
 
+import warnings
+
 import numpy as np
 import pytest
 import scipy.stats
+from scipy.optimize import milp
 
 import optlearn
+from optlearn.core.objective import Objective
+from optlearn.core.stop import EndOfRun, Stop
+from optlearn.optimizers.bits.annealing import Annealing
 
 NEVERGRAD = {"name": "nevergrad", "algorithm": "DiscreteOnePlusOne"}
 
@@ -65,3 +71,93 @@ def test_hidden_bits_are_found_alone_and_beside_other_variables(method, budget, 
     bounds = others | bits(16)
     result = optlearn.minimize(misses, bounds=bounds, method=method, budget=budget, target=0.5)
     assert result.variables["on"].tolist() == hidden.tolist()
+
+
+def test_the_portfolio_tries_few_designs_all_and_then_ends():
+    needle = np.arange(9) % 2
+    seen = designs_of("portfolio", 9, 5000, lambda on: float((on != needle).any()))
+    assert len(np.unique(seen, axis=0)) == 2**9 > len(seen) - 5
+
+
+def test_the_portfolio_nears_a_knapsacks_optimum_in_any_units_and_repeats_no_design():
+    rng = np.random.default_rng(0)
+    weights = rng.uniform(1, 10, (2, 40))
+    values, limits = weights.mean(axis=0) + rng.uniform(0, 5, 40), 0.4 * weights.sum(axis=1)
+    exact = milp(-values, integrality=1, bounds=(0, 1), constraints=(weights, -np.inf, limits))
+
+    def designs(budget, price=1.0, units=1.0):
+        excess = {"inequalities": lambda on: units * (weights @ on - limits)}
+        return designs_of("portfolio", 40, budget, lambda on: -price * (values @ on), **excess)
+
+    seen = designs(1000)
+    assert (seen[(seen @ weights.T <= limits).all(axis=1)] @ values).max() > -0.98 * exact.fun
+    assert len(np.unique(seen, axis=0)) > len(seen) - 10
+    assert np.array_equal(designs(100), designs(100, 2.0**-30, 2.0**20))
+
+
+def test_the_portfolio_chooses_an_exact_number_of_bits_though_some_designs_fail():
+    costs = np.random.default_rng(0).normal(size=40)
+    result = optlearn.minimize(
+        lambda on: np.nan if on[0] else costs @ on,
+        bounds=bits(40),
+        equalities=lambda on: on.sum() - 6.0,
+        budget=1000,
+    )
+    assert result.fun == pytest.approx(np.sort(costs[1:])[:6].sum())
+
+
+def test_annealing_takes_as_many_uphill_moves_as_its_schedule_says():
+    rng, tried, held = np.random.default_rng(0), [], []
+    bonds = 1e-6 * rng.normal(size=(60, 60))
+    problem = optlearn.from_function(
+        lambda on: tried.append(on @ bonds @ on) or tried[-1], bits(60)
+    )
+    objective = Objective(problem, Stop(budget=2500), np.zeros(60))
+    walk = Annealing(objective, rng)
+    objective.on_iteration = lambda _: held.append((tried[-1], walk._outputs[0]))
+    with pytest.raises(EndOfRun):
+        walk.anneal(objective)
+    trial, value = np.transpose(held)
+    is_taken = (trial == value)[1:][trial[1:] > value[:-1]]
+    early, late = np.array_split(is_taken, 2)
+    # The means of a geometric fall from 6% to 0.6%.
+    assert (early.mean(), late.mean()) == pytest.approx((0.036, 0.011), abs=0.012)
+
+
+def test_the_portfolio_sets_reals_and_choices_beside_bits():
+    hidden = np.arange(40) % 3 == 0
+
+    def loss(on, gap, lid):
+        return np.sum(on != hidden) + (gap - on.mean()) ** 2 + (lid != "tin")
+
+    bounds = bits(40) | {"gap": (-5, 5), "lid": {"choices": ["none", "tin", "oak"]}}
+    assert optlearn.minimize(loss, bounds=bounds, budget=1500, target=1e-9).fun <= 1e-9
+
+
+def test_the_portfolio_finds_bits_through_noise():
+    rng, hidden = np.random.default_rng(0), np.arange(40) % 2
+
+    def misses(on):
+        return (on != hidden).sum(axis=1) + rng.normal(0, 3, len(on))
+
+    result = optlearn.minimize(misses, bounds=bits(40), batch=True, noisy=True, budget=3000)
+    assert np.sum(result.x != hidden) <= 4
+
+
+@pytest.mark.parametrize("size", [2, 40])
+def test_residuals_may_depend_on_bits(size):
+    hidden = np.arange(size) % 2
+
+    def residuals(on, gain):
+        return np.append(on - hidden, [gain - 1, gain - 3])
+
+    bounds = bits(size) | {"gain": (0, 5)}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # that a bit has no standard error
+        fit = optlearn.minimize(residuals, bounds=bounds, residuals=True, target=2.001)
+    assert fit.x == pytest.approx([*hidden, 2], abs=0.05)
+
+
+def test_the_most_bits_take_no_matrix():
+    result = optlearn.minimize(lambda on: on.sum(), bounds=bits(100_000), budget=20)
+    assert result.fun == result.variables["on"].sum() < 50_000

@@ -14,6 +14,7 @@ from optlearn.optimizers.bayesian.optimizer import Bayesian
 from optlearn.optimizers.fitting.least_squares import fit
 from optlearn.optimizers.hybrid.basin_hopping import BasinHopping
 from optlearn.optimizers.hybrid.untangle.optimizer import Untangle
+from optlearn.optimizers.population.pbil import PBIL
 from optlearn.optimizers.portfolio.front import FrontSearch
 from optlearn.optimizers.portfolio.parts import MOST_FOR_MATRICES, Parts
 from optlearn.optimizers.surrogate.optimizer import Surrogate
@@ -31,6 +32,8 @@ _MIDDLE = 0.2  # the part of the box, about its centre, in which it starts
 # With no limit: the first round's longest turn, and the most evaluations a variable.
 _LONGEST_TURN, _MOST_UNASKED = 20_000, 10_000
 _RUNAWAY = 1e15  # times the start's scale
+_FEW_BITS, _FEW_DESIGNS, _MOST_UNASKED_ON_BITS = 8, 4096, 100_000
+_LEAST_FOR_SURROGATE, _ANNEALING, _UNASKED_ON_BITS = 4, 30, 1000  # evaluations a bit
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,15 @@ class Portfolio:
     def minimize(self, objective: Objective, rng: np.random.Generator) -> str:
         if objective.objectives > 1:
             return FrontSearch(objective, rng).search()
-        if objective.has_residuals:
+        if objective.has_residuals and not _is_mostly_bits(objective):
             return fit(objective, rng, lambda share: _Run(share, rng).search())
         return _Run(objective, rng).search()
+
+
+def _is_mostly_bits(objective: Objective) -> bool:
+    """If not, any bits are searched as integers are."""
+    bits = int(objective.space.is_bit.sum())
+    return bits == objective.dim or bits >= max(_FEW_BITS, objective.dim / 2)
 
 
 class _Run:
@@ -63,6 +72,8 @@ class _Run:
         if budget := self._budget_for_bayesian():
             parts.run("bayesian", Bayesian(), budget)
             return "budget" if objective.remaining < 1 else "finished"
+        if _is_mostly_bits(objective):
+            return self._search_noisy_bits() if objective.noisy else self._search_bits()
         self._find_first_minimum()
         first = mark = parts.mark()
         goes_on_by_gradient = parts.has_cheap_gradient and self._has_limit
@@ -88,6 +99,43 @@ class _Run:
             if objective.cost == spent:  # what is left pays for no gradient
                 return "budget"
         return "converged"
+
+    def _search_bits(self) -> str:
+        objective, parts, dim = self._objective, self._parts, self._objective.dim
+        most = math.inf if self._has_limit else min(_UNASKED_ON_BITS * dim, _MOST_UNASKED_ON_BITS)
+        parts.longest_turn = most
+        designs = 2**dim if objective.space.is_bit.all() else math.inf
+        pays = designs > _FEW_DESIGNS and objective.remaining >= _LEAST_FOR_SURROGATE * dim
+        if pays and (budget := self._budget_for_surrogate()):  # its first 2 D points are blind
+            parts.run("surrogate", Surrogate(), budget)
+        parts.descend_on_bits()
+        if designs <= (self._affordable() if self._has_limit else _FEW_DESIGNS):
+            parts.try_all_bits()
+            return "converged"
+        length, idle_rounds = float(_ANNEALING * dim), 0
+        while self._has_limit or idle_rounds < 2:
+            if objective.cost >= most:
+                return "finished"
+            if self._has_limit:  # the rest is for the descent, and for polishing
+                length = (0.6 if len(parts.reals) else 0.95) * self._affordable()
+            mark = parts.mark()
+            parts.anneal(min(length, most - objective.cost))
+            parts.descend_on_bits()
+            length, idle_rounds = 2 * length, 0 if parts.has_paid(mark) else idle_rounds + 1
+        return "converged"
+
+    def _search_noisy_bits(self) -> str:
+        """PBIL averages over many draws. It learns as slowly as the budget allows."""
+        objective, dim = self._objective, self._objective.dim
+        size = objective.parallel * math.ceil(10 / objective.parallel)
+        objective.value(objective.start)  # for its pace
+        while True:
+            budget = self._affordable() or min(10 * _ANNEALING * dim, _MOST_UNASKED_ON_BITS)
+            rate = min(3 * size * math.sqrt(dim) / max(budget, 1), 0.3)
+            pbil = PBIL(population=size, bits=10, rate=rate, mutation_rate=rate)
+            self._parts.run("pbil", pbil, budget)
+            if not self._has_limit:
+                return "finished"
 
     def _find_first_minimum(self) -> None:
         objective, parts, dim = self._objective, self._parts, self._objective.dim

@@ -10,6 +10,7 @@ from optlearn.base.arrays import Array
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Optimizer
 from optlearn.machine.part import part_of
+from optlearn.optimizers.bits.annealing import Annealing
 from optlearn.optimizers.gradient.line_search_methods import LBFGS
 from optlearn.optimizers.gradient.scipy_method import ScipyMethod
 from optlearn.optimizers.hybrid.contest import is_gain
@@ -43,6 +44,7 @@ class Parts:
         self._objective, self._rng, self._dim = objective, rng, objective.dim
         self._used: dict[str, None] = {}  # the names, in order
         self._finder = ""
+        self._annealing: Annealing | None = None
         variables = objective.space.variables
         self.reals = np.flatnonzero(~variables.is_discrete) if variables else np.arange(self._dim)
         self.has_cheap_gradient = objective.account.row_cost <= self._dim + 1
@@ -133,6 +135,19 @@ class Parts:
             self._polish_if_below(mark[1])
             chances = 2 if self.has_paid(mark) else chances - 1
 
+    def descend_on_bits(self) -> None:
+        with self._turn("a descent on bits") as share:
+            self._walk(share).descend(share)
+        self.polish()
+
+    def anneal(self, budget: float) -> None:
+        with self._turn("annealing", budget) as share:
+            self._walk(share).anneal(share)
+
+    def try_all_bits(self) -> None:
+        with self._turn("every design") as share:
+            self._walk(share).try_all(share)
+
     def polish(self) -> None:
         """The best point's real variables."""
         objective = self._objective
@@ -149,6 +164,10 @@ class Parts:
                 ScipyMethod(method="SLSQP").descend(part, part.start)
             else:
                 quasi_newton(part, part.start, share.best.value, reach=0.01)
+
+    def _walk(self, share: Objective) -> Annealing:
+        self._annealing = self._annealing or Annealing(share, self._rng)
+        return self._annealing
 
     def _polish_if_below(self, record: float) -> None:
         if is_gain(record, self._objective.best.value):
