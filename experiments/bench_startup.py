@@ -58,12 +58,6 @@ class Install:
         shutil.rmtree(self._folder / "machine_code", ignore_errors=True)
         return self.seconds(command)
 
-    def new_report(self) -> tuple[float, float]:
-        """From the store alone, so that nothing of an earlier report is reused."""
-        (folder := self._folder / "copy").mkdir()
-        shutil.copy(self._folder / "results/quickstart/runs.sqlite", folder)
-        return self.seconds("report copy")
-
     def cases(self, wanted: Sequence[str]) -> Iterator[tuple[str, tuple[float, float]]]:
         if "nas" in wanted:
             yield "the first `nas`", self.first(NAS)
@@ -73,7 +67,6 @@ class Install:
             yield "`fold` with nothing to do", self.seconds(FOLD)
         if "quickstart" in wanted:
             yield "the first quickstart", self.first(QUICKSTART)
-            yield "its report", self.new_report()
             yield "the quickstart with nothing to do", self.seconds(QUICKSTART)
 
 
