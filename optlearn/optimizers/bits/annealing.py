@@ -44,7 +44,10 @@ class Annealing:
         self._strides = np.full(space.dim, 0.1)  # of the other variables, in widths
         first = self._first_rows(objective)
         outputs = _outputs(first)
-        spreads = np.where(np.ptp(outputs, axis=0) > 0, outputs.std(axis=0), 1.0)
+        # From the better half, as a function may answer a bad design with a huge number.
+        spreads = np.ptp(outputs[: max(2, len(outputs) // 2)], axis=0)
+        spreads = np.where(spreads > 0, spreads, np.ptp(outputs, axis=0))
+        spreads[spreads == 0] = 1.0
         self._prices, self._penalty = spreads[0] / spreads[1:], 1.0
         self._point, self._outputs = first.points[0], outputs[0]
         self._effects = np.zeros((space.dim, len(spreads)))
@@ -172,8 +175,9 @@ class Annealing:
                 self._measured_at[move] = self._steps
         if rise < 0:
             self._moves.reward(trial.kind)
-        elif rise > 0 and rate:
-            self._temperature = self._temperature or 0.1 * rise
+        elif rise > 0 and not (rate and self._temperature):  # the least, as some are huge fines
+            self._temperature = min(self._temperature or rise, rise)
+        elif rise > 0:
             excess = min(math.exp(-rise / self._temperature) / rate, 10.0)
             self._temperature *= math.exp(_STEERING * (1 - excess))
         return rise
