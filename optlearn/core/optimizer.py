@@ -35,6 +35,7 @@ class Needs:
     estimates_gradient: bool = False  # on a front or on bits, so it is not warned of there
     allows_constraints: bool = True  # if only through `value`, which puts feasible points first
     several_objectives: bool = False  # it can search for a front, by `objective.vectors`
+    chain: bool = False  # it works only on a problem that has `beads`
     # False if it goes on until a limit ends it. It has then not failed by reaching one.
     ends_by_itself: bool = False
     # True where it sees that search has stopped paying, so that it needs no limit at all.
@@ -75,6 +76,12 @@ class Needs:
             )
         if has_several and (stop.gap, stop.target, stop.gradient_norm) != (None, None, None):
             raise InputError("a front has no 'gap', 'target' or 'gradient_norm': give a 'budget'")
+
+    def check_chain(self, is_chain: bool) -> None:
+        if self.chain and not is_chain:
+            raise InputError(
+                "it folds chains, and works only on the problem 'protein': use basin_hopping"
+            )
 
     def check_problem(
         self,

@@ -21,6 +21,15 @@ class MiniBatch(NamedTuple):
     gradient: Callable[[Array], Array]  # (dim,) -> (dim,), of the value on these rows
 
 
+class Beads(NamedTuple):
+    """A chain of residues of two kinds, whose shape the problem's angles give."""
+
+    is_a: IntArray
+    space: str  # 2d or 3d
+    # From rough places (chains, residues, 3), the angles of those that can be cleared of overlaps.
+    angles_of: Callable[[Array], Array]
+
+
 class Shortcuts:
     """A method that evaluates through one of these must `report` that to the objective."""
 
@@ -49,6 +58,9 @@ class Shortcuts:
 
     def move_kernel(self) -> Kernel | None:
         """`(x, proposal, ...)` writes a point that is worth a descent, from numba's `np.random`."""
+        return None
+
+    def beads(self) -> Beads | None:
         return None
 
     def tensorflow_form(self) -> Callable[[Any], Any] | None:

@@ -37,8 +37,9 @@ class PlannedOptimizer:
         with located(self.place, self.label):
             protocol = None if self.limits.is_sure_to_end else problem.protocol()
             stop = self.needs.limits(self.limits, bool(problem.costly), protocol)
-        if problem.dim is not None:
-            with located(self.place, f"{self.label} on {problem.label}"):
+        with located(self.place, f"{self.label} on {problem.label}"):
+            self.needs.check_chain("chain" in problem.facts)
+            if problem.dim is not None:
                 self.needs.check_objectives("trade_off" in problem.facts, stop)
                 self.needs.check_problem(
                     problem.dim, problem.has_gradient, problem.is_open, problem.is_constrained

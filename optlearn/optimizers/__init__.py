@@ -39,6 +39,7 @@ OPTIMIZERS.offer(
     untangle="untangle.optimizer:Untangle",
 )
 OPTIMIZERS.offer(f"{__name__}.portfolio", portfolio="optimizer:Portfolio")
+OPTIMIZERS.offer(f"{__name__}.foldnet", foldnet="optimizer:FoldNet")
 OPTIMIZERS.offer(f"{__name__}.fronts", nsga2="baselines:NSGA2", sms_emoa="baselines:SMSEMOA")
 OPTIMIZERS.offer(f"{__name__}.bits", one_plus_one="one_plus_one:OnePlusOne")
 OPTIMIZERS.offer(f"{__name__}.surrogate", surrogate="optimizer:Surrogate")

@@ -17,10 +17,12 @@ SETTINGS = {
 
 
 def runnable_optimizers():
-    """Transfers need the runs of another experiment, and are tested with them."""
+    """Transfers need the runs of another experiment, and foldnet a chain. Both have own tests."""
     names = [name for name in OPTIMIZERS if not hasattr(OPTIMIZERS.factory(name), "made_elsewhere")]
     ours = [name for name in names if not OPTIMIZERS.traits(name).libraries]
-    return [name for name in names if name not in ours or not needs_of(create(name)).draws_on]
+    needs = {name: needs_of(create(name)) for name in ours}
+    apart = [name for name in ours if needs[name].draws_on or needs[name].chain]
+    return [name for name in names if name not in apart]
 
 
 def create(name):

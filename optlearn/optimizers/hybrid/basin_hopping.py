@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from optlearn.optimizers.hybrid.walk import Minimum, Walk
 
 # Temperatures, as shares of `temperature`.
-_HOT, _COLD = 0.9, 0.2
+_HOT, COLD = 0.9, 0.2
 _REHEATS = (0.35, 0.8)
 _FIRST_HOPS_PER_DIM = 10
 _GROWTH = 1.3  # of the cooling time, from one start to the next
@@ -36,15 +36,20 @@ class BasinHopping:
         walk = Walk(objective, rng, self.temperature)
         point = objective.start
         for start in itertools.count():
-            hops = math.ceil(_FIRST_HOPS_PER_DIM * objective.dim * _GROWTH**start)
-            _exhaust(walk, walk.cool(walk.settle(point), _HOT, _COLD, hops), hops, rng)
+            hops = hops_of(start, objective.dim)
+            exhaust(walk, walk.cool(walk.settle(point), _HOT, COLD, hops), hops, rng)
             point = objective.space.draw_start(rng)
 
 
-def _exhaust(walk: "Walk", best: "Minimum", hops: int, rng: np.random.Generator) -> None:
+def hops_of(start: int, dim: int) -> int:
+    """How long the cooling takes after so many fresh starts."""
+    return math.ceil(_FIRST_HOPS_PER_DIM * dim * _GROWTH**start)
+
+
+def exhaust(walk: "Walk", best: "Minimum", hops: int, rng: np.random.Generator) -> None:
     """Melt part of the best minimum and cool it again, until that no longer helps."""
     failures = 0
     while failures < _FAILED_REHEATS:
-        found = walk.cool(best, rng.uniform(*_REHEATS), _COLD, hops // 2)
+        found = walk.cool(best, rng.uniform(*_REHEATS), COLD, hops // 2)
         failures = 0 if walk.is_lower(found.value, best.value) else failures + 1
         best = min(best, found, key=lambda minimum: minimum.value)

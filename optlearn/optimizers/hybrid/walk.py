@@ -19,6 +19,7 @@ _ROUGHNESS = 0.02  # a hop's descent stops at this progress, as a share of the t
 _SAME = 1e-6  # minima closer than this share of the temperature count as one
 _SMALLEST_MOVE, _LARGEST_MOVE = 0.01, 0.5  # as a share of the box
 _RISE_QUANTILE, _RISE_WEIGHT = 0.25, 0.2
+_OVERRUN = 10  # evaluations by which its last line search may take a descent past its rows
 
 
 class Minimum(NamedTuple):
@@ -52,6 +53,13 @@ class Walk:
             value = minimise(ledger, self._box, self._polish_work, x, Aim(), rows)
         return Minimum(value, x)
 
+    def descend(self, points: Array, rows: int, ceiling: float = math.inf) -> Array:
+        """Move each point downhill in place, as roughly as a hop does. Returns their values."""
+        values, aim = np.empty(len(points)), Aim(ceiling, _ROUGHNESS * self._temperature)
+        with open_ledger(self._objective, (rows + _OVERRUN) * len(points)) as ledger:
+            _descend(ledger, self._box, self._hop_work, points, values, aim, rows)
+        return values
+
     def cool(self, start: Minimum, hot: float, cold: float, hops: int) -> Minimum:
         """The lowest minimum met while the temperature falls between these shares of its scale."""
         points, values = np.array([start.point] * 2), np.array([start.value, math.inf])
@@ -79,6 +87,20 @@ class Walk:
             self._temperature = rise * ((self._temperature or rise) / rise) ** (1 - _RISE_WEIGHT)
         else:
             self._temperature /= 2
+
+
+@jit(_nrt=False)
+def _descend(
+    ledger: Ledger,
+    box: CompiledBox,
+    work: Workspace,
+    points: Array,
+    values: Array,
+    aim: Aim,
+    rows: int,
+) -> None:
+    for i in range(len(points)):
+        values[i] = minimise(ledger, box, work, points[i], aim, rows)
 
 
 @jit

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from optlearn.base.arrays import Array
-from optlearn.core.shortcuts import Kernel
+from optlearn.core.shortcuts import Beads, Kernel
 from optlearn.core.space import Space
 from optlearn.core.traits import declare
 from optlearn.problems.compiled.problem import KernelPair, KernelProblem
@@ -74,6 +75,12 @@ class Protein(KernelProblem):
         from optlearn.problems.protein.metric import precondition
 
         return self._bind(precondition)
+
+    def beads(self) -> Beads:
+        from optlearn.problems.protein.repair import angles_of
+
+        is_a = np.array([kind == "A" for kind in self.chain], np.int64)
+        return Beads(is_a, self.geometry, partial(angles_of, self.move_kernel(), self.dim))
 
     def _bind(self, function: Any, gradient: bool = True) -> Kernel:
         from optlearn.problems.protein.geometry import bind

@@ -6,14 +6,20 @@ Only distances count here. The residues' kinds, and so the energy, play no part.
 import math
 from typing import Any
 
+import numpy as np
+
 from optlearn.base.arrays import Array
+from optlearn.core.shortcuts import Kernel
+from optlearn.machine.jit import jit
 from optlearn.machine.vectors import first, store, total, where_greater
 from optlearn.problems.protein.geometry import (
+    AXES,
     BOND,
     FORCE,
     LANES,
     OWN_FORCE,
     POSITION,
+    WIDTH,
     filled,
     load,
     loose_part,
@@ -26,6 +32,25 @@ _SPRING = 1.5
 _STEPS, _STEP_SIZE, _MOMENTUM = 25, 0.15, 0.57
 _CALM = 0.1  # a strain that the descent can be left to remove
 _HOPELESS = 2.0  # a strain after the last step that is not worth a descent
+
+
+def angles_of(kernel: Kernel, dim: int, places: Array) -> Array:
+    """See `Beads`. The kernel lends its table."""
+    table, angles = kernel.reals.reshape(-1, kernel.integers[WIDTH]), np.empty((len(places), dim))
+    return angles[: _mend_each(places, table, kernel.integers[AXES] == 3, angles)]
+
+
+@jit(_nrt=False)
+def _mend_each(places: Array, table: Array, spatial: bool, angles: Array) -> int:
+    mended, n = 0, places.shape[1]
+    for row in range(len(places)):
+        for k in range(n):
+            for axis in range(3):
+                table[POSITION + axis, k] = places[row, k, axis]
+        if relax(table, n, spatial):
+            measure_angles(table, n, spatial, angles[mended])
+            mended += 1
+    return mended
 
 
 @loose_part

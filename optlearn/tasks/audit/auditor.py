@@ -84,6 +84,7 @@ class Auditor:
                 self.notices.append(f"Left out {label}: it builds on earlier runs.")
                 continue
             with located(variant.place, label):
+                optimizer.needs.check_chain(False)
                 optimizer.needs.check_problem(DIM)
             yield optimizer
 

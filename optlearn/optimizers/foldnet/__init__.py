@@ -1,0 +1,1 @@
+"""Folding a chain from the proposals of a network that was trained on other chains."""
