@@ -11,7 +11,8 @@ from optlearn.core.objective import Objective
 from optlearn.optimizers.bits.moves import Moves
 
 _FIRST_DRAWS = 8
-_FIRST_RATE, _LAST_RATE = 0.06, 0.006  # the share of uphill moves that are taken
+# The share of uphill moves to take. Slight rises count less, so somewhat more are taken.
+_FIRST_RATE, _LAST_RATE = 0.06, 0.006
 _STEERING, _PENALTY_STEERING = 0.02, 0.03  # changes of a logarithm, for one evaluation
 _LEAST_PENALTY, _MOST_PENALTY = 1e-4, 1e8
 _DOUBT = 1.5  # in temperatures: how far an effect may drift in one step of the walk
