@@ -1,7 +1,7 @@
 """The portfolio for several objectives.
 
 It opens widely, and descends on each objective. Then its moves take turns, each as often as it has
-lately paid: by the hypervolume that it adds for an evaluation.
+lately paid: by the hypervolume that it adds for an evaluation. Last, it fills gaps in the front.
 """
 
 import math
@@ -20,13 +20,14 @@ from optlearn.optimizers.fronts.baselines import NSGA2
 from optlearn.optimizers.fronts.variation import Variation
 from optlearn.optimizers.population.gaussian import Gaussian, usual_size
 from optlearn.optimizers.portfolio.front_archive import FrontArchive, Scalarised
+from optlearn.optimizers.portfolio.front_gaps import Gaps
 from optlearn.optimizers.portfolio.front_model import modelled_points
 from optlearn.optimizers.portfolio.parts import Parts
 
 _MOST_FOR_MODEL, _MOST_FOR_MATRICES = 30, 200  # variables
 # Evaluations a variable: of one turn, the least budget for a part, and the terms with no limit.
-_DESCENT, _ADAPTATION, _CLOSING_IN = 30, 60, 100
-_LEAST_FOR_CLOSING_IN, _LEAST_FOR_TURNS = 60, 300
+_DESCENT, _ADAPTATION, _CLOSING_IN = 20, 60, 100
+_LEAST_FOR_CLOSING_IN, _LEAST_FOR_TURNS, _LEAST_FOR_GROWTH = 60, 300, 500
 _USUAL_BUDGET, _MOST_UNASKED = 400, 10_000
 _LEAST_FOR_EVOLUTION = 250  # evaluations, for any number of variables
 # The most of the budget for each part of the opening.
@@ -35,7 +36,9 @@ _CONSTRAINED_SHARE = 0.1  # of evolution. Such a front lies along limits, which 
 # A move's share if it does not pay, beside 1 that the paying ones divide. Late, little is left for
 # such moves, as a new part of the front could not be filled in any more.
 _LEAST_SHARE, _LEAST_WIDE_SHARE, _LEAST_LATE_SHARE = 0.12, 0.36, 0.03
-_WIDE_MOVES = ("genetic variation", "CMA-ES")
+_LATE = 0.4  # what is left then, as a part of what is spent
+_DENSE, _LAST_GREED = 50, 3  # on a front of so many points, a move's gain is steady enough to trust
+_WIDE_MOVES, _LONG_MOVES = ("genetic variation", "CMA-ES"), ("descents", "CMA-ES")
 _MODELLED = 8  # the most points from one model, as they all lie near to each other
 _MEMORY = 0.2  # the latest part of the run, by which a move is judged
 _BATCH, _LARGEST_BATCH = 0.015, 100  # a batch is this part of the evaluations so far
@@ -44,6 +47,7 @@ _SOFTNESS = 0.1  # of the maximum over the objectives, in ranges of the front
 _ENOUGH = 1e-3  # with no limit, it ends when doubling the evaluations adds less hypervolume
 
 Value = Callable[[Array], Array]  # of vectors
+Moves = dict[str, Callable[[], None]]
 
 
 class FrontSearch:
@@ -59,29 +63,48 @@ class FrontSearch:
         self._open()
         moves = self._moves()
         objective.notes["method"] = f"It took turns between {', '.join(moves)}."
-        least = np.where([name in _WIDE_MOVES for name in moves], _LEAST_WIDE_SHARE, _LEAST_SHARE)
-        gains, costs, credits = np.zeros((3, len(moves)))
         next_check, checked = 2 * max(objective.cost, _CLOSING_IN), archive.vectors
-        while True:
-            chosen, before = int(credits.argmax()), objective.cost
-            list(moves.values())[chosen]()
-            gain, cost = max(0.0, archive.settle()), max(1.0, objective.cost - before)
-            objective.end_iteration()
-            is_chosen = np.arange(len(moves)) == chosen
-            kept = math.exp(-cost / (_MEMORY * objective.cost + 1))
-            gains, costs = kept * gains + gain * is_chosen, kept * costs + cost * is_chosen
-            rates, is_late = gains / costs.clip(1e-300), self._affordable() < objective.cost / 2
-            shares = rates / (rates.sum() or 1.0) + (_LEAST_LATE_SHARE if is_late else least)
-            credits += cost * (shares / shares.sum() - is_chosen)
+        for best in self._turns(moves, greed=1):
+            if objective.objectives == 2 and len(archive.vectors) >= _DENSE and self._is_late():
+                self._finish({n: m for n, m in moves.items() if n == best or n not in _LONG_MOVES})
             if not self._has_limit and objective.cost >= next_check:
                 now, then = map(archive.scale.hypervolume, (archive.vectors, checked))
                 if archive.is_feasible and now - then < _ENOUGH:
                     return "converged"
                 if objective.cost >= _MOST_UNASKED * self._dim:
-                    return "budget"
+                    break
                 next_check, checked = 2 * objective.cost, archive.vectors
+        return "budget"
 
-    def _moves(self) -> dict[str, Callable[[], None]]:
+    def _finish(self, moves: Moves) -> None:
+        """Until the limit ends the run. The moves are judged afresh."""
+        fills = {
+            "gaps, by the hull": partial(self._fill, Gaps(by_hull=True)),
+            "gaps, by their ends": partial(self._fill, Gaps(by_hull=False)),
+        }
+        for _ in self._turns(fills | moves, _LAST_GREED):
+            pass
+
+    def _turns(self, moves: Moves, greed: int) -> Iterator[str]:
+        """After each, the move that pays best. Shares go by rate of gain, to the power `greed`."""
+        objective, names = self._objective, list(moves)
+        least = [_LEAST_WIDE_SHARE if name in _WIDE_MOVES else _LEAST_SHARE for name in moves]
+        gains, costs, credits = np.zeros((3, len(moves)))
+        while True:
+            chosen, before = int(credits.argmax()), objective.cost
+            moves[names[chosen]]()
+            gain, cost = max(0.0, self._archive.settle()), max(1.0, objective.cost - before)
+            objective.end_iteration()
+            is_chosen = np.arange(len(moves)) == chosen
+            kept = math.exp(-cost / (_MEMORY * objective.cost + 1))
+            gains, costs = kept * gains + gain * is_chosen, kept * costs + cost * is_chosen
+            rates = (gains / costs.clip(1e-300)) ** greed
+            shares = rates / (rates.sum() or 1.0)
+            shares += _LEAST_LATE_SHARE if self._is_late() else least
+            credits += cost * (shares / shares.sum() - is_chosen)
+            yield names[rates.argmax()]
+
+    def _moves(self) -> Moves:
         moves = {"steps between neighbours": self._step_between}
         if not self._objective.space.is_open:
             moves["genetic variation"] = self._breed
@@ -98,7 +121,8 @@ class FrontSearch:
         known = self._find_first_points()
         budget = self._affordable()
         is_plain = self._is_real and not objective.is_constrained and dim <= _MOST_FOR_MATRICES
-        turn = min(_CLOSING_IN_SHARE * budget, _CLOSING_IN * dim)
+        growth = np.clip(budget / (_LEAST_FOR_GROWTH * dim), 1, 2)  # more points pass over ripples
+        turn = min(_CLOSING_IN_SHARE * budget, growth * _CLOSING_IN * dim)
         if is_plain and budget >= _LEAST_FOR_CLOSING_IN * dim and known < turn:
             self._close_in(turn)
         turn = (_CONSTRAINED_SHARE if objective.is_constrained else _EVOLUTION_SHARE) * budget
@@ -184,6 +208,11 @@ class FrontSearch:
         aside = 10 ** -rng.uniform(0, 2, (count, 1)) * (one - other)
         self._try(points[rows] + along + aside)
 
+    def _fill(self, gaps: Gaps) -> None:
+        archive = self._archive
+        if len(points := gaps.points(archive.vectors, archive.front.points, self._batch())):
+            self._try(points)
+
     def _descend(self) -> None:
         """From a point of the front, or else from afar, where another front may lie."""
         value, start = self._aim()
@@ -242,6 +271,9 @@ class FrontSearch:
     def _inside(self, points: Array) -> Array:
         space = self._objective.space
         return space.clip(points) if space.is_open else self._variation.snapped(points)
+
+    def _is_late(self) -> bool:
+        return self._affordable() < _LATE * self._objective.cost
 
     def _affordable(self) -> float:
         """The evaluations that are left, or that there should be time for."""

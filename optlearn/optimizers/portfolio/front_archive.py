@@ -11,7 +11,7 @@ from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
 from optlearn.core.trade_off import Scale, is_on_front, thinned
 
-_MOST_ON_FRONT = {2: 1000, 3: 500, 4: 150, 5: 100}  # by the number of objectives
+_MOST_ON_FRONT = {2: 2000, 3: 500, 4: 150, 5: 100}  # by the number of objectives
 _MOST_RECENT, _MOST_NUMBERS = 1000, 1_000_000
 
 

@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial import ConvexHull
 
 import optlearn
 from optlearn.core.space import Space
 from optlearn.optimizers.fronts.baselines import NSGA2, SMSEMOA
 from optlearn.optimizers.fronts.variation import Variation
+from optlearn.optimizers.portfolio.front_gaps import Gaps
 
 MIXED = {
     "share": (0, 1),
@@ -77,6 +81,23 @@ def test_children_are_spread_as_pymoos():
     for samples in pairs.values():
         changed = [sample[~np.isin(sample, [0.02, 0.3])] for sample in samples]
         assert ks_2samp(*changed).statistic < 0.05
+
+
+def test_gaps_are_halved_from_the_largest_and_each_once():
+    front, gaps = np.array([[0, 9], [8, 0], [1, 5], [4, 1]], float), Gaps(by_hull=False)
+    chosen = [gaps.points(front, 10 * front, 1).tolist() for _ in range(4)]
+    assert chosen[0] == [[25, 30]]
+    assert sorted(chosen[1:]) == [[], [[5, 70]], [[60, 5]]]
+    assert Gaps(by_hull=True).points(front[:1], front[:1], 5).shape == (0, 2)
+
+
+@given(st.integers(0, 2**32), st.integers(2, 40))
+def test_points_by_the_hull_lie_on_qhulls_hull(seed, count):
+    front = np.sort(np.random.default_rng(seed).random((count, 2)), axis=0) * [1, -1]
+    points = Gaps(by_hull=True).points(front, front, count)
+    faces = ConvexHull([*front, [2, 1]]).equations
+    assert len(points) == count - 1
+    assert (points @ faces[:, :2].T + faces[:, 2]).max(axis=1) == pytest.approx(0, abs=1e-9)
 
 
 def two_bowls(x):
