@@ -20,6 +20,7 @@ from optlearn.optimizers.fronts.variation import Variation
 from optlearn.optimizers.population.base import first_population
 
 _TRIES = 10  # to make children that are new
+_MUTATED = 0.9  # the share of children open to mutation, as in pymoo. All is worse on DTLZ1
 _REFERENCE = 11.0  # in ranges of the front. So far out, the extremes are the last to go
 
 
@@ -101,7 +102,9 @@ class _Evolution:
             is_worse = (vectors[one] > vectors[other]).any(axis=1)
             wins = np.where(is_better == is_worse, worths[one] >= worths[other], is_better)
             parents = points[np.where(wins, one, other)]
-            children = variation.mutated(variation.crossed(parents[::2], parents[1::2]))
+            children = variation.snapped(variation.crossed(parents[::2], parents[1::2]))
+            mutates = rng.random(len(children)) < _MUTATED
+            children[mutates] = variation.mutated(children[mutates])
             for child in children:
                 if (key := child.tobytes()) not in seen:
                     seen.add(key)
