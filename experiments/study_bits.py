@@ -1,6 +1,6 @@
-"""`portfolio` on bits, beside the baselines. It takes 10 minutes.
+"""`portfolio` on bits, beside the baselines. It takes 12 minutes.
 
-    python experiments/study_bits.py [pbo applied] [--keep FOLDER]
+    python experiments/study_bits.py [applied pbo] [--keep FOLDER]
 
 `--keep` saves each cell, so that a stopped study resumes.
 
@@ -121,7 +121,7 @@ def applied(folder):
 
 
 def main():
-    studies = {"pbo": pbo, "applied": applied}
+    studies = {"applied": applied, "pbo": pbo}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", default=list(studies))
     parser.add_argument("--keep")
