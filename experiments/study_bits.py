@@ -9,14 +9,10 @@ knapsacks, a cut, facility location, set cover, 3-SAT, a dense quadratic, a deco
 subgraph and a partition.
 """
 
-import argparse
-import tempfile
-from pathlib import Path
-
 import numpy as np
 import scipy.stats
 from bit_problems import FAMILIES, N
-from study_portfolio import kept
+from study_portfolio import kept, main
 from timing import print_table
 
 import optlearn
@@ -120,17 +116,5 @@ def applied(folder):
     )
 
 
-def main():
-    studies = {"applied": applied, "pbo": pbo}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", default=list(studies))
-    parser.add_argument("--keep")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(folder := arguments.keep or scratch).mkdir(parents=True, exist_ok=True)
-        for name in arguments.studies:
-            studies[name](folder)
-
-
 if __name__ == "__main__":
-    main()
+    main(__doc__, applied=applied, pbo=pbo)

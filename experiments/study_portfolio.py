@@ -283,9 +283,8 @@ def own_time(_):
     print_table(title, ["BBOB", "100", "10,000"], map(row, (1, 8, 15, 21)))
 
 
-def main():
-    studies = {"bbob": bbob, "fits": fits, "designs": designs, "cec": cec, "time": own_time}
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(description, **studies):
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("studies", nargs="*", default=list(studies))
     parser.add_argument("--keep")
     arguments = parser.parse_args()
@@ -296,4 +295,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(__doc__, bbob=bbob, fits=fits, designs=designs, cec=cec, time=own_time)
