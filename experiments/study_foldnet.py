@@ -121,17 +121,18 @@ def rows(runs: Runs) -> Iterator[list[str]]:
 
 
 def draw(results: dict[str, Runs]) -> None:
-    figure = Figure(figsize=(8, 2.5), layout="constrained")
+    figure = Figure(figsize=(8, 2.8), layout="constrained")
     panels = figure.subplots(1, len(results))
     for panel, (title, runs) in zip(panels, results.items(), strict=True):
         for index, (method, (_, most)) in enumerate(METHODS.items()):
             budgets = [budget for budget in BUDGETS if budget <= most]
             means = [energies(runs, method, budget).mean() for budget in budgets]
             panel.semilogx(budgets, means, label=method, **style.line_style(index))
+        panel.set_xticks([1e3, 1e4, 1e5], ["1,000", "10,000", "100,000"])
         panel.set(title=title, xlabel="evaluations")
         panel.grid()
     panels[0].set_ylabel(f"mean energy of {CHAINS} unseen chains")
-    panels[0].legend()
+    figure.legend(handles=panels[0].lines, loc="outside lower center", ncols=len(METHODS))
     PICTURE.write_bytes(style.as_png(figure))
 
 

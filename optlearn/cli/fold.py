@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _DEFAULT_STOP = {"budget_per_dim": 40_000, "seconds": 60}
 _SECONDS_WORTH_A_WARNING = 30
+_MOST_FOR_NETWORK = 800  # evaluations a residue
 
 
 @click.command()
@@ -53,7 +54,7 @@ def fold(
     sequences = list(dict.fromkeys(record.sequence for record in records))
     experiment = {
         "problems": [{"name": "protein", "sequence": sequences, "space": space}],
-        "optimizers": ["basin_hopping"],
+        "optimizers": [_optimizer(sequences, given)],
         "stop": given or _DEFAULT_STOP,
         "gradient_cost": 0,  # an evaluation is a value with its gradient
         "runs": runs,
@@ -64,6 +65,15 @@ def fold(
     stem = f"fold_{file_stem('_'.join(stems))}" + ("_3d" if space == "3d" else "")
     files = [Path(each) for each in inputs if is_path(each)]
     _run(experiment, name, records, options | {"stem": stem, "files": files})
+
+
+def _optimizer(sequences: Sequence[str], limits: Mapping[str, float]) -> str:
+    """The network saves evaluations on a small budget, but not time (docs/fold.md)."""
+    from optlearn.problems.protein.sequence import ab_chain
+
+    most = _MOST_FOR_NETWORK * max(len(ab_chain(sequence)) for sequence in sequences)
+    is_small = "seconds" not in limits and limits.get("budget", math.inf) <= most
+    return "foldnet" if is_small else "basin_hopping"
 
 
 def _run(

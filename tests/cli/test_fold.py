@@ -58,6 +58,22 @@ def test_a_long_chain_shows_its_time_before_it_runs(monkeypatch):
     assert fold("F13 --jobs 2").output == ""
 
 
+@pytest.mark.parametrize(
+    ("limits", "optimizer"),
+    [
+        ("--budget 16800", "foldnet"),
+        ("--budget 16801", "basin_hopping"),
+        ("--budget 500 --seconds 1", "basin_hopping"),
+        ("", "basin_hopping"),
+    ],
+)
+def test_the_network_folds_on_a_small_budget(monkeypatch, limits, optimizer):
+    planned = []
+    monkeypatch.setattr("optlearn.cli.fold._run", lambda experiment, *_: planned.append(experiment))
+    fold(f"F13 F21 {limits}")
+    assert planned[0]["optimizers"] == [optimizer]
+
+
 def test_folds_are_written_again_only_when_something_has_changed(tmp_path):
     line, folder = "mine.fa --runs 1 --budget 200 --jobs 1", tmp_path / "results/fold_mine/folds"
     (tmp_path / "mine.fa").write_text(">first\nABBAB\n")

@@ -66,9 +66,9 @@ def test_it_keeps_to_any_budget_on_any_chain_and_repeats(chain, space, budget):
 
 
 def test_a_chain_far_longer_than_those_in_training_comes_out_folded():
-    result = fold("F233", "2d", budget=400)
-    assert result.fun < -30  # straight, it has about 7
-    assert closest_approach(result.x, "2d") > 0.85
+    result = fold("AABAB" * 60, "3d", budget=300)
+    assert result.fun < -100  # its start has about 0
+    assert closest_approach(result.x, "3d") > 0.8
 
 
 def test_another_problem_is_refused(tmp_path, monkeypatch):
@@ -93,7 +93,7 @@ def test_the_view_knows_which_places_are_taken(space):
     for seed in range(40):
         places, view = random_view(space, seed)
         chosen = np.random.default_rng(seed).integers(directions(space).shape[1], size=10)
-        overlaps += view.overlaps(chosen).tolist()
+        overlaps += (view.crowding[np.arange(10), chosen] >= 1).tolist()
         for tip, axes, bond in zip(
             range(3, 13), view.axes, directions(space).T[chosen], strict=True
         ):

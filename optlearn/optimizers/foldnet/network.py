@@ -16,6 +16,8 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 HIDDEN = (160, 160, 160)
 GAIN = 3.0  # on the shells' weights, which must grow large to rule out an overlap
 _TEMPERATURE = 0.45  # under 1, it prefers the likelier bonds more than its training folds did
+# Further along a chain, a core larger than any in training would draw the tip into itself.
+_FAMILIAR, _SHUNNING = 100, 200
 
 
 @cache
@@ -65,12 +67,14 @@ def grow(
         spans[:, 1] = spans[:, 0] + tip
         view = survey(places.reshape(-1, 3), kinds, spans[:growing], space)
         scores = logits(weights, view) / _TEMPERATURE
+        if tip >= _FAMILIAR:
+            scores -= _SHUNNING * view.crowding
         # The floor keeps clear of subnormal numbers, which are slow.
         odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -50)).cumsum(axis=1)
         chosen = (odds < odds[:, -1:] * rng.random((growing, 1), np.float32)).sum(axis=1)
         bonds = directions(space).T[chosen, None] @ view.axes
         places[:growing, tip + 1] = places[:growing, tip] + bonds[:, 0]
-        is_stuck = view.overlaps(chosen)
+        is_stuck = view.crowding[np.arange(growing), chosen] >= 1
         if 0 < (stuck := np.count_nonzero(is_stuck)) < growing:
             places[:growing][is_stuck] = places[rng.choice(np.flatnonzero(~is_stuck), stuck)]
         after_step()

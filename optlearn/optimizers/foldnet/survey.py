@@ -35,9 +35,10 @@ class View(NamedTuple):
     sites: Array  # (tips, COUNTS, directions): the shells round each place for the next residue
     axes: Array  # (tips, 3, 3), as rows
 
-    def overlaps(self, chosen: IntArray) -> Array:
-        """Whether each tip's chosen place has a residue as near as the innermost shell."""
-        return self.sites[np.arange(len(chosen)), _SHELLS - 1 :: _SHELLS, chosen].sum(axis=1) >= 1
+    @property
+    def crowding(self) -> Array:
+        """(tips, directions): the residues in the innermost shell. From 1, the place is taken."""
+        return self.sites[:, _SHELLS - 1] + self.sites[:, -1]
 
 
 @cache
