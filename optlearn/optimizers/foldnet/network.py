@@ -61,7 +61,8 @@ def grow(
     come through.
     """
     rows, length = len(places), len(is_a)
-    spans, kinds = length * np.arange(rows)[:, None] + [0, 0, length - 1], np.tile(is_a, rows)
+    spans: IntArray = length * np.arange(rows)[:, None] + np.array([0, 0, length - 1])
+    kinds = np.tile(is_a, rows)
     for tip in range(kept[0] - 1, length - 1):
         growing = np.searchsorted(kept, tip + 1, side="right")
         spans[:, 1] = spans[:, 0] + tip
