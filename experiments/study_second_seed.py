@@ -21,6 +21,7 @@ PARTS = {
         "optimizers=[{name: nas, strategy: mac}, {name: nas, strategy: random, label: RS}]",
     ),
     "d30": ("cec17_jso", "problems.cec17.dim=30"),
+    "sizes": ("cec17_ensemble_size", "optimizers=[{name: [bagging, stacking], members: [1, 15]}]"),
 }
 
 
@@ -38,14 +39,14 @@ def compare(name: str, *cuts: str) -> None:
     config = Path(f"configs/{name}.yaml")
     changes = ["seed=1", *(["source.seed=1"] if "\nsource:" in config.read_text() else []), *cuts]
     optlearn.run(config, OUT, name=name, overrides=[*changes, "report.figures=false"], jobs=1)
-    both = read(OUT / name / "tables").join(read(REFERENCE / name), rsuffix="_before")
+    both = read(OUT / name / "tables").join(read(REFERENCE / name).add_suffix("_before"))
     cells = both["cell_before"].str.strip() + " → " + both["cell"].str.strip()
     rows = [[problem, *each] for problem, each in cells.groupby("problem", sort=False)]
     totals = {
         optimizer: f"{counts(each['mark_before'])} → {counts(each['mark'])}"
         for optimizer, each in both.groupby("optimizer", sort=False)
     }
-    rows.append(["better / not different / worse", *totals.values()])
+    rows.append(["better / not different / worse than the baseline", *totals.values()])
     print_table(f"{name}, with {'; '.join(changes)}", ["problem", *totals], rows)
 
 
