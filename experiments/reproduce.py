@@ -60,6 +60,7 @@ FOLDS = {
     "fold_3d": [*SOLVED_IN_3D, "--space", "3d", "--budget", "2e6"],
     "fold_3d_long": [*OTHERS_IN_3D, "--space", "3d", "--budget", "2e6", "--runs", "2"],
     "fold_3d_hard": [*HARD_IN_3D, "--space", "3d", "--budget", "1e7", "--runs", "2"],
+    "fold_3d_2KAP": ["2KAP", "--space", "3d", "--budget", "2e6", "--runs", "12"],
 }
 FIGURES = {
     "cec17_ensemble_size": ["ensemble*"],

@@ -28,6 +28,11 @@ _MOST_FOR_NETWORK = 800  # evaluations a residue
     help="Evaluations for each run.  [default: 40,000 an angle, for at most 60 seconds]",
 )
 @click.option("--seconds", type=click.FloatRange(0, min_open=True), help="Time for each run.")
+@click.option(
+    "--optimizer",
+    type=shared.choice("basin_hopping", "foldnet"),
+    help="[default: foldnet on a small --budget, else basin_hopping]",
+)
 @click.option("--seed", type=shared.WholeNumber(0), default=0, show_default=True)
 @shared.runner_options
 def fold(
@@ -36,6 +41,7 @@ def fold(
     runs: int,
     budget: int | None,
     seconds: float | None,
+    optimizer: str | None,
     seed: int,
     name: str | None,
     **options: Any,
@@ -54,7 +60,7 @@ def fold(
     sequences = list(dict.fromkeys(record.sequence for record in records))
     experiment = {
         "problems": [{"name": "protein", "sequence": sequences, "space": space}],
-        "optimizers": [_optimizer(sequences, given)],
+        "optimizers": [optimizer or _optimizer(sequences, given)],
         "stop": given or _DEFAULT_STOP,
         "gradient_cost": 0,  # an evaluation is a value with its gradient
         "runs": runs,

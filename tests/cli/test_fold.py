@@ -65,6 +65,7 @@ def test_a_long_chain_shows_its_time_before_it_runs(monkeypatch):
         ("--budget 16801", "basin_hopping"),
         ("--budget 500 --seconds 1", "basin_hopping"),
         ("", "basin_hopping"),
+        ("--optimizer foldnet", "foldnet"),
     ],
 )
 def test_the_network_folds_on_a_small_budget(monkeypatch, limits, optimizer):
