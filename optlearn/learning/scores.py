@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from optlearn.base import clock
-from optlearn.base.arrays import Array, IntArray
+from optlearn.base.arrays import Array, IntArray, Mask
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.datasets.preparation import Preparation
 from optlearn.learning.datasets.schema import Schema
@@ -23,33 +22,36 @@ def baseline_outputs(training: Rows, test: Rows) -> Array:
 
 def classification_scores(test: Rows, outputs: Array) -> tuple[dict[str, float], IntArray]:
     """Means over the classes that the test rows have, and the confusion matrix."""
-    with clock.stopped():
-        from sklearn import config_context, metrics
-
     truth, guess, classes = test.targets.argmax(axis=1), outputs.argmax(axis=1), test.outputs
+    confusion = np.bincount(truth * classes + guess, minlength=classes**2).reshape(classes, classes)
     present = np.unique(truth)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        _, recall, f1, _ = metrics.precision_recall_fscore_support(
-            truth, guess, labels=present, average="macro", zero_division=0
-        )
-        scores = {"balanced_accuracy": float(recall), "f1": float(f1)}
-        if len(present) > 1 and classes == 2:
-            scores["auc"] = float(metrics.roc_auc_score(truth, outputs[:, 1] - outputs[:, 0]))
-        elif len(present) > 1:
-            each_against_the_rest = test.targets[:, present], outputs[:, present]
-            scores["auc"] = float(metrics.roc_auc_score(*each_against_the_rest))
-    confusion = np.bincount(truth * classes + guess, minlength=classes**2)
-    return scores, confusion.reshape(classes, classes)
+    right, actual, guessed = (
+        each[present] for each in (confusion.diagonal(), confusion.sum(1), confusion.sum(0))
+    )
+    scores = {
+        "balanced_accuracy": float(np.mean(right / actual)),
+        "f1": float(np.mean(2 * right / (actual + guessed))),
+    }
+    if len(present) > 1 and classes == 2:
+        scores["auc"] = _auc(truth == 1, outputs[:, 1] - outputs[:, 0])
+    elif len(present) > 1:
+        scores["auc"] = float(np.mean([_auc(truth == each, outputs[:, each]) for each in present]))
+    return scores, confusion
+
+
+def _auc(is_member: Mask, scores: Array) -> float:
+    """The chance that a member scores above another row, with ties as halves."""
+    members, others = scores[is_member], np.sort(scores[~is_member])
+    twice_below = others.searchsorted(members, "left") + others.searchsorted(members, "right")
+    return float(twice_below.mean() / (2 * len(others)))
 
 
 def regression_scores(truth: Array, guess: Array) -> dict[str, float]:
-    """Of values in the target's own units."""
-    with clock.stopped():
-        from sklearn import metrics
-
-    scores = {"rmse": float(metrics.root_mean_squared_error(truth, guess))}
+    """Of values in the target's own units, as means over the targets."""
+    errors = np.square(guess - truth).mean(axis=0)
+    scores = {"rmse": float(np.sqrt(errors).mean())}
     if np.ptp(truth, axis=0).all():  # equal targets have no variance to explain
-        scores["r2"] = float(metrics.r2_score(truth, guess))
+        scores["r2"] = float(np.mean(1 - errors / truth.var(axis=0)))
     return scores
 
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn import linear_model, metrics
 
 import optlearn.optimizers  # noqa: F401
@@ -13,6 +15,7 @@ from optlearn.core.stop import Stop
 from optlearn.learning.datasets.arrays import from_arrays
 from optlearn.learning.datasets.dataset import Rows
 from optlearn.learning.fitting import fit, problem_for
+from optlearn.learning.scores import classification_scores, regression_scores
 from optlearn.learning.training import train
 
 RNG = np.random.default_rng(0)
@@ -102,6 +105,24 @@ def test_scores_of_classes(classes):
     }
     assert {name: outcome.notes[name] for name in expected} == pytest.approx(expected)
     assert (outcome.artifacts["confusion"] == metrics.confusion_matrix(truth, guess)).all()
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 2**32), st.integers(3, 5))
+def test_scores_with_ties_and_a_missing_class_are_scikit_learn_s(seed, classes):
+    rng = np.random.default_rng(seed)
+    truth = np.append([0, 1], rng.integers(classes - 1, size=8))
+    targets, outputs = np.eye(classes)[truth], rng.integers(3, size=(10, classes)).astype(float)
+    present, guess = np.unique(truth), outputs.argmax(axis=1)
+    _, recall, f1, _ = metrics.precision_recall_fscore_support(
+        truth, guess, labels=present, average="macro", zero_division=0
+    )
+    auc = metrics.roc_auc_score(targets[:, present], outputs[:, present])
+    scores, _ = classification_scores(Rows(X[:10], targets, True), outputs)
+    assert scores == pytest.approx({"balanced_accuracy": recall, "f1": f1, "auc": auc})
+    values = X[:10, :classes]
+    rmse, r2 = metrics.root_mean_squared_error(values, outputs), metrics.r2_score(values, outputs)
+    assert regression_scores(values, outputs) == pytest.approx({"rmse": rmse, "r2": r2})
 
 
 def test_scores_of_values_are_in_the_target_s_units():
