@@ -1,15 +1,16 @@
-"""The first minutes after an install, beside the first release.
+"""The first minute after an install, beside the last release and beside scipy.
 
-    python experiments/bench_startup.py [nas] [fold] [quickstart]
+    python experiments/bench_startup.py [minimize] [nas] [fold] [quickstart]
 
 Both trees run on this environment's libraries, with bytecode and with an empty cache of machine
-code. The release comes from git, so this needs a clone.
+code. Nothing is compiled at the install. The release comes from git, so this needs a clone.
 """
 
 import compileall
 import io
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tarfile
@@ -20,11 +21,22 @@ from pathlib import Path
 
 from timing import print_table
 
-RELEASE = "1c80157"
+RELEASE = "43c18a0"
 ROOT = Path(__file__).parent.parent
 NAS = "nas --problem cec17 --dim 10 --function 5 --runs 2 --budget 2000"
 FOLD = "fold 1BXP --space 3d --runs 2 --budget 2000"
 QUICKSTART = "run configs/quickstart.yaml"
+SCRIPT = """
+import numpy as np
+def f(x):
+    return np.sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2) + np.sum(np.sin(3 * x) ** 2)
+B = [(-5, 5)] * 5
+"""
+CALLS = {
+    "ours.py": "import optlearn; optlearn.minimize(f, bounds=B, budget=4000)",
+    # 3,975 evaluations, and its polish
+    "theirs.py": "import scipy.optimize as s; s.differential_evolution(f, B, maxiter=52, tol=0)",
+}
 
 
 class Install:
@@ -39,14 +51,17 @@ class Install:
             for name in ("optlearn", "configs"):
                 without_caches = shutil.ignore_patterns("__pycache__")
                 shutil.copytree(ROOT / name, folder / name, ignore=without_caches)
+        for name, call in CALLS.items():
+            (folder / name).write_text(SCRIPT + call)
         compileall.compile_dir(folder, quiet=1)
 
     def seconds(self, command: str, *paths: str) -> tuple[float, float]:
         """On the wall clock, and of the processor with the workers'."""
         cache = {"NUMBA_CACHE_DIR": str(self._folder / "machine_code")}
+        program = [command] if command in CALLS else ["-m", "optlearn", *command.split()]
         before, start = os.times(), time.perf_counter()
         subprocess.run(
-            [sys.executable, "-m", "optlearn", *command.split(), *paths],
+            [sys.executable, *program, *paths],
             cwd=self._folder,  # which puts this tree first on the path
             env=os.environ | cache,
             check=True,
@@ -70,8 +85,27 @@ class Install:
             yield "the quickstart with nothing to do", self.seconds(QUICKSTART)
 
 
+def beside_scipy(install: Install) -> None:
+    rounds = [
+        (
+            install.seconds("theirs.py")[0],
+            install.first("ours.py")[0],
+            install.seconds("ours.py")[0],
+        )
+        for _ in range(3)
+    ]
+    peer, first, later = map(statistics.median, zip(*rounds, strict=True))
+    print_table(
+        "A script that minimises a function in 4,000 evaluations: median seconds of 3",
+        ["", "optlearn", "scipy's differential evolution", "ratio"],
+        [["the first", first, peer, first / peer], ["a later one", later, peer, later / peer]],
+    )
+
+
 def main(folder: Path, wanted: Sequence[str]) -> None:
     installs = Install(folder / "then", RELEASE), Install(folder / "now", None)
+    if "minimize" in wanted:
+        beside_scipy(installs[1])
     pairs = zip(*(each.cases(wanted) for each in installs), strict=True)
     print_table(
         f"Whole commands, in seconds, beside commit {RELEASE}",
@@ -85,4 +119,4 @@ def main(folder: Path, wanted: Sequence[str]) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), sys.argv[1:] or ["nas", "fold", "quickstart"])
+        main(Path(scratch), sys.argv[1:] or ["minimize", "nas", "fold", "quickstart"])

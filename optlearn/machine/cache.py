@@ -27,6 +27,7 @@ from optlearn.machine.fingerprint import (
     file_fingerprint,
     fingerprint,
 )
+from optlearn.machine.linking import offer
 
 # Seconds to wait for another process, which may have been suspended, before compiling too.
 _PATIENCE = 180
@@ -57,8 +58,13 @@ class _KernelCache(NullCache):
         self._source = Path(function.__code__.co_filename)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """It compiles what it lacks, since the lock must span both compiling and saving."""
         context.refresh()
+        result = self._load_or_compile(signature, context)
+        offer(self._function, result)
+        return result
+
+    def _load_or_compile(self, signature: Any, context: Any) -> Any:
+        """numba would compile a missing kernel, but the lock must span compiling and saving."""
         if self._storage is None:
             _announce()
             return self._compile(signature)
@@ -100,15 +106,18 @@ class _KernelCache(NullCache):
 
     def _load(self, path: Path, context: Any) -> Any:
         try:
-            payload = pickle.loads(path.read_bytes())
-        except Exception:  # missing, damaged, or naming a class that has moved
+            callees, payload = pickle.loads(path.read_bytes())
+            for callee in callees:
+                callee.load()
+        except Exception:  # missing, damaged, or naming a class or a symbol that has moved
             return None
         return self._storage.rebuild(context, payload)
 
     def _save(self, path: Path, result: Any) -> None:
         if self._storage.check_cachable(result):
             unfinished = path.with_suffix(f".{uuid.uuid4().hex[:8]}")
-            unfinished.write_bytes(serialize.dumps(self._storage.reduce(result)))
+            content = result.library.callees, self._storage.reduce(result)
+            unfinished.write_bytes(serialize.dumps(content))
             unfinished.replace(path)
 
     def _remove_stale(self, folder: Path, name: _Name) -> None:

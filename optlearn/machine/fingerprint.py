@@ -75,8 +75,8 @@ def _contents(value: Any) -> Any:
     if isinstance(value, CodeType):
         return value.co_code, value.co_consts, value.co_names, value.co_varnames
     if isinstance(value, numba.types.Type):  # its name leaves out a named tuple's fields
-        members = value.types if isinstance(value, numba.types.BaseTuple) else ()
-        return str(value), getattr(value, "fields", None), members
+        inner = (getattr(value, name, None) for name in ("fields", "types", "contents"))
+        return str(value), *inner
     if hasattr(value, "__wrapped__") and not _is_foreign(value):  # jitted, or an intrinsic
         return value.__wrapped__, getattr(value, "targetoptions", None)
     if isinstance(value, FunctionType) and not _is_foreign(value):

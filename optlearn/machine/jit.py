@@ -9,7 +9,7 @@ from numba.extending import is_jitted, register_jitable
 
 from optlearn.base import clock
 from optlearn.machine.cache import attach_cache
-from optlearn.machine.linking import PartCompiler
+from optlearn.machine.linking import KernelCompiler, PartCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,7 +41,7 @@ def jit(function: Any = None, /, **options: Any) -> Any:
     options = {"error_model": "numpy", "no_cfunc_wrapper": True} | options
 
     def decorate(function: Any) -> Any:
-        compiled = numba.njit(**options)(function)
+        compiled = numba.njit(pipeline_class=KernelCompiler, **options)(function)
         if is_jitted(compiled):  # NUMBA_DISABLE_JIT leaves it as it is
             attach_cache(compiled, function, options)
         return compiled
@@ -53,18 +53,20 @@ def jit(function: Any = None, /, **options: Any) -> Any:
 def part(function: Function, /) -> Function: ...
 @overload
 def part(**options: Any) -> Callable[[Function], Function]: ...
-def part(function: Any = None, /, **options: Any) -> Any:
+def part(function: Any = None, /, *, noinline: bool = False, **options: Any) -> Any:
     """A helper of compiled code. It stays plain Python when Python calls it.
 
     It compiles far faster than under `jit`, as it becomes machine code only within its callers.
-    It keeps no reference counts, so it cannot allocate.
+    It keeps no reference counts, so it cannot allocate. A loop that is called from many places
+    compiles faster with `noinline`, as LLVM would vectorise and unroll each copy.
     """
     # All are spelt out, or numba would take them from whichever caller came first.
     defaults = {"error_model": "numpy", "_nrt": False, "fastmath": False, "forceinline": False}
     options = defaults | options
 
     def decorate(function: Any) -> Any:
-        function.targetoptions = options  # where a fingerprint looks, as on a jitted function
+        # Where a fingerprint looks, as on a jitted function.
+        function.targetoptions = options | {"noinline": noinline}
         return register_jitable(pipeline_class=PartCompiler, **options)(function)
 
     return decorate if function is None else decorate(function)

@@ -19,11 +19,13 @@ from optlearn.core.objective import Objective
 from optlearn.core.shortcuts import Kernel
 from optlearn.machine.callbacks import Callbacks
 from optlearn.machine.calls import call_address
-from optlearn.machine.jit import jit
+from optlearn.machine.jit import part
+from optlearn.machine.references import by_reference
 
 _USED, _ALLOWED = 0, 1
 
 
+@by_reference
 class Ledger(NamedTuple):
     """Evaluations lent to a compiled loop, and the log of those it has made."""
 
@@ -105,12 +107,12 @@ def open_ledger(
     return Bookkeeper(objective, rows, gradients).running()
 
 
-@jit
+@part
 def rows_left(ledger: Ledger) -> int:
     return max(0, ledger.rows[_ALLOWED] - ledger.rows[_USED])
 
 
-@jit
+@part
 def evaluate(ledger: Ledger, x: Array, gradient: Array) -> float:
     """The value at a contiguous point inside the box; fills `gradient`.
 
@@ -133,6 +135,6 @@ def evaluate(ledger: Ledger, x: Array, gradient: Array) -> float:
     return value
 
 
-@jit
+@part
 def evaluate_value(ledger: Ledger, x: Array) -> float:
     return evaluate(ledger, x, ledger.unused_gradient)

@@ -1,28 +1,105 @@
 """Compilers that make machine code of each function once.
 
 numba alone optimises a helper and makes machine code of it, and does both again within each of its
-callers, and within theirs. Only the outermost copy ever runs.
+callers, and within theirs. Here a part is optimised only within a kernel, and a kernel that another
+calls stays where it is.
 
 A change here can change the last digits of a kernel that may reorder its sums, and so a seeded run.
 """
 
-from typing import Any, ClassVar
+from importlib import import_module
+from typing import Any, ClassVar, NamedTuple
 
 from llvmlite.binding import Linkage
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 
-class _UnoptimisedLibrary(JITCodeLibrary):
+class Callee(NamedTuple):
+    """A kernel that machine code calls by its symbol, and which must be loaded first."""
+
+    module: str
+    name: str
+    arguments: tuple[Any, ...]
+    symbol: str
+
+    def load(self) -> None:
+        kernel = getattr(import_module(self.module), self.name)
+        kernel.compile(self.arguments)
+        if kernel.overloads[self.arguments].fndesc.mangled_name != self.symbol:
+            raise LookupError(f"{self.name} was compiled again, under another symbol")
+
+
+def offer(function: Any, result: Any) -> None:
+    """Let other kernels call this one where it is, if it can be found again by its name."""
+    if function.__qualname__ == function.__name__:
+        origin = function.__module__, function.__name__, result.signature.args
+        result.library.as_callee = Callee(*origin, result.fndesc.mangled_name)
+
+
+class _Library(JITCodeLibrary):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.callees: set[Callee] = set()
+
+    def add_linking_library(self, library: Any) -> None:
+        if hasattr(library, "as_callee"):
+            self.callees.add(library.as_callee)
+        else:
+            self.callees |= getattr(library, "callees", set())
+            super().add_linking_library(library)
+
     def _optimize_functions(self, module: Any) -> None:
+        """Left to the optimisation of the whole, which would repeat it."""
         module.data_layout = self._codegen._data_layout
 
+    def _verify_declare_only_symbols(self) -> None:
+        """Callees are only declared."""
+
+    def _hide(self, linkage: Linkage) -> None:
+        """A function that no other code can call needs no copy of its own."""
+        for function in self._final_module.functions:
+            is_compiled = function.name.startswith("_ZN") and not function.is_declaration
+            if is_compiled and function.linkage == linkage:
+                function.linkage = Linkage.internal
+
+
+class _PartLibrary(_Library):
     def _optimize_final_module(self) -> None:
         """Left to the kernel that links this in."""
 
     def _finalize_final_module(self) -> None:
         self._finalize_dynamic_globals()
         self._finalized = True
+
+
+class _KernelLibrary(_Library):
+    def _optimize_final_module(self) -> None:
+        """One round of optimisation, where numba has three."""
+        self._hide(Linkage.linkonce_odr)  # as numba marks all that it links in
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _CFunctionLibrary(_Library):
+    _optimize_functions = JITCodeLibrary._optimize_functions
+
+    def _optimize_final_module(self) -> None:
+        self._hide(Linkage.external)  # an address reaches only the C wrapper
+        super()._optimize_final_module()
+
+
+class KernelCompiler(Compiler):
+    library = _KernelLibrary
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class CFunctionCompiler(KernelCompiler):
+    library = _CFunctionLibrary
 
 
 class PartCompiler(Compiler):
@@ -40,28 +117,12 @@ class PartCompiler(Compiler):
     def _compile_to_ir(self, function: Any) -> Any:
         context = self.state.targetctx
         self.state.flags.no_compile = self.state.flags.no_cfunc_wrapper = True
-        self.state.library = _UnoptimisedLibrary(context.codegen(), function.__qualname__)
+        self.state.library = _PartLibrary(context.codegen(), function.__qualname__)
         result = super().compile_extra(function)
+        if function.targetoptions["noinline"]:
+            compiled = result.library.get_function(result.fndesc.mangled_name)
+            compiled.add_function_attribute("noinline")
         # Never called. numba finds the IR by it, and needs a built-in method that equals no other.
         entry_point = object().__sizeof__
         context.insert_user_function(entry_point, result.fndesc, [result.library])
         return result._replace(entry_point=entry_point, metadata=None)  # as if from a cache
-
-
-class _WrapperOnlyLibrary(JITCodeLibrary):
-    def _optimize_final_module(self) -> None:
-        for function in self._final_module.functions:
-            is_exported = function.linkage == Linkage.external and not function.is_declaration
-            if is_exported and not function.name.startswith("cfunc."):
-                function.linkage = Linkage.internal
-        super()._optimize_final_module()
-
-
-class CFunctionCompiler(Compiler):
-    """Keeps a function only within its C wrapper, which is all that an address reaches."""
-
-    def compile_extra(self, function: Any) -> Any:
-        codegen = self.state.targetctx.codegen()
-        self.state.library = _WrapperOnlyLibrary(codegen, function.__qualname__)
-        self.state.library.enable_object_caching()
-        return super().compile_extra(function)

@@ -21,6 +21,8 @@ UNUSED = 1
 """,
     "shapes": """
 from typing import NamedTuple
+from optlearn.machine.references import by_reference
+@by_reference
 class Pair(NamedTuple):
     left: float; right: float
 def unrelated(): return 1
@@ -37,6 +39,14 @@ from toy import helpers
 from toy.constants import SCALE
 @jit
 def compute(pair): return helpers.shifted(SCALE * pair.left)
+""",
+    "caller": """
+from optlearn.machine.jit import jit, part
+from toy import kernel
+@part
+def twice(pair): return 2 * kernel.compute(pair)
+@jit
+def compute(pair): return twice(pair) + 1
 """,
 }
 
@@ -58,10 +68,10 @@ class Toy:
         for name in [name for name in sys.modules if name.partition(".")[0] == "toy"]:
             del sys.modules[name]
 
-    def start(self):
+    def start(self, module="kernel"):
         self.forget()
         pair = importlib.import_module("toy.shapes").Pair(1.0, 3.0)
-        compute = importlib.import_module("toy.kernel").compute
+        compute = importlib.import_module(f"toy.{module}").compute
         return lambda: compute(pair)
 
     def run(self):
@@ -106,9 +116,21 @@ def test_an_edit_that_a_kernel_can_see_takes_effect_and_leaves_no_old_code(
     assert toy.cached_files() != before
 
 
-def test_the_fields_of_an_argument_count(toy):
+@pytest.mark.parametrize("decorator", ["@by_reference", ""])
+def test_the_fields_of_an_argument_count(toy, decorator):
+    toy.edit("shapes", "@by_reference", decorator)
+    assert toy.run() == 22
     toy.edit("shapes", "left: float; right: float", "right: float; left: float")
     assert toy.run() == 26
+
+
+def test_a_kernel_that_calls_another_loads_it_and_outlives_its_file(toy):
+    [callee] = toy.cached_files()
+    assert (toy.start("caller")(), toy.start("caller")(), toy.compilations) == (45, 45, 2)
+    callee.unlink()
+    assert (toy.start("caller")(), toy.start("caller")(), toy.compilations) == (45, 45, 4)
+    toy.edit("helpers", "x + ", "x * ")
+    assert toy.start("caller")() == 81
 
 
 def test_other_edits_cost_no_compiling(toy):

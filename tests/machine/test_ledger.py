@@ -1,3 +1,5 @@
+import sys
+
 import numba
 import numpy as np
 import pytest
@@ -54,6 +56,15 @@ def test_a_loop_cannot_overspend(problem):
     assert (objective.best.value, objective.best.point[0]) == (4, 2)
     with pytest.raises(EndOfRun), open_ledger(objective, 1):
         pass
+
+
+def test_a_call_keeps_no_hold_on_the_ledger_s_arrays():
+    with open_ledger(objective_for(CompiledSquare([(-9, 9)]), 100), 10) as ledger:
+        arrays = ledger.values, ledger.kernel.reals
+        halve(ledger, 1)
+        before = list(map(sys.getrefcount, arrays))
+        halve(ledger, 2)
+        assert list(map(sys.getrefcount, arrays)) == before
 
 
 def test_an_error_in_a_python_function_is_raised_after_the_loop():

@@ -12,6 +12,7 @@ from optlearn.core.objective import Objective
 from optlearn.machine.jit import REORDER, jit, part
 from optlearn.machine.ledger import Ledger, evaluate, open_ledger, rows_left
 from optlearn.machine.memory import aligned
+from optlearn.machine.references import by_reference
 from optlearn.nas.engines import kernels
 from optlearn.nas.engines.kernels import LANES, drain
 from optlearn.nas.engines.native_adam import AdamState, step_head, step_range, step_size
@@ -23,6 +24,7 @@ from optlearn.nas.training import BIAS_FACTOR, GRADIENT_LIMIT, OutputMap, in_box
 _ROWS_AT_ONCE = 32
 
 
+@by_reference
 class _Scratch(NamedTuple):
     features: Array
     feature_slopes: Array

@@ -7,6 +7,7 @@ import numpy as np
 
 from optlearn.base.arrays import Array, Index
 from optlearn.machine.jit import FUSE, REORDER, jit, part
+from optlearn.machine.references import by_reference
 from optlearn.nas.training import BETA_1, BETA_2, EPSILON
 
 # Added to every gradient, so that Adam's moments never decay into denormal numbers, which some
@@ -14,6 +15,7 @@ from optlearn.nas.training import BETA_1, BETA_2, EPSILON
 _FLOOR = 1e-17
 
 
+@by_reference
 class AdamState(NamedTuple):
     weights: Array
     mean: Array
@@ -37,7 +39,7 @@ def moved(mean: float, square: float, slope: float, real: Any) -> tuple[float, f
 
 @part(fastmath=FUSE)
 def step_range(adam: AdamState, first: Index, last: int, gradient: Array, size: float) -> None:
-    weights, mean, square = adam
+    weights, mean, square = adam.weights, adam.mean, adam.square
     step = weights.dtype.type(size)
     for i in range(np.uint64(first), np.uint64(last)):
         mean[i], square[i], direction = moved(mean[i], square[i], gradient[i], weights.dtype.type)
@@ -50,7 +52,7 @@ def step_head(
 ) -> None:
     """The head's backward pass and its step for row 0, in one sweep over the matrix."""
     real, width = features.dtype.type, np.uint64(features.shape[1])
-    weights, mean, square = adam
+    weights, mean, square = adam.weights, adam.mean, adam.square
     for i in range(width):
         feature_slopes[0, i] = 0.0
     for output in range(slopes.shape[1]):

@@ -9,6 +9,7 @@ import numpy as np
 from optlearn.base.arrays import Array, IntArray
 from optlearn.machine.jit import jit, part
 from optlearn.machine.memory import aligned
+from optlearn.machine.references import by_reference
 from optlearn.machine.vectors import store
 from optlearn.nas.engines import kernels
 from optlearn.nas.engines.kernels import CHANNELS, LANES, ROW, Site, filled, load
@@ -20,6 +21,7 @@ _BIAS = len(Kind)
 _MARGIN = PIXELS
 
 
+@by_reference
 class Program(NamedTuple):
     """A plan's body for batches up to some size, with the memory that it works in."""
 

@@ -9,6 +9,7 @@ from optlearn.base.arrays import Array
 from optlearn.machine.calls import call_address
 from optlearn.machine.jit import jit, part
 from optlearn.machine.ledger import Ledger, rows_left
+from optlearn.machine.references import by_reference
 from optlearn.optimizers.gradient import directions
 from optlearn.optimizers.gradient.descent_settings import BACKTRACKING, FIXED, Settings
 from optlearn.optimizers.gradient.directions import History
@@ -37,6 +38,7 @@ class Aim(NamedTuple):
     tolerance: float = 0.0  # below the ceiling, stop once progress is less than this
 
 
+@by_reference
 class Watch(NamedTuple):
     """Python's part in a descent. An address of 0 is never called."""
 
@@ -49,6 +51,7 @@ class Watch(NamedTuple):
     fetch_gradient: int = 0  # see `Ray`
 
 
+@by_reference
 class Workspace(NamedTuple):
     settings: Settings
     watch: Watch

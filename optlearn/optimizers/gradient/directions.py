@@ -11,9 +11,11 @@ import numpy as np
 from optlearn.base.arrays import Array
 from optlearn.core.shortcuts import Kernel
 from optlearn.machine.jit import part
+from optlearn.machine.references import by_reference
 from optlearn.optimizers.gradient.geometry import add, assign, dot, norm, precondition
 
 
+@by_reference
 class History(NamedTuple):
     """L-BFGS's last pairs. Pair number n is in row n % memory."""
 

@@ -14,9 +14,10 @@ from optlearn.core.shortcuts import Kernel
 from optlearn.machine.calls import call_address
 from optlearn.machine.jit import REORDER, part
 from optlearn.machine.ledger import Ledger, evaluate
+from optlearn.machine.references import by_reference
 
 
-@part(fastmath=REORDER)
+@part(fastmath=REORDER, noinline=True)
 def dot(a: Array, b: Array) -> float:
     total = 0.0
     for i in range(a.size):
@@ -24,7 +25,7 @@ def dot(a: Array, b: Array) -> float:
     return total
 
 
-@part
+@part(noinline=True)
 def norm(vector: Array) -> float:
     """Right even where the squares would overflow or underflow."""
     squares = dot(vector, vector)
@@ -36,18 +37,19 @@ def norm(vector: Array) -> float:
     return length
 
 
-@part(fastmath=REORDER)
+@part(fastmath=REORDER, noinline=True)
 def add(target: Array, factor: float, source: Array) -> None:
     for i in range(target.size):
         target[i] += factor * source[i]
 
 
-@part
+@part(noinline=True)
 def assign(target: Array, factor: float, source: Array) -> None:
     for i in range(target.size):
         target[i] = factor * source[i]
 
 
+@by_reference
 class CompiledBox(NamedTuple):
     """What a compiled search knows of a problem, beyond values and gradients."""
 
@@ -86,7 +88,7 @@ def confine(box: CompiledBox, x: Array) -> None:
             x[i] = min(max(x[i], box.low[i]), box.high[i])
 
 
-@part
+@part(noinline=True)
 def zero_where_blocked(box: CompiledBox, x: Array, move: Array, sign: float, vector: Array) -> None:
     """Zero a vector in the coordinates where `sign * move` would take x through a wall."""
     if not box.periodic:
@@ -101,6 +103,7 @@ def precondition(metric: Kernel, x: Array, vector: Array) -> None:
         call_address(metric.address, x, vector, metric.reals, metric.integers)
 
 
+@by_reference
 class Sample(NamedTuple):
     """A point on a ray. The step and the value are arrays of one number, so they can change."""
 

@@ -17,7 +17,7 @@ from pydantic import Field
 from optlearn.base.arrays import Array, IntArray
 from optlearn.base.settings import NonNegative, Positive, Probability
 from optlearn.core.objective import Objective
-from optlearn.machine.jit import jit
+from optlearn.machine.jit import jit, part
 from optlearn.optimizers.population.adaptation import Fraction, Size, Slots, round_half_up
 from optlearn.optimizers.population.base import PopulationMethod, first_population, search_walls
 
@@ -260,7 +260,7 @@ def build_trials(
     return trials
 
 
-@jit
+@part
 def _other_index(uniform: float, count: int, excluded: int) -> int:
     """Uniform on the indices below `count`, without `excluded` if it is among them."""
     index = int(uniform * (count - (excluded < count)))

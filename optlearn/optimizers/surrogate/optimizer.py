@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy.stats import qmc
 
 from optlearn.base.arrays import Array
 from optlearn.base.settings import Count
@@ -39,6 +38,8 @@ class Surrogate:
     needs: ClassVar = Needs(state_size=lambda dim: 40 * (MOST_POINTS + 2 * dim) * dim)
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
+        from scipy.stats import qmc  # slow to import, and `portfolio` seldom needs it
+
         archive, batch = Archive(objective), self.batch or objective.parallel
         size = self.initial or batch * -(-2 * (objective.dim + 1) // batch)
         archive.add_known()

@@ -8,6 +8,7 @@ import pytest
 
 from optlearn.core.objective import Objective
 from optlearn.core.stop import Stop
+from optlearn.machine.jit import jit
 from optlearn.machine.ledger import evaluate, evaluate_value, open_ledger
 from optlearn.problems.cec.cec17 import CEC17
 from optlearn.problems.cec.components import redraw
@@ -42,11 +43,11 @@ def test_compiled_loops_see_the_same_function():
     problem, point, gradient = cec17(30, 10), np.linspace(-50, 70, 10), np.full(10, np.nan)
     objective = Objective(problem, Stop(budget=10), point)
     with open_ledger(objective, 1) as ledger:
-        value = evaluate(ledger, point, gradient)
+        value = jit(evaluate)(ledger, point, gradient)
     values, gradients = problem.value_and_gradient(point)
     assert (value, gradient.tolist()) == (values[0], gradients[0].tolist())
     with open_ledger(objective, 1, gradients=False) as ledger:
-        assert evaluate_value(ledger, point) == problem.value(point)[0]
+        assert jit(evaluate_value)(ledger, point) == problem.value(point)[0]
 
 
 @pytest.mark.parametrize(("year", "function"), FUNCTIONS)
