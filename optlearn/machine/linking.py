@@ -75,10 +75,8 @@ class _PartLibrary(_Library):
 
 class _KernelLibrary(_Library):
     def _optimize_final_module(self) -> None:
-        """One round of optimisation, where numba has three."""
         self._hide(Linkage.linkonce_odr)  # as numba marks all that it links in
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(self._final_module, builder)
+        super()._optimize_final_module()
 
 
 class _CFunctionLibrary(_Library):
