@@ -65,6 +65,14 @@ class _Library(JITCodeLibrary):
 
 
 class _PartLibrary(_Library):
+    noinline = False
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if self.noinline and not function.is_declaration:
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
+
     def _optimize_final_module(self) -> None:
         """Left to the kernel that links this in."""
 
@@ -116,10 +124,8 @@ class PartCompiler(Compiler):
         context = self.state.targetctx
         self.state.flags.no_compile = self.state.flags.no_cfunc_wrapper = True
         self.state.library = _PartLibrary(context.codegen(), function.__qualname__)
+        self.state.library.noinline = function.targetoptions["noinline"]
         result = super().compile_extra(function)
-        if function.targetoptions["noinline"]:
-            compiled = result.library.get_function(result.fndesc.mangled_name)
-            compiled.add_function_attribute("noinline")
         # Never called. numba finds the IR by it, and needs a built-in method that equals no other.
         entry_point = object().__sizeof__
         context.insert_user_function(entry_point, result.fndesc, [result.library])
