@@ -3,7 +3,6 @@
 from typing import Literal
 
 from numpy.typing import ArrayLike
-from scipy.spatial import KDTree
 
 from optlearn.base.chain import coordinates
 
@@ -20,5 +19,7 @@ def angle_count(residues: int, space: str) -> int:
 
 def closest_approach(angles: ArrayLike, space: str) -> float:
     """The least distance between two residues. Those that share a bond are 1 apart."""
+    from scipy.spatial import KDTree  # planning a fold has no need of it
+
     places = coordinates(angles, space)
     return float(KDTree(places).query(places, k=2)[0][:, 1].min())
