@@ -79,7 +79,3 @@ class Archive:
     def best_since(self, first: int) -> int:
         found = self.found
         return first + int(ranking(found.values[first:], found.violations[first:])[0])
-
-    def distances(self, shares: Array) -> Array:
-        """From each of these to each evaluated point."""
-        return cdist(self.cube.features(shares), self.features)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
 
 from optlearn.base.arrays import Array, Mask
 from optlearn.optimizers.surrogate.archive import Archive
@@ -21,9 +22,12 @@ class Proposer:
         self._archive, self._cube, self._radius, self._rng = archive, archive.cube, radius, rng
         self._centre, outputs = archive.shares[centre], archive.found.outputs
         self._has_failed: Mask = np.isinf(archive.found.violations)
-        distances = archive.distances(self._centre[None])[0]
-        nearest = distances.argsort(kind="stable")
-        used = nearest[~self._has_failed[nearest]][: points_needed(archive.features.shape[1])]
+        self._middle = archive.features[[centre]]
+        self._from_centre = cdist(self._middle, archive.features)[0]
+        valid, count = np.flatnonzero(~self._has_failed), points_needed(archive.features.shape[1])
+        if len(distances := self._from_centre[valid]) > count:  # a long run need not sort them all
+            valid = valid[distances <= np.partition(distances, count)[count]]
+        used = valid[self._from_centre[valid].argsort(kind="stable")[:count]]
         self.model = LocalModel(archive.features[used], outputs[used], archive.features[centre])
         self._inequalities = archive.found.inequalities.shape[1]
         self._proposed: list[Array] = []
@@ -61,8 +65,14 @@ class Proposer:
 
     def _is_open(self, candidates: Array, least: float) -> Mask:
         """Not too near to a tried point, and not nearest to one that failed."""
-        distances = self._archive.distances(candidates)
-        is_open = (distances.min(axis=1) > least) & ~self._has_failed[distances.argmin(axis=1)]
+        features = self._cube.features(candidates)
+        # The centre was tried, so a candidate's nearest point lies within twice its distance.
+        near = self._from_centre <= 2.001 * cdist(self._middle, features).max()
+        distances, has_failed = (
+            cdist(features, self._archive.features[near]),
+            self._has_failed[near],
+        )
+        is_open = (distances.min(axis=1) > least) & ~has_failed[distances.argmin(axis=1)]
         for other in self._proposed:
             is_open &= np.linalg.norm(candidates - other, axis=1) > least
         return is_open
