@@ -10,12 +10,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench_startup import ROOT, Install
+from bench_startup import RELEASE, ROOT, Install
 from timing import print_table, usage_of
 
 import optlearn
 
-RELEASE = "43c18a0"
 SUITE = {
     "problems": {"name": "cec17", "dim": 10},
     "optimizers": {"name": "random", "population": [20, 25, 50, 100]},

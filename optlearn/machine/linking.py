@@ -88,6 +88,7 @@ class _KernelLibrary(_Library):
 
 
 class _CFunctionLibrary(_Library):
+    # Skipping them here saves no time, and would change the last digits of problems' values.
     _optimize_functions = JITCodeLibrary._optimize_functions
 
     def _optimize_final_module(self) -> None:

@@ -33,8 +33,10 @@ def leave_errors(objective: Objective, point: Array, residuals: Array, jacobian:
     covariance[is_free, :] = covariance[:, is_free] = np.nan
     covariance[is_free, is_free] = np.inf
     objective.artifacts["covariance"] = covariance
-    names = [f"x[{i}]" for i in range(len(x))]
-    names = [name for name, _ in space.variables.labels()] if space.variables else names
+    if space.variables:
+        names = [name for name, _ in space.variables.labels()]
+    else:
+        names = [f"x[{i}]" for i in range(len(x))]
     if free := [name for name, each in zip(names, is_free, strict=True) if each]:
         objective.notes["remark"] = _remark(free, freedom <= 0 and not is_loose.any())
 

@@ -41,10 +41,8 @@ def search(weights: "Weights", objective: Objective, rng: np.random.Generator) -
 
     walk, point = Walk(objective, rng, None), objective.start
     for start in itertools.count():
-        bred, hops = (
-            Brood(weights, objective, walk, rng, point).breed(),
-            hops_of(start, objective.dim),
-        )
+        bred = Brood(weights, objective, walk, rng, point).breed()
+        hops = hops_of(start, objective.dim)
         cooled = walk.cool(bred, _WARM, COLD, hops // 2)
         exhaust(walk, min(bred, cooled, key=lambda fold: fold.value), hops, rng)
         point = objective.space.draw_start(rng)

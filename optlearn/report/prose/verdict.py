@@ -81,11 +81,7 @@ def _on_one(comparison: Comparison, own: str, rival: str) -> str:
     (problem,) = comparison.averages.index
     figures = comparison.sign(problem) * comparison.averages.loc[problem, [own, rival]].to_numpy()
     mine, theirs = (
-        cell.text
-        if np.isfinite(figure)
-        else "a failure"
-        if np.isinf(order)
-        else "an infeasible one"
+        cell.text if np.isfinite(figure) else _no_figure(order)
         for cell, figure, order in zip(
             contest(figures, captions.form_on(comparison, problem), levels=figures),
             figures,
@@ -102,6 +98,10 @@ def _on_one(comparison: Comparison, own: str, rival: str) -> str:
         f"{_name(comparison, rival)}.",
         finding if wins or ties or losses else "The difference is untested.",
     )
+
+
+def _no_figure(order: float) -> str:
+    return "a failure" if np.isinf(order) else "an infeasible one"
 
 
 def _on_several(comparison: Comparison, own: str, rival: str) -> str:
