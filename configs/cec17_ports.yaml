@@ -6,4 +6,4 @@ optimizers:
   - rdex
   - {name: minion, algorithm: RDEX, label: Minion's RDEx}
 stop: {budget_per_dim: 10000, gap: 1e-8}
-runs: 10
+runs: 15

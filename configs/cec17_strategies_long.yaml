@@ -9,4 +9,4 @@ optimizers:
   - {name: nas, strategy: pnas, candidates: 100, screening: 0.75, label: PNAS}
 stop: {budget: 800000}
 gradient_cost: 0
-runs: 10
+runs: 15

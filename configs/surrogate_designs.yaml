@@ -8,4 +8,4 @@ optimizers:
   - random
   - {name: scipy, method: COBYQA, restarts: true, label: COBYQA}
 stop: {budget: 200}
-runs: 10
+runs: 15

@@ -1,6 +1,8 @@
 # What each part of untangle adds, with values only. Each fresh instance is one run.
 problems:
-  - {name: cec17, dim: 30, instance: [101, 102, 103, 104, 105]}
+  - name: cec17
+    dim: 30
+    instance: [101, 102, 103, 104, 105, 106, 107, 108, 109, 110, 111, 112, 113, 114, 115]
 optimizers:
   - {name: untangle, gradient: false, label: untangle}
   - {name: untangle, gradient: false, groups: false, label: no groups}

@@ -5,4 +5,4 @@ optimizers:
   - {name: untangle, gradient: false, label: untangle}
   - lsrtde
 stop: {budget_per_dim: 10000, gap: 1e-8}
-runs: 10
+runs: 15

@@ -21,29 +21,13 @@ from optlearn.store.results import open_results
 
 RESULTS = Path("results")
 REFERENCE = RESULTS / "reference"
-
-
-def cut(runs: int, usual: int) -> list[str]:
-    return ["--set", f"runs={runs}", "--set", f"note=Cut to {runs} runs from {usual}, for time."]
-
-
-CHANGES = {
-    "cec17_competition": cut(3, 51),
-    "cec17_jso": cut(6, 15),
-    "cec17_memetic": cut(5, 15),
-    "nas_ablation": cut(8, 15),
-    "protein": cut(10, 30),
-    "protein_transfer": ["--set", "source.runs=10"],
-    "cec17_strategies_long": cut(6, 10),
-    "untangle_dimensions": cut(5, 10),
-    "untangle_bbob": ["--set", "problems.bbob.instance=[1, 2, 3, 4, 5]"],
-    "model_compare": [
-        part
-        for name in ("USPS", "PIE")
-        if os.environ.get(name)
-        for part in ("--set", f"datasets.{name.lower()}.path=${name}")
-    ],
-}
+UNPUBLISHED = {"cec17_competition"}  # a protocol for users' optimizers, which supports no claim
+IMAGE_SETS = [
+    part
+    for name in ("USPS", "PIE")
+    if os.environ.get(name)
+    for part in ("--set", f"datasets.{name.lower()}.path=${name}")
+]
 SOLVED_IN_3D = ["1BXP", "1CB3", "F13"]
 OTHERS_IN_3D = [
     name
@@ -76,9 +60,11 @@ STUDIES = {path.stem: path.as_posix() for path in sorted(Path("experiments").glo
 
 def commands() -> dict[str, list[str]]:
     runs = {
-        config.stem: ["run", config.as_posix(), *CHANGES.get(config.stem, [])]
+        config.stem: ["run", config.as_posix()]
         for config in sorted(Path("configs").glob("*.yaml"))
+        if config.stem not in UNPUBLISHED
     }
+    runs["model_compare"] += IMAGE_SETS
     return runs | {name: ["fold", *given, "--name", name] for name, given in FOLDS.items()}
 
 
