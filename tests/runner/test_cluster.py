@@ -1,26 +1,28 @@
 """A real scheduler and real worker processes, on loopback."""
 
 import os
-import re
+import shlex
 import signal
 import socket
 import sys
 import threading
 from contextlib import nullcontext
 from functools import partial
-from pathlib import Path
 from unittest.mock import Mock
 
 import dask
 import distributed
 import pytest
+from distributed.cli import dask_scheduler, dask_worker
 from pandas.testing import assert_frame_equal
 
 import optlearn
 from optlearn.runner.worker import program_files
 from optlearn.store.paid_calls import read_calls
 from tests.lab import Lab, wait_until
+from tests.manual import ROOT, blocks
 
+PAGE = ROOT / "docs/clusters.md"
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
 GRID = ("optimizers.blind.pause=0.02", "runs=30", "datasets=iris", "models=linear")
 
@@ -56,10 +58,23 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(client, lab, tmp_
     assert_frame_equal(lab.runs(), local.runs(), check_exact=True)
 
 
+def test_the_manual_s_dask_commands_are_valid_and_stay_on_loopback(client, lab):
+    """Their fixed ports may be taken, so Dask only parses its two, and our own cluster serves."""
+    [script] = blocks(PAGE, "sh")
+    scheduler, worker, run = (shlex.split(line.rstrip("&"))[2:] for line in script.splitlines())
+    for command, arguments in ((dask_scheduler.main, scheduler), (dask_worker.main, worker)):
+        settings = command.make_context("dask", arguments).params
+        assert settings["host"] == "127.0.0.1"
+        assert not settings["dashboard"] or settings["dashboard_address"].startswith("127.0.0.1:")
+    config, flag, address = run
+    assert (ROOT / config).exists()
+    assert address == settings["scheduler"]
+    assert lab.run(flags=[flag, client.scheduler.address]).exit_code == 0
+
+
 def test_the_slurm_recipe_has_one_worker_a_job_and_passes_its_cluster(client, lab, monkeypatch):
     """Dask replaces no job of several workers, and an address alone has no certificates."""
-    page = (Path(__file__).parents[2] / "docs/clusters.md").read_text("utf-8")
-    [recipe] = re.findall(r"```py\n(.*?)```", page, re.DOTALL)
+    [recipe] = blocks(PAGE, "py")
     jobqueue = Mock(SLURMCluster=Mock(return_value=nullcontext(client.cluster)))
     monkeypatch.setitem(sys.modules, "dask_jobqueue", jobqueue)
     monkeypatch.setattr(client.cluster, "adapt", Mock())
