@@ -1,4 +1,4 @@
-"""The instances that settings are raced and tested on. None is a suite's official one."""
+"""The instances that settings are raced and tested on: fresh ones, where a problem has others."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
