@@ -31,7 +31,6 @@ ELSEWHERE = {
     "make -C examples/paper": ("tests/test_example_paper.py", '"make", "TINY=1"'),
     "dask scheduler": ("tests/runner/test_cluster.py", 'blocks(PAGE, "sh")'),
     "import os\n\nimport optlearn\nfrom dask": ("tests/runner/test_cluster.py", 'PAGE, "py")'),
-    r"\newcommand{\optlearncite}": ("examples/paper/paper.tex", r"\newcommand{\optlearncite}"),
 }
 SMALL = ["runs=1", "stop.budget=300"]
 SMALL_SOURCE = ["source.runs=1", "source.stop.budget=300"]
