@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from optlearn.cli import shared
-from optlearn.cli.head_start import head_start
 
 if TYPE_CHECKING:
     from optlearn.problems.protein.fasta import NamedSequence
@@ -91,8 +90,7 @@ def _run(
     from optlearn.report import update
     from optlearn.tasks.fold import update_folds
 
-    with head_start("basin_hopping") as begin:
-        folder = shared.run_due(experiment, name, while_compiling=begin, **options)
+    folder = shared.run_due(experiment, name, **options)
     if options["dry_run"]:
         return
     report = update([folder], folder, verify=False)

@@ -7,7 +7,6 @@ import click
 
 from optlearn.base.errors import InputError
 from optlearn.cli import shared
-from optlearn.cli.head_start import head_start
 
 _PAPER_FUNCTIONS = (1, 3, 4, 5, 6, 7, 8, 9, 10)
 _PAPER_DIM = 30
@@ -91,8 +90,7 @@ def nas(
         "seed": seed,
     }
     stem = _folder_name(name_key(problem), settings)
-    with head_start() as begin:
-        folder = shared.run_due(experiment, name, stem=stem, while_compiling=begin, **options)
+    folder = shared.run_due(experiment, name, stem=stem, **options)
     if not options["dry_run"] and shared.show_report(folder):
         raise SystemExit(shared.SOME_FAILED)
 

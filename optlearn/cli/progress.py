@@ -1,7 +1,7 @@
 """An experiment's progress, on standard error."""
 
 import sys
-from collections.abc import Callable
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from optlearn.runner.supervisor import CallCount, Watcher
@@ -16,8 +16,7 @@ _LOG_SECONDS = 30  # between updates, when nobody is watching a terminal
 class ProgressBar(Watcher):
     """It counts runs, or evaluations where a problem is costly."""
 
-    def __init__(self, while_compiling: Callable[[], None] | None = None) -> None:
-        self._while_compiling = while_compiling
+    def __init__(self) -> None:
         self._bar: tqdm | None = None
         self._messages: set[str] = set()
         self._has_compiled = False
@@ -33,8 +32,8 @@ class ProgressBar(Watcher):
     def compiling(self) -> None:
         if not self._has_compiled:
             self.notice("Compiling for this machine. It is done once, and counts in no run's time.")
-            if self._while_compiling:
-                self._while_compiling()
+            import_module("optlearn.report.build")  # now, while this process only waits
+            import_module("optlearn.report.figures.gallery")
         self._has_compiled = True
 
     def started(self, name: str, planned: int, due: int, calls: CallCount | None = None) -> None:

@@ -67,16 +67,14 @@ def runner_options(command: Command) -> Command:
 
 
 @contextmanager
-def terminal_runner(
-    while_compiling: Callable[[], None] | None = None, **options: Any
-) -> Iterator["Runner"]:
+def terminal_runner(**options: Any) -> Iterator["Runner"]:
     """A runner with these options that shows its progress."""
     from optlearn.cli.progress import ProgressBar
     from optlearn.runner.execution import Runner
 
     typed = shlex.join(["optlearn", *sys.argv[1:]])
     command = re.sub(r"(--scheduler[ =])\S+", r"\1ADDRESS", typed)  # the store names no machine
-    with closing(ProgressBar(while_compiling)) as bar:
+    with closing(ProgressBar()) as bar:
         yield Runner(bar, command=command, **options)
 
 

@@ -17,7 +17,8 @@ DEFAULT = "portfolio"
 class Optimizer(Protocol):
     """Frozen settings and one method. State lives in the call, accounts in the objective.
 
-    It may have an attribute `needs`.
+    It may have an attribute `needs`. A built-in may have `rehearsals(problem)`: calls that each
+    compile some of the run's kernels, the slowest first.
     """
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> str | None:

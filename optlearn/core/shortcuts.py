@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from optlearn.base.arrays import Array, IntArray
 
+Rehearsals = list[Callable[[], object]]
+
 
 class Kernel(NamedTuple):
     """A function as machine code, with the data that the code reads."""

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 from numba.core import config, serialize, sigutils
 from numba.core.caching import CompileResultCacheImpl, NullCache
 
-from optlearn.machine import compile_observers
+from optlearn.machine import CompiledElsewhere, compile_observers, waits
 from optlearn.machine.fingerprint import (
     closed_over,
     code_fingerprint,
@@ -58,8 +58,9 @@ class _KernelCache(NullCache):
         self._source = Path(function.__code__.co_filename)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
-        result = self._load_or_compile(signature, context)
+        with _collector_paused():
+            context.refresh()
+            result = self._load_or_compile(signature, context)
         offer(self._function, result)
         return result
 
@@ -101,8 +102,7 @@ class _KernelCache(NullCache):
         )
 
     def _compile(self, signature: Any) -> Any:
-        with _collector_paused():
-            return self._compiler.compile(*sigutils.normalize_signature(signature))
+        return self._compiler.compile(*sigutils.normalize_signature(signature))
 
     def _load(self, path: Path, context: Any) -> Any:
         try:
@@ -138,11 +138,16 @@ def _announce() -> None:
 @contextmanager
 def _lock(path: Path) -> Iterator[None]:
     """A lock among processes, if one can be had. It ends with its holder, even a killed one."""
-    from filelock import FileLock
+    from filelock import FileLock, Timeout
 
     with ExitStack() as held:
-        with suppress(OSError, NotImplementedError):  # a timeout, or a file system without locks
-            held.enter_context(FileLock(path, fallback_to_soft=False).acquire(timeout=_PATIENCE))
+        with suppress(OSError, NotImplementedError):  # a file system without locks
+            try:
+                lock = FileLock(path, fallback_to_soft=False)
+                held.enter_context(lock.acquire(timeout=_PATIENCE if waits.get() else 0))
+            except Timeout:
+                if not waits.get():
+                    raise CompiledElsewhere from None
         yield
     with suppress(OSError):
         path.unlink()

@@ -10,6 +10,7 @@ from optlearn.base.errors import InputError
 from optlearn.base.settings import Positive
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
+from optlearn.core.shortcuts import Rehearsals, Shortcuts
 from optlearn.nas.cells import MAX_NODES, Operation
 from optlearn.nas.engines import EngineName, Precision, Workload
 from optlearn.nas.engines.network import require_tensorflow
@@ -95,6 +96,13 @@ class NAS:
             state_size=lambda dim: floats * dim,
             advice="Use fewer channels or a smaller round_size, or adam or lbfgs.",
         )
+
+    def rehearsals(self, problem: Shortcuts) -> Rehearsals:
+        if self.engine == "tensorflow":
+            return []
+        from optlearn.nas.engines.native import rehearsals
+
+        return [*rehearsals(self.dtype), problem.kernel]
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         samples = objective.objectives > 1 or objective.space.is_bit.any()

@@ -129,8 +129,8 @@ class Runner:
             return
         inputs = grid.experiment.plugins, missing.problems, grid.datasets, sources
         with grid.provenance.observing(store), closing(self.pool(*inputs)) as pool:
-            for records, environment in dispatch(missing.runs(), missing.count, pool, supervisor):
-                store.add(records, grid_number, environment)
+            for delivery in dispatch(missing.runs(), missing.count, pool, supervisor):
+                store.add(records := delivery.records, grid_number, delivery.environment)
                 supervisor.finished(records)
                 if self.fail_fast and any(record.traceback for record in records):
                     return

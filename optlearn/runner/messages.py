@@ -96,3 +96,4 @@ class RunInputs:
 class Delivery(NamedTuple):
     records: list[Record]  # of the first runs of a batch
     environment: dict[str, str]
+    is_next_put_off: bool = False  # it would have waited for another worker to compile

@@ -9,7 +9,7 @@ from filelock import FileLock
 from numba.core import config
 
 from optlearn.base import clock
-from optlearn.machine import compile_observers
+from optlearn.machine import CompiledElsewhere, compile_observers, without_waiting
 from optlearn.machine.fingerprint import file_fingerprint
 
 SOURCES = {
@@ -175,3 +175,13 @@ def test_a_process_waits_off_the_clock_for_one_that_is_compiling(toy):
     [(file, first_reading, second_reading)] = saved
     assert path.stat().st_ino == file  # it was loaded, not compiled and saved again
     assert first_reading == second_reading
+
+
+def test_one_that_will_not_wait_is_told_so_even_of_a_callee_and_can_try_again(toy):
+    [path] = toy.cached_files()
+    path.unlink()
+    run = toy.start("caller")
+    with FileLock(path.with_suffix(".lock")), without_waiting(), pytest.raises(CompiledElsewhere):
+        run()
+    with without_waiting():
+        assert run() == 45

@@ -15,11 +15,11 @@ PAIR = Pair("key", Spec("sphere"), None, Stop(), 1, 0, "stream")
 
 
 class FicklePool:
-    """Finishes some of each batch, and dies on any batch that holds a deadly run."""
+    """Finishes some of each batch, puts some runs off, and dies on any with a deadly run."""
 
     def __init__(self, size, deadly, chance):
         self.size, self.deadly, self.chance = size, deadly, chance
-        self.inbox = SimpleQueue()
+        self.inbox, self.late = SimpleQueue(), set()
         self.flying = self.most_flying = self.batches = 0
 
     def capacity(self):
@@ -38,7 +38,14 @@ class FicklePool:
         if any(run.number in self.deadly for run in runs):
             raise WorkerLost("died")
         done = runs[: self.chance.randint(1, len(runs))] if self.chance else runs
-        return Delivery([Record(run.id, {}) for run in done], {})
+        if (
+            puts_off := bool(self.chance)
+            and done[-1].number % 7 == 0
+            and done[-1].id not in self.late
+        ):
+            self.late.add(done[-1].id)
+            done = done[:-1]
+        return Delivery([Record(run.id, {}) for run in done], {}, puts_off)
 
 
 def deliver(count, pool):

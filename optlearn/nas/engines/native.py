@@ -9,6 +9,7 @@ import numpy as np
 
 from optlearn.base.arrays import Array, IntArray
 from optlearn.core.objective import Objective
+from optlearn.core.shortcuts import Rehearsals
 from optlearn.machine.jit import REORDER, jit, part
 from optlearn.machine.ledger import Ledger, evaluate, open_ledger, rows_left
 from optlearn.machine.memory import aligned
@@ -18,7 +19,8 @@ from optlearn.nas.engines.kernels import LANES, drain
 from optlearn.nas.engines.native_adam import AdamState, step_head, step_range, step_size
 from optlearn.nas.engines.network import Chunk, PointNetwork
 from optlearn.nas.engines.program import Program, backward, forward, lower
-from optlearn.nas.plan import Plan
+from optlearn.nas.notation import CHAIN, parse
+from optlearn.nas.plan import PIXELS, Plan, build_plan
 from optlearn.nas.training import BIAS_FACTOR, GRADIENT_LIMIT, OutputMap, in_box
 
 _ROWS_AT_ONCE = 32
@@ -98,6 +100,17 @@ class NativeNetwork(PointNetwork):
             self.next_input += used
             ledger.best_point[:] = in_box(ledger.best_point, objective.space)
         return self.met(ledger.values[:used])
+
+
+def rehearsals(dtype: str) -> Rehearsals:
+    """The two kernels that `_train` calls."""
+    plan = build_plan(parse(CHAIN).graph, dim=1)
+    network = NativeNetwork(plan, np.zeros(plan.size), np.zeros((1, PIXELS)), dtype)
+    adam = AdamState(network.weights, *network.moments)
+    return [
+        lambda: _step(*network._workspace(1), adam, 1, 0.0, 0.0),
+        lambda: network.features(network.inputs),
+    ]
 
 
 @jit(fastmath=REORDER, _nrt=False)

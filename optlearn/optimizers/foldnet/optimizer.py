@@ -8,7 +8,8 @@ import numpy as np
 
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Needs
-from optlearn.optimizers.hybrid.basin_hopping import COLD, exhaust, hops_of
+from optlearn.core.shortcuts import Rehearsals, Shortcuts
+from optlearn.optimizers.hybrid.basin_hopping import COLD, BasinHopping, exhaust, hops_of
 
 if TYPE_CHECKING:
     from optlearn.optimizers.foldnet.network import Weights
@@ -24,6 +25,16 @@ class FoldNet:
     trained: bool = True
 
     needs: ClassVar = Needs(chain=True)
+
+    def rehearsals(self, problem: Shortcuts) -> Rehearsals:
+        from optlearn.optimizers.foldnet.survey import survey
+
+        no_tips = np.empty((0, 3)), np.empty(0, np.int64), np.empty((0, 3), np.int64)
+        return [
+            *BasinHopping().rehearsals(problem),
+            lambda: survey(*no_tips, "2d"),
+            lambda: (beads := problem.beads()) and beads.angles_of(np.empty((0, 0, 3))),
+        ]
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         from optlearn.optimizers.foldnet.network import trained_weights, untrained_weights

@@ -13,7 +13,9 @@ from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
 from optlearn.base.settings import Count, NonNegative, Positive, show
 from optlearn.core.objective import Objective
+from optlearn.core.shortcuts import Rehearsals, Shortcuts
 from optlearn.core.space import Space
+from optlearn.optimizers import rehearsal
 from optlearn.optimizers.gradient.descent_settings import FIRST_TRIALS, FIXED, SEARCHES, Settings
 from optlearn.optimizers.gradient.local import FIRST_MOVE, LocalMethod, Progress
 
@@ -29,6 +31,9 @@ _MOST_FOR_BFGS = 500
 class _CompiledMethod(LocalMethod):
     @abstractmethod
     def _settings(self, space: Space) -> Settings: ...
+
+    def rehearsals(self, problem: Shortcuts) -> Rehearsals:
+        return [rehearsal.descend, problem.kernel, problem.metric_kernel]
 
     def descend(self, objective: Objective, point: Array) -> None:
         self._abandonable(objective)(point, None)

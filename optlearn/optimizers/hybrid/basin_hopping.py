@@ -9,6 +9,8 @@ import numpy as np
 
 from optlearn.base.settings import Positive
 from optlearn.core.objective import Objective
+from optlearn.core.shortcuts import Rehearsals, Shortcuts
+from optlearn.optimizers import rehearsal
 
 if TYPE_CHECKING:
     from optlearn.optimizers.hybrid.walk import Minimum, Walk
@@ -29,6 +31,10 @@ class BasinHopping:
     temperature: Positive | None = None
 
     revision: ClassVar[int] = 2
+
+    def rehearsals(self, problem: Shortcuts) -> Rehearsals:
+        slowest = rehearsal.descend, problem.kernel, problem.move_kernel
+        return [*slowest, rehearsal.hop, problem.metric_kernel]
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         from optlearn.optimizers.hybrid.walk import Walk

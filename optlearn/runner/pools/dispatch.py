@@ -56,7 +56,7 @@ def dispatch(runs: Iterator[Run], count: int, pool: Pool, parent: Parent) -> Ite
             future = pool.submit(batch)
             flying[future] = batch
             future.add_done_callback(pool.inbox.put)
-        if delivery:  # only now, so that no worker waits for the store
+        if delivery and delivery.records:  # only now, so that no worker waits for the store
             yield delivery
         if not flying:
             return
@@ -73,6 +73,8 @@ def dispatch(runs: Iterator[Run], count: int, pool: Pool, parent: Parent) -> Ite
         batch = flying.pop(arrival)
         try:
             delivery = pool.collect(arrival)
+            if delivery.is_next_put_off:
+                backlog.put_off(batch.pop(len(delivery.records)))
             backlog.put_back(batch, len(delivery.records))
         except RunKilled as killing:
             [limit] = killing.args
@@ -87,6 +89,7 @@ class _Backlog:
     """The runs not yet in flight. Batches grow while workers finish them within their slice."""
 
     def __init__(self, runs: Iterator[Run], count: int) -> None:
+        self._last: deque[Run] = deque()
         self._fresh = runs
         self._waiting = count
         self._returned: deque[Run] = deque()
@@ -99,15 +102,22 @@ class _Backlog:
             return [self._suspects.popleft()]
         size = min(self._size, self._waiting, max(1, self._waiting // (2 * capacity)))
         self._waiting -= size
-        return [
-            self._returned.popleft() if self._returned else next(self._fresh) for _ in range(size)
-        ]
+        return [self._next() for _ in range(size)]
+
+    def _next(self) -> Run:
+        if self._returned:
+            return self._returned.popleft()
+        return next(self._fresh, None) or self._last.popleft()
+
+    def put_off(self, run: Run) -> None:
+        self._last.append(run)
+        self._waiting += 1
 
     def put_back(self, batch: Sequence[Run], done: int) -> None:
         """All but the first `done` of a batch."""
         self._returned.extendleft(reversed(batch[done:]))
         self._waiting += len(batch) - done
-        self._size = min(2 * done, _MAX_BATCH) if done == len(batch) else max(1, done)
+        self._size = max(1, min(2 * done, _MAX_BATCH) if done == len(batch) else done)
 
     def retry_after_death(self, batch: Sequence[Run], cause: str) -> Delivery | None:
         """Retry a dead worker's runs one at a time, and fail the one that kills again."""

@@ -1,5 +1,6 @@
 """Worker processes on this machine. A death harms no other."""
 
+import gc
 import math
 import queue
 import threading
@@ -106,8 +107,10 @@ class Worker:
 
 
 def _serve(channel: Channel) -> None:
+    gc.disable()  # imports make much that stays, and little garbage
     from optlearn.runner.worker.serving import serve  # the parent has no need of what runs need
 
+    gc.enable()
     serve(channel)
 
 

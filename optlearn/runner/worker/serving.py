@@ -20,6 +20,7 @@ from optlearn.core.objective import Objective
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.run import Outcome, Solver
+from optlearn.core.shortcuts import Shortcuts
 from optlearn.experiment.plugins.loading import Plugins
 from optlearn.experiment.problems import build_problem
 from optlearn.experiment.runs import Run, Training
@@ -30,6 +31,7 @@ from optlearn.runner.messages import Delivery, Parent, RemoteParent, RunInputs
 from optlearn.runner.worker import records
 from optlearn.runner.worker.journal import journalled
 from optlearn.runner.worker.program_files import with_files_here
+from optlearn.runner.worker.rehearsals import PutOff, rehearse
 from optlearn.runner.worker.run_clock import Countdown, imports_off_the_clock, kill_limit
 from optlearn.runner.worker.timing import timing
 from optlearn.store.columns import Record
@@ -59,8 +61,11 @@ def run_batch(runs: Sequence[Run], inputs: RunInputs, parent: Parent) -> Deliver
         for run in runs:
             if done and kill_limit(run.pair.stop) < math.inf:
                 break  # killing it would lose the others
-            with inputs.recording():
-                done.append(_run(run, inputs, parent))
+            try:
+                with inputs.recording():
+                    done.append(_run(run, inputs, parent))
+            except PutOff:
+                return Delivery(done, records.environment(), is_next_put_off=True)
             inputs.tell_accesses(parent)
             if done[-1].traceback or time.monotonic() > deadline:
                 break
@@ -123,9 +128,11 @@ def _solve(
         )
     if isinstance(pair.problem, Training):
         dataset, fold, model, error, tuning = pair.problem
+        rehearse(run, solver and solver.optimizer, Shortcuts())
         return train(inputs.datasets[dataset], fold, model, error, solver, instance, tuning)
     assert solver
     problem = build_problem(with_files_here(pair.problem, inputs.files))
+    rehearse(run, solver.optimizer, problem)
     if pair.known is not None:
         problem.known = pair.known
     with journalled(problem, run, inputs, parent), kept_by(partial(parent.choose, run.id)):
