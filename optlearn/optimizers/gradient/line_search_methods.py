@@ -15,7 +15,7 @@ from optlearn.base.settings import Count, NonNegative, Positive, show
 from optlearn.core.objective import Objective
 from optlearn.core.shortcuts import Rehearsals, Shortcuts
 from optlearn.core.space import Space
-from optlearn.optimizers import rehearsal
+from optlearn.optimizers.bowl import bowl
 from optlearn.optimizers.gradient.descent_settings import FIRST_TRIALS, FIXED, SEARCHES, Settings
 from optlearn.optimizers.gradient.local import FIRST_MOVE, LocalMethod, Progress
 
@@ -33,7 +33,7 @@ class _CompiledMethod(LocalMethod):
     def _settings(self, space: Space) -> Settings: ...
 
     def rehearsals(self, problem: Shortcuts) -> Rehearsals:
-        return [rehearsal.descend, problem.kernel, problem.metric_kernel]
+        return [lambda: LBFGS().descend(bowl(), np.zeros(1)), problem.kernel, problem.metric_kernel]
 
     def descend(self, objective: Objective, point: Array) -> None:
         self._abandonable(objective)(point, None)

@@ -10,7 +10,7 @@ import numpy as np
 from optlearn.base.settings import Positive
 from optlearn.core.objective import Objective
 from optlearn.core.shortcuts import Rehearsals, Shortcuts
-from optlearn.optimizers import rehearsal
+from optlearn.optimizers.bowl import bowl
 
 if TYPE_CHECKING:
     from optlearn.optimizers.hybrid.walk import Minimum, Walk
@@ -33,8 +33,16 @@ class BasinHopping:
     revision: ClassVar[int] = 2
 
     def rehearsals(self, problem: Shortcuts) -> Rehearsals:
-        slowest = rehearsal.descend, problem.kernel, problem.move_kernel
-        return [*slowest, rehearsal.hop, problem.metric_kernel]
+        from optlearn.optimizers.hybrid.walk import Minimum, Walk
+
+        walk, start = Walk(bowl(), np.random.default_rng(0), 1.0), Minimum(0.0, np.zeros(1))
+        return [
+            lambda: walk.settle(start.point),
+            problem.kernel,
+            problem.move_kernel,
+            lambda: walk.cool(start, _HOT, COLD, hops=1),
+            problem.metric_kernel,
+        ]
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
         from optlearn.optimizers.hybrid.walk import Walk

@@ -1,4 +1,4 @@
-"""Tiny jobs that make a method's kernels compile, so that idle workers can share that work."""
+"""A problem to rehearse on. Any will do, as a compiled loop calls a problem by its address."""
 
 import numpy as np
 
@@ -17,17 +17,4 @@ class _Bowl(Problem):
 
 
 def bowl() -> Objective:
-    """Any problem will do, as a compiled loop calls it by its address."""
     return Objective(_Bowl([(-1, 1)]), Stop(), np.zeros(1), 0.0)
-
-
-def descend() -> None:
-    from optlearn.optimizers.hybrid import local_search  # numba is slow to import
-
-    local_search.descend(bowl(), np.zeros(1), rows=1)
-
-
-def hop() -> None:
-    from optlearn.optimizers.hybrid.walk import Minimum, Walk
-
-    Walk(bowl(), np.random.default_rng(0), 1.0).cool(Minimum(0.0, np.zeros(1)), 1.0, 1.0, 1)
