@@ -21,10 +21,10 @@ def rehearse(run: Run, optimizer: object, problem: Shortcuts) -> None:
     kinds = type(optimizer), type(problem)
     if kinds in _ready or not hasattr(optimizer, "rehearsals"):
         return
-    done = 0
-    with clock.stopped(), without_waiting():
-        for rehearsal in (rehearsals := optimizer.rehearsals(problem)):
-            with suppress(CompiledElsewhere):
+    with clock.stopped():
+        rehearsals, done = optimizer.rehearsals(problem), 0
+        for rehearsal in rehearsals:
+            with suppress(CompiledElsewhere), without_waiting():
                 rehearsal()
                 done += 1
     if done == len(rehearsals):
