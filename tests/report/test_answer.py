@@ -54,6 +54,7 @@ def test_the_verdict_begins_with_the_users_plug_in_wherever_it_is_listed():
         ({"a": SPREAD, "b": SPREAD + 20}, 1, "It is significantly better than b"),
         ({"a": SPREAD + 20, "b": SPREAD}, 1, "It is significantly worse than b"),
         ({"a": [1], "b": [np.nan]}, 1, "against a failure for b. The difference is untested"),
+        ({"a": [0] * 9, "b": [1e-6] * 9}, 2, "by a factor of at least 100"),
         ({"a": [0, 0, 1]}, 2, "a reaches the optimum on 2 of 2 problems"),
     ],
 )

@@ -138,9 +138,11 @@ def _margin(comparison: Comparison, first: str, second: str) -> str:
     if not won.any():
         return ""
     if comparison.has_optima and (mine >= 0).all():
+        gaps = np.maximum(mine[won], comparison.resolution or 0)
         with np.errstate(divide="ignore"):
-            factor = np.median(theirs[won] / np.maximum(mine[won], comparison.resolution or 0))
-        return f"a factor of {significant(factor)}" if np.isfinite(factor) else ""
+            factor = np.median(theirs[won] / gaps)
+        bound = "at least " if (gaps > mine[won]).any() else ""  # a solved problem's gap is unknown
+        return f"a factor of {bound}{significant(factor)}" if np.isfinite(factor) else ""
     # The user's own problems may each have other units.
     return "" if comparison.kind == "own" else significant(np.median(theirs[won] - mine[won]))
 
