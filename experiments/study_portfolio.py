@@ -1,6 +1,6 @@
-"""`portfolio` beside its rivals, on instances that it was not tuned on. It takes three hours.
+"""`portfolio` beside its rivals, on instances that it was not tuned on. It takes five hours.
 
-    python experiments/study_portfolio.py [bbob fits designs cec time] [--keep FOLDER]
+    python experiments/study_portfolio.py [bbob instances fits designs cec time] [--keep FOLDER]
 
 `--keep` saves each run, so that a stopped study resumes. `bbob` draws docs/pictures/portfolio.png.
 """
@@ -23,7 +23,7 @@ from optlearn.problems.engineering.catalog import VARIANTS
 
 ROOT = Path(__file__).parents[1]
 TARGETS = np.logspace(2, -8, 51)
-SEEDS, INSTANCES = range(1, 6), range(6, 11)
+SEEDS, INSTANCES, MORE_INSTANCES = range(1, 16), range(6, 11), range(6, 21)
 BUDGETS = (10, 100, 1000, 10_000)  # evaluations a variable
 PLANS_BY_BUDGET = ("portfolio", "untangle")  # the others' short runs are the starts of long ones
 
@@ -183,6 +183,21 @@ def bbob(folder):
     figure.savefig(ROOT / "docs/pictures/portfolio.png", dpi=100)
 
 
+def instances(folder):
+    def row(name):
+        shares = np.array(
+            [
+                [bbob_kept(folder, name, 5, function, each, 10_000) for function in range(1, 25)]
+                for each in MORE_INSTANCES
+            ]
+        ).mean(axis=1)
+        means, errors = shares.mean(axis=0), scipy.stats.sem(shares)
+        return [name, *map("{:.1f} ± {:.1f}".format, means, errors)]
+
+    title = "The quickest two on 15 instances at D = 5, with standard errors"
+    print_table(title, ["", *(f"{each:,}" for each in BUDGETS)], map(row, ("portfolio", "cmaes")))
+
+
 def solved_shares(name, family):
     shares, parts = [], np.array([1e-1, 1e-3, 1e-6])
     for seed in SEEDS:
@@ -229,14 +244,14 @@ def designs(folder):
         ]
         return [function, *(max(1.0, np.median(each)) for each in found[:2]), (found[2] <= 1).sum()]
 
-    header = ["", "surrogate at 200", "portfolio at 200", "runs of 5 solved within 100,000"]
+    header = ["", "surrogate at 200", "portfolio at 200", "runs of 15 solved within 100,000"]
     print_table("Design problems: the median gap, where 1 is solved", header, map(row, VARIANTS))
 
 
 def cec_gaps(name, function, gradient_cost):
     problem = optlearn.problem("cec17", function=function, dim=30)
     limits = {"budget": 300_000, "gap": 1e-8, "gradient_cost": gradient_cost}
-    runs = (optlearn.minimize(problem, name, seed=seed, **limits) for seed in range(1, 16))
+    runs = (optlearn.minimize(problem, name, seed=seed, **limits) for seed in SEEDS)
     # Differences below the suite's resolution are ties.
     return [
         round(run.fun - problem.optimum, 8) * (run.fun - problem.optimum > 1e-8) for run in runs
@@ -295,4 +310,6 @@ def main(description, **studies):
 
 
 if __name__ == "__main__":
-    main(__doc__, bbob=bbob, fits=fits, designs=designs, cec=cec, time=own_time)
+    main(
+        __doc__, bbob=bbob, instances=instances, fits=fits, designs=designs, cec=cec, time=own_time
+    )
