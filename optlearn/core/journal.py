@@ -8,6 +8,7 @@ from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError
 from optlearn.core.evaluations import Standing
 from optlearn.core.space import Space
+from optlearn.core.variables import Variables
 
 Design = Mapping[str, Any]
 Status = Literal["ok", "failed", "timeout"]
@@ -56,10 +57,10 @@ class Journal:
         pass
 
 
-def design_of(space: Space, x: Array) -> dict[str, Any]:
+def design_of(variables: Variables | None, x: Array) -> dict[str, Any]:
     x = x + 0.0  # -0.0 is the same design as 0.0
-    if space.variables:
-        return space.variables.written(x)
+    if variables:
+        return variables.written(x)
     return {f"x{index}": value for index, value in enumerate(x.tolist(), start=1)}
 
 
@@ -69,7 +70,7 @@ def point_of(space: Space, design: Design) -> Array | None:
         point = space.encode(design if space.variables else list(design.values()))
     except InputError:
         return None
-    ours = design_of(space, space.decode(point))
+    ours = design_of(space.variables, space.decode(point))
     if ours.keys() != design.keys():
         return None
 

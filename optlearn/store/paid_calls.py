@@ -66,7 +66,8 @@ class Question:
         """So that equal designs are equal texts, in whatever order the variables were."""
         if not self.space or (point := point_of(self.space, json.loads(call.design))) is None:
             return call
-        return call._replace(design=json.dumps(design_of(self.space, self.space.decode(point))))
+        design = design_of(self.space.variables, self.space.decode(point))
+        return call._replace(design=json.dumps(design))
 
 
 class RunCalls(NamedTuple):

@@ -50,7 +50,7 @@ class CostlyProblem(Problem):
             self._evaluator.require_success()
 
     def evaluate(self, points: Array, gradient: bool = False) -> Evaluations:
-        designs = [design_of(self.space, x) for x in self.space.decode(points)]
+        designs = [design_of(self.space.variables, x) for x in self.space.decode(points)]
         self._points = points
         return self._prepared().evaluate(designs)._replace(points=points)
 

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from optlearn.base.arrays import Array
 from optlearn.core.evaluations import Standing
-from optlearn.core.journal import Call, point_of
+from optlearn.core.journal import Call, design_of, point_of
 from optlearn.core.space import Space
 from optlearn.core.variables import Variables
 from optlearn.report.analysis.selection import Selection
@@ -105,7 +104,7 @@ class Designs:
         rows = runs[runs["problem"].isin(named)].to_dict("index")
         for run, x in self._results.points():
             if row := rows.get(run):
-                design = _design(named[row["problem"]], x)
+                design = design_of(named[row["problem"]], x)
                 known = outputs.get((row["problem"], json.dumps(design)), {})
                 yield _Best(**row, finished=True, design=design, outputs=known)
 
@@ -186,12 +185,6 @@ def _miss(nearest: _Best) -> str:
         f"No design of {nearest.problem} meets the constraints: the nearest misses them by "
         f"{nearest.violation:.3g}."
     )
-
-
-def _design(variables: Variables | None, x: Array) -> dict[str, Any]:
-    if variables:
-        return variables.written(x + 0.0)
-    return {f"x{index}": value for index, value in enumerate((x + 0.0).tolist(), start=1)}
 
 
 def _has_value(call: Call) -> bool:
