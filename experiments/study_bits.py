@@ -12,6 +12,7 @@ subgraph and a partition.
 import numpy as np
 import scipy.stats
 from bit_problems import FAMILIES, N
+from paired import tallied
 from study_portfolio import kept, main
 from timing import print_table
 
@@ -103,10 +104,8 @@ def applied(folder):
             kept(folder, f"{family.__name__} {name}", applied_runs, name, family)
             for name in ON_APPLIED
         )
-        leads = np.where(np.isclose(ours, theirs, rtol=1e-12), 0.0, theirs - ours)
-        p = scipy.stats.wilcoxon(leads[leads != 0]).pvalue if leads.any() else 1.0
-        counts = " / ".join(str(each.sum()) for each in (leads > 0, leads == 0, leads < 0))
-        return [family.__name__, f"{ours.mean():.5g}", f"{theirs.mean():.5g}", counts, f"{p:.2g}"]
+        is_level = np.isclose(ours, theirs, rtol=1e-12)
+        return [family.__name__, *tallied(ours, theirs, is_level, ".5g")]
 
     print_table(
         "Applied problems at 100 bits, 5,000 evaluations: the mean best on 15 instances, where "

@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 from fresh_chains import fresh_chains
 from matplotlib.figure import Figure
+from paired import tallied
 from timing import print_table
 from train_foldnet import Arrays, stage
 
@@ -27,7 +28,6 @@ from optlearn.core.stop import Stop
 from optlearn.optimizers.foldnet.optimizer import FoldNet
 from optlearn.optimizers.hybrid.basin_hopping import BasinHopping
 from optlearn.problems.protein.problem import Protein
-from optlearn.report.analysis.statistics import signed_rank
 from optlearn.report.figures import style
 
 PICTURE = Path(__file__).parents[1] / "docs/pictures/foldnet.png"
@@ -90,12 +90,8 @@ def seconds(runs: Runs, method: str, budget: int) -> Array:
     return np.mean([[np.interp(budget, log[:, 1], log[:, 0]) for log in row] for row in logs], 1)
 
 
-def compared(ours: Array, theirs: Array) -> list[str]:
-    """Both means, the chains on which ours is lower, level and higher, and the signed-rank p."""
-    theirs = np.where(np.abs(ours - theirs) < SAME, ours, theirs)
-    counts = " / ".join(str((np.sign(ours - theirs) == sign).sum()) for sign in (-1, 0, 1))
-    p_value = signed_rank(ours, theirs).p_value
-    return [f"{ours.mean():.2f}", f"{theirs.mean():.2f}", counts, f"{p_value:.2g}"]
+def tally(ours: Array, theirs: Array) -> list[str]:
+    return tallied(ours, theirs, np.abs(ours - theirs) < SAME, ".2f")
 
 
 def rows(runs: Runs) -> Iterator[list[str]]:
@@ -104,11 +100,11 @@ def rows(runs: Runs) -> Iterator[list[str]]:
         control = ["", ""]
         if budget <= METHODS["untrained"][1]:
             both = (energies(runs, method, budget) for method in ("foldnet", "untrained"))
-            control = compared(*both)[1::2]
+            control = tally(*both)[1::2]
         times = (seconds(runs, method, budget).mean() for method in ("foldnet", "basin_hopping"))
-        cells = compared(energies(runs, "foldnet", budget), rival(budget))
+        cells = tally(energies(runs, "foldnet", budget), rival(budget))
         yield [f"{budget:,} each", *cells, *control, "{:.3f}, {:.3f}".format(*times)]
-    cells = compared(energies(runs, "foldnet", 2000), rival(20_000))
+    cells = tally(energies(runs, "foldnet", 2000), rival(20_000))
     yield ["2,000 against 20,000", *cells, "", "", ""]
     for budget in BUDGETS[-3:]:
         limits = seconds(runs, "basin_hopping", budget)
@@ -116,7 +112,7 @@ def rows(runs: Runs) -> Iterator[list[str]]:
             np.mean([latest(each["log"], limit) for each in row])
             for row, limit in zip(runs["foldnet"], limits, strict=True)
         ]
-        cells = compared(np.array(ours), rival(budget))
+        cells = tally(np.array(ours), rival(budget))
         yield [f"the time of basin_hopping's {budget:,}", *cells, "", "", f"{limits.mean():.3f}"]
 
 
