@@ -20,8 +20,16 @@ from contextlib import suppress
 
 import psutil
 
+
+class _Guard(subprocess.Popen[bytes]):
+    def __del__(self) -> None:
+        """It is meant to outlive us, which a plain `Popen` warns of."""
+        if self.stdin:
+            self.stdin.close()
+
+
 _lock = threading.Lock()
-_guard: "subprocess.Popen[bytes] | None" = None
+_guard: _Guard | None = None
 _marks: dict[int, str] = {}  # of the processes that are watched
 
 
@@ -113,13 +121,13 @@ def _is_guard(process: psutil.Process) -> bool:
     return False
 
 
-def start() -> "subprocess.Popen[bytes]":
+def start() -> _Guard:
     """Before a process is started, so that no time passes until it is watched."""
     global _guard
     with _lock:
         if _guard is None or _guard.poll() is not None:
             # Apart from the terminal, so that neither Ctrl-C nor a kill of our group reaches it.
-            _guard = subprocess.Popen(
+            _guard = _Guard(
                 [sys.executable, "-P", __file__],
                 bufsize=0,
                 stdin=subprocess.PIPE,
@@ -132,10 +140,10 @@ def start() -> "subprocess.Popen[bytes]":
 
 
 def _tell(pid: int, folder: str | None) -> None:
-    pipe = start().stdin
-    assert pipe
+    guard = start()
+    assert guard.stdin
     with _lock, suppress(OSError):  # someone has just killed it
-        pipe.write(json.dumps([pid, folder, _marks.get(pid)]).encode() + b"\n")
+        guard.stdin.write(json.dumps([pid, folder, _marks.get(pid)]).encode() + b"\n")
 
 
 def _keep_guard() -> None:
