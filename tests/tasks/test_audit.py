@@ -56,11 +56,12 @@ def test_it_flags_a_pull_to_the_origin_and_moves_along_the_axes_but_not_fair_met
 
 def test_each_other_fault_shows_in_its_own_column(audit):
     entries = "{name: random, fault: [none, absolute, unseeded, outside]}"
-    _, table = audit(entries, "--budget", "40")
+    result, table = audit(entries, "--budget", "40")
     assert list(table["repeats"]) == [True, True, False, True]
     assert list(table["depends_on_units"].astype(object).fillna("?")) == [False, True, "?", False]
     assert list(table["outside_box"]) == [0, 0, 0, 0.25]
     assert not table["beats_random"].iloc[[0, 1, 3]].any()
+    assert "1.0 times as large" in " ".join(result.output.split())
 
 
 def test_a_failure_is_named_and_the_others_are_still_audited(audit):

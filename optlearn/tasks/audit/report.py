@@ -58,6 +58,8 @@ def _cells(found: Findings) -> dict[str, str]:
 
 def _times(figure: Handicap) -> str:
     ratio = float(f"{figure.ratio:.2g}")
+    if 1 <= ratio < 10:
+        return f"{ratio:.1f}"
     return f"{ratio:,g}" if 1e-3 <= ratio < 1e6 else Digits(".{}e", 1)(ratio)
 
 
