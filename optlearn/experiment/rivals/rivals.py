@@ -103,7 +103,11 @@ def _read_published(algorithm: str, planned: Sequence[PlannedProblem]) -> tuple[
         source="; ".join(dict.fromkeys(row.get("source") or "published" for row in rows.values())),
         summaries={label: _summary(row, suites[label]["budget"]) for label, row in rows.items()},
     )
-    missing = [label for label in suites if label not in rows]
+    # A suite that it has nothing of is named once.
+    titles = {label: suite.get("title", label) for label, suite in suites.items()}
+    entered = {titles[label] for label in rows}
+    missing = [k if title in entered else title for k, title in titles.items() if k not in rows]
+    missing = list(dict.fromkeys(missing))
     return rival, check_gaps(missing, len(rows), True, "there is no published result for")
 
 

@@ -120,6 +120,12 @@ def test_published_summaries_come_with_their_credit_and_budget(rivals):
     assert rivals(problems, "lsrtde", entry)[0][0].label == "L-SRTDE (published)"
 
 
+def test_a_suite_that_an_entry_did_not_take_part_in_is_named_once(rivals):
+    problems = [{"name": suite, "function": [4, 5], "dim": 10} for suite in ("cec17", "cec22")]
+    _, notices = rivals(problems, {"name": "published", "algorithm": "EA4eig"})
+    assert notices == ["EA4eig: there is no published result for CEC 2017."]
+
+
 @pytest.mark.parametrize(
     ("problem", "entry", "cause"),
     [
