@@ -16,6 +16,7 @@ from optlearn.core.best import Best
 from optlearn.core.differences import Differences
 from optlearn.core.evaluations import Evaluations, Standing, joined, merits, ranking
 from optlearn.core.known import Known
+from optlearn.core.outline import Outline
 from optlearn.core.problem import Problem
 from optlearn.core.shortcuts import MiniBatch, Shortcuts
 from optlearn.core.source import SourceRun
@@ -44,7 +45,7 @@ class Objective:
         sources: Sequence[SourceRun] = (),
         kind: type[Best] = Best,
     ) -> None:
-        self._problem, self.space = problem, problem.space
+        self._problem, self.space, self.outline = problem, problem.space, Outline.of(problem)
         self.shortcuts: Shortcuts = problem
         self.dim, self.bounds, self.start = problem.dim, problem.bounds.copy(), start
         self.has_gradient, self.is_constrained = problem.has_gradient, problem.is_constrained

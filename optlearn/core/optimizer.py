@@ -9,6 +9,7 @@ import numpy as np
 from optlearn.base.errors import InputError, refuse_large_state
 from optlearn.base.settings import Spec
 from optlearn.core.objective import Objective
+from optlearn.core.outline import Outline
 from optlearn.core.stop import BUDGET_STOP, Stop
 
 DEFAULT = "portfolio"
@@ -59,9 +60,9 @@ class Needs:
         self.check_stop(stop := given.capped_by(protocol or BUDGET_STOP))
         return stop
 
-    def misses_gradient(self, has_gradient: bool, has_front_or_bits: bool) -> bool:
-        is_estimated = self.estimates_gradient and has_front_or_bits
-        return self.prefers_gradient and not (has_gradient or is_estimated)
+    def misses_gradient(self, problem: Outline) -> bool:
+        is_estimated = self.estimates_gradient and problem.has_front_or_bits
+        return self.prefers_gradient and not (problem.has_gradient or is_estimated)
 
     def check_stop(self, stop: Stop) -> None:
         if self.budget and not (stop.has_budget or stop.seconds):
@@ -69,35 +70,25 @@ class Needs:
                 "it schedules by the budget: give 'stop' a 'budget', 'budget_per_dim' or 'seconds'"
             )
 
-    def check_objectives(self, has_several: bool, stop: Stop) -> None:
-        if has_several and not self.several_objectives:
+    def check_problem(self, problem: Outline, stop: Stop | None = None) -> None:
+        if self.chain and not problem.is_chain:
+            raise InputError(
+                "it folds chains, and works only on the problem 'protein': use basin_hopping"
+            )
+        if problem.has_front and not self.several_objectives:
             raise InputError(
                 "it is for one objective, and the problem has several: use portfolio, nsga2 or "
                 "sms_emoa"
             )
-        if has_several and (stop.gap, stop.target, stop.gradient_norm) != (None, None, None):
+        if problem.has_front and stop and {stop.gap, stop.target, stop.gradient_norm} != {None}:
             raise InputError("a front has no 'gap', 'target' or 'gradient_norm': give a 'budget'")
-
-    def check_chain(self, is_chain: bool) -> None:
-        if self.chain and not is_chain:
-            raise InputError(
-                "it folds chains, and works only on the problem 'protein': use basin_hopping"
-            )
-
-    def check_problem(
-        self,
-        dim: int,
-        has_gradient: bool = True,
-        is_open: bool = False,
-        is_constrained: bool = False,
-    ) -> None:
-        if is_constrained and not self.allows_constraints:
+        if problem.is_constrained and not self.allows_constraints:
             raise InputError("it cannot handle constraints, and the problem has some")
-        if self.state_size:
+        if self.state_size and (dim := problem.dim):
             refuse_large_state(self.state_size(dim), f"on {dim:,} variables it", self.advice)
-        if self.gradient and not has_gradient:
+        if self.gradient and not problem.has_gradient:
             raise InputError("it needs a gradient, and the problem has none")
-        if self.box and is_open:
+        if self.box and problem.is_open:
             raise InputError(
                 "it draws from the whole box, and a bound is open: give finite bounds, or use a "
                 "local method such as lbfgs"

@@ -19,6 +19,7 @@ from optlearn.core.noise import Remeasured, may_be_noisy
 from optlearn.core.noisy_front import RemeasuredFront
 from optlearn.core.objective import Objective
 from optlearn.core.optimizer import Optimizer, needs_of
+from optlearn.core.outline import Outline
 from optlearn.core.problem import Problem
 from optlearn.core.source import SourceRun
 from optlearn.core.steps import Measure, Steps, contours
@@ -70,11 +71,8 @@ class Solver:
     def solve(self, problem: Problem) -> Outcome:
         needs, space = needs_of(self.optimizer), problem.space
         needs.check_stop(self.stop)
-        needs.check_objectives(bool(problem.trade_off), self.stop)
         space.require_start()
-        needs.check_problem(
-            problem.dim, problem.has_gradient, space.is_open, problem.is_constrained
-        )
+        needs.check_problem(Outline.of(problem), self.stop)
         with clock.stopped():
             problem.prepare()
         start = space.start

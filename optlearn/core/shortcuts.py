@@ -37,6 +37,7 @@ class Shortcuts:
 
     # About the temperature at which a walk by `move_kernel` forgets where it was.
     hop_temperature: float | None = None
+    is_chain: bool = False  # True where it has `beads`
 
     def mini_batches(self, size: int) -> list[MiniBatch]:
         """One pass over the problem's data in a new order. Empty if it has no rows to split."""

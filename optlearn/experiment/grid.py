@@ -144,8 +144,7 @@ class Grid:
 
     def _pairs(self, problem: PlannedProblem, optimizer: PlannedOptimizer | None) -> Iterator[Pair]:
         """One for each fold."""
-        has_front_or_bits = "trade_off" in problem.facts or problem.has_bits
-        if optimizer and optimizer.needs.misses_gradient(problem.has_gradient, has_front_or_bits):
+        if optimizer and optimizer.needs.misses_gradient(problem.outline):
             self.experiment.plugins.note(without_gradient(optimizer.label, problem.label))
         sources = self._sources(problem, optimizer) if optimizer else ()
         stop = optimizer.stop_on(problem) if optimizer else Stop()

@@ -38,12 +38,7 @@ class PlannedOptimizer:
             protocol = None if self.limits.is_sure_to_end else problem.protocol()
             stop = self.needs.limits(self.limits, bool(problem.costly), protocol)
         with located(self.place, f"{self.label} on {problem.label}"):
-            self.needs.check_chain("chain" in problem.facts)
-            if problem.dim is not None:
-                self.needs.check_objectives("trade_off" in problem.facts, stop)
-                self.needs.check_problem(
-                    problem.dim, problem.has_gradient, problem.is_open, problem.is_constrained
-                )
+            self.needs.check_problem(problem.outline, stop)
         return stop
 
     def key_parts(self, stop: Stop) -> dict[str, Any]:

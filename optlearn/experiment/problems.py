@@ -1,7 +1,7 @@
 """The problem axis of a grid."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from optlearn.core import noise
 from optlearn.core.equalities import RELATIVE_TOLERANCE
 from optlearn.core.evaluations import Evaluations
 from optlearn.core.known import known_key
+from optlearn.core.outline import Outline
 from optlearn.core.problem import Problem
 from optlearn.core.registry import PROBLEMS, Registry
 from optlearn.core.stop import Stop
@@ -59,11 +60,7 @@ class PlannedProblem:
     columns: dict[str, Any]
     fits_itself: bool = False
     suite: Suite | None = None
-    dim: int | None = None  # None where only a run can tell
-    has_gradient: bool = True
-    has_bits: bool = False
-    is_open: bool = False
-    is_constrained: bool = False
+    outline: Outline = field(default_factory=Outline)
     costly: "CostlyProblem | None" = None
     program: "CommandProblem | None" = None  # the same, if it runs a program
     call_versions: Sequence[Any] = ()  # those of `versions` that a paid call depends on
@@ -130,11 +127,7 @@ def _plan(label: str, spec: Spec, varied: Mapping[str, Any], plugins: Plugins) -
         facts=facts | describe(PROBLEMS, spec),
         columns=columns | described,
         suite=suite,
-        dim=problem.dim,
-        has_gradient=problem.has_gradient,
-        has_bits=bool(problem.space.is_bit.any()),
-        is_open=problem.space.is_open,
-        is_constrained=problem.is_constrained,
+        outline=Outline.of(problem),
         known=problem.known,
     )
     if problem.costly:

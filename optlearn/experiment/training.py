@@ -8,6 +8,7 @@ from typing import Any
 
 from optlearn.base.digest import digest
 from optlearn.base.settings import Spec, Tune, plain, show
+from optlearn.core.outline import Outline
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, Registry
 from optlearn.experiment.file.document import located
 from optlearn.experiment.file.experiment import Experiment
@@ -169,7 +170,7 @@ def _combine(
             "error": error.facts["name"],
         },
         fits_itself=fits_itself(model.spec),
-        dim=weight_count(dataset, model.spec),
+        outline=Outline(weight_count(dataset, model.spec)),
     )
 
 

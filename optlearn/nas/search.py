@@ -105,7 +105,7 @@ class NAS:
         return [*rehearsals(self.dtype), problem.kernel]
 
     def minimize(self, objective: Objective, rng: np.random.Generator) -> None:
-        samples = objective.objectives > 1 or objective.space.is_bit.any()
+        samples = objective.outline.has_front_or_bits
         objective.account.reserve(1, gradient=not samples)  # ends a run that can pay for nothing
         inherits = objective.space.periodic if self.inherit == "auto" else self.inherit
         if samples and self.inherit is True:

@@ -40,7 +40,6 @@ class FoldNet:
         from optlearn.optimizers.foldnet.network import trained_weights, untrained_weights
 
         beads = objective.shortcuts.beads()
-        self.needs.check_chain(beads is not None)
         assert beads
         weights = trained_weights if self.trained else untrained_weights
         search(weights(beads.space), objective, rng)

@@ -36,6 +36,7 @@ class _Angles(Space):
 
 class Protein(KernelProblem):
     hop_temperature = 1.0  # the depth of an AA contact
+    is_chain = True
 
     def __init__(self, sequence: str, space: Geometry) -> None:
         self.sequence = normalise(sequence)

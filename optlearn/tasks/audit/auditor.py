@@ -9,6 +9,7 @@ from typing import NamedTuple
 from optlearn.base.digest import digest
 from optlearn.base.errors import InputError
 from optlearn.base.settings import Spec
+from optlearn.core.outline import Outline
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.stop import Stop
 from optlearn.experiment.file.document import located
@@ -84,8 +85,7 @@ class Auditor:
                 self.notices.append(f"Left out {label}: it builds on earlier runs.")
                 continue
             with located(variant.place, label):
-                optimizer.needs.check_chain(False)
-                optimizer.needs.check_problem(DIM)
+                optimizer.needs.check_problem(Outline(DIM))
             yield optimizer
 
     def run(self, name: str) -> list[Audited]:

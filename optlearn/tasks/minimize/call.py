@@ -10,6 +10,7 @@ from optlearn.base.errors import InputError
 from optlearn.base.seeds import Instance
 from optlearn.base.settings import Setting, Whole, check_settings, settings_of
 from optlearn.core.optimizer import DEFAULT, Optimizer, needs_of, without_gradient
+from optlearn.core.outline import Outline
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.run import GradientCost, Solver
@@ -104,8 +105,7 @@ def _run(
         around=progress_bar(problem, Setting("progress", bool | None).check(progress)),
         survives_interrupt=survives_interrupt,
     )
-    has_front_or_bits = bool(problem.trade_off or problem.space.is_bit.any())
-    if needs.misses_gradient(problem.has_gradient, has_front_or_bits):
+    if needs.misses_gradient(Outline.of(problem)):
         warnings.warn(without_gradient("This optimizer", "the problem"), stacklevel=3)
     for notice in problem.notices:
         warnings.warn(notice, stacklevel=3)

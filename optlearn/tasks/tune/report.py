@@ -75,7 +75,7 @@ def _settings_to_use(tuned: Tuned) -> dict[str, Any]:
 
 def _race(tuned: Tuned) -> Race:
     problems = {each.problem.label: each.problem for each in tuned.unseen}.values()
-    titles = (f"{p.suite.title}, D = {p.dim}" if p.suite else p.label for p in problems)
+    titles = (f"{p.suite.title}, D = {p.outline.dim}" if p.suite else p.label for p in problems)
     budget = span(pd.Series(tuned.budgets, dtype=float))
     terms = (
         f"up to {tuned.max_runs:,} runs{f' of {budget} evaluations' if budget else ''}, on fresh "

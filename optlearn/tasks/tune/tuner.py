@@ -120,7 +120,10 @@ class Tuner:
             for role, spec in contestants.items()
         }
         stop_on, problems = self._check(variant, winner).stop_on, self._instances.problems
-        budgets = [stop_on(p).budget_at(p.dim) if p.dim else stop_on(p).budget for p in problems]
+        budgets = [
+            stop_on(p).budget_at(dim) if (dim := p.outline.dim) else stop_on(p).budget
+            for p in problems
+        ]
         won = replace(variant, spec=winner)
         return Tuned(won, racing, self._unseen, tested, self.limits.max_runs, budgets)
 

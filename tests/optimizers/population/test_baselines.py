@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from optlearn.base.errors import InputError
 from optlearn.core.evaluations import Evaluations
 from optlearn.core.objective import Objective
+from optlearn.core.outline import Outline
 from optlearn.core.problem import Problem
 from optlearn.core.run import Solver
 from optlearn.core.space import Space
@@ -129,9 +130,9 @@ def test_the_problems_start_is_evaluated_first(method):
 
 @each_method
 def test_too_large_a_state_is_refused_before_any_run(method):
-    method.needs.check_problem(500)
+    method.needs.check_problem(Outline(500))
     with pytest.raises(InputError, match="GB"):
-        method.needs.check_problem(10**6)
+        method.needs.check_problem(Outline(10**6))
 
 
 def test_ifabc_widens_its_moves_while_it_fails_and_then_starts_again():

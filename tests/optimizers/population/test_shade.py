@@ -4,6 +4,7 @@ import pytest
 from optlearn.base.errors import InputError
 from optlearn.core.evaluations import Evaluations
 from optlearn.core.objective import Objective
+from optlearn.core.outline import Outline
 from optlearn.core.problem import Problem
 from optlearn.core.registry import OPTIMIZERS
 from optlearn.core.run import Solver
@@ -79,4 +80,4 @@ def test_settings_set_the_sizes_and_an_archive_is_optional(variant):
 @both
 def test_ten_thousand_variables_are_refused(variant):
     with pytest.raises(InputError, match=r"10,000 variables.*lbfgs"):
-        variant.needs.check_problem(10_000)
+        variant.needs.check_problem(Outline(10_000))
