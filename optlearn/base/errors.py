@@ -1,7 +1,7 @@
 """The errors that a user can mend."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 MAX_STATE_BYTES = 2**30
@@ -19,6 +19,12 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     hint = f" Did you mean '{names[nearest[0]]}'?" if nearest else ""
     listing = f"Choose from: {', '.join(options)}." if names else "There are none."
     return f"unknown {kind} '{name}'.{hint} {listing}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """As in "a, b and 3 more"."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def refuse_large_state(numbers: int, what: str, advice: str) -> None:

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from optlearn.base.digest import digest
+from optlearn.base.errors import first_few
 from optlearn.base.settings import Spec, Tune, plain, show
 from optlearn.core.outline import Outline
 from optlearn.core.registry import DATASETS, ERRORS, MODELS, Registry
@@ -83,9 +84,8 @@ def _rbf_notices(experiment: Experiment) -> list[str]:
 
 
 def _left_out_notice(labels: Sequence[str]) -> str:
-    more = f" and {len(labels) - _MAX_NAMED:,} more" if len(labels) > _MAX_NAMED else ""
     return (
-        f"Left out {', '.join(labels[:_MAX_NAMED])}{more}: the model or the error is for "
+        f"Left out {first_few(labels, _MAX_NAMED)}: the model or the error is for "
         "classification, and the data set is a regression."
     )
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from optlearn.base.errors import InputError
+from optlearn.base.errors import InputError, first_few
 from optlearn.base.files import replacing
 from optlearn.base.safe_text import csv_text
 from optlearn.store.written_files import Written, checksum, read_list, write_list
@@ -87,8 +87,7 @@ def _checksum_at(path: Path) -> str | None:
 
 
 def _refusal(folder: Path, names: list[str]) -> str:
-    listing = ", ".join(str(folder / name) for name in names[:_MAX_NAMED])
-    listing += f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
+    listing = first_few([str(folder / name) for name in names], _MAX_NAMED)
     return (
         f"optlearn would replace {listing}, which it did not write or which you have edited. "
         f"Rename or delete {'it' if len(names) == 1 else 'them'} and repeat the command: "

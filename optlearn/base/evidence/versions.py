@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from optlearn.base.digest import digest
-from optlearn.base.errors import InputError
+from optlearn.base.errors import InputError, first_few
 from optlearn.base.evidence.neighbours import neighbours
 from optlearn.base.evidence.states import (
     MISSING,
@@ -180,6 +180,4 @@ def _token(version: Version, changes: Mapping[str, str]) -> str:
 
 
 def _listed(names: Iterable[str]) -> str:
-    names = [name.removeprefix("./") for name in names]
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + more
+    return first_few([name.removeprefix("./") for name in names], _NAMES_SHOWN)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from optlearn.base.arrays import IntArray
-from optlearn.base.errors import InputError, unknown
+from optlearn.base.errors import InputError, first_few, unknown
 
 MAX_BYTES = 500 * 10**6
 MAX_CELLS = 100 * 10**6
@@ -91,8 +91,7 @@ def default_place(name: str) -> int | None:
 
 
 def listing(names: list[str]) -> str:
-    more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
-    return ", ".join(f"'{name[:80]}'" for name in names[:MOST_LISTED]) + more
+    return first_few([f"'{name[:80]}'" for name in names], MOST_LISTED)
 
 
 def refuse_many_cells(count: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from optlearn.base.errors import InputError, unknown
+from optlearn.base.errors import InputError, first_few, unknown
 from optlearn.core.registry import PROBLEMS
 from optlearn.experiment.problems import PlannedProblem
 from optlearn.experiment.rivals.entries import Imported
@@ -112,8 +112,7 @@ def check_gaps(missing: Sequence[str], found: int, is_partial: bool, what: str) 
     """`missing` describes each absent result. Returns notices."""
     if not missing:
         return []
-    rest = len(missing) - _MOST_NAMED
-    listing = ", ".join(missing[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+    listing = first_few(missing, _MOST_NAMED)
     if not found:
         raise InputError(f"{what} {listing}")
     if not is_partial:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from optlearn.base.errors import first_few
+
 MAX_NAMED = 4
 _MAX_LABEL = 60
 
@@ -17,9 +19,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def listing(labels: Iterable[str]) -> str:
-    names = [shortened(label, _MAX_LABEL) for label in dict.fromkeys(labels)]
-    more = len(names) - MAX_NAMED
-    return ", ".join(names[:MAX_NAMED]) + (f" and {more} more" if more > 0 else "")
+    return first_few([shortened(label, _MAX_LABEL) for label in dict.fromkeys(labels)], MAX_NAMED)
 
 
 def shortened(text: str, length: int) -> str:
