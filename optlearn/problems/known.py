@@ -12,7 +12,7 @@ import numpy as np
 
 from optlearn.base.arrays import Array
 from optlearn.base.errors import InputError, naming
-from optlearn.base.tables.columns import MISSING, as_numbers, decimal_mark, rough_number
+from optlearn.base.tables.columns import MISSING, as_numbers, decimal_mark, meaning_of
 from optlearn.base.tables.reading import read_table
 from optlearn.base.tables.table import (
     Column,
@@ -21,7 +21,6 @@ from optlearn.base.tables.table import (
     TextTable,
     default_place,
     listing,
-    plain_spelling,
 )
 from optlearn.base.tables.workbooks import from_frame
 from optlearn.core.bits import PREFIX
@@ -232,7 +231,7 @@ def _choices(column: Column, variable: Variable) -> dict[int, Any]:
         written.setdefault("", None)
 
     def choice(cell: str) -> Any:
-        for spelling in (str, _meaning) if written else ():
+        for spelling in (str, meaning_of) if written else ():
             alike = {spelling(cell), spelling(cell.removeprefix("'"))}
             if len(fits := [c for text, c in written.items() if spelling(text) in alike]) == 1:
                 return fits[0]
@@ -241,11 +240,6 @@ def _choices(column: Column, variable: Variable) -> dict[int, Any]:
     cells = column.cells.tolist()
     meant = {cell: choice(cell) for cell in set(cells)}
     return {row: meant[cell] for row, cell in enumerate(cells)}
-
-
-def _meaning(text: str) -> object:
-    number = rough_number(text)
-    return plain_spelling(text) if number is None else number
 
 
 def _reasons(left_out: Mapping[int, str], unit: str) -> str:

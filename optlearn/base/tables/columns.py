@@ -78,6 +78,12 @@ def rough_number(text: str) -> float | None:
     return next((_number(text, mark) for mark in marks), None)
 
 
+def meaning_of(text: str) -> object:
+    """What two spellings of one choice share: Male and male, or 2007.0 and 2007."""
+    number = rough_number(text)
+    return plain_spelling(text) if number is None else number
+
+
 def as_numbers(column: Column, mark: Mark | None, way_out: str) -> Array | None:
     """The column's numbers, or None if it has none."""
     mark = column.mark or mark or "."

@@ -11,8 +11,8 @@ from optlearn.base.tables.columns import (
     as_numbers,
     decimal_mark,
     is_missing,
+    meaning_of,
     number_by_appearance,
-    rough_number,
 )
 from optlearn.base.tables.reading import read_table
 from optlearn.base.tables.table import (
@@ -99,22 +99,16 @@ def values_of(attribute: Attribute, column: Column, mark: Mark | None) -> Array:
 
 
 def _category_numbers(categories: tuple[str, ...], column: Column) -> np.ndarray:
-    """A category is known as written, or in another spelling that fits no other: Male for male,
-    and 2007.0 for 2007."""
+    """A category is known as written, or in another spelling that fits no other."""
     exact = {category: number for number, category in enumerate(categories)}
     alike: dict[object, int | None] = {}
     for number, category in enumerate(categories):
-        alike[_meaning(category)] = None if _meaning(category) in alike else number
+        alike[meaning_of(category)] = None if meaning_of(category) in alike else number
     texts, places = number_by_appearance(column.cells)
-    numbers = [exact.get(text, alike.get(_meaning(text))) for text in texts]
+    numbers = [exact.get(text, alike.get(meaning_of(text))) for text in texts]
     if new := [text for text, number in zip(texts, numbers, strict=True) if number is None]:
         place = column.at(int(np.argmax(places == numbers.index(None))))
         others = f" Also new: {listing(new[1:])}." if new[1:] else ""
         message = unknown("category", new[0][:80], categories[:MOST_LISTED])
         raise InputError(f"{place}: {message} No training row had it.{others}")
     return np.array(numbers)[places]
-
-
-def _meaning(text: str) -> object:
-    number = rough_number(text)
-    return plain_spelling(text) if number is None else number
