@@ -17,6 +17,14 @@ SOME_FAILED = 1
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+out_option = click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="results",
+    show_default=True,
+    help="The folder that holds experiments' folders.",
+)
+
 
 class WholeNumber(click.IntRange):
     """An integer that can be typed as 1e5, as in an experiment file."""
@@ -50,13 +58,7 @@ def runner_options(command: Command) -> Command:
             metavar="WORD",
             help="Keep stored results across a change. The notice of the change gives the word.",
         ),
-        click.option(
-            "--out",
-            type=click.Path(file_okay=False, path_type=Path),
-            default="results",
-            show_default=True,
-            help="The folder that holds experiments' folders.",
-        ),
+        out_option,
         click.option("--name", help="This experiment's folder.  [default: from the inputs]"),
         click.option("--jobs", type=click.IntRange(1), help="Workers.  [default: usable cores]"),
         click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from optlearn.base.errors import InputError
+from optlearn.cli.shared import out_option
 
 _SUGGESTIONS = "suggestions.csv"
 
@@ -22,13 +23,7 @@ _SUGGESTIONS = "suggestions.csv"
 @click.option(
     "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Change the file, as in seed=1."
 )
-@click.option(
-    "--out",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="results",
-    show_default=True,
-    help="The folder that holds experiments' folders.",
-)
+@out_option
 @click.option("--name", help="This experiment's folder.  [default: from the file]")
 def suggest(
     config: Path, count: int, overrides: tuple[str, ...], out: Path, name: str | None
