@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optlearn.base.arrays import Array
+from optlearn.core.differences import SINGLE, rounding_of
 
 # Relative. Single precision has few digits to spare, so it is allowed fewer roundings.
 DOUBLE_NOISE = 100 * float(np.finfo(np.float64).eps)
@@ -53,7 +54,5 @@ def noise_of(values: Array) -> float:
     Counts fit single precision too, and are exact however near each other they lie.
     """
     values = values[np.isfinite(values)]
-    with np.errstate(over="ignore"):
-        is_single = np.array_equal(values.astype(np.float32), values)
     is_count = np.all((values % 1 == 0) & (np.abs(values) <= 2**24))
-    return _SINGLE_NOISE if is_single and not is_count else DOUBLE_NOISE
+    return _SINGLE_NOISE if rounding_of(values) == SINGLE and not is_count else DOUBLE_NOISE
