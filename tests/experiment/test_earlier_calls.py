@@ -184,7 +184,7 @@ def test_under_noise_stored_calls_guide_a_search_and_its_result_is_drawn_afresh(
 
 def test_a_template_counts_and_its_values_are_as_typed(lab):
     ask(lab)
-    assert {line.split()[1] for line in (lab.root / "calls").open()} == {"1.50"}
+    assert {line.split()[1] for line in (lab.root / "calls").read_text().splitlines()} == {"1.50"}
     (lab.root / "deck").write_text(DECK + "\n")
     calls, output = ask(lab, LOOSER)
     assert (len(calls), "as deck changed" in output, "starts from" in output) == (12, True, False)
