@@ -23,10 +23,12 @@ def _choice(flag: str, help: str, *names: str) -> Callable[[Any], Any]:
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_PATH)
 @click.option("--out", type=_PATH, metavar="DIR", help="Write one report here, on all the PATHs.")
 @click.option("--baseline", metavar="LABEL", help="The optimizer that others are tested against.")
-@click.option("--only", metavar="LABEL", multiple=True, help="Keep this optimizer; repeatable.")
+@click.option(
+    "--only", metavar="LABEL", multiple=True, help="Keep this and the baseline; repeatable."
+)
 @_choice("--style", "A journal's tables have a row for each function.", "default", "journal")
 @_choice("--test", "The test within a problem.", "rank-sum", "signed-rank")
-@_choice("--rank-by", "What optimizers are ranked by.", "median", "mean")
+@_choice("--rank-by", "What ranks go by. The style journal takes the mean.", "median", "mean")
 @_choice("--correction", "The correction for several tests.", "holm", "none")
 @click.option("--resolution", type=float, metavar="R", help="Values this near to each other tie.")
 @click.option(

@@ -40,12 +40,17 @@ def minimize(*given: Any, **named: Any) -> "OptimizeResult":
     that ends when search has stopped paying. The limits are those of an experiment: `budget`,
     `seconds`, `target`, ... A function also takes the keywords of `from_function`.
 
+    `constraints` are scipy's dicts, `LinearConstraint` or `NonlinearConstraint`. `callback` is
+    called after each iteration, and ends the run by raising `StopIteration`. In a terminal or a
+    notebook, a progress bar appears after two seconds; `progress` turns it on or off anywhere.
+
     Beside scipy's `x`, `fun`, `success`, `status`, `nfev`, `njev`, `nit` and `message` (why the run
     ended), the result has `violation`, `variables`, `cost`, and a `trace` with rows of (cost, best
     value so far). `method` says what the default used. Under noise `fun` is a mean of fresh draws,
-    and `fun_se` its standard error. A fit adds `stderr` and `covariance`, and an architecture
-    search `architecture` and `candidates`. With `objectives`, `x` and `fun` have a row for each
-    point of the front, and `front` is both as a DataFrame.
+    and `fun_se` its standard error, which is otherwise 0. A fit adds `stderr` and `covariance`, and
+    an architecture search `architecture` and `candidates`. With `objectives`, `x` and `fun` have a
+    row for each point of the front, `front` is both as a DataFrame, `knee` is the most balanced
+    row, and `hypervolume` is the front's score.
     """
     first, *rest = given or [named.pop("fun", None) or named.pop("problem", None)]
     is_problem = isinstance(first, Problem)
