@@ -5,7 +5,7 @@ import re
 import reprlib
 import typing
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from types import NoneType, UnionType
@@ -195,10 +195,16 @@ def settings_of(factory: Callable[..., Any]) -> dict[str, Setting]:
 @cache
 def _settings_of(factory: Any) -> dict[str, Setting]:
     settings = {}
+    # A signature shows only a placeholder for these defaults.
+    made = {
+        each.name: each.default_factory()
+        for each in (fields(factory) if is_dataclass(factory) else ())
+        if each.init and each.default_factory is not MISSING
+    }
     for name, parameter in inspect.signature(factory, eval_str=True).parameters.items():
         if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             annotation = Any if parameter.annotation is REQUIRED else parameter.annotation
-            settings[name] = Setting(name, annotation, parameter.default)
+            settings[name] = Setting(name, annotation, made.get(name, parameter.default))
     return settings
 
 

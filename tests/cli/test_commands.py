@@ -56,7 +56,9 @@ def test_init_brings_the_plug_ins_and_examples_that_the_manual_uses():
 
 
 def test_list_shows_settings_and_defaults():
-    assert "memory = 5" in optlearn("list Optimizers").output
+    listed = optlearn("list Optimizers").output
+    assert "memory = 5" in listed
+    assert "options = {}" in listed
     assert "Did you mean 'models'" in optlearn("list modles").output
 
 
