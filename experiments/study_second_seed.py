@@ -23,6 +23,7 @@ PARTS = {
     "d30": ("cec17_jso", "problems.cec17.dim=30"),
     "sizes": ("cec17_ensemble_size", "optimizers=[{name: [bagging, stacking], members: [1, 15]}]"),
 }
+WHOLE = ["cec17_transfer", "protein", "protein_transfer", "cec17_ensembles"]
 
 
 def read(tables: Path) -> pd.DataFrame:
@@ -51,5 +52,5 @@ def compare(name: str, *cuts: str) -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [*PARTS, "cec17_transfer"]:
+    for name in sys.argv[1:] or [*PARTS, *WHOLE]:
         compare(*PARTS.get(name, [name]))
