@@ -12,7 +12,7 @@ from timing import print_table
 SHIFTS = (0.5, 1, 1.5, 2, 2.5, 3)
 TRIALS = 4000
 DESIGNS = {  # runs and rivals
-    "cec17_strategies_long": (6, 3),
+    "cec17_strategies_long": (15, 3),
     "cec17_strategies": (15, 4),
     "cec17_transfer": (15, 8),
 }
