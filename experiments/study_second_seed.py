@@ -15,15 +15,17 @@ import optlearn
 
 OUT, REFERENCE = Path("results/second_seed"), Path("results/reference")
 PARTS = {
-    "f4": (
-        "cec17_strategies",
-        "problems.cec17.function=4",
-        "optimizers=[{name: nas, strategy: mac}, {name: nas, strategy: random, label: RS}]",
-    ),
     "d30": ("cec17_jso", "problems.cec17.dim=30"),
     "sizes": ("cec17_ensemble_size", "optimizers=[{name: [bagging, stacking], members: [1, 15]}]"),
 }
-WHOLE = ["cec17_transfer", "protein", "protein_transfer", "cec17_ensembles"]
+WHOLE = [
+    "cec17_transfer",
+    "protein",
+    "protein_transfer",
+    "cec17_ensembles",
+    "cec17_strategies",
+    "nas_ablation",
+]
 
 
 def read(tables: Path) -> pd.DataFrame:
