@@ -28,11 +28,12 @@ SCREENINGS = (750, 6000, 18_750)
 FULL_ROWS, FULL_BATCH = 195_000, 64
 
 
-def scores(function: int) -> Array:
+def scores(function: int, seed: int) -> Array:
     """A row for each cell: its screening scores, and then its two full trainings."""
-    problem = optlearn.problem("cec17", function=function, dim=DIM, instance=1)
+    problem = optlearn.problem("cec17", function=function, dim=DIM, instance=1 + seed)
     objective = Objective(problem, Stop(), np.zeros(DIM), gradient_cost=0)
-    rng, inputs, found = np.random.default_rng(function), draw_inputs(0).astype("float32"), []
+    rng = np.random.default_rng([function, seed])
+    inputs, found = draw_inputs(seed).astype("float32"), []
     for _ in range(CELLS):
         cell = SearchSpace().sample(rng)
         plan = build_plan(cell.graph, DIM)
@@ -48,10 +49,10 @@ def scores(function: int) -> Array:
     return np.reshape(found, (CELLS, -1))
 
 
-def rows() -> Iterator[list[object]]:
+def rows(seed: int) -> Iterator[list[object]]:
     found = []
     for function in FUNCTIONS:
-        correlations = spearmanr(scores(function)).statistic
+        correlations = spearmanr(scores(function, seed)).statistic
         found.append([*correlations[: len(SCREENINGS), -2:].mean(axis=1), correlations[-1, -2]])
         yield [f"F{function}", *(f"{each:.2f}" for each in found[-1])]
     yield ["mean", *(f"{each:.2f}" for each in np.mean(found, axis=0))]
@@ -63,7 +64,9 @@ if __name__ == "__main__":
         *(f"screened for {each:,}" for each in SCREENINGS),
         "a second full training",
     ]
-    print_table(f"Rank correlation with a full training, over {CELLS} cells", header, rows())
+    for seed in (0, 1):
+        title = f"Rank correlation with a full training, over {CELLS} cells, with seed {seed}"
+        print_table(title, header, rows(seed))
     error = 1 / np.sqrt(CELLS - 1)
     of_mean = error / np.sqrt(len(FUNCTIONS))
     print(f"\nThe standard error is at most {error:.2f}, and {of_mean:.2f} for a mean.")

@@ -15,7 +15,6 @@ import optlearn
 
 OUT, REFERENCE = Path("results/second_seed"), Path("results/reference")
 PARTS = {
-    "d30": ("cec17_jso", "problems.cec17.dim=30"),
     "sizes": ("cec17_ensemble_size", "optimizers=[{name: [bagging, stacking], members: [1, 15]}]"),
 }
 WHOLE = [
@@ -25,6 +24,8 @@ WHOLE = [
     "cec17_ensembles",
     "cec17_strategies",
     "nas_ablation",
+    "cec17_strategies_long",
+    "cec17_jso",
 ]
 
 
