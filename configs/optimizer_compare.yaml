@@ -11,7 +11,9 @@ models:
   - linear
   - logistic
   - {name: mlp, hidden: [2, 4, 8], softmax: [false, true]}
-  - {name: rbf, clusters: [2, 4, 8], min_cluster: 1}
+  - {name: rbf, clusters: 2, min_cluster: 1, label: RBF(2)}
+  - {name: rbf, clusters: 4, min_cluster: 1, label: RBF(4)}
+  - {name: rbf, clusters: 8, min_cluster: 1, label: RBF(8)}
 
 # California is a regression set: what suits only classes, such as hinge loss, is left out for it.
 errors: [mse, mae, hinge]

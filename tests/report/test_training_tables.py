@@ -1,8 +1,10 @@
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from optlearn.experiment.manifest import manifest_of
 from optlearn.report.table import Number
 from tests.report.samples import tables, trained, training_problem
 
@@ -69,7 +71,8 @@ def test_trees_tuning_and_regression():
 @pytest.fixture
 def hinge_grid():
     sets = ["and", "xor", "iris", "cancer", "haberman", "yeast"]
-    sized = [form.format(n) for form in ("MLP({})", "MLP({},SM)", "RBF({})") for n in (2, 4, 8)]
+    forms = ("MLP({})", "MLP({},SM)", "RBF({})(min_cluster=1)")
+    sized = [form.format(n) for form in forms for n in (2, 4, 8)]
     grid = itertools.product(sets, ["LinReg", "LogReg", *sized])
     problems = {f"{d}/{m}": training_problem(d, m, "HL") for d, m in grid}
     results = trained(problems, {(p, o): [0.3] for p in problems for o in ("GA", "mine")})
@@ -82,6 +85,14 @@ def test_table_5_2_is_set_beside_ours(hinge_grid):
     data = tables(hinge_grid)["optimizer_published"].data
     assert list(data.iloc[0]) == ["HL", "GA", 20_000, 28847.23, pytest.approx(0.3), 0.794]
     assert len(data) == 1
+
+
+def test_the_shipped_comparison_has_the_problems_of_table_5_2(lab):
+    lab.config = Path(__file__).parents[2] / "configs/optimizer_compare.yaml"
+    planned = manifest_of(lab.grid("optimizers=ga"))["problems"]
+    problems = {label: each["facts"] for label, each in planned.items()}
+    results = trained(problems, {(label, "GA"): [0.3] for label in problems})
+    assert list(tables(results)["optimizer_published"].data["error"]) == ["MSE", "MAE", "HL"]
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ _STOP = {"gradient_norm": 4e-4, "iterations": 10_000, "patience": 200}
 _CLASSIFICATION_SETS = ["and", "xor", "iris", "cancer", "haberman", "yeast"]
 _REGRESSORS = ["LinReg", *(f"{kind}({size})" for kind in ("MLP", "RBF") for size in (2, 4, 8))]
 _CLASSIFIERS = [*_REGRESSORS, "LogReg", *(f"MLP({size},SM)" for size in (2, 4, 8))]
+_EVERY_CLUSTER = "(min_cluster=1)"  # ends the default label of the thesis's RBF network
 _IMAGE_SETS = ("usps", "pie")
 
 
@@ -54,7 +55,7 @@ def _has_thesis_grid(comparison: Comparison) -> bool:
     error = problems[comparison.problems[0]].error.label
     grid = [(name, model) for name in _CLASSIFICATION_SETS for model in _CLASSIFIERS]
     grid += [] if error == "HL" else [("california", model) for model in _REGRESSORS]
-    ours = [(each.dataset.name, each.model.label) for each in facts]
+    ours = [(each.dataset.name, each.model.label.removesuffix(_EVERY_CLUSTER)) for each in facts]
     return sorted(ours) == sorted(grid) and all(_is_prepared_alike(f.dataset) for f in facts)
 
 
