@@ -70,11 +70,17 @@ def test_trees_tuning_and_regression():
 
 @pytest.fixture
 def hinge_grid():
+    """Under labels of its own, and from before the setting `min_cluster`."""
     sets = ["and", "xor", "iris", "cancer", "haberman", "yeast"]
-    forms = ("MLP({})", "MLP({},SM)", "RBF({})(min_cluster=1)")
-    sized = [form.format(n) for form in forms for n in (2, 4, 8)]
-    grid = itertools.product(sets, ["LinReg", "LogReg", *sized])
-    problems = {f"{d}/{m}": training_problem(d, m, "HL") for d, m in grid}
+    models = {"line": ("linear", {}), "curve": ("logistic", {})}
+    for size in (2, 4, 8):
+        models[f"net{size}"] = "mlp", {"hidden": size, "softmax": False}
+        models[f"soft{size}"] = "mlp", {"hidden": size, "softmax": True}
+        models[f"rbf{size}"] = "rbf", {"clusters": size}
+    problems = {}
+    for dataset, (label, (name, settings)) in itertools.product(sets, models.items()):
+        problems[f"{dataset}/{label}"] = facts = training_problem(dataset, label, "HL")
+        facts["model"] |= {"name": name, "settings": dict(settings)}
     results = trained(problems, {(p, o): [0.3] for p in problems for o in ("GA", "mine")})
     for facts in results.optimizers.values():
         facts.stop = {"gradient_norm": 4e-4, "iterations": 10_000, "patience": 200}
@@ -99,10 +105,12 @@ def test_the_shipped_comparison_has_the_problems_of_table_5_2(lab):
     "change",
     [
         lambda results: results.optimizers["GA"].stop.update(iterations=100),
-        lambda results: results.problems["iris/LinReg"].dataset.settings.update(split="random"),
+        lambda results: results.problems["iris/line"].dataset.settings.update(split="random"),
+        lambda results: results.problems["iris/rbf2"].model.settings.update(min_cluster=3),
+        lambda results: results.problems["iris/net2"].model.settings.update(hidden=[2, 2]),
         lambda results: setattr(results, "runs", results.runs.drop(index=0)),
     ],
-    ids=["stop", "split", "grid"],
+    ids=["stop", "split", "model's setting", "model's size", "grid"],
 )
 def test_table_5_2_needs_its_protocol(hinge_grid, change):
     change(hinge_grid)

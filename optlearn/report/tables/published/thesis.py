@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from optlearn.report.prose import captions
 from optlearn.report.prose.wording import sentences
 from optlearn.report.table import Panel, Table, contest, failure_marks, group
 from optlearn.report.tables.training import averages
-from optlearn.store.results.facts import DataFacts, OptimizerFacts, TrainingFacts
+from optlearn.store.results.facts import DataFacts, Facts, OptimizerFacts, TrainingFacts
 
 # `optimizers` is Table 5.2, as [mean evaluations, mean error]. `models` is Table 5.3, as
 # [training score, test score, hyperparameters].
@@ -27,9 +28,19 @@ _CITATION = (
 )
 _STOP = {"gradient_norm": 4e-4, "iterations": 10_000, "patience": 200}
 _CLASSIFICATION_SETS = ["and", "xor", "iris", "cancer", "haberman", "yeast"]
-_REGRESSORS = ["LinReg", *(f"{kind}({size})" for kind in ("MLP", "RBF") for size in (2, 4, 8))]
-_CLASSIFIERS = [*_REGRESSORS, "LogReg", *(f"MLP({size},SM)" for size in (2, 4, 8))]
-_EVERY_CLUSTER = "(min_cluster=1)"  # ends the default label of the thesis's RBF network
+# A model is its name, its hidden units or clusters, and whether it ends with a softmax.
+_REGRESSORS = [("linear", 0, False), *product(("mlp", "rbf"), (2, 4, 8), [False])]
+_CLASSIFIERS = [*_REGRESSORS, ("logistic", 0, False), *product(["mlp"], (2, 4, 8), [True])]
+_PLAIN_MODEL = {
+    "transfer": "softplus",
+    "variance": None,
+    "spread": None,
+    "min_cluster": 1,
+    "l1": 0,
+    "l2": 0,
+    "early_stopping": False,
+    "class_weights": "none",
+}
 _IMAGE_SETS = ("usps", "pie")
 
 
@@ -42,10 +53,19 @@ def tables(selection: Selection) -> Iterator[Table]:
         yield _models(selection, scores)
 
 
+def _agrees(facts: Facts, settings: dict[str, Any]) -> bool:
+    """A store that is older than a setting did as the thesis does."""
+    return all(facts.settings.get(key, value) == value for key, value in settings.items())
+
+
 def _is_prepared_alike(dataset: DataFacts) -> bool:
     scale = "standard" if dataset.name in _IMAGE_SETS else "range"
-    usual = {"split": "thesis", "scale": scale}
-    return all(dataset.settings.get(key, value) == value for key, value in usual.items())
+    return _agrees(dataset, {"split": "thesis", "scale": scale})
+
+
+def _shape(model: Facts) -> tuple[str, Any, Any]:
+    size = model.settings.get("hidden", model.settings.get("clusters", 0))
+    return model.name, size, model.settings.get("softmax", False)
 
 
 def _has_thesis_grid(comparison: Comparison) -> bool:
@@ -53,10 +73,12 @@ def _has_thesis_grid(comparison: Comparison) -> bool:
     problems = comparison.results.problems_of(TrainingFacts)
     facts = [problems[label] for label in comparison.averages.index]
     error = problems[comparison.problems[0]].error.label
-    grid = [(name, model) for name in _CLASSIFICATION_SETS for model in _CLASSIFIERS]
-    grid += [] if error == "HL" else [("california", model) for model in _REGRESSORS]
-    ours = [(each.dataset.name, each.model.label.removesuffix(_EVERY_CLUSTER)) for each in facts]
-    return sorted(ours) == sorted(grid) and all(_is_prepared_alike(f.dataset) for f in facts)
+    grid = [*product(_CLASSIFICATION_SETS, _CLASSIFIERS)]
+    grid += [] if error == "HL" else product(["california"], _REGRESSORS)
+    ours = [(each.dataset.name, _shape(each.model)) for each in facts]
+    return sorted(ours, key=str) == sorted(grid, key=str) and all(
+        _is_prepared_alike(each.dataset) and _agrees(each.model, _PLAIN_MODEL) for each in facts
+    )
 
 
 def _is_run_alike(optimizer: OptimizerFacts) -> bool:
