@@ -19,7 +19,7 @@ from optlearn.problems.cec.cec17 import CEC17
 from optlearn.problems.cec.problem import CecFunction
 from optlearn.problems.protein.problem import protein
 
-BUDGET, RUNS = 2000, 8
+BUDGET, RUNS = 2000, 15
 LENGTHS = (13, 15, 17, 19, 20, 21, 23, 25)
 FUNCTIONS = ((1, 30), (4, 10), (5, 30), (7, 10), (10, 30), (12, 10), (16, 30), (21, 10))
 

@@ -9,6 +9,7 @@ from timing import print_table
 
 import optlearn
 
+RUNS = 15
 PROBLEMS = [
     {"name": "classic", "function": "rosenbrock", "dim": [10, 30, 100]},
     {"name": "cec17", "function": [4, 22], "dim": [10, 30], "instance": 101},
@@ -22,13 +23,13 @@ def main() -> None:
         "problems": PROBLEMS,
         "optimizers": {"name": "untangle", "gradient": False},
         "stop": {"budget_per_dim": 10_000},
-        "runs": 3,
+        "runs": RUNS,
     }
     with tempfile.TemporaryDirectory() as folder:
         runs = optlearn.run(experiment, out=folder, jobs=1, report=False)
     runs["share"] = runs["structure_cost"] / (10_000 * runs["dim"])
     print_table(
-        "The share of the budget spent on tests, over 3 runs",
+        f"The share of the budget spent on tests, over {RUNS} runs",
         ["problem", "mean", "most"],
         (
             [problem, f"{shares.mean():.2%}", f"{shares.max():.2%}"]
