@@ -35,7 +35,7 @@ run: install
 # The tests start many processes, and some systems tell Python to keep no bytecode.
 test: $(VENV)/.developer
 	$(BIN)/python -m compileall -q optlearn
-	$(BIN)/pytest --numprocesses=2 --dist=loadfile --quiet
+	$(BIN)/pytest --numprocesses=2 --dist=loadfile --no-loadscope-reorder --quiet
 
 test-processors: $(VENV)/.developer
 	.ci/test-processors $(abspath $(BIN))

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -8,6 +9,18 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
 
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+SLOW_FILES = ("tests/test_", "tests/runner/", "tests/nas/")
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files start first, so that both cores work to the end."""
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOW_FILES))
+
+
+def pytest_collection_finish():
+    """The libraries are loaded, and the garbage collector need not search them again."""
+    gc.freeze()
 
 
 @pytest.fixture

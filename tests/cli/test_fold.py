@@ -75,6 +75,7 @@ def test_the_network_folds_on_a_small_budget(monkeypatch, limits, optimizer):
     assert planned[0]["optimizers"] == [optimizer]
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_folds_are_written_again_only_when_something_has_changed(tmp_path):
     line, folder = "mine.fa --runs 1 --budget 200 --jobs 1", tmp_path / "results/fold_mine/folds"
     (tmp_path / "mine.fa").write_text(">first\nABBAB\n")

@@ -106,6 +106,7 @@ def test_a_suites_one_budget_caps_limits_that_may_never_be_reached(lab):
     assert limits(lab.grid("stop.gap=0.5"))[:2] == [(77, 0.5)] * 2
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_runs_have_their_suites_checkpoints_or_the_grid_says_why_not(lab):
     optlearn.run(lab.config, lab.out, overrides="problems=bowls", jobs=1, report=False)
     assert list(optlearn.load(lab.folder)["instance"]) == [1, 1, 1]

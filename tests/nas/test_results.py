@@ -97,6 +97,7 @@ def test_exported_networks_load_in_keras_and_give_the_same_points(folder):
     assert ((points >= [2, -1e-3]) & (points <= [3, 1e-3])).all()
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_an_exported_front_comes_with_the_rule_for_its_inputs(tmp_path):
     config = {"problems": [{"name": "zdt", "function": 1}], "optimizers": ["nas"], "runs": 1}
     optlearn.run(config | {"stop": {"budget": 200}}, tmp_path, name="front", jobs=1, report=False)
@@ -114,6 +115,7 @@ def test_a_search_of_the_first_release_exports_too(tmp_path):
     assert len(assert_keras_gives_the_points(export(open_results(old), "keras", old))[0])
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_a_results_folder_is_a_source_for_another_function(folder, tmp_path):
     config = {
         "source": str(folder),

@@ -205,6 +205,7 @@ print(json.dumps({"mass": status + (flag == "-O2"), "seconds": 9 - status}))
 """
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_one_experiments_evaluations_are_anothers_known_rows(tmp_path):
     (tmp_path / "sim.py").write_text(PROGRAM)
     problem = {

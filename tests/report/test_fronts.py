@@ -11,7 +11,6 @@ from optlearn.report.analysis.selection import select
 from optlearn.report.figures import fronts as figures
 from optlearn.store.results import open_results
 from optlearn.store.results.merged import merge
-from tests.lab import NoWorkers
 
 PLUGIN = """
 from dataclasses import dataclass
@@ -43,9 +42,8 @@ SCORES = [(11 * 1 + 7 * 4 + 1 * 6) / 121, (7 * 3 + 4 * 3) / 121]  # in the box u
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch):
+def run(tmp_path, monkeypatch, no_workers):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("optlearn.runner.pools.local.LocalPool", NoWorkers)
     (tmp_path / "mine.py").write_text(PLUGIN)
 
     def run(name, optimizers, problems="line", budget=20, **more):

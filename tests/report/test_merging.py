@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -11,6 +12,7 @@ import optlearn
 from optlearn.cli import main
 from optlearn.report import update
 from optlearn.report.figures import gallery
+from tests.lab import NoWorkers
 
 PROBLEMS = {"name": "classic", "function": ["sphere", "rastrigin"], "dim": 2}
 
@@ -30,8 +32,9 @@ def made(tmp_path_factory):
         "longer": {"optimizers": [search("A", 5)], "stop": {"budget": 80}},
         "reseeded": {"optimizers": [search("A", 5)], "seed": 1},
     }
-    for name, own in experiments.items():
-        optlearn.run(usual | own, folder, name=name, jobs=1, report=False)
+    with patch("optlearn.runner.pools.local.LocalPool", NoWorkers):
+        for name, own in experiments.items():
+            optlearn.run(usual | own, folder, name=name, jobs=1, report=False)
     return folder
 
 

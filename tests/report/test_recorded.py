@@ -11,7 +11,7 @@ TUTORIAL = Path(__file__).parents[2] / "configs/tutorial"
 
 
 @pytest.fixture(autouse=True)
-def only_these_figures(monkeypatch):
+def only_these_figures(monkeypatch, no_workers):
     monkeypatch.setattr(gallery, "_MAKERS", [recorded])
     monkeypatch.setattr(recorded, "_FRAMES", 12)
 

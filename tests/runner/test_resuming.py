@@ -25,6 +25,7 @@ def test_runs_differ_from_each_other_but_not_with_the_number_of_jobs(finished, l
     assert list(lab.runs()["batch"]) == [10] * 3 + [5] * 3
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_a_larger_grid_keeps_its_old_runs(lab):
     lab.run(TWO)
     before = optlearn.load(lab.folder)
@@ -73,6 +74,7 @@ def test_edited_data_is_redone_and_moved_data_is_not(lab):
     assert "the data changed" in lab.forecast("optimizers=bfgs")
 
 
+@pytest.mark.usefixtures("no_workers")
 def test_stale_runs_leave_the_tables_and_stay_in_the_store(lab):
     lab.run()
     first = lab.runs()

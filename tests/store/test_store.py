@@ -66,6 +66,7 @@ def execute(statement):
         (lambda store: store.write_text("notes\n" * 100), "damaged"),
     ],
 )
+@pytest.mark.usefixtures("no_workers")
 def test_an_unreadable_store_is_left_untouched_and_fresh_sets_it_aside(lab, store, spoil, message):
     spoil(store)
     content = store.read_bytes()

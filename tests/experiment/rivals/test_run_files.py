@@ -243,6 +243,7 @@ def test_a_problem_without_checkpoints_takes_final_results(runs):
 
 
 @pytest.mark.parametrize("problem", [F5, F1_2022], ids=["cec17", "cec22"])
+@pytest.mark.usefixtures("no_workers")
 def test_our_export_imports_back_and_stays_in_the_store(problem, tmp_path):
     ours = {"problems": [problem], "optimizers": ["de"], "stop": {"budget": 3000}, "runs": 3}
     optlearn.run(ours, tmp_path, name="ours", jobs=1, report=False)
