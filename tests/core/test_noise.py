@@ -15,7 +15,7 @@ import optlearn
 from optlearn.base import clock
 from optlearn.report import write
 from optlearn.store.results import open_results
-from tests.lab import Lab, NoWorkers
+from tests.lab import Lab
 
 BOX = [(-3, 3)] * 2
 DECLARED = pytest.mark.parametrize("noisy", [True, False], ids=["declared", "noticed"])
@@ -213,8 +213,8 @@ runs: 3
 """
 
 
-def test_a_program_s_records_have_the_measured_design(tmp_path, monkeypatch):
-    monkeypatch.setattr("optlearn.runner.pools.local.LocalPool", NoWorkers)
+@pytest.mark.usefixtures("no_workers")
+def test_a_program_s_records_have_the_measured_design(tmp_path):
     lab = Lab(tmp_path, STUDY)
     (tmp_path / "sim.sh").write_text(PROGRAM)
     (tmp_path / "calls").touch()

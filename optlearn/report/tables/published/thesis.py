@@ -74,7 +74,8 @@ def _has_thesis_grid(comparison: Comparison) -> bool:
     facts = [problems[label] for label in comparison.averages.index]
     error = problems[comparison.problems[0]].error.label
     grid = [*product(_CLASSIFICATION_SETS, _CLASSIFIERS)]
-    grid += [] if error == "HL" else product(["california"], _REGRESSORS)
+    if error != "HL":
+        grid += product(["california"], _REGRESSORS)
     ours = [(each.dataset.name, _shape(each.model)) for each in facts]
     return sorted(ours, key=str) == sorted(grid, key=str) and all(
         _is_prepared_alike(each.dataset) and _agrees(each.model, _PLAIN_MODEL) for each in facts
